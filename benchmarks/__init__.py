@@ -1,0 +1,39 @@
+"""Measurements beside their targets and peers. Run them with `make bench`."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+DATA = Path(os.environ.get("SYNTH_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One row of the table."""
+
+    what: str
+    target: str
+    measured: str
+    met: bool | None = None
+    """None where the figure is only reported."""
+    ratio: float | None = None
+    """Ours against the peer, where there is one. Above 1 is in our favour."""
+
+
+class Skip(Exception):
+    """The benchmark's data or peer is absent."""
+
+
+def run_command(program: str, *arguments: object) -> tuple[dict[str, Any], float]:
+    """Run `synth` or `robby` as a user would. Returns its `--json` object and the wall seconds."""
+    line = [Path(sys.executable).with_name(program), *map(str, arguments), "--json"]
+    began = time.perf_counter()
+    done = subprocess.run(line, capture_output=True, text=True, check=False)
+    if done.returncode > 1 or not done.stdout:
+        raise RuntimeError(f"{line} failed:\n{done.stderr}")
+    return json.loads(done.stdout), time.perf_counter() - began

@@ -1,0 +1,1 @@
+"""Robby the Robot."""

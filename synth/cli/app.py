@@ -1,0 +1,45 @@
+"""What the `synth` and `robby` commands share: their consoles, and how they end."""
+
+import sys
+
+from cyclopts import App, CycloptsError, Parameter
+from rich.console import Console
+
+from synth.errors import InputError
+
+# Markup is off so that users' text stays text. Style with `rich.text.Text` instead.
+results = Console(markup=False, highlight=False, emoji=False)
+notices = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def build_app(name: str, summary: str, package: str, commands: dict[str, str]) -> App:
+    """An app whose command NAME is the function `command` of the module `package.NAME`."""
+    app = App(
+        name=name,
+        help=summary,
+        help_format="plaintext",
+        version=_version,
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for command, purpose in commands.items():
+        app.command(f"{package}.{command}:command", name=command, help=purpose)
+    return app
+
+
+def run_app(app: App, arguments: list[str] | None) -> int:
+    """Run the command, which returns its exit status, and turn bad input into status 2."""
+    try:
+        return app(arguments, exit_on_error=False, print_error=False) or 0
+    except (CycloptsError, InputError) as error:
+        print(f"{app.name[0]}: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("synthbox")

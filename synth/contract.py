@@ -1,0 +1,184 @@
+"""What learners, targets and the search loop say to each other.
+
+A learner proposes tables, a target scores them, and the loop has the target verify the ones that
+look like winners. Neither side inherits from anything: the protocols here only describe them.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, Self, TypeAlias, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synth.compiled import Cores
+
+Table: TypeAlias = NDArray[np.int32]
+"""One program, [row, column]. Column 0 is the row's action; the others choose its holes."""
+
+Tables: TypeAlias = NDArray[np.int32]
+"""A batch of programs, [program, row, column]."""
+
+State: TypeAlias = dict[str, NDArray[Any]]
+"""What a checkpoint holds: named arrays of numbers."""
+
+Verdict: TypeAlias = Literal["proved", "passed", "refuted", "unverified"]
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The shape of a target's tables. Every table of this shape is a valid program."""
+
+    rows: int
+    choices: NDArray[np.int32]
+    """[action, hole]: how many values the hole can take; 1 where the action has no such hole."""
+    sequence: bool = True
+    """True: rows are steps in order, and action 0 pads the end, so rows can be inserted and
+    deleted. False: a row's place is its meaning, as with Robby's situations."""
+
+    @property
+    def actions(self) -> int:
+        return len(self.choices)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, 1 + self.choices.shape[1]
+
+    def sample(self, count: int, rng: np.random.Generator) -> Tables:
+        """Tables whose actions, and then holes, are drawn uniformly."""
+        actions = rng.integers(self.actions, size=(count, self.rows))
+        choices = self.choices[actions]
+        holes = rng.random(choices.shape) * choices
+        return np.concatenate([actions[..., None], holes], axis=2).astype(np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """Tables with instructions. A learner that has none to give asks with bare tables."""
+
+    tables: Tables
+    floors: NDArray[np.float64] | None = None
+    """[program]: the learner will discard a score below this, so the target may stop early and
+    report any such score."""
+    improve: int = 0
+    """Steps of the target's own local improvement to spend on each table."""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Tables as they were evaluated, and how they did."""
+
+    tables: Tables
+    scores: NDArray[np.float64]
+    """[program]: finite, and higher is better."""
+    errors: NDArray[np.float32] | None = None
+    """[program, case]: lower is better, and 0 is right."""
+    costs: NDArray[np.float64] | None = None
+    """[program, objective]: lower is better. The loop keeps the front of verified costs."""
+    fingerprints: NDArray[np.uint64] | None = None
+    """[program]: equal for programs that behaved alike on every case."""
+    promising: NDArray[np.bool_] | None = None
+    """[program]: worth verifying, if it would beat what the search has. None means all are."""
+    evaluations: int | None = None
+    """The work done, where that is not one evaluation for each table."""
+    stale: bool = False
+    """The cases have changed: scores told earlier cannot be compared with these."""
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """A program that a target has looked at closely."""
+
+    table: Table
+    source: str
+    verdict: Verdict
+    summary: str = ""
+    """What the verdict rests on, for a person to read."""
+    solved: bool = False
+    """Nothing better is wanted: the search can stop."""
+    score: float | None = None
+    """Replaces the batch's score, where a closer look gives a better one."""
+    costs: tuple[float, ...] | None = None
+    """Replaces the batch's costs, likewise."""
+    counterexample: Any = None
+    """JSON. The input that refuted it."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    """JSON. The target's own keys in `--json` and in the run folder."""
+
+
+@dataclass(frozen=True, eq=False)
+class Turn:
+    """What a target may use during one round of the search."""
+
+    number: int
+    rng: np.random.Generator
+    """Keyed by the seed and the round. It is the only randomness that a run may use."""
+    cores: Cores
+
+
+class Learner(Protocol):
+    """Proposes tables and learns from their scores. As a dataclass, its fields are its settings.
+
+    A learner may also have:
+
+    - `needs`: names of the optional `Batch` fields, or "improve", that it cannot do without;
+    - `exhausted`: true once it has nothing left to propose.
+    """
+
+    def start(self, space: Space, rng: np.random.Generator) -> None:
+        """Forget any earlier search, and get ready for this space."""
+
+    def ask(self, rng: np.random.Generator) -> Tables | Proposal: ...
+
+    def tell(self, batch: Batch, rng: np.random.Generator) -> None: ...
+
+
+class Target(Protocol):
+    """A thing to search for.
+
+    A target may also have:
+
+    - `default_learner`: a learner, or the name of one;
+    - `default_evaluations`: the budget when the caller sets none;
+    - `objectives`: a name for each column of `Batch.costs`;
+    - `improve(proposal, turn) -> Batch`: called instead of `score` when `proposal.improve` is set;
+    - `conclude(finding, turn) -> Finding`: a last, slower look at each program to be reported;
+    - `picture(finding) -> bytes`: a PNG, GIF or SVG of the program, for reports;
+    - `close()`: called when the search ends.
+    """
+
+    @property
+    def space(self) -> Space: ...
+
+    def score(self, proposal: Proposal, turn: Turn) -> Batch: ...
+
+    def render(self, table: Table) -> str:
+        """Plain Python that needs nothing from this project."""
+
+    def verify(self, table: Table, turn: Turn) -> Finding:
+        """Check a promising table. A target that refutes one learns from the counterexample."""
+
+
+@runtime_checkable
+class Resumable(Protocol):
+    """A learner or target that carries state from round to round, and can be checkpointed."""
+
+    def snapshot(self) -> State: ...
+
+    def restore(self, state: State) -> None:
+        """Called on a fresh target, or on a learner just after `start`."""
+
+
+@runtime_checkable
+class Storable(Protocol):
+    """A target that a run folder can rebuild from data alone."""
+
+    @property
+    def name(self) -> str:
+        """Its name among the `synthbox.targets` entry points."""
+
+    def settings(self) -> dict[str, Any]:
+        """JSON that is complete in itself: a grammar goes in flattened, examples by value."""
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> Self:
+        """The settings come from a file, so they are checked and never run."""
