@@ -34,6 +34,8 @@ class Space:
     sequence: bool = True
     """True: rows are steps in order, and action 0 pads the end, so rows can be inserted and
     deleted. False: a row's place is its meaning, as with Robby's situations."""
+    blocks: tuple[int, ...] = ()
+    """The actions that open a block, which encloses the rows up to the matching action 0."""
 
     @property
     def actions(self) -> int:
