@@ -1,0 +1,92 @@
+"""Reading a network as people write one down."""
+
+import re
+
+import msgspec
+
+from synth.errors import InputError
+from synth.targets.network.goal import MOST_INPUTS, Goal
+from synth.targets.network.network import Network, Pair
+
+MOST_COMPARATORS = 2000
+
+_COMMENT = re.compile(r"(?:#|//).*|/\*(?s:.*?)(?:\*/|\Z)")
+_SUBSCRIPT = re.compile(r"\b[^\W\d]\w*\[\s*(\d+)\s*\]")
+_PAIR = re.compile(r"[(\[{]\s*(\d+)(?:\s*[,;:]\s*|\s+)(\d+)\s*(?:,\s*)?[)\]}]")
+_PAIR_BEGUN = re.compile(r"[(\[{]\s*\d+\s*,")
+_LABEL = re.compile(r"^.*[^\W\d].*?[:=]|^\s*\d+[.):]\s+(?=[(\[{])")
+_WORD = re.compile(r"\b[^\W\d]\w*")
+_FRACTION_OR_NEGATIVE = re.compile(r"\d\.\d|(?<![\d\s])-\d|^\s*-\d|[,;\d]\s+-\d")
+
+
+class _Saved(msgspec.Struct):
+    """Our JSON export, a search's `--json`, or SorterHunter's files (`N` and `nw`)."""
+
+    comparators: list[Pair] | None = None
+    inputs: int | None = None
+    median: bool = False
+    select: list[int] | None = None
+    merge: tuple[int, int] | None = None
+    nw: list[Pair] | None = None
+    N: int | None = None
+
+
+def read_network(text: str) -> Network:
+    """The network in a list of pairs, with any brackets and separators, or in a JSON object.
+
+    Unless the JSON says otherwise, its goal is to sort as many wires as it mentions. Wires count
+    from 0, or from 1 in a list that never mentions 0.
+    """
+    saved = _read_json(text) if re.match(r'\s*\{\s*"', text) else _Saved(_read_pairs(text))
+    pairs = saved.nw if saved.comparators is None else saved.comparators
+    inputs = saved.N if saved.inputs is None else saved.inputs
+    if pairs is None or (inputs is None and not pairs):
+        raise InputError("found no comparators; write them as pairs of wires: (0,1), (1,2), (0,1)")
+    if len(pairs) > MOST_COMPARATORS:
+        raise InputError(f"{len(pairs):,} comparators are over the limit of {MOST_COMPARATORS:,}")
+    if inputs is None:
+        if min(map(min, pairs)) == 1:
+            pairs = [(first - 1, second - 1) for first, second in pairs]
+        inputs = max(2, max(map(max, pairs)) + 1)
+    goal = Goal.of(inputs, median=saved.median, select=saved.select, merge=saved.merge)
+    return Network(goal, tuple(pairs))
+
+
+def _read_json(text: str) -> _Saved:
+    try:
+        return msgspec.json.decode(text, type=_Saved)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"not a network in JSON: {error}") from None
+
+
+def _read_pairs(text: str) -> list[Pair]:
+    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+    text = _SUBSCRIPT.sub(r"\1", re.sub(r"(?<=\d)\.0+\b", "", text))
+    # A pair that was wrapped over lines comes together on its first.
+    text = _PAIR.sub(lambda pair: f"({pair[1]},{pair[2]})" + "\n" * pair[0].count("\n"), text)
+    bracketed = bool(_PAIR.search(text))
+    pairs: list[Pair] = []
+    for number, line in enumerate(text.splitlines(), 1):
+        body = _without_label(line)
+        wires = re.findall(r"\d+", _WORD.sub("", body))
+        wordy = _WORD.search(body) or (body != line and len(wires) == 1)
+        if wordy and not _PAIR_BEGUN.search(body) and (bracketed or not pairs):
+            continue  # A title, or the code around a list.
+        stray = bracketed and len(wires) != 2 * len(_PAIR.findall(body))
+        if stray or len(wires) % 2 or _FRACTION_OR_NEGATIVE.search(body):
+            raise InputError(f"line {number} is not a list of pairs of wires: {line[:60]!r}")
+        for wire in wires:
+            if len(wire) > 3 or int(wire) > MOST_INPUTS:
+                raise InputError(
+                    f"line {number} names wire {wire[:20]}, and the limit is {MOST_INPUTS} inputs"
+                )
+        pairs += zip(map(int, wires[::2]), map(int, wires[1::2]), strict=True)
+    return pairs
+
+
+def _without_label(line: str) -> str:
+    """Drop what introduces a line's pairs: `Layer 2:`, `3.` or `int network[19][2] =`."""
+    first = _PAIR.search(line)
+    head = line[: first.end() if first else None][:200]
+    label = _LABEL.match(head)
+    return line[label.end() :] if label else line
