@@ -4,6 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from synth.cli.app import build_app as build_app
+    from synth.cli.app import notices as notices
+    from synth.cli.app import results as results
+    from synth.cli.app import run_app as run_app
+    from synth.cli.searching import SearchOptions as SearchOptions
     from synth.compiled import Cores as Cores
     from synth.compiled import inline as inline
     from synth.compiled import kernel as kernel
@@ -20,6 +25,11 @@ if TYPE_CHECKING:
     from synth.errors import InputError as InputError
     from synth.errors import unknown as unknown
     from synth.files import read_text as read_text
+    from synth.plugins import load_python as load_python
+    from synth.plugins import load_target as load_target
+    from synth.runs.outcome import Outcome as Outcome
+    from synth.runs.start import resume as resume
+    from synth.runs.start import search as search
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _EXPORTS = {
@@ -27,6 +37,11 @@ _EXPORTS = {
     "contract": "Batch Finding Learner Proposal Space State Table Tables Target Turn",
     "errors": "InputError unknown",
     "files": "read_text",
+    "cli.app": "build_app notices results run_app",
+    "cli.searching": "SearchOptions",
+    "plugins": "load_python load_target",
+    "runs.outcome": "Outcome",
+    "runs.start": "resume search",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

@@ -140,11 +140,15 @@ class Target(Protocol):
     A target may also have:
 
     - `default_learner`: a learner, or the name of one;
-    - `default_evaluations`: the budget when the caller sets none;
+    - `tuned`: for a learner's name, the settings that suit this target;
+    - `default_evaluations` or `default_seconds`: the budget when the caller sets none;
     - `objectives`: a name for each column of `Batch.costs`;
     - `improve(proposal, turn) -> Batch`: called instead of `score` when `proposal.improve` is set;
     - `conclude(finding, turn) -> Finding`: a last, slower look at each program to be reported;
     - `picture(finding) -> bytes`: a PNG, GIF or SVG of the program, for reports;
+    - `describe(finding) -> str`: more lines to show under the result;
+    - `show_source`: false if the program is too long to print;
+    - `exports(finding) -> dict[str, str]`: more files for the run folder, by name;
     - `close()`: called when the search ends.
     """
 
@@ -172,7 +176,11 @@ class Resumable(Protocol):
 
 @runtime_checkable
 class Storable(Protocol):
-    """A target that a run folder can rebuild from data alone."""
+    """A target that a run folder can rebuild from data alone.
+
+    One that also holds an object from the user's own Python has it as `user_code`, and takes it
+    back as the second argument of `from_settings`.
+    """
 
     @property
     def name(self) -> str:

@@ -11,6 +11,9 @@ from synth.errors import InputError
 results = Console(markup=False, highlight=False, emoji=False)
 notices = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
+invocation: list[str] = []
+"""The words of the command that is running, for its run folder."""
+
 
 def build_app(name: str, summary: str, package: str, commands: dict[str, str]) -> App:
     """An app whose command NAME is the function `command` of the module `package.NAME`."""
@@ -30,6 +33,7 @@ def build_app(name: str, summary: str, package: str, commands: dict[str, str]) -
 
 def run_app(app: App, arguments: list[str] | None) -> int:
     """Run the command, which returns its exit status, and turn bad input into status 2."""
+    invocation[:] = [app.name[0], *(sys.argv[1:] if arguments is None else arguments)]
     try:
         return app(arguments, exit_on_error=False, print_error=False) or 0
     except (CycloptsError, InputError) as error:

@@ -1,0 +1,101 @@
+"""A search on the terminal: its progress while it runs, and its result."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Group
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.syntax import Syntax
+from rich.table import Table
+from rich.text import Text
+
+from synth.cli.app import notices, results
+from synth.contract import Target
+from synth.runs.codec import to_json
+from synth.runs.outcome import Outcome
+from synth.runs.wording import ending, number
+
+PREVIEW_LINES = 16
+LOG_EVERY_SECONDS = 10.0
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[[Outcome], None]]:
+    """A live display on a terminal; anywhere else a line now and then, ever more rarely."""
+    if notices.is_terminal:
+        spinner = Spinner("dots", "starting")
+        with Live(spinner, console=notices, transient=True, redirect_stdout=False) as live:
+
+            def update(outcome: Outcome) -> None:
+                spinner.update(text=Text(_status(outcome)))
+                lines = (outcome.source or "").splitlines()
+                preview = "\n".join(lines) if len(lines) <= PREVIEW_LINES else ""
+                live.update(Group(spinner, Text(printable(preview), style="dim")))
+
+            yield update
+        return
+    due = LOG_EVERY_SECONDS
+
+    def log(outcome: Outcome) -> None:
+        nonlocal due
+        if outcome.seconds >= due:
+            due = max(outcome.seconds + LOG_EVERY_SECONDS, 1.1 * outcome.seconds)
+            notices.print(_status(outcome), soft_wrap=True)
+
+    yield log
+
+
+def show_outcome(outcome: Outcome, target: Target, *, as_json: bool) -> int:
+    """Print the result, and return the exit status."""
+    if as_json:
+        sys.stdout.write(to_json(outcome.as_json(), indent=0).decode())
+        return int(not outcome.found)
+    if best := outcome.best:
+        if not outcome.found:
+            _say("Nothing was found. This came closest:\n", "bold red")
+        if getattr(target, "show_source", True):
+            source = printable(best.source.rstrip())
+            coloured = Syntax(source, "python", theme="ansi_dark").highlight(source)
+            results.print(coloured, soft_wrap=True)
+        verdict = Text(best.verdict, style="bold green" if outcome.found else "bold red")
+        summary = f": {printable(best.summary)}" if best.summary else ""
+        results.print(Text.assemble(verdict, summary), soft_wrap=True)
+        if hasattr(target, "describe") and (description := target.describe(best)):
+            _say(description)
+    if len(outcome.front) > 1:
+        results.print(_front(outcome))
+    _say(ending(outcome), "dim")
+    if outcome.run:
+        _say(f"Saved in {outcome.run}", "dim")
+    return int(not outcome.found)
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out, so that users' text cannot drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
+def _say(text: str, style: str = "") -> None:
+    results.print(Text(printable(text), style=style), soft_wrap=True)
+
+
+def _status(outcome: Outcome) -> str:
+    rate = outcome.evaluations / max(outcome.seconds, 1e-3)
+    status = f"{outcome.seconds:.0f} s, {outcome.evaluations:,} candidates, {rate:,.0f} a second"
+    if outcome.best is None or outcome.best.score is None:
+        return status
+    return f"{status}; best so far scores {number(outcome.best.score)} ({outcome.verdict})"
+
+
+def _front(outcome: Outcome) -> Table:
+    table = Table(box=None, padding=(0, 0, 0, 2))
+    table.add_column("front")
+    for name in outcome.costs_of(outcome.front[0]):
+        table.add_column(Text(printable(name)), justify="right")
+    for finding in outcome.front:
+        shown = "shown" if finding.source == outcome.source else ""
+        table.add_row(shown, *map(number, finding.costs or ()))
+    return table

@@ -1,0 +1,47 @@
+"""`synth resume`."""
+
+from pathlib import Path
+
+
+def command(
+    run: Path,
+    /,
+    *,
+    seconds: float | None = None,
+    evaluations: int | None = None,
+    target: str | None = None,
+    learner: str | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    json: bool = False,
+) -> int:
+    """Continue a search from its run folder.
+
+    Args:
+        run: The run folder.
+        seconds: A new budget in time, counting what the run has already used.
+        evaluations: A new budget in candidates, counting what the run has already used.
+        target: FILE.py:NAME, if the run's target or task came from your own Python.
+        learner: FILE.py:NAME, if the run's learner did.
+        workers: Cores to use; all of them by default.
+        ray: Spread the islands over the Ray cluster at this address, or over a `local` one.
+        json: Print one JSON object.
+    """
+    from synth.cli.display import show_outcome, showing_progress
+    from synth.runs.folder import RunFolder
+    from synth.runs.plan import rebuild_target
+    from synth.runs.start import resume
+
+    rebuilt = rebuild_target(RunFolder(run).read_plan().target, target)
+    with showing_progress() as progress:
+        outcome = resume(
+            run,
+            seconds=seconds,
+            evaluations=evaluations,
+            target=rebuilt,
+            learner=learner,
+            workers=workers,
+            ray=ray,
+            progress=progress,
+        )
+    return show_outcome(outcome, rebuilt, as_json=json)

@@ -1,0 +1,92 @@
+"""The options that every search command takes, and running a search under them."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from synth.cli.app import invocation
+from synth.errors import InputError
+
+if TYPE_CHECKING:
+    from synth.contract import Target
+
+
+@Parameter(name="*", group="Search")
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions:
+    """A search command takes `options: SearchOptions` and returns `options.run(target)`."""
+
+    learner: str | None = None
+    """policy, dqn, genetic, anneal, enumerate, iterated, random or FILE.py:NAME."""
+    set: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
+    """KEY=VALUE: change a setting of the learner. May be repeated."""
+    device: str | None = None
+    """Where a torch learner runs, such as cpu or cuda."""
+    seed: int = 0
+    """The same seed and --evaluations give the same program."""
+    seconds: float | None = None
+    """The budget in time. Each target has a default budget."""
+    evaluations: int | None = None
+    """The budget in candidates evaluated."""
+    islands: int = 1
+    """Independent searches that share the budget."""
+    workers: int | None = None
+    """Cores to use; all of them by default."""
+    ray: str | None = None
+    """Spread the islands over the Ray cluster at this address, or over a `local` one."""
+    out: Path | None = None
+    """The run folder; by default a new one under runs/."""
+    json: bool = False
+    """Print one JSON object."""
+
+    def run(self, target: Target, *, python: str | None = None) -> int:
+        """Search, show the result, and return the exit status.
+
+        `python` is the `FILE.py:NAME` that the target, or something in it, came from.
+        """
+        from synth.cli.display import show_outcome, showing_progress
+        from synth.runs.folder import fresh_folder
+        from synth.runs.start import search
+
+        settings = parse_settings(self.set) | ({"device": self.device} if self.device else {})
+        words = [os.fsencode(word).decode(errors="replace") for word in invocation]
+        out = self.out or fresh_folder(getattr(target, "name", type(target).__name__.lower()))
+        try:
+            with showing_progress() as progress:
+                outcome = search(
+                    target,
+                    learner=self.learner,
+                    settings=settings,
+                    seed=self.seed,
+                    seconds=self.seconds,
+                    evaluations=self.evaluations,
+                    islands=self.islands,
+                    workers=self.workers,
+                    ray=self.ray,
+                    out=out,
+                    progress=progress,
+                    python=python,
+                    command=words or None,
+                )
+        except InputError:
+            if self.out is None:
+                with suppress(OSError):
+                    out.rmdir()
+            raise
+        return show_outcome(outcome, target, as_json=self.json)
+
+
+def parse_settings(pairs: tuple[str, ...]) -> dict[str, str]:
+    settings = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"a setting is written KEY=VALUE, not {pair!r}")
+        settings[key.strip()] = value.strip()
+    return settings

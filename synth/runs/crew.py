@@ -1,0 +1,127 @@
+"""Where a search's islands live: in this process, or on a Ray cluster.
+
+Islands share nothing, and an island's course does not depend on where or when it pauses. So both
+crews end with the same ledgers, and a leg that dies with its machine is simply played again.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Protocol
+
+from synth.compiled import Cores
+from synth.compiling import Clock
+from synth.contract import Finding, Learner, State, Target
+from synth.runs.island import Charter, Island, ledger_in, ledger_state
+from synth.runs.ledger import Ledger
+from synth.runs.plan import close
+
+if TYPE_CHECKING:
+    from synth.cluster import Cluster
+
+LOCAL_LEG_SECONDS = 0.1
+REMOTE_LEG_SECONDS = 6.0
+
+
+class Crew(Protocol):
+    @property
+    def ledgers(self) -> list[Ledger]: ...
+
+    def advance(self, indices: list[int], clock: Clock, deadline: float, horizon: float) -> None:
+        """Move some of these islands on by one leg, which ends by the deadline."""
+
+    def snapshot(self, index: int) -> State: ...
+
+    def restore(self, index: int, state: State) -> None: ...
+
+    def conclude(self, indices: list[int]) -> list[list[Finding]]: ...
+
+
+@dataclass(frozen=True)
+class LocalCrew:
+    """The islands take turns, each using every core."""
+
+    islands: Sequence[Island]
+
+    @property
+    def ledgers(self) -> list[Ledger]:
+        return [island.ledger for island in self.islands]
+
+    def advance(self, indices: list[int], clock: Clock, deadline: float, horizon: float) -> None:
+        behind = min(indices, key=lambda index: self.islands[index].ledger.evaluations)
+        self.islands[behind].advance(clock, min(deadline, clock() + LOCAL_LEG_SECONDS), horizon)
+
+    def snapshot(self, index: int) -> State:
+        return self.islands[index].snapshot()
+
+    def restore(self, index: int, state: State) -> None:
+        self.islands[index].restore(state)
+
+    def conclude(self, indices: list[int]) -> list[list[Finding]]:
+        return [self.islands[index].conclude() for index in indices]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Enough to bring an island back to life anywhere."""
+
+    make_target: Callable[[], Target]
+    learner: Learner
+
+    @contextmanager
+    def revive(self, charter: Charter, state: State) -> Iterator[Island]:
+        target = self.make_target()
+        try:
+            with closing(Cores(1)) as cores:
+                island = Island(target, deepcopy(self.learner), charter, cores)
+                island.restore(deepcopy(state))  # Ray hands out read-only arrays.
+                yield island
+        finally:
+            close(target)
+
+
+class RemoteCrew:
+    """Each leg is a Ray task that turns one checkpoint into the next."""
+
+    def __init__(self, cluster: "Cluster", recipe: Recipe, charters: Sequence[Charter]) -> None:
+        self._cluster, self._recipe, self._charters = cluster, recipe, charters
+        self.ledgers = [Ledger() for _ in charters]
+        self._states = [ledger_state(ledger) for ledger in self.ledgers]
+
+    def advance(self, indices: list[int], clock: Clock, deadline: float, horizon: float) -> None:
+        indices = sorted(indices, key=lambda index: self.ledgers[index].evaluations)
+        indices = indices[: self._cluster.cpus]
+        # Legs start short, so that an easy search does not wait long for its other islands.
+        now = clock()
+        deadline = min(deadline, now + min(REMOTE_LEG_SECONDS, 1 + 2 * now))
+        leg = partial(_play_leg, self._recipe, now, deadline, horizon)
+        for index, state in zip(indices, self._cluster.map(leg, self._each(indices)), strict=True):
+            self._states[index], self.ledgers[index] = state, ledger_in(state)
+
+    def snapshot(self, index: int) -> State:
+        return self._states[index] | ledger_state(self.ledgers[index])
+
+    def restore(self, index: int, state: State) -> None:
+        with self._recipe.revive(self._charters[index], state) as island:
+            self._states[index], self.ledgers[index] = state, island.ledger
+
+    def conclude(self, indices: list[int]) -> list[list[Finding]]:
+        return list(self._cluster.map(partial(_conclude, self._recipe), self._each(indices)))
+
+    def _each(self, indices: list[int]) -> list[tuple[Charter, State]]:
+        return [(self._charters[index], self.snapshot(index)) for index in indices]
+
+
+def _play_leg(
+    recipe: Recipe, now: float, deadline: float, horizon: float, saved: tuple[Charter, State]
+) -> State:
+    with recipe.revive(*saved) as island:
+        island.advance(Clock(now), deadline, horizon)
+        return island.snapshot()
+
+
+def _conclude(recipe: Recipe, saved: tuple[Charter, State]) -> list[Finding]:
+    with recipe.revive(*saved) as island:
+        return island.conclude()

@@ -1,0 +1,201 @@
+"""The run folder. docs/runs.md describes its format, which is a promise.
+
+Its contents are untrusted: they are read as data, checked, and never imported or unpickled.
+"""
+
+import re
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from filelock import FileLock, Timeout
+from msgspec import Struct
+
+from synth.contract import State
+from synth.errors import InputError
+from synth.runs.atomic import write_atomically
+from synth.runs.codec import as_plain, from_json, from_npz, to_json, to_npz
+from synth.runs.ledger import Event
+from synth.runs.outcome import Outcome
+from synth.runs.plan import FORMAT, Plan
+
+PLAN, RESULT, EVENTS, BEST, LOCK = "run.json", "result.json", "events.jsonl", "best.py", ".lock"
+
+_DAMAGE = (
+    *(OSError, ValueError, TypeError, LookupError, ArithmeticError, EOFError),
+    *(MemoryError, RuntimeError, BadZipFile, zlib.error),
+)
+
+
+class _Header(Struct):
+    format: int
+
+
+class RunFolder:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        self._written: dict[str, bytes] = {}
+
+    @contextmanager
+    def created(self, plan: Plan) -> Iterator[None]:
+        """Hold a new run. If its input is refused before any work is saved, nothing is left."""
+        with self._saving():
+            self.path.mkdir(parents=True, exist_ok=True)
+            self._require_empty()
+        with self._locked():
+            self._require_empty()  # Another process may have come and gone before we had the lock.
+            try:
+                self.write_plan(plan)
+                yield
+            except InputError:
+                if BEST not in self._written:
+                    self._discard()
+                raise
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        """Hold an existing run."""
+        self.read_plan()  # Anything that is not a run of ours gets no lock file.
+        with self._locked():
+            yield
+
+    def reopen(self, plan: Plan, outcome: Outcome) -> None:
+        """Mark it as unfinished before its budget changes, lest a crash leave it looking done."""
+        if outcome.stopped:
+            self.write_outcome(replace(outcome, stopped=None))
+        self.write_plan(plan)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """The system drops the lock with the process, so a killed run leaves none behind."""
+        lock = FileLock(self.path / LOCK, blocking=False)
+        with self._saving():
+            try:
+                lock.acquire()
+            except Timeout:
+                raise InputError(f"{self.path} is in use by a search that is running") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def write_plan(self, plan: Plan) -> None:
+        self._write(PLAN, to_json(plan, indent=2))
+
+    def write_checkpoint(self, plan: Plan, island: int, state: State) -> None:
+        identity = np.frombuffer(plan.identity(), dtype=np.uint8)
+        with self._saving():
+            write_atomically(self.path / checkpoint_name(island), to_npz(state | {"run": identity}))
+
+    def write_outcome(self, outcome: Outcome) -> None:
+        result = as_plain(replace(outcome, events=[], run=None))
+        del result["events"], result["run"]
+        if outcome.source is not None:
+            self._write(BEST, outcome.source.encode())
+        self._write(EVENTS, b"".join(map(to_json, outcome.events)))
+        self._write(RESULT, to_json(result, indent=0))
+
+    def write_exports(self, files: dict[str, str]) -> None:
+        for name, text in files.items():
+            self._write(name, text.encode())
+
+    def read_plan(self) -> Plan:
+        if not (self.path / PLAN).exists():
+            raise InputError(f"{self.path} is not a run folder: there is no {PLAN} there")
+        with self.reading(PLAN):
+            data = self._read(PLAN)
+            if (version := from_json(data, _Header).format) == FORMAT:
+                return from_json(data, Plan)
+        raise InputError(
+            f"{self.path} has format {version}, and this synthbox reads format {FORMAT}"
+            + ("; upgrade synthbox to open this newer run" if version > FORMAT else "")
+        )
+
+    def read_checkpoint(self, plan: Plan, island: int) -> State | None:
+        """None for a run that was killed before its first save."""
+        name = checkpoint_name(island)
+        if not (self.path / name).exists() and not (self.path / RESULT).exists():
+            return None
+        with self.reading(name):
+            state = from_npz(self._read(name))
+            if state.pop("run").tobytes() != plan.identity():
+                raise ValueError(f"it was not made under this {PLAN}")
+        return state
+
+    def read_outcome(self) -> Outcome:
+        if not (self.path / RESULT).exists():
+            return Outcome(None, 0, 0.0, None, [], [], [], run=self.path)
+        with self.reading(RESULT):
+            outcome = from_json(self._read(RESULT), Outcome)
+        with self.reading(EVENTS):
+            events = [from_json(line, Event) for line in self._read(EVENTS).splitlines()]
+        return replace(outcome, events=events, run=self.path)
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[None]:
+        """Blame this file for whatever goes wrong."""
+        try:
+            yield
+        except _DAMAGE as error:
+            reason = error.strerror if isinstance(error, OSError) else error
+            raise InputError(f"{self.path / name} is damaged: {reason}") from None
+
+    def _read(self, name: str) -> bytes:
+        if not (self.path / name).is_file():  # Nor a pipe or a device, which would never end.
+            raise ValueError("the file is missing")
+        return (self.path / name).read_bytes()
+
+    def _write(self, name: str, data: bytes) -> None:
+        if self._written.get(name) != data:
+            with self._saving():
+                write_atomically(self.path / name, data)
+            self._written[name] = data
+
+    @contextmanager
+    def _saving(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            saved = (self.path / BEST).exists()
+            advice = "; `synth resume` will go on from the last checkpoint" if saved else ""
+            raise InputError(f"cannot write to {self.path}: {error.strerror}{advice}") from None
+
+    def _require_empty(self) -> None:
+        if (self.path / PLAN).exists():
+            raise InputError(
+                f"{self.path} already holds a run; choose another folder, or use `synth resume`"
+            )
+        if any(not entry.name.startswith(".") for entry in self.path.iterdir()):
+            raise InputError(f"{self.path} is not empty; choose another folder for the run")
+
+    def _discard(self) -> None:
+        with suppress(OSError):
+            for path in [
+                *self.path.glob("checkpoint-*.npz"),
+                *map(self.path.joinpath, self._written),
+            ]:
+                path.unlink()
+
+
+def checkpoint_name(island: int) -> str:
+    return f"checkpoint-{island}.npz"
+
+
+def fresh_folder(label: str) -> Path:
+    """A new, empty folder under `runs`."""
+    stem = re.sub(r"\W+", "-", label) + time.strftime("-%Y%m%d-%H%M%S")
+    for attempt in count(1):
+        path = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
+        try:
+            path.mkdir(parents=True)
+            break
+        except OSError as error:
+            if not path.exists():
+                raise InputError(f"cannot make {path}: {error.strerror}; use --out") from None
+    return path

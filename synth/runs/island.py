@@ -1,0 +1,250 @@
+"""One learner searching one target, a round at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from synth.compiled import Cores
+from synth.compiling import Clock
+from synth.contract import (
+    Batch,
+    Finding,
+    Learner,
+    Proposal,
+    Resumable,
+    Space,
+    State,
+    Table,
+    Tables,
+    Target,
+    Turn,
+)
+from synth.errors import InputError
+from synth.learners import LEARNERS, name_of
+from synth.runs.codec import from_json, to_json
+from synth.runs.ledger import FOUND, Ledger, rank
+
+VERIFIED_A_ROUND = 4
+
+_START, _ROUND, _CONCLUSION = range(3)
+
+
+@dataclass(frozen=True)
+class Charter:
+    """All that sets one island's course, besides its target and learner."""
+
+    seed: int
+    index: int = 0
+    evaluations: int | None = None
+    until: Callable[[Finding], bool] | None = None
+
+    def rng(self, *position: int) -> np.random.Generator:
+        key = np.random.SeedSequence(self.seed, spawn_key=(self.index, *position))
+        return np.random.Generator(np.random.PCG64(key))
+
+    def is_over(self, ledger: Ledger, horizon: float = np.inf) -> bool:
+        """`horizon` is the count of evaluations at which another island has solved it."""
+        limit = horizon if self.evaluations is None else min(horizon, self.evaluations)
+        return ledger.ended is not None or ledger.cut or ledger.evaluations >= limit
+
+
+class Island:
+    def __init__(self, target: Target, learner: Learner, charter: Charter, cores: Cores) -> None:
+        self.target, self.learner, self.charter, self.cores = target, learner, charter, cores
+        self.space = target.space
+        self.ledger = Ledger()
+        self._in_range = name_of(learner) in LEARNERS
+        if "improve" in getattr(learner, "needs", ()) and not hasattr(target, "improve"):
+            raise self._unmet("a local improvement (`improve`)")
+        learner.start(self.space, charter.rng(_START))
+
+    def advance(self, clock: Clock, deadline: float, horizon: float) -> None:
+        """Play rounds until the clock reads `deadline`. Where it pauses changes nothing."""
+        while not self.charter.is_over(self.ledger, horizon):
+            self.play_round(clock)
+            if self.ledger.seconds >= deadline:
+                break
+
+    def play_round(self, clock: Callable[[], float]) -> None:
+        """Ask, score, tell, and verify."""
+        ledger = self.ledger
+        turn = Turn(ledger.rounds, self.charter.rng(_ROUND, ledger.rounds), self.cores)
+        asked = self._ask(turn)
+        if asked is None:
+            ledger.ended = "exhausted"
+            return
+        proposal = self._within_budget(asked)
+        batch = self._score(proposal, turn)
+        ledger.rounds += 1
+        ledger.evaluations += max(1, int(batch.evaluations or len(batch.tables)))
+        ledger.seconds = clock()
+        ledger.cut = proposal is not asked
+        if not ledger.cut:
+            self.learner.tell(batch, turn.rng)
+        self._keep_closest(batch)
+        self._verify(batch, turn, clock)
+        ledger.seconds = clock()
+        ledger.plot()
+
+    def conclude(self) -> list[Finding]:
+        """The programs to report, after the target's last look. The ledger is left as it is."""
+        ledger = self.ledger
+        looked: dict[bytes, Finding] = {}
+
+        def stands(finding: Finding) -> bool:
+            if (key := finding.table.tobytes()) not in looked:
+                turn = Turn(ledger.rounds, self.charter.rng(_CONCLUSION), self.cores)
+                looked[key] = finding if finding.solved else self._last_look(finding, turn)
+            return looked[key].verdict in FOUND
+
+        any(stands(finding) for finding in ledger.bests)
+        for finding in ledger.front:
+            stands(finding)
+        if found := [finding for finding in looked.values() if finding.verdict in FOUND]:
+            return found
+        if ledger.closest is None:
+            return []
+        stands(replace(ledger.closest, source=self.target.render(ledger.closest.table)))
+        return [looked[ledger.closest.table.tobytes()]]
+
+    def snapshot(self) -> State:
+        state = ledger_state(self.ledger)
+        for part, owner in self._resumable():
+            state |= {f"{part}.{name}": array for name, array in owner.snapshot().items()}
+        return state
+
+    def restore(self, state: State) -> None:
+        self.ledger = ledger = ledger_in(state)
+        for finding in filter(None, [*ledger.bests, *ledger.front, ledger.closest]):
+            require_in_space(finding.table, self.space)
+        for part, owner in self._resumable():
+            own = {name: array for name, array in state.items() if name.startswith(f"{part}.")}
+            owner.restore({name.partition(".")[2]: array for name, array in own.items()})
+
+    def _resumable(self) -> list[tuple[str, Resumable]]:
+        parts = {"learner": self.learner, "target": self.target} if self.ledger.rounds else {}
+        return [(part, owner) for part, owner in parts.items() if isinstance(owner, Resumable)]
+
+    def _ask(self, turn: Turn) -> Proposal | None:
+        if getattr(self.learner, "exhausted", False):
+            return None
+        asked = self.learner.ask(turn.rng)
+        proposal = asked if isinstance(asked, Proposal) else Proposal(asked)
+        if not len(proposal.tables):
+            return None
+        if self._in_range:
+            return proposal
+        return replace(proposal, tables=into_space(proposal.tables, self.space))
+
+    def _within_budget(self, proposal: Proposal) -> Proposal:
+        if self.charter.evaluations is None:
+            return proposal
+        left = self.charter.evaluations - self.ledger.evaluations
+        if len(proposal.tables) * max(1, proposal.improve) <= left:
+            return proposal
+        tables = proposal.tables[:left]
+        floors = None if proposal.floors is None else proposal.floors[:left]
+        return Proposal(tables, floors, min(proposal.improve, left // len(tables)))
+
+    def _score(self, proposal: Proposal, turn: Turn) -> Batch:
+        score = self.target.score
+        batch = (getattr(self.target, "improve", score) if proposal.improve else score)(
+            proposal, turn
+        )
+        if np.shape(batch.scores) != (len(batch.tables),) or not np.isfinite(batch.scores).all():
+            raise InputError("the target must give one finite score for each table")
+        for need in getattr(self.learner, "needs", ()):
+            if need != "improve" and getattr(batch, need, None) is None:
+                raise self._unmet(f"`{need}`")
+        return batch
+
+    def _unmet(self, need: str) -> InputError:
+        learner = name_of(self.learner)
+        return InputError(f"the learner {learner} needs {need}, which this target does not give")
+
+    def _keep_closest(self, batch: Batch) -> None:
+        top, closest = int(batch.scores.argmax()), self.ledger.closest
+        if batch.stale or closest is None or batch.scores[top] > rank(closest)[1]:
+            table, score = batch.tables[top].astype(np.int32), float(batch.scores[top])
+            self.ledger.closest = Finding(table, "", "unverified", score=score)
+
+    def _verify(self, batch: Batch, turn: Turn, clock: Callable[[], float]) -> None:
+        """Best first, a few at most, and none after a refutation, which makes the scores stale."""
+        ledger = self.ledger
+        if batch.promising is not None and not batch.promising.any():
+            return
+        wanted = ledger.would_gain(batch.scores, batch.costs)
+        rows = np.flatnonzero(wanted if batch.promising is None else wanted & batch.promising)
+        verified = 0
+        for row in rows[np.argsort(-batch.scores[rows], kind="stable")]:
+            if not wanted[row] or (digest := _digest(batch.tables[row])) in ledger.examined:
+                continue
+            finding = self.target.verify(batch.tables[row].astype(np.int32), turn)
+            costs = None if batch.costs is None else batch.costs[row]
+            finding = _completed(finding, batch.scores[row], costs)
+            if finding.solved and finding.verdict in FOUND:
+                finding = replace(self._last_look(finding, turn), solved=True)
+            ledger.seconds = clock()
+            ledger.remember(digest)
+            if finding.verdict == "refuted":
+                ledger.log("refuted", finding.summary, counterexample=finding.counterexample)
+                return
+            if finding.verdict in FOUND:
+                ledger.admit(finding)
+                if ledger.best is finding and (finding.solved or self._is_enough(finding)):
+                    ledger.ended = "solved"
+                    return
+                wanted = ledger.would_gain(batch.scores, batch.costs)
+            if (verified := verified + 1) == VERIFIED_A_ROUND:
+                return
+
+    def _is_enough(self, finding: Finding) -> bool:
+        return self.charter.until is not None and self.charter.until(finding)
+
+    def _last_look(self, finding: Finding, turn: Turn) -> Finding:
+        if not hasattr(self.target, "conclude"):
+            return finding
+        return _completed(self.target.conclude(finding, turn), finding.score, finding.costs)
+
+
+def ledger_state(ledger: Ledger) -> State:
+    return {"ledger": np.frombuffer(to_json(ledger), dtype=np.uint8)}
+
+
+def ledger_in(state: State) -> Ledger:
+    return from_json(state["ledger"].tobytes(), Ledger)
+
+
+def into_space(tables: ArrayLike, space: Space) -> Tables:
+    """Wrap each number round into its range, so that any integers of the right shape will do."""
+    tables = np.asarray(tables)
+    if tables.shape[1:] != space.shape or tables.dtype.kind not in "iub":
+        raise InputError(
+            f"the learner must ask with integers of shape (programs, {space.rows}, "
+            f"{space.shape[1]}), not {tables.dtype} of shape {tables.shape}"
+        )
+    limits = np.column_stack([np.full(space.actions, space.actions), space.choices])
+    limits = limits.astype(np.int32).take(tables[..., 0], axis=0, mode="wrap")
+    if tables.min() < 0 or (tables >= limits).any():
+        tables = tables % limits
+    return np.ascontiguousarray(tables, dtype=np.int32)
+
+
+def require_in_space(table: Table, space: Space) -> None:
+    if table.shape != space.shape or not np.array_equal(into_space([table], space)[0], table):
+        raise ValueError("a table lies outside the target's space")
+
+
+def _digest(table: Table) -> str:
+    return blake2b(table.tobytes(), digest_size=8).hexdigest()
+
+
+def _completed(finding: Finding, score: ArrayLike | None, costs: ArrayLike | None) -> Finding:
+    """With these for what it leaves unsaid, and as JSON would give it back after a checkpoint."""
+    score = score if finding.score is None else finding.score
+    costs = costs if finding.costs is None else finding.costs
+    finite = [None if each is None else np.nan_to_num(each).tolist() for each in (score, costs)]
+    return from_json(to_json(replace(finding, score=finite[0], costs=finite[1])), Finding)

@@ -1,0 +1,79 @@
+"""What a search gives back."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from synth.contract import Finding, Verdict
+from synth.runs.codec import as_plain
+from synth.runs.ledger import FOUND, Event, Point
+
+Stopped: TypeAlias = Literal["solved", "budget", "exhausted", "interrupted"]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """Where a search stands. In a notebook it shows its program and its curve."""
+
+    stopped: Stopped | None
+    """None while it is running."""
+    evaluations: int
+    seconds: float
+    best: Finding | None = field(repr=False)
+    """The verified program with the highest score or, if nothing is `found`, the closest."""
+    front: list[Finding] = field(repr=False)
+    """The verified programs that no other beats on every cost."""
+    objectives: list[str] = field(repr=False)
+    """The names of the costs."""
+    curve: list[Point] = field(repr=False)
+    events: list[Event] = field(default_factory=list, repr=False)
+    run: Path | None = None
+    """The run folder."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.best.verdict if self.best else "unverified"
+
+    @property
+    def found(self) -> bool:
+        return self.verdict in FOUND
+
+    @property
+    def source(self) -> str | None:
+        return self.best.source if self.best else None
+
+    @property
+    def counterexamples(self) -> list[Any]:
+        """The inputs that refuted its candidates, in order."""
+        return [each.counterexample for each in self.events if each.counterexample is not None]
+
+    def costs_of(self, finding: Finding) -> dict[str, float]:
+        """Its costs by name."""
+        costs = finding.costs or ()
+        numbered = [f"cost {number + 1}" for number in range(len(self.objectives), len(costs))]
+        return dict(zip([*self.objectives, *numbered], costs, strict=False))
+
+    def as_json(self) -> dict[str, Any]:
+        """The object that `--json` prints."""
+        best = self.best
+        own = {
+            "stopped": self.stopped,
+            "verdict": self.verdict,
+            "source": self.source,
+            "evaluations": self.evaluations,
+            "seconds": self.seconds,
+            "run": self.run and str(self.run),
+        }
+        defaults = {
+            "summary": best.summary if best else "",
+            "score": best.score if best and self.found else None,
+            "costs": self.costs_of(best) if best else {},
+            "front": [{"costs": self.costs_of(each), "source": each.source} for each in self.front],
+            "counterexamples": self.counterexamples,
+        }
+        return dict(as_plain(own | defaults | (best.facts if best else {}) | own))
+
+    def _repr_html_(self) -> str:
+        from synth.runs.report import notebook_html
+
+        return notebook_html(self)

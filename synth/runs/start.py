@@ -1,0 +1,197 @@
+"""Starting a search, and taking one up again."""
+
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from synth.compiled import Cores
+from synth.contract import Finding, Learner, Target
+from synth.errors import InputError
+from synth.learners import choose_learner
+from synth.plugins import require_members
+from synth.runs import plan as plans
+from synth.runs.crew import Crew, LocalCrew, Recipe, RemoteCrew
+from synth.runs.folder import RunFolder, checkpoint_name
+from synth.runs.island import Charter, Island
+from synth.runs.loop import Search
+from synth.runs.outcome import Outcome
+from synth.runs.plan import MAX_ISLANDS, Budget, Plan
+
+DEFAULT_EVALUATIONS = 1_000_000
+MAX_WORKERS = 1024
+
+
+def search(
+    target: Target,
+    *,
+    learner: Learner | str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    seconds: float | None = None,
+    evaluations: int | None = None,
+    islands: int = 1,
+    workers: int | None = None,
+    ray: str | None = None,
+    out: Path | str | None = None,
+    until: Callable[[Finding], bool] | None = None,
+    progress: Callable[[Outcome], object] | None = None,
+    python: str | None = None,
+    command: list[str] | None = None,
+) -> Outcome:
+    """Search for a program. Ctrl-C stops it and returns the best so far.
+
+    Args:
+        target: What to search for. A target learns from its search, so give each a new one.
+        learner: A learner, its name or `FILE.py:NAME`. By default, the target's choice.
+        settings: Changes to the learner's settings.
+        seed: With `evaluations` and `islands`, it fixes the result.
+        seconds: The budget in time. With neither budget, the target's default applies.
+        evaluations: The budget in work.
+        islands: Independent searches that share the budget. The best one is reported.
+        workers: Cores to use; all of them by default.
+        ray: The address of a Ray cluster to spread the islands over, or "local".
+        out: A new or empty folder in which to keep the run.
+        until: Stop as solved when this is true of the best verified program.
+        progress: Called several times a second with the outcome so far.
+        python: The `FILE.py:NAME` that the target came from, so that `resume` can check its hash.
+        command: The command line to show in the run's report.
+    """
+    with ExitStack() as stack:
+        stack.callback(plans.close, target)
+        require_members(target, repr(target), "target", "space score render verify")
+        _require_between("seed", seed, 0, 2**64 - 1)
+        _require_between("islands", islands, 1, MAX_ISLANDS)
+        chosen = choose_learner(target, learner, settings)
+        plan = Plan(
+            command=command,
+            seed=int(seed),
+            islands=islands,
+            budget=budget_for(target, seconds, evaluations),
+            versions=plans.library_versions() if out is not None else {},
+            learner=plans.learner_part(chosen, learner),
+            target=plans.target_part(target, python),
+        )
+        folder = None if out is None else RunFolder(out)
+        if folder:
+            stack.enter_context(folder.created(plan))
+        charters = _charters(plan, until)
+        crew = _hire(stack, target, chosen, charters, workers, ray)
+        return Search(plan, target, crew, charters, folder, progress).run()
+
+
+def resume(
+    run: Path | str,
+    *,
+    seconds: float | None = None,
+    evaluations: int | None = None,
+    target: Any = None,
+    learner: Learner | str | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    until: Callable[[Finding], bool] | None = None,
+    progress: Callable[[Outcome], object] | None = None,
+) -> Outcome:
+    """Continue the search in a run folder, as `search` would have if it had never stopped.
+
+    `seconds` and `evaluations` replace its budget, and count the work already done. If the run
+    used your own Python, give it again as `target` or `learner`: the object, or `FILE.py:NAME`.
+    """
+    folder = RunFolder(run)
+    with ExitStack() as stack:
+        stack.enter_context(folder.opened())
+        plan, outcome = folder.read_plan(), folder.read_outcome()
+        states = [folder.read_checkpoint(plan, index) for index in range(plan.islands)]
+        target = plans.rebuild_target(plan.target, target)
+        stack.callback(plans.close, target)
+        chosen = plans.rebuild_learner(plan.learner, target, learner)
+        stored = plan.budget
+        if seconds is not None or evaluations is not None:
+            plan = structs.replace(plan, budget=budget_for(target, seconds, evaluations))
+        if _is_finished(outcome, plan.budget, extended=plan.budget != stored):
+            return outcome
+        _mention_new_versions(plan)
+        charters = _charters(plan, until)
+        crew = _hire(stack, target, chosen, charters, workers, ray)
+        for index, state in enumerate(states):
+            if state:
+                with folder.reading(checkpoint_name(index)):
+                    crew.restore(index, state)
+        folder.reopen(plan, outcome)
+        return Search(plan, target, crew, charters, folder, progress).run()
+
+
+def budget_for(target: Target, seconds: float | None, evaluations: int | None) -> Budget:
+    if seconds is None and evaluations is None:
+        seconds = getattr(target, "default_seconds", None)
+        evaluations = getattr(
+            target, "default_evaluations", None if seconds else DEFAULT_EVALUATIONS
+        )
+    if isinstance(evaluations, float) and evaluations.is_integer():  # As in 1e6.
+        evaluations = int(evaluations)
+    return Budget(seconds, evaluations)
+
+
+def _is_finished(outcome: Outcome, budget: Budget, *, extended: bool) -> bool:
+    if outcome.stopped != "budget":
+        return outcome.stopped in ("solved", "exhausted")
+    spent = (outcome.seconds, budget.seconds), (outcome.evaluations, budget.evaluations)
+    if extended and not any(limit is not None and used >= limit for used, limit in spent):
+        return False
+    print(
+        f"The run has used {outcome.evaluations:,} evaluations and {outcome.seconds:.1f} s. "
+        "To go on, give it a larger total with --evaluations or --seconds.",
+        file=sys.stderr,
+    )
+    return True
+
+
+def _mention_new_versions(plan: Plan) -> None:
+    now = plans.library_versions()
+    if changed := [name for name in now if plan.versions.get(name, now[name]) != now[name]]:
+        print(
+            f"The run began under another version of {', '.join(changed)}, "
+            "so it may not end as an unbroken run would have.",
+            file=sys.stderr,
+        )
+
+
+def _charters(plan: Plan, until: Callable[[Finding], bool] | None) -> list[Charter]:
+    total, islands = plan.budget.evaluations, plan.islands
+    shares = [total and (total + islands - 1 - index) // islands for index in range(islands)]
+    return [Charter(plan.seed, index, share, until) for index, share in enumerate(shares)]
+
+
+def _hire(
+    stack: ExitStack,
+    target: Target,
+    learner: Learner,
+    charters: list[Charter],
+    workers: int | None,
+    ray: str | None,
+) -> Crew:
+    if workers is not None:
+        _require_between("workers", workers, 1, MAX_WORKERS)
+    if ray is not None:
+        from synth.cluster import Cluster
+
+        cluster = stack.enter_context(Cluster(ray))
+        return RemoteCrew(cluster, Recipe(plans.copier(target), learner), charters)
+    cores = Cores(workers)
+    stack.callback(cores.close)
+    pairs = [(target, learner)]
+    for _ in charters[1:]:
+        pairs.append((plans.copier(target)(), deepcopy(learner)))
+        stack.callback(plans.close, pairs[-1][0])
+    return LocalCrew(
+        [Island(*pair, each, cores) for pair, each in zip(pairs, charters, strict=True)]
+    )
+
+
+def _require_between(name: str, value: int, least: int, most: int) -> None:
+    if not least <= value <= most:
+        raise InputError(f"{name} must be from {least} to {most}, not {value}")

@@ -1,0 +1,20 @@
+"""Phrases that the terminal and the report share."""
+
+from synth.runs.outcome import Outcome
+
+_ENDINGS = {
+    "solved": "Solved after",
+    "budget": "The budget ran out after",
+    "exhausted": "The learner had nothing left to try after",
+    "interrupted": "Interrupted after",
+    None: "Unfinished, after",
+}
+
+
+def ending(outcome: Outcome) -> str:
+    work = f"{outcome.evaluations:,} evaluations in {outcome.seconds:.1f} s"
+    return f"{_ENDINGS[outcome.stopped]} {work}."
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:,.5g}"
