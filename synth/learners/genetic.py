@@ -1,0 +1,221 @@
+"""A generational genetic algorithm, on one island or several."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from synth.compiled import kernel
+from synth.contract import Batch, Proposal, Space, State, Tables
+from synth.errors import InputError
+from synth.learners.selection import Parents, lexicase, ranking, tournament, truncation
+from synth.learners.variation import mutate
+
+Chance = Annotated[float, Meta(ge=0, le=1)]
+Count = Annotated[int, Meta(ge=0)]
+
+
+@dataclass
+class Genetic:
+    """Breeds a population by selection, crossover and mutation."""
+
+    population: Annotated[int, Meta(ge=2, le=1_000_000)] = 1000
+    """Programs on each island."""
+    elites: Count = 1
+    """The best programs of an island, which go on unchanged."""
+    selection: Literal["auto", "tournament", "truncation", "lexicase"] = "auto"
+    """How parents are chosen. `auto` is lexicase where the target gives errors, else tournament."""
+    tournament: Annotated[int, Meta(ge=1, le=1000)] = 5
+    """Programs in each tournament."""
+    breeders: Annotated[float, Meta(gt=0, le=1)] = 0.5
+    """Truncation: the share of an island that may breed."""
+    weight_power: Annotated[float, Meta(ge=0)] = 2.0
+    """Truncation: a breeder's weight is its lead over the worst breeder, to this power."""
+    crossover: Literal["uniform", "one_point"] = "one_point"
+    """`uniform` tosses a coin for each row; `one_point` joins a head to a tail."""
+    crossover_rate: Chance = 0.2
+    """The chance that a child has two parents."""
+    edits: Annotated[float, Meta(ge=1, le=1000)] = 1.5
+    """Random edits to each child, on average."""
+    mutation_rate: Chance | None = None
+    """If set, each row is redrawn with this chance, in place of `edits`."""
+    improve: Count = 0
+    """Steps of the target's own local improvement for each child."""
+    islands: Annotated[int, Meta(ge=1, le=1000)] = 1
+    """Populations that breed apart."""
+    migrate_every: Count = 50
+    """Generations between each island's best moving to the next island; 0 for never."""
+    cull_every: Count = 0
+    """Generations between droppings of the worse half of the islands; 0 for never."""
+    patience: Count = 200
+    """Generations without a better score after which an island starts afresh; 0 for never."""
+
+    def __post_init__(self) -> None:
+        if self.elites >= self.population:
+            raise InputError(
+                f"elites is {self.elites}; use less than population, {self.population}"
+            )
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return ("errors",) * (self.selection == "lexicase") + ("improve",) * (self.improve > 0)
+
+    def start(self, space: Space, rng: np.random.Generator) -> None:
+        self._space, self._generation = space, 0
+        self._settle(self.islands, rng)
+
+    def ask(self, rng: np.random.Generator) -> Proposal:
+        floors = self._floors.repeat(self.population) if np.isfinite(self._floors).any() else None
+        return Proposal(self._tables.reshape(-1, *self._space.shape), floors, self.improve)
+
+    def tell(self, batch: Batch, rng: np.random.Generator) -> None:
+        scores = batch.scores.reshape(-1, self.population)
+        tables = batch.tables.reshape(self._tables.shape)
+        order = ranking(scores, rng)
+        elites = tables[np.arange(len(tables))[:, None], order[:, : max(self.elites, 1)]]
+        children = self._breed(batch.tables, self._choose_parents(batch, scores, rng), rng)
+        self._tables = np.concatenate([elites[:, : self.elites], children], axis=1)
+        if self.selection == "truncation" and self.elites:
+            self._floors = np.sort(scores, axis=1)[:, -self._breeder_count]
+
+        self._generation += 1
+        if len(tables) > 1 and self._is_due(self.migrate_every):
+            self._tables[:, -1] = np.roll(elites[:, 0], 1, axis=0)
+        self._restart_stalled(scores.max(axis=1), batch.stale, rng)
+        if self._is_due(self.cull_every):
+            self._cull(scores, rng)
+
+    def snapshot(self) -> State:
+        return {
+            "generation": np.array(self._generation),
+            "tables": self._tables.copy(),
+            "floors": self._floors.copy(),
+            "records": self._records.copy(),
+            "stalls": self._stalls.copy(),
+        }
+
+    def restore(self, state: State) -> None:
+        self._generation = int(state["generation"])
+        self._tables, self._floors = state["tables"].copy(), state["floors"].copy()
+        self._records, self._stalls = state["records"].copy(), state["stalls"].copy()
+
+    @property
+    def _breeder_count(self) -> int:
+        return max(2, round(self.breeders * self.population))
+
+    def _is_due(self, every: int) -> bool:
+        return every > 0 and self._generation % every == 0
+
+    def _settle(self, islands: int, rng: np.random.Generator) -> None:
+        self._tables = self._founders(islands, rng)  # [island, program, row, column]
+        self._floors, self._records = np.full((2, islands), -np.inf)
+        self._stalls = np.zeros(islands, np.int64)
+
+    def _founders(self, islands: int, rng: np.random.Generator) -> NDArray[np.int32]:
+        tables = self._space.sample(islands * self.population, rng)
+        if self._space.sequence:
+            lengths = 1 + rng.integers(self._space.rows, size=(len(tables), 1))
+            tables[np.arange(self._space.rows) >= lengths] = 0
+        return tables.reshape(islands, self.population, *self._space.shape)
+
+    def _choose_parents(
+        self, batch: Batch, scores: NDArray[np.float64], rng: np.random.Generator
+    ) -> Parents:
+        """[child, parent]: places in the batch."""
+        children = self.population - self.elites
+        if self.selection == "truncation":
+            parents = truncation(
+                scores, children, rng, breeders=self._breeder_count, power=self.weight_power
+            )
+        elif self.selection == "tournament" or batch.errors is None:
+            parents = tournament(scores, children, rng, size=self.tournament)
+        else:
+            errors = batch.errors.reshape(*scores.shape, batch.errors.shape[1])
+            parents = lexicase(errors, scores, children, rng)
+        return (parents + self.population * np.arange(len(scores))[:, None, None]).reshape(-1, 2)
+
+    def _breed(
+        self, tables: Tables, parents: Parents, rng: np.random.Generator
+    ) -> NDArray[np.int32]:
+        """[island, child, row, column]"""
+        space, children = self._space, tables[parents[:, 0]]
+        crossed = np.flatnonzero(rng.random(len(children)) < self.crossover_rate)
+        if self.crossover == "uniform":
+            coins = rng.integers(2, size=(len(crossed), space.rows), dtype=np.bool_)
+            _cross_uniformly(children, crossed, tables, parents[crossed, 1], coins)
+        else:
+            _cross_at_one_point(children, crossed, tables, parents[crossed, 1], space.sequence, rng)
+
+        if self.mutation_rate is None:
+            children = mutate(children, space, rng, edits=self.edits)
+        else:
+            rows = children.reshape(-1, space.shape[1])
+            count = rng.binomial(len(rows), self.mutation_rate)
+            fresh = space.sample(-(-count // space.rows), rng).reshape(-1, space.shape[1])
+            rows[rng.choice(len(rows), count, replace=False)] = fresh[:count]
+        return children.reshape(-1, self.population - self.elites, *space.shape)
+
+    def _restart_stalled(
+        self, bests: NDArray[np.float64], stale: bool, rng: np.random.Generator
+    ) -> None:
+        better = stale | (bests > self._records)
+        self._records = np.where(better, bests, self._records)
+        self._stalls = np.where(better, 0, self._stalls + 1)
+        if self.patience and (stalled := self._stalls >= self.patience).any():
+            self._tables[stalled] = self._founders(stalled.sum(), rng)
+            self._floors[stalled] = self._records[stalled] = -np.inf
+
+    def _cull(self, scores: NDArray[np.float64], rng: np.random.Generator) -> None:
+        merits = np.quantile(scores, 0.9, axis=1)
+        kept = np.argsort(-merits, kind="stable")[: (len(scores) + 1) // 2]
+        self._tables, self._floors = self._tables[kept], self._floors[kept]
+        self._records, self._stalls = self._records[kept], self._stalls[kept]
+
+
+@kernel
+def _cross_uniformly(
+    children: Tables,
+    crossed: NDArray[np.intp],
+    tables: Tables,
+    donors: NDArray[np.intp],
+    coins: NDArray[np.bool_],
+) -> None:
+    for index in range(len(crossed)):
+        child, donor = children[crossed[index]], tables[donors[index]]
+        for column in range(child.shape[1]):
+            for row in range(len(child)):
+                child[row, column] += coins[index, row] * (donor[row, column] - child[row, column])
+
+
+@kernel
+def _cross_at_one_point(
+    children: Tables,
+    crossed: NDArray[np.intp],
+    tables: Tables,
+    donors: NDArray[np.intp],
+    sequence: bool,
+    rng: np.random.Generator,
+) -> None:
+    """Sequences are cut each at a point of its own, so that a step can change its place."""
+    rows, columns = children.shape[1:]
+    for index in range(len(crossed)):
+        child, donor = children[crossed[index]], tables[donors[index]]
+        if sequence:
+            head = int(rng.random() * (_length(child) + 1))
+            tail = int(rng.random() * _length(donor))
+        else:
+            head = tail = 1 + int(rng.random() * (rows - 1))
+        for row in range(head, rows):
+            source = row - head + tail
+            for column in range(columns):
+                child[row, column] = donor[source, column] if source < rows else 0
+
+
+@kernel
+def _length(table: NDArray[np.int32]) -> int:
+    length = len(table)
+    while length > 0 and table[length - 1, 0] == 0:
+        length -= 1
+    return length

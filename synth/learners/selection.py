@@ -1,0 +1,127 @@
+"""Ways to choose parents. Each works on all islands at once, and returns [island, child, parent]."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synth.compiled import kernel
+
+Parents = NDArray[np.intp]
+
+
+def tournament(
+    scores: NDArray[np.float64], children: int, rng: np.random.Generator, *, size: int
+) -> Parents:
+    """Each parent is the best of `size` drawn at random. `scores` is [island, program]."""
+    islands, population = scores.shape
+    ranks = rng.integers(population, size=(size, islands, 2 * children)).min(axis=0)
+    return np.take_along_axis(ranking(scores, rng), ranks, axis=1).reshape(islands, children, 2)
+
+
+def truncation(
+    scores: NDArray[np.float64],
+    children: int,
+    rng: np.random.Generator,
+    *,
+    breeders: int,
+    power: float,
+) -> Parents:
+    """Two distinct parents from the best `breeders`, weighted by (score - their lowest) ** power."""
+    best = ranking(scores, rng)[:, :breeders]
+    leads = np.take_along_axis(scores, best, axis=1)
+    leads = leads - leads[:, -1:]
+    # The trace of weight lets equals breed, and leaves a second parent where only one leads.
+    weights = (leads / np.maximum(leads[:, :1], 1e-300)) ** power + 1e-9
+    weights = (weights / weights.sum(axis=1, keepdims=True)).ravel()
+    ends = weights.cumsum()  # Island i spans i to i + 1.
+    island = np.arange(len(scores))[:, None]
+
+    def at(points: NDArray[np.float64]) -> Parents:
+        return ends.searchsorted(points).clip(island * breeders, (island + 1) * breeders - 1)
+
+    first = at(island + rng.random((len(scores), children)))
+    points = island + rng.random(first.shape) * (1 - weights[first])
+    second = at(points + weights[first] * (points >= ends[first] - weights[first]))
+    return best.ravel()[np.stack([first, second], axis=2)]
+
+
+def lexicase(
+    errors: NDArray[np.float32],
+    scores: NDArray[np.float64],
+    children: int,
+    rng: np.random.Generator,
+) -> Parents:
+    """Each parent is the last one left when the cases, in a random order, each keep their best.
+
+    Helmuth, Spector and Matheson, "Solving Uncompromising Problems with Lexicase Selection", 2015.
+    `errors` is [island, program, case]. Scores lean the choice among programs with equal errors.
+    """
+    parents = np.empty((len(errors), 2 * children), np.intp)
+    for island, order in enumerate(ranking(scores, rng)):
+        ranked = np.ascontiguousarray(errors[island, order], np.float32)
+        _lexicase(ranked, rng, parents[island])
+        parents[island] = order[parents[island]]
+    return parents.reshape(len(errors), children, 2)
+
+
+def ranking(scores: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.intp]:
+    """[island, rank]: the programs, best first, with ties in a random order."""
+    shuffled = rng.permutation(scores.shape[1])
+    return shuffled[np.argsort(-scores[:, shuffled], axis=1, kind="stable")]
+
+
+@kernel
+def _lexicase(errors: NDArray[np.float32], rng: np.random.Generator, chosen: Parents) -> None:
+    programs, cases = errors.shape
+    # Programs with equal errors stand or fall together, so each such kind competes once.
+    hashes, bits = np.zeros(programs, np.uint64), errors.view(np.uint32)
+    for program in range(programs):
+        for case in range(cases):
+            mixed = (hashes[program] ^ bits[program, case]) * np.uint64(0x9E3779B97F4A7C15)
+            hashes[program] = mixed ^ (mixed >> np.uint64(32))
+    members = np.argsort(hashes, kind="mergesort")
+    hashes = hashes[members]
+    bounds = np.flatnonzero(np.concatenate((np.ones(1, np.bool_), hashes[1:] != hashes[:-1])))
+    by_case = np.ascontiguousarray(errors[members[bounds]].T)  # [case, kind]
+    kinds, bounds = len(bounds), np.append(bounds, programs)
+
+    # The first case of each choice looks at every kind, so that step is done once for each case.
+    everyone = np.arange(kinds).astype(np.uint32)
+    winners, counts = np.empty((cases, kinds), np.uint32), np.zeros(cases, np.intp)
+    order, pool = np.arange(cases), everyone.copy()
+    for choice in range(len(chosen)):
+        left = 1
+        for turn in range(cases):
+            other = turn + int(rng.random() * (cases - turn))
+            case = order[other]
+            order[other], order[turn] = order[turn], case
+            if turn > 0:
+                left = _keep_best(by_case, case, pool, left, pool)
+            else:
+                if counts[case] == 0:
+                    counts[case] = _keep_best(by_case, case, everyone, kinds, winners[case])
+                left = counts[case]
+                for place in range(left):
+                    pool[place] = winners[case, place]
+            if left == 1:
+                break
+        start, stop = bounds[pool[0]], bounds[pool[0] + 1]
+        chosen[choice] = members[start + int(min(rng.random(), rng.random()) * (stop - start))]
+
+
+@kernel
+def _keep_best(
+    by_case: NDArray[np.float32],
+    case: int,
+    pool: NDArray[np.uint32],
+    size: int,
+    kept: NDArray[np.uint32],
+) -> int:
+    least = np.float32(np.inf)
+    for place in range(size):
+        least = min(least, by_case[case, pool[place]])
+    count = np.uint64(0)
+    for place in range(size):
+        kind = pool[place]
+        kept[count] = kind
+        count += np.uint64(not by_case[case, kind] > least)
+    return int(np.intp(count))
