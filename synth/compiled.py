@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
+from synth.compiling import watch_compilation
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -16,6 +18,7 @@ def kernel(function: Function) -> Function:
     """
     from numba import njit
 
+    watch_compilation()
     return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
 
 

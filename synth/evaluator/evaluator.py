@@ -1,0 +1,116 @@
+"""Sending each program down the fastest path that can run it."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from sandbox import Job, Result, Sandbox
+from synth.compiled import Cores
+from synth.contract import Tables
+from synth.evaluator import machine, metering
+from synth.evaluator.cases import Cases
+from synth.evaluator.library import Lowered
+from synth.evaluator.machine import Runs
+from synth.grammar import Language
+
+
+class Evaluator:
+    """Runs a language's programs. `open_sandbox` is called only if some program needs it."""
+
+    def __init__(self, language: Language, open_sandbox: Callable[[], Sandbox]) -> None:
+        self.language, self._open_sandbox = language, open_sandbox
+        lowered = Lowered(language)
+        self._library = lowered.library
+        self.slow = lowered.slow
+        """For each action that runs in the sandbox, the reason."""
+        self.counters = ("steps", "comparisons", "swaps", *language.names[1:])
+        """The columns of `Runs.counts`."""
+        sizes = self._library.templates[:, [machine.HEAD_SIZE, machine.TAIL_SIZE]]
+        self._longest_template = int(sizes.sum(axis=1).max())
+
+    def run(self, tables: Tables, cases: Cases, cores: Cores | None = None) -> Runs:
+        """Every program on every case."""
+        tables = self.language.normalize(tables)
+        runs = self._blank(len(tables), cases)
+        linked = np.empty(len(tables), np.bool_)
+
+        def work(start: int, stop: int) -> None:
+            code = np.empty((tables.shape[1] + 1) * self._longest_template, machine.INSTRUCTION)
+            words = code.view(np.int32).reshape(len(code), -1)
+            machine.run_programs(
+                self._library, cases.inputs, tables, runs, linked, code, words, start, stop
+            )
+
+        if cores:
+            cores.split(len(tables), work)
+        else:
+            work(0, len(tables))
+        if not linked.all():
+            for whole, part in zip(runs, self.run_in_sandbox(tables[~linked], cases), strict=True):
+                whole[~linked] = part
+        return runs
+
+    def run_in_sandbox(self, tables: Tables, cases: Cases) -> Runs:
+        """The same as `run`, by CPython. This is what a program means."""
+        frame = self.language.frame
+        shown = list(frame.parameters).index(frame.result) if self._library.shown >= 0 else None
+        arguments = frame.name, len(self.counters), shown, cases.arguments, cases.budgets.tolist()
+        sources = [metering.metered_source(self.language, table) for table in tables]
+        jobs = (Job(source, driver=metering.DRIVER, args=arguments) for source in sources)
+        runs = self._blank(len(tables), cases)
+        for program, result in enumerate(self._open_sandbox().map(jobs)):
+            self._record(result, runs, program, cases)
+            # The variables stay unseen here, so only equal text is known to behave alike.
+            digest = hashlib.sha256(sources[program].encode()).digest()
+            runs.fingerprints[program] = int.from_bytes(digest[:8])
+        return runs
+
+    def result(self, runs: Runs, cases: Cases, program: int, case: int) -> int | list[int]:
+        """What one run returned, as a Python value."""
+        value = int(runs.values[program, case])
+        if self.language.frame.result not in self.language.frame.lists:
+            return value
+        return list(runs.cells[program, cases.offsets[case] :][:value].tolist())
+
+    def _record(self, result: Result, runs: Runs, program: int, cases: Cases) -> None:
+        if not result.ok:
+            runs.status[program] = (
+                machine.OUT_OF_STEPS if result.status == "timeout" else machine.ERROR
+            )
+            return
+        returns_list = self.language.frame.result in self.language.frame.lists
+        for case, (status, value, counts) in enumerate(result.value):
+            runs.steps[program, case] = counts[machine.STEPS]
+            runs.counts[program] += counts
+            start, stop = cases.offsets[case : case + 2]
+            if fault := _misfit(
+                value if returns_list else [value], stop - start if returns_list else 1
+            ):
+                status = status or fault
+            elif returns_list:
+                runs.values[program, case] = len(value)
+                runs.cells[program, start : start + len(value)] = value
+            else:
+                runs.values[program, case] = value
+            runs.status[program, case] = status
+
+    def _blank(self, programs: int, cases: Cases) -> Runs:
+        each = programs, len(cases)
+        return Runs(
+            status=np.zeros(each, np.uint8),
+            values=np.zeros(each, np.int64),
+            cells=np.zeros((programs, cases.offsets[-1]), np.int64),
+            steps=np.zeros(each, np.int64),
+            counts=np.zeros((programs, len(self.counters)), np.int64),
+            fingerprints=np.zeros(programs, np.uint64),
+        )
+
+
+def _misfit(numbers: Any, room: int) -> int:
+    """The status for a result that cannot be written into `Runs`, or OK."""
+    if type(numbers) is not list or not all(isinstance(number, int) for number in numbers):
+        return machine.ERROR
+    too_big = len(numbers) > room or any(abs(number) >= machine.LIMIT for number in numbers)
+    return machine.TOO_BIG if too_big else machine.OK

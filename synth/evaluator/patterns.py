@@ -1,0 +1,64 @@
+"""The shapes of code that are counted, and that the machine does in one instruction."""
+
+import ast
+from typing import NamedTuple
+
+from synth.grammar.syntax import same
+
+
+class Cells(NamedTuple):
+    """Two cells of one list."""
+
+    sequence: ast.expr
+    first: ast.expr
+    second: ast.expr
+
+
+def compares_cells(left: ast.expr, right: ast.expr) -> bool:
+    return isinstance(left, ast.Subscript) or isinstance(right, ast.Subscript)
+
+
+def two_cells(left: ast.expr, right: ast.expr) -> Cells | None:
+    match left, right:
+        case ast.Subscript(one, first), ast.Subscript(other, second) if same(one, other):
+            return Cells(one, first, second)
+    return None
+
+
+def exchange(statement: ast.AST) -> Cells | None:
+    """Matches `a[X], a[Y] = a[Y], a[X]`."""
+    match statement:
+        case ast.Assign([ast.Tuple([left, right])], ast.Tuple([new_left, new_right])):
+            cells = two_cells(left, right)
+            if cells and same(left, new_right) and same(right, new_left) and _fixed(cells):
+                return cells
+    return None
+
+
+def guarded_comparison(test: ast.expr) -> tuple[Cells, ast.cmpop, ast.Name] | None:
+    """Matches `0 <= X < n and 0 <= Y < n and a[X] < a[Y]`, and gives the operator and `n`."""
+    match test:
+        case ast.BoolOp(
+            ast.And(),
+            [
+                ast.Compare(ast.Constant(0), [ast.LtE(), ast.Lt()], [first, ast.Name() as bound]),
+                ast.Compare(ast.Constant(0), [ast.LtE(), ast.Lt()], [second, again]),
+                ast.Compare(left, [operator], [right]),
+            ],
+        ) if (cells := two_cells(left, right)) and same(bound, again):
+            # The machine works out both indices before it tests either, so neither may fail.
+            if same(first, cells.first) and same(second, cells.second) and _safe(second):
+                return cells, operator, bound
+    return None
+
+
+def _fixed(cells: Cells) -> bool:
+    """Whether the second index is sure to be the same after the first cell is written."""
+    return not any(isinstance(node, ast.Subscript) for node in ast.walk(cells.second))
+
+
+def _safe(index: ast.expr) -> bool:
+    match index:
+        case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult(), right):
+            return _safe(left) and _safe(right)
+    return isinstance(index, ast.Name | ast.Constant)

@@ -1,0 +1,7 @@
+"""Grammars: actions as data, and the programs that they spell."""
+
+from synth.grammar.frame import Frame
+from synth.grammar.language import Language
+from synth.grammar.model import Action, Grammar
+
+__all__ = ["Action", "Frame", "Grammar", "Language"]

@@ -1,0 +1,112 @@
+"""The rules that a fragment must keep, so that every table is a valid program."""
+
+import ast
+import builtins
+from collections.abc import Collection
+
+from synth.errors import InputError, unknown
+from synth.grammar import syntax
+
+_SCOPES = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+def bound_names(trees: Collection[ast.AST]) -> set[str]:
+    """Every name that the code gives a value to, in whatever way."""
+    bound = syntax.names(trees, ast.Store)
+    for node in syntax.walk(trees):
+        match node:
+            case ast.arg(arg=name) | ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+                bound.add(name)
+            case ast.alias(name, asname):
+                bound.add(asname or name.partition(".")[0])
+            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
+                bound.add(name)
+            case ast.MatchStar(name=str(name)) | ast.MatchMapping(rest=str(name)):
+                bound.add(name)
+    return bound
+
+
+def check_structure(statements: list[ast.stmt]) -> None:
+    nodes = list(syntax.walk(statements))
+    if sum(map(syntax.is_body, nodes)) > 1:
+        raise InputError("a fragment may have only one `...`")
+    for node in nodes:
+        if isinstance(node, _SCOPES) and any(map(syntax.is_body, ast.walk(node))):
+            raise InputError("`...` cannot stand inside a function or class")
+        if isinstance(node, ast.Global | ast.Nonlocal):
+            raise InputError("`global` and `nonlocal` would reach outside the action")
+    for node in own_nodes(statements):
+        if isinstance(node, ast.Yield | ast.YieldFrom):
+            raise InputError("`yield` would turn the whole program into a generator")
+
+
+def own_nodes(trees: Collection[ast.AST]) -> list[ast.AST]:
+    """The nodes that run in the program's own function, and not in one that it defines."""
+    nested = [tree for tree in trees if not isinstance(tree, _SCOPES | ast.Lambda)]
+    return nested + [
+        node for tree in nested for node in own_nodes(list(ast.iter_child_nodes(tree)))
+    ]
+
+
+def check_names(statements: list[ast.stmt], shared: Collection[str]) -> None:
+    """Every name is the frame's, a builtin, or private and surely assigned before it is read."""
+    private = bound_names(statements) - set(shared)
+    for name in sorted(syntax.names(statements) - set(shared)):
+        if name.isupper():
+            raise InputError(f"{name} looks like a hole, but is not declared in `holes`")
+        if name in private and hasattr(builtins, name):
+            raise InputError(f"assigning to {name!r} would hide the builtin from other actions")
+        if name not in private and not hasattr(builtins, name):
+            raise unknown("name", name, [*shared, *private])
+    _follow(statements, private)
+
+
+def _follow(statements: list[ast.stmt], unset: set[str]) -> set[str]:
+    """Check reads against the names that may be unset. Returns those that still may be."""
+
+    def read(*nodes: ast.AST, also: Collection[str] = ()) -> None:
+        inner = [node for node in syntax.walk(nodes) if not isinstance(node, ast.stmt)]
+        local = bound_names([node for node in inner if _binds_as_it_goes(node)])
+        if early := (syntax.names(nodes, ast.Load) | set(also)) & unset - local:
+            raise InputError(f"{min(early)!r} may be read before it is assigned")
+
+    for statement in statements:
+        match statement:
+            case ast.If(test, body, orelse):
+                read(test)
+                unset = unset - bound_names([test])
+                unset = _follow(body, unset) | _follow(orelse, unset)
+            case ast.While(test, body, orelse):
+                read(test)
+                unset = unset - bound_names([test])
+                _follow(body, unset)
+                _follow(orelse, unset)
+            case ast.For(target, iterable, body, orelse):
+                read(target, iterable)
+                _follow(body, unset - bound_names([target]))
+                _follow(orelse, unset)
+            case ast.Break() | ast.Continue() | ast.Return() | ast.Raise():
+                read(statement)
+                return set()
+            case ast.AugAssign(target):
+                read(statement, also=syntax.names([target]))
+            case ast.Assign() | ast.AnnAssign() | ast.Expr():
+                read(statement)
+                unset = unset - bound_names([statement])
+            case _:
+                unset = unset - bound_names([statement])
+                read(statement)
+    return unset
+
+
+def _binds_as_it_goes(node: ast.AST) -> bool:
+    return isinstance(node, ast.comprehension | ast.arguments | ast.NamedExpr)
+
+
+def nesting(tree: ast.AST) -> tuple[int, int | None]:
+    """How many compound statements deep the code goes, and how many of them enclose `...`."""
+    inner = [nesting(child) for child in ast.iter_child_nodes(tree)]
+    level = int(isinstance(tree, ast.stmt | ast.ExceptHandler) and hasattr(tree, "body"))
+    around = [depth + level for _, depth in inner if depth is not None]
+    deepest = level + max((depth for depth, _ in inner), default=0)
+    return deepest, 0 if syntax.is_body(tree) else next(iter(around), None)

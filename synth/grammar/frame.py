@@ -1,0 +1,35 @@
+"""The function that a program's steps are written into."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A signature, the variables that every action may use, and the result."""
+
+    name: str
+    parameters: Mapping[str, Literal["int", "list"]]
+    variables: Mapping[str, str]
+    """What each starts as: an integer, `[]`, or `len(P)` of a list parameter P."""
+    result: str
+    """The expression that is returned at the end, and by a bare `return`."""
+    domains: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Domains that depend on the signature. A grammar's own take precedence."""
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.parameters, *self.variables]
+
+    @property
+    def lists(self) -> list[str]:
+        kinds = {**self.parameters, **self.variables}
+        return [name for name, kind in kinds.items() if kind in ("list", "[]")]
+
+    @property
+    def integers(self) -> list[str]:
+        return [name for name in self.names if name not in self.lists]
+
+
+SORT = Frame("sort", {"a": "list"}, {"n": "len(a)", "i": "0", "j": "0", "k": "0"}, result="a")

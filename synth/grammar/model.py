@@ -1,0 +1,151 @@
+"""Actions and grammars as plain data, and the TOML files that hold them."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from synth.errors import InputError, unknown
+from synth.files import read_text
+
+BUILTIN = Path(__file__).with_name("builtin")
+FILE_LIMIT_MB = 1
+MAX_ANCESTORS = 32
+
+_Shape = TypeVar("_Shape", bound=msgspec.Struct)
+
+Choices = Sequence[str | int]
+"""Python expressions. A bare number stands for itself."""
+
+
+@dataclass(frozen=True)
+class Action:
+    """A fragment of Python with holes. A line that is only `...` makes it open a block."""
+
+    name: str
+    code: str
+    _: KW_ONLY
+    holes: Mapping[str, str | Choices] = field(default_factory=dict)
+    """For each hole, the name of a domain or the expressions that it may stand for."""
+    doc: str = ""
+    origin: str = field(default="", compare=False)
+    """The file that it came from, for messages."""
+
+    def mistake(self, problem: object) -> InputError:
+        place = f"{self.origin}: " if self.origin else ""
+        return InputError(f"{place}action {self.name!r}: {problem}")
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """A set of actions, and the named domains that their holes draw on."""
+
+    actions: Sequence[Action] = ()
+    _: KW_ONLY
+    domains: Mapping[str, Choices] = field(default_factory=dict)
+    name: str = "custom"
+
+    def extend(
+        self,
+        *actions: Action,
+        remove: Iterable[str] = (),
+        domains: Mapping[str, Choices] | None = None,
+        name: str = "custom",
+    ) -> "Grammar":
+        """A new grammar. An action or domain with a name that is already taken replaces it."""
+        kept = {action.name: action for action in self.actions}
+        for unwanted in dict.fromkeys(remove):
+            if kept.pop(unwanted, None) is None:
+                raise unknown("action to remove", unwanted, kept)
+        kept |= {action.name: action for action in actions}
+        return Grammar(tuple(kept.values()), domains={**self.domains, **(domains or {})}, name=name)
+
+    @staticmethod
+    def load(grammar: "str | os.PathLike[str] | Grammar") -> "Grammar":
+        """A built-in grammar by name, or a grammar file. No code in it is run."""
+        return grammar if isinstance(grammar, Grammar) else _load(_locate(grammar, Path()), ())
+
+    def as_data(self) -> dict[str, Any]:
+        """The grammar flattened, in the shape of a grammar file."""
+        actions = {
+            action.name: {"doc": action.doc, "holes": dict(action.holes), "code": action.code}
+            for action in self.actions
+        }
+        data = {"name": self.name, "domains": dict(self.domains), "actions": actions}
+        return dict(msgspec.json.decode(msgspec.json.encode(data)))
+
+    @staticmethod
+    def from_data(data: object) -> "Grammar":
+        """The inverse of `as_data`. It follows no `extends`, so it reads no file."""
+        file = _convert(data, _File, "the stored grammar")
+        return _apply(file, Grammar(), "the stored grammar", file.name or "custom")
+
+
+class _Entry(msgspec.Struct):
+    code: str
+    holes: dict[str, str | list[str | int]] = {}
+    doc: str = ""
+
+
+class _File(msgspec.Struct):
+    name: str | None = None
+    extends: str | None = None
+    remove: list[str] = []
+    domains: dict[str, list[str | int]] = {}
+    actions: dict[str, Any] = {}
+
+
+def _locate(name: str | os.PathLike[str], folder: Path) -> Path:
+    builtin = {path.stem: path for path in BUILTIN.glob("*.toml")}
+    if isinstance(name, str) and name in builtin:
+        return builtin[name]
+    path = folder / name
+    if path.suffix or len(Path(name).parts) > 1 or os.path.exists(path):  # noqa: PTH110 (never raises)
+        return path
+    raise unknown("grammar", str(name), builtin)
+
+
+def _load(path: Path, descendants: tuple[Path, ...]) -> Grammar:
+    chain = (*descendants, path)
+    text = read_text(path, limit_mb=FILE_LIMIT_MB)
+    if any(path.samefile(other) for other in descendants):
+        raise InputError(f"`extends` goes in a circle: {' -> '.join(map(str, chain))}")
+    if len(descendants) > MAX_ANCESTORS:
+        raise InputError(f"{chain[0]}: `extends` goes more than {MAX_ANCESTORS} files deep")
+    origin = path.stem if path.parent == BUILTIN else str(path)
+    try:
+        file = _convert(tomllib.loads(text), _File, origin)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{origin} is not valid TOML: {error}") from None
+    try:
+        parent = (
+            Grammar() if file.extends is None else _load(_locate(file.extends, path.parent), chain)
+        )
+    except InputError as error:
+        raise InputError(f"{origin}: extends: {error}") from None
+    return _apply(file, parent, origin, file.name or path.stem)
+
+
+def _apply(file: _File, parent: Grammar, origin: str, name: str) -> Grammar:
+    actions = []
+    for action, data in file.actions.items():
+        entry = _convert(data, _Entry, f"{origin}: action {action!r}")
+        actions.append(Action(action, entry.code, holes=entry.holes, doc=entry.doc, origin=origin))
+    try:
+        return parent.extend(*actions, remove=file.remove, domains=file.domains, name=name)
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+
+
+def _convert(data: object, shape: type[_Shape], place: str) -> _Shape:
+    for key in data if isinstance(data, dict) else ():
+        if key not in shape.__struct_fields__:
+            raise InputError(f"{place}: {unknown('key', key, shape.__struct_fields__)}")
+    try:
+        return msgspec.convert(data, shape)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{place}: {error}") from None
