@@ -1,0 +1,144 @@
+"""The names that programs may use. `python -m sandbox.allowed` prints them as a manual page."""
+
+import builtins
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+# A name that this version of Python lacks is skipped. Members that look attributes up by name,
+# compile strings or alter their arguments are replaced in `sandbox.inside.library`.
+MODULES = {
+    "__future__": _words("""absolute_import annotations division generator_stop generators
+        nested_scopes print_function unicode_literals with_statement"""),
+    "abc": _words("ABC ABCMeta abstractmethod"),
+    "array": _words("array typecodes"),
+    "base64": _words("""b16decode b16encode b32decode b32encode b64decode b64encode
+        urlsafe_b64decode urlsafe_b64encode"""),
+    "binascii": _words("Error a2b_base64 a2b_hex b2a_base64 b2a_hex crc32 hexlify unhexlify"),
+    "bisect": _words("bisect bisect_left bisect_right insort insort_left insort_right"),
+    "calendar": _words("""FRIDAY MONDAY SATURDAY SUNDAY THURSDAY TUESDAY WEDNESDAY Calendar day_abbr
+        day_name isleap leapdays month_abbr month_name monthcalendar monthrange timegm weekday"""),
+    "cmath": _words("""acos acosh asin asinh atan atanh cos cosh e exp inf infj isclose isfinite
+        isinf isnan log log10 nan nanj phase pi polar rect sin sinh sqrt tan tanh tau"""),
+    "collections": _words("""ChainMap Counter OrderedDict UserDict UserList UserString abc
+        defaultdict deque namedtuple"""),
+    "collections.abc": _words("""AsyncGenerator AsyncIterable AsyncIterator Awaitable Callable
+        Collection Container Coroutine Generator Hashable ItemsView Iterable Iterator KeysView
+        Mapping MappingView MutableMapping MutableSequence MutableSet Reversible Sequence Set Sized
+        ValuesView"""),
+    "contextlib": _words("""AbstractContextManager ExitStack closing contextmanager nullcontext
+        redirect_stderr redirect_stdout suppress"""),
+    "copy": _words("Error copy deepcopy replace"),
+    "dataclasses": _words("""FrozenInstanceError InitVar KW_ONLY MISSING asdict astuple dataclass
+        field fields is_dataclass replace"""),
+    "datetime": _words("MAXYEAR MINYEAR UTC date datetime time timedelta timezone tzinfo"),
+    "decimal": _words("""Clamped Context ConversionSyntax Decimal DecimalException DecimalTuple
+        DivisionByZero DivisionImpossible DivisionUndefined FloatOperation Inexact InvalidOperation
+        MAX_EMAX MAX_PREC MIN_EMIN Overflow ROUND_05UP ROUND_CEILING ROUND_DOWN ROUND_FLOOR
+        ROUND_HALF_DOWN ROUND_HALF_EVEN ROUND_HALF_UP ROUND_UP Rounded Subnormal Underflow
+        getcontext localcontext setcontext"""),
+    "enum": _words(
+        "Enum EnumMeta EnumType Flag IntEnum IntFlag StrEnum auto member nonmember unique"
+    ),
+    "fractions": _words("Fraction"),
+    "functools": _words("""cache cached_property cmp_to_key lru_cache partial partialmethod reduce
+        singledispatch total_ordering update_wrapper wraps"""),
+    "hashlib": _words("""blake2b blake2s md5 new pbkdf2_hmac sha1 sha224 sha256 sha384 sha3_224
+        sha3_256 sha3_384 sha3_512 sha512 shake_128 shake_256"""),
+    "heapq": _words("""_heapify_max _heappop_max _heapreplace_max _siftdown _siftdown_max _siftup
+        _siftup_max heapify heappop heappush heappushpop heapreplace merge nlargest nsmallest"""),
+    "io": _words("BytesIO StringIO"),
+    "itertools": _words("""accumulate batched chain combinations combinations_with_replacement
+        compress count cycle dropwhile filterfalse groupby islice pairwise permutations product
+        repeat starmap takewhile tee zip_longest"""),
+    "json": _words("JSONDecodeError JSONDecoder JSONEncoder dump dumps load loads"),
+    "math": _words("""acos acosh asin asinh atan atan2 atanh cbrt ceil comb copysign cos cosh degrees
+        dist e erf erfc exp exp2 expm1 fabs factorial floor fma fmod frexp fsum gamma gcd hypot inf
+        isclose isfinite isinf isnan isqrt lcm ldexp lgamma log log10 log1p log2 modf nan nextafter
+        perm pi pow prod radians remainder sin sinh sqrt sumprod tan tanh tau trunc ulp"""),
+    "numbers": _words("Complex Integral Number Rational Real"),
+    "operator": _words("""abs add and_ attrgetter call concat contains countOf delitem eq floordiv ge
+        getitem gt iadd iand iconcat ifloordiv ilshift imatmul imod imul index indexOf inv invert ior
+        ipow irshift is_ is_not isub itemgetter itruediv ixor le length_hint lshift lt matmul
+        methodcaller mod mul ne neg not_ or_ pos pow rshift setitem sub truediv truth xor"""),
+    "queue": _words("Empty Full LifoQueue PriorityQueue Queue"),
+    "random": _words("""Random betavariate binomialvariate choice choices expovariate gammavariate
+        gauss getrandbits getstate lognormvariate normalvariate paretovariate randbytes randint
+        random randrange sample seed setstate shuffle triangular uniform vonmisesvariate
+        weibullvariate"""),
+    "re": _words("""A ASCII DOTALL I IGNORECASE L LOCALE M MULTILINE Match NOFLAG Pattern PatternError
+        RegexFlag S U UNICODE VERBOSE X compile error escape findall finditer fullmatch match purge
+        search split sub subn"""),
+    "statistics": _words("""NormalDist StatisticsError correlation covariance fmean geometric_mean
+        harmonic_mean linear_regression mean median median_grouped median_high median_low mode
+        multimode pstdev pvariance quantiles stdev variance"""),
+    "string": _words("""Template ascii_letters ascii_lowercase ascii_uppercase capwords digits
+        hexdigits octdigits printable punctuation whitespace"""),
+    "struct": _words("Struct calcsize error iter_unpack pack pack_into unpack unpack_from"),
+    "sys": _words("""argv byteorder exc_info exit float_info get_int_max_str_digits getrecursionlimit
+        getsizeof hash_info int_info intern maxsize maxunicode set_int_max_str_digits
+        setrecursionlimit stderr stdin stdout version version_info"""),
+    "textwrap": _words("TextWrapper dedent fill indent shorten wrap"),
+    "time": _words("""monotonic monotonic_ns perf_counter perf_counter_ns process_time
+        process_time_ns sleep time time_ns"""),
+    "types": _words("FunctionType GeneratorType MappingProxyType NoneType SimpleNamespace"),
+    "typing": _words("""AbstractSet Annotated Any AnyStr AsyncGenerator AsyncIterable AsyncIterator
+        Awaitable BinaryIO Callable ChainMap ClassVar Collection Concatenate Container ContextManager
+        Coroutine Counter DefaultDict Deque Dict Final FrozenSet Generator Generic Hashable IO
+        ItemsView Iterable Iterator KeysView List Literal LiteralString Mapping Match MutableMapping
+        MutableSequence MutableSet NamedTuple Never NewType NoReturn NotRequired Optional OrderedDict
+        ParamSpec Pattern Protocol Required Reversible Self Sequence Set Sized SupportsAbs
+        SupportsFloat SupportsIndex SupportsInt TYPE_CHECKING Text TextIO Tuple Type TypeAlias
+        TypeGuard TypeVar TypeVarTuple TypedDict Union Unpack ValuesView assert_never cast final
+        get_args get_origin overload override runtime_checkable"""),
+    "unicodedata": _words("""bidirectional category combining decimal decomposition digit
+        east_asian_width is_normalized lookup mirrored name normalize numeric"""),
+}
+
+# Exception groups are left out with `except*`, as RestrictedPython does for CVE-2025-22153.
+EXCEPTIONS = tuple(
+    name
+    for name, value in vars(builtins).items()
+    if isinstance(value, type) and issubclass(value, BaseException) and "Group" not in name
+)
+BUILTINS = _words("""Ellipsis NotImplemented abs aiter all anext any ascii bin bool bytearray bytes
+    callable chr classmethod complex dict dir divmod enumerate filter float format frozenset hasattr
+    hash hex id input int isinstance issubclass iter len list map max memoryview min next object oct
+    ord pow print property range repr reversed round set slice sorted staticmethod str sum super
+    tuple type zip""")
+GUARDED_BUILTINS = _words("delattr eval exec exit getattr globals locals quit setattr vars")
+
+# What to tell a program that uses one of these without defining it.
+WITHHELD = {
+    "open": "programs have no files; read sys.stdin, or take an argument",
+    "compile": "pass the text to eval or exec instead",
+    "breakpoint": "there is no debugger; use print",
+    "help": "print the object's __doc__ instead",
+    "ExceptionGroup": "raise one exception at a time",
+    "BaseExceptionGroup": "raise one exception at a time",
+}
+
+_OPERATORS = _words("add and divmod floordiv lshift matmul mod mul or pow rshift sub truediv xor")
+SPECIAL_METHODS = frozenset(
+    f"__{name}__"
+    for name in (
+        *(prefix + operator for operator in _OPERATORS for prefix in ("", "r", "i")),
+        *_words("""abs aenter aexit aiter anext await bool bytes call ceil class_getitem complex
+            contains copy deepcopy del delete delitem enter eq exit float floor format ge get getitem
+            gt hash index init init_subclass instancecheck int invert iter le len length_hint lt
+            missing ne neg new next pos post_init repr reversed round set set_name setitem sizeof str
+            subclasscheck trunc"""),
+    )
+)
+SPECIAL_DATA = frozenset(
+    _words("""__cause__ __context__ __doc__ __members__ __module__ __name__ __qualname__ __slots__
+        __suppress_context__ __traceback__ __version__ __wrapped__""")
+)
+# These work on the program's own objects only.
+SPECIAL_GUARDED = frozenset(
+    _words("__annotations__ __delattr__ __dict__ __getattr__ __getattribute__ __setattr__")
+)
+# The documented private names of named tuples and enumerations.
+PUBLIC_PRIVATE = frozenset(_words("_asdict _field_defaults _fields _make _name_ _replace _value_"))

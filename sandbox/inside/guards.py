@@ -1,0 +1,263 @@
+"""The policy's run-time half: checks on the attributes that cannot be judged by name alone.
+
+An object is *shared* if it existed before any program ran. Programs may use shared objects, but
+may neither change them nor read their private attributes.
+"""
+
+import dataclasses
+import gc
+import re
+import sys
+import typing
+from abc import ABC, ABCMeta
+from collections import UserString
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
+from types import FunctionType, GenericAlias, ModuleType, SimpleNamespace
+from typing import Any
+
+from sandbox import allowed
+from sandbox.policy import (
+    FORMAT_METHODS,
+    PolicyError,
+    attribute_refusal,
+    attribute_rule,
+    format_is_safe,
+)
+
+OWN: set[type] = set()
+"""Classes of the program's whose instances need no check. Compiled code tests this set itself."""
+
+_shared: set[int] = set()
+_kept: list[object] = []  # Keeps those identities from being reused.
+_mro = vars(type)["__mro__"].__get__
+_members = vars(type)["__dict__"].__get__
+_super_class = vars(super)["__self_class__"].__get__
+_super_self = vars(super)["__self__"].__get__
+
+# Even new instances of these are closed. They are cached, pass attributes on to another object,
+# or hold text that the library compiles.
+_SEALED = (
+    *(ModuleType, GenericAlias, dataclasses.Field, re.RegexFlag, typing.ForwardRef),
+    vars(typing)["_BaseGenericAlias"],
+)
+# Bases that bring no attribute which needs a check.
+_BARE = {
+    id(kind) for kind in (object, list, dict, set, tuple, int, float, Exception, BaseException, ABC)
+} | {id(typing.Generic)}
+
+
+class SysView(ModuleType):
+    """The stand-in for sys. A program may replace its streams, which print and input then use."""
+
+    STREAMS = ("stdin", "stdout", "stderr")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(sys, name) if name in SysView.STREAMS else super().__getattribute__(name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in SysView.STREAMS:
+            setattr(sys, name, value)
+
+
+def mark_shared(exposed: Iterable[object]) -> None:
+    """Called once, when everything that programs may use has been loaded."""
+    classes: list[type] = [object]
+    for kind in classes:
+        if id(kind) not in _shared:
+            _shared.add(id(kind))
+            classes += type.__subclasses__(kind)
+    _kept.extend((classes, list(exposed), gc.get_objects()))
+    for group in _kept:
+        _shared.update(map(id, typing.cast(list[object], group)))
+
+
+def is_shared(value: object) -> bool:
+    return id(value) in _shared
+
+
+def is_own(value: object) -> bool:
+    """Whether this is a class or function of the program's, or an instance of such a class."""
+    kind = type(value)
+    if is_shared(value) or issubclass(kind, _SEALED):
+        return False
+    return not is_shared(kind) or issubclass(kind, (type, FunctionType, SimpleNamespace))
+
+
+def require_writable(target: object) -> None:
+    if is_shared(target) or issubclass(type(target), _SEALED):
+        name = getattr(target, "__name__", type(target).__name__)
+        raise PolicyError(f"{name} is shared and read-only; use a variable or subclass of your own")
+
+
+def guard(owner: Any, _: None = None) -> Any:
+    """What compiled code reads or writes an attribute of, in `owner`'s place."""
+    kind = type(owner)
+    if type(kind) is type or type(kind) is ABCMeta:  # Another metaclass could fake membership.
+        if kind in OWN:
+            return owner
+        if not is_shared(kind) and all(id(b) in _BARE or not is_shared(b) for b in _mro(kind)):
+            OWN.add(kind)
+            return owner
+    return Checked((owner,))
+
+
+class Checked(tuple[object]):
+    """Passes each use of an attribute through the checks, after Python has mangled its name."""
+
+    __slots__ = ()
+
+    def __getattribute__(self, name: str) -> Any:
+        return read(self[0], name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        write(self[0], name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delete(self[0], name)
+
+
+def read(owner: Any, name: str, /, *default: object) -> Any:
+    """`getattr`, as programs have it."""
+    name = _exact(name)
+    rule = attribute_rule(name)
+    if rule == "free":
+        return getattr(owner, name, *default)
+    if rule == "refused":
+        raise PolicyError(attribute_refusal(name))
+    value = getattr(owner, name, _ABSENT) if default else getattr(owner, name)
+    return default[0] if value is _ABSENT else _vet(owner, name, value)
+
+
+_ABSENT = object()
+
+
+def _vet(owner: Any, name: str, value: Any) -> Any:
+    """The value of a checked attribute, or a safe stand-in for it."""
+    subject, lineage = owner, _mro(type(owner))
+    if issubclass(type(owner), super):
+        subject, lineage = _super_self(owner), _mro(_super_class(owner) or object)
+    if issubclass(type(subject), type):
+        lineage += _mro(subject)
+    if type(owner) is ModuleType:  # A view, which holds only what is listed.
+        if not name.startswith("__"):
+            return value
+    elif name in FORMAT_METHODS:
+        return _vet_format(name, value)
+    elif name in _BY_NAME:
+        return _vet_by_name(subject, name, value)
+    elif name == "obj":
+        if not _inherits(lineage, AttributeError) and not issubclass(type(owner), _SEALED):
+            return value
+    elif name == "register":
+        if getattr(value, "__func__", value) is not ABCMeta.register or is_own(
+            getattr(value, "__self__", None)
+        ):
+            return value
+    elif name == "__dict__":
+        if is_own(subject) and type(value) is dict:
+            return value
+    elif is_own(subject) and not any(
+        is_shared(base) and name in _members(base) and name not in allowed.SPECIAL_GUARDED
+        for base in lineage
+    ):
+        return value
+    raise PolicyError(f"{name} can be read only on the program's own objects; use public names")
+
+
+def _inherits(lineage: tuple[type, ...], kind: type) -> bool:
+    return any(base is kind for base in lineage)
+
+
+def _vet_format(name: str, method: Any) -> Any:
+    if method is getattr(str, name):
+        return lambda template, /, *args, **kwargs: _format(name, template, *args, **kwargs)
+    if getattr(method, "__func__", method) is getattr(UserString, name):
+        raise PolicyError(f"UserString.{name} is not available; write str(x).{name}")
+    template = getattr(method, "__self__", None)
+    if type(method) is type(len) and isinstance(template, str):
+        return partial(_format, name, template)
+    return method
+
+
+def _format(name: str, template: str, /, *args: object, **kwargs: object) -> Any:
+    if not _format_is_safe(str.__str__(template)):
+        raise PolicyError("this format string reads a private attribute; use an f-string")
+    return getattr(str, name)(template, *args, **kwargs)
+
+
+_format_is_safe = lru_cache(256)(format_is_safe)
+
+
+def guard_format(owner: Any) -> Any:
+    if type(owner) is str and ("." not in owner or _format_is_safe(owner)):
+        return owner
+    return Checked((owner,))
+
+
+_BY_NAME = {"__getattribute__", "__getattr__", "__setattr__", "__delattr__"}
+
+
+def _vet_by_name(subject: object, special: str, method: Any) -> Any:
+    """Wrap a method such as `object.__setattr__`, which takes an attribute's name."""
+    bound = hasattr(method, "__self__")
+
+    def checked(*args: Any) -> Any:
+        target, name, *rest = (subject, *args) if bound else args
+        name = _exact(name)
+        if attribute_rule(name) == "refused":
+            raise PolicyError(attribute_refusal(name))
+        if not is_own(target):
+            raise PolicyError(f"{special} works only on the program's own objects")
+        value = method(name, *rest) if bound else method(target, name, *rest)
+        reading = special.startswith("__get") and attribute_rule(name) == "checked"
+        return _vet(target, name, value) if reading else value
+
+    return checked
+
+
+def write(owner: Any, name: str, value: object, /) -> None:
+    """`setattr`, as programs have it."""
+    setattr(owner, _writable(owner, name), value)
+
+
+def delete(owner: Any, name: str, /) -> None:
+    """`delattr`, as programs have it."""
+    delattr(owner, _writable(owner, name))
+
+
+def _writable(owner: object, name: str) -> str:
+    name = _exact(name)
+    if attribute_rule(name) == "refused":
+        raise PolicyError(attribute_refusal(name))
+    if type(owner) is not SysView or name not in SysView.STREAMS:
+        require_writable(owner)
+    return name
+
+
+def _exact(name: object) -> str:
+    """A subclass of str could look harmless here and be another name to the interpreter."""
+    if not issubclass(type(name), str):
+        raise TypeError(f"attribute name must be string, not {type(name).__name__!r}")
+    return str.__str__(typing.cast(str, name))
+
+
+class Patterns:
+    """The classes of one match statement's positional patterns, by their number."""
+
+    def __init__(self, *getters: Callable[[], Any]) -> None:
+        self.getters = getters
+
+    def __getattr__(self, number: str) -> Any:
+        kind = self.getters[int(number)]()
+        if not issubclass(type(kind), type):
+            raise TypeError("called match pattern must be a type")
+        found = (_members(base).get("__match_args__") for base in _mro(kind))
+        names = next((names for names in found if names is not None), ())
+        if is_shared(type(kind)) and type(names) is tuple:
+            for name in names:
+                if type(name) is not str or attribute_rule(name) != "free":
+                    break
+            else:
+                return kind
+        raise PolicyError(f"{kind.__name__} cannot be matched by position; name its attributes")

@@ -1,0 +1,103 @@
+"""The builtins that programs have, and new namespaces that hold them."""
+
+import builtins
+import sys
+from collections.abc import Mapping
+from types import FrameType, MappingProxyType, ModuleType
+from typing import Any, Literal, NoReturn
+
+from sandbox import allowed
+from sandbox.inside import compiler, guards, library
+from sandbox.policy import PolicyError
+
+NOT_MAIN = "program"
+
+
+def new(*, main: bool) -> dict[str, Any]:
+    name = "__main__" if main else NOT_MAIN
+    return {"__builtins__": _BUILTINS.copy(), "__name__": name, "__doc__": None}
+
+
+def _caller() -> FrameType:
+    """The frame that called a builtin below. As a library's callback, it would be the library's."""
+    frame = sys._getframe(2)
+    if frame.f_code.co_filename not in compiler.FILENAMES:
+        raise PolicyError("this builtin must be called directly, not passed to a library")
+    return frame
+
+
+def _visible(names: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in names.items() if k != "__builtins__" and not k.startswith("<")}
+
+
+def _globals() -> Mapping[str, Any]:
+    return MappingProxyType(_visible(_caller().f_globals))
+
+
+def _locals() -> dict[str, Any]:
+    return _visible(_caller().f_locals)
+
+
+def _vars(*owner: object) -> Any:
+    if not owner:
+        return _visible(_caller().f_locals)
+    if not hasattr(*owner, "__dict__"):  # type: ignore[call-arg]
+        raise TypeError("vars() argument must have __dict__ attribute")
+    return guards.read(owner[0], "__dict__")
+
+
+def _eval(source: str, /, globals: Any = None, locals: Any = None) -> Any:
+    return _evaluate("eval", _caller(), source, globals, locals)
+
+
+def _exec(source: str, /, globals: Any = None, locals: Any = None) -> None:
+    _evaluate("exec", _caller(), source, globals, locals)
+
+
+def _evaluate(
+    mode: Literal["eval", "exec"], frame: FrameType, source: Any, globals: Any, locals: Any
+) -> Any:
+    if isinstance(source, bytes):
+        source = bytes.decode(source)
+    if not isinstance(source, str):
+        raise TypeError(f"{mode}() arg 1 must be a string, bytes or code object")
+    code = compiler.compile_source(str.__str__(source), compiler.LOADED, mode, exposed=True)
+    if globals is None:
+        globals, locals = frame.f_globals, frame.f_locals if locals is None else locals
+    elif type(globals) is MappingProxyType and globals == _visible(frame.f_globals):
+        globals = frame.f_globals
+    elif type(globals) is dict:
+        globals["__builtins__"] = _own_builtins(globals.get("__builtins__", _BUILTINS))
+    else:
+        raise TypeError("globals must be a dict")
+    return eval(code, globals, locals)
+
+
+def _own_builtins(chosen: object) -> dict[str, Any]:
+    """Python would put the real builtins in a namespace that had none."""
+    return dict(chosen) if type(chosen) is dict else {}
+
+
+def _exit(code: object = None) -> NoReturn:
+    raise SystemExit(code)
+
+
+_BUILTINS: dict[str, Any] = {
+    **{name: vars(builtins)[name] for name in (*allowed.BUILTINS, *allowed.EXCEPTIONS)},
+    "__build_class__": builtins.__build_class__,
+    "__import__": library.import_view,
+    "__name__": "builtins",
+    "getattr": guards.read,
+    "setattr": guards.write,
+    "delattr": guards.delete,
+    "globals": _globals,
+    "locals": _locals,
+    "vars": _vars,
+    "eval": _eval,
+    "exec": _exec,
+    "exit": _exit,
+    "quit": _exit,
+}
+
+# dataclasses, enum and typing look up the module of a class that they are given.
+sys.modules[NOT_MAIN] = ModuleType(NOT_MAIN)

@@ -1,0 +1,198 @@
+"""A worker's life: read requests, run them, and say how each ended."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from time import thread_time
+from types import FrameType
+from typing import Any, NoReturn
+
+from sandbox import protocol, values
+from sandbox.inside import channel, clock, compiler, driver, guards, library, namespace
+from sandbox.model import Status
+from sandbox.policy import PolicyError, describe_refusal
+from sandbox.protocol import OUTCOME, STATUSES, Request, Setup
+
+_Failure = tuple[str, str, int | None]
+_INT_DIGITS = sys.get_int_max_str_digits()
+
+
+class _Rejected(Exception):
+    """The source never ran."""
+
+
+class Runner:
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.channel = channel.Channel(self._overflow)
+        self.request = Request("", None, None, "", False, None, 0, 0, 0, 0, 0)
+        self.began_s = 0.0
+        self._value_room = 0
+        self._names: dict[str, Any] = {}
+        self._reserve = bytes(4 << 20)  # Never touched, and freed to report a MemoryError.
+        clock.install(self._time_out)
+
+    def serve(self, descriptor: int) -> None:
+        self.channel.descriptor = descriptor
+        try:
+            while requests := channel.receive(descriptor):
+                for fields in requests:
+                    self.run(Request._make(fields))
+                if not self.setup.reuse:
+                    return
+                clock.stop()
+        except MemoryError:
+            self._die("memory", ("MemoryError", "the job does not fit in its memory limit", None))
+        except driver.Unusable as fault:
+            self.channel.send(protocol.frame(protocol.FAULT, str(fault).encode(errors="replace")))
+
+    def run(self, request: Request) -> None:
+        self.request = request
+        library.reset(request.seed)
+        self.channel.begin(request.stdin, request.output_bytes, hold=request.driver is not None)
+        if request.inputs is None:
+            self._attempt(self._run_job, last=True)
+        elif self._attempt(self._load, last=False):
+            for arguments in request.inputs:
+                self.channel.allow(request.output_bytes)
+                if request.stdin:
+                    self.channel.set_stdin(request.stdin)
+                self._attempt(self._call, arguments, last=False)
+        if request.inputs is not None and self.setup.reuse:
+            self._tidy()
+
+    def _attempt(self, work: Callable[..., bytes], *arguments: bytes, last: bool) -> bool:
+        """Do one piece of work under the limits, and send its result. Returns whether it was ok."""
+        request = self.request
+        self._value_room = request.value_bytes
+        status: Status = "ok"
+        self.began_s = thread_time()
+        clock.start(request.timeout_s)
+        try:
+            payload = work(*arguments)
+        except driver.Unusable:
+            raise
+        except BaseException as error:
+            status, failure = self._classify(error)
+            if status not in protocol.SURVIVABLE:
+                self._die(status, failure)
+            payload = values.encode(list(failure))
+        self.channel.flush()
+        output = self.channel.held_frames()
+        if last and self.setup.reuse:
+            self._tidy()  # Finalizers are the program's code, so they run on its time.
+        cpu_s = thread_time() - self.began_s
+        if cpu_s > request.timeout_s:
+            self.channel.send(output)
+            self._time_out(None)
+        self.channel.send(output + _result(status, cpu_s, payload))
+        return status == "ok"
+
+    def _classify(self, error: BaseException) -> tuple[Status, _Failure]:
+        kind = type(error)
+        if issubclass(kind, MemoryError):
+            self._reserve = b""
+            message = f"the program needs more than {self.request.memory_bytes / 2**20:g} MB"
+            return "memory", ("MemoryError", message, compiler.line_of(error))
+        if kind is _Rejected:
+            return "rejected", error.args
+        if kind is values.TooLarge:
+            return "output", ("OutputLimit", str(error), None)
+        if kind is clock.Timeout:
+            return "timeout", ("Timeout", "a call ran past its limit", compiler.line_of(error))
+        return "rejected" if issubclass(kind, PolicyError) else "error", driver.describe(error)
+
+    def _run_job(self) -> bytes:
+        request = self.request
+        if request.driver is not None:
+            drive = driver.load(request.driver)
+            program = driver.Program(self, self._compile(keep_value=False))
+            *args, kwargs = values.decode(request.arguments or b"[null]")
+            return self.encode(drive(program, *args, **kwargs or {}))
+        if request.call is not None:
+            self._load()
+            return self._call(request.arguments or b"[null]")
+        self._load(keep_value=True)
+        value = self._names.get(compiler.VALUE)
+        try:
+            return self.encode(value)
+        except TypeError:
+            return self.encode(repr(value))
+
+    def _compile(self, *, keep_value: bool) -> Any:
+        try:
+            return compiler.compile_source(
+                self.request.source, compiler.PROGRAM, main=self.request.main, keep_value=keep_value
+            )
+        except (SyntaxError, PolicyError) as error:
+            kind, message, line = describe_refusal(error)
+            raise _Rejected(kind, message[: protocol.MAX_MESSAGE], line) from None
+
+    def _load(self, *, keep_value: bool = False) -> bytes:
+        code = self._compile(keep_value=keep_value)
+        self._names = self.new_namespace()
+        try:
+            exec(code, self._names)
+        except SystemExit as stop:
+            if stop.code is not None and not (isinstance(stop.code, int) and stop.code == 0):
+                raise
+        return b"null"
+
+    def _call(self, arguments: bytes) -> bytes:
+        name = self.request.call
+        if name not in self._names or name == "__builtins__":
+            raise NameError(f"the program does not define {name!r}")
+        *args, kwargs = values.decode(arguments)
+        return self.encode(self._names[name](*args, **kwargs or {}))
+
+    def new_namespace(self) -> dict[str, Any]:
+        names = namespace.new(main=self.request.main)
+        if self.setup.globals:
+            names |= values.decode(self.setup.globals)
+        return names
+
+    def encode(self, value: object) -> bytes:
+        data = values.encode(value, self._value_room)
+        self._value_room -= len(data)
+        return data
+
+    def _tidy(self) -> None:
+        """Leave nothing of this job for the next."""
+        self.channel.begin("", self.request.output_bytes, hold=True)
+        self._names = {}
+        guards.OWN.clear()
+        gc.collect()
+        self.channel.flush()
+        self.channel.held_frames()
+        clock.set_depth()
+        sys.set_int_max_str_digits(_INT_DIGITS)
+
+    def _time_out(self, frame: FrameType | None) -> None:
+        if not self.channel.sending:  # A frame must not be torn. The hard timer is still running.
+            message = protocol.timeout_message(self.request.timeout_s)
+            self._die("timeout", ("Timeout", message, compiler.line_running(frame)))
+
+    def _overflow(self) -> None:
+        message = f"the program printed more than {self.request.output_bytes / 1024:g} KB"
+        self._die("output", ("OutputLimit", message, compiler.line_running(sys._getframe())))
+
+    def _die(self, status: Status, failure: _Failure) -> NoReturn:
+        """End the job and the process at once, so that the program cannot catch it."""
+        try:
+            self._reserve = b""
+            sys.setrecursionlimit(sys.getrecursionlimit() // 2 + 2**30)
+            cpu_s = thread_time() - self.began_s
+            clock.start(1)
+            if status != "output":
+                with suppress(Exception):
+                    self.channel.flush()
+            payload = values.encode(list(failure))
+            self.channel.send(self.channel.held_frames() + _result(status, cpu_s, payload))
+        finally:
+            os._exit(0)
+
+
+def _result(status: Status, cpu_s: float, payload: bytes) -> bytes:
+    return protocol.frame(protocol.RESULT, OUTCOME.pack(STATUSES.index(status), cpu_s) + payload)

@@ -1,0 +1,377 @@
+"""The language policy: a RestrictedPython transformer through which every program passes.
+
+Stock RestrictedPython guards every attribute, subscript and loop. Here a program holds only
+objects that it may freely index and iterate, so just attributes matter, and their names are known
+before it runs. Each is free, refused, or sent through a check in `sandbox.inside.guards`.
+
+What RestrictedPython's own fixes protect, and how each is kept:
+
+    frames, code and generators (CVE-2023-37271)    its INSPECT_ATTRIBUTES are refused
+    str.format (CVE-2023-41039, CVE-2026-76825)     fields are checked; there is no Formatter
+    AttributeError.obj (CVE-2024-47532)             `obj` is checked
+    except* (CVE-2025-22153)                        refused by the rule that is inherited
+    guards shadowed by arguments or `import *`      guards are constants, and have no names
+    lazy imports                                    refused
+"""
+
+import ast
+import warnings
+from _string import formatter_field_name_split, formatter_parser  # type: ignore[import-not-found]
+from collections.abc import Callable, Container
+from os import urandom
+from typing import Any, ClassVar, Literal, NoReturn
+
+from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
+
+from sandbox import allowed
+from sandbox.model import Error
+
+# Syntax that needs no rule. Anything that is neither here nor given a rule below is refused.
+PLAIN_SYNTAX = """
+    Module Expr Assign AugAssign Delete Pass Return Raise Assert Global Nonlocal For While Break
+    Continue With withitem AsyncFor AsyncWith Await Yield YieldFrom arguments keyword Call Starred
+    BoolOp BinOp UnaryOp Compare IfExp NamedExpr Subscript Slice List Tuple Set Dict Constant
+    JoinedStr FormattedValue TemplateStr Interpolation comprehension match_case MatchValue
+    MatchSingleton MatchSequence MatchOr
+""".split()  # noqa: SIM905
+# These need only that no check inside them uses a hidden variable, which Python would refuse.
+NESTED_SYNTAX = """
+    Lambda ListComp SetComp DictComp GeneratorExp TypeAlias TypeVar ParamSpec TypeVarTuple
+""".split()  # noqa: SIM905
+
+FORMAT_METHODS = frozenset({"format", "format_map"})
+_CHECKED = FORMAT_METHODS | allowed.SPECIAL_GUARDED | {"obj", "register"}
+_SPECIAL = allowed.SPECIAL_METHODS | allowed.SPECIAL_DATA
+_RESERVED = {"__builtins__", "__build_class__", "__import__", "__loader__", "__spec__"}
+
+# Placeholders among a code object's constants, which the worker replaces with the real things.
+# They are random so that no program can spell one.
+TYPE, OWN, GUARD, CHECKED, FORMAT, PATTERNS, CHECKPOINT = (
+    f"\0{urandom(8).hex()}" for _ in range(7)
+)
+
+
+class PolicyError(Exception):
+    """The program did something that the sandbox does not allow."""
+
+    lineno: int | None = None
+
+
+def attribute_rule(name: str) -> Literal["free", "checked", "refused"]:
+    """How reading an attribute is treated. Every write is checked, unless it is refused."""
+    if name in _CHECKED:
+        return "checked"
+    if not name.startswith("_"):
+        return "refused" if name in INSPECT_ATTRIBUTES else "free"
+    if name.startswith("__") and name.endswith("__"):
+        return "free" if name in _SPECIAL else "refused"
+    return "free" if name in allowed.PUBLIC_PRIVATE else "checked"
+
+
+def attribute_refusal(name: str) -> str:
+    advice = "write type(x) instead" if name == "__class__" else "use public attributes"
+    return f"the attribute {name} leads to the interpreter's internals; {advice}"
+
+
+def import_refusal(module: str) -> str:
+    advice = "sys.stdin and print" if module in ("os", "pathlib") else "math, re or collections"
+    return f"the module {module} is not available; use allowed ones, such as {advice}"
+
+
+def format_is_safe(template: str) -> bool:
+    """Whether the fields of a `str.format` template read only free attributes."""
+    try:
+        for _, field, spec, _ in formatter_parser(template):
+            for is_attribute, name in formatter_field_name_split(field or "")[1]:
+                if is_attribute and attribute_rule(name) != "free":
+                    return False
+            if spec and "{" in spec and not format_is_safe(spec):
+                return False
+    except ValueError:  # Formatting stops at the same fault, having read only what passed here.
+        pass
+    return True
+
+
+class Policy(RestrictingNodeTransformer):  # type: ignore[misc]
+    """Checks one tree, and adds the run-time checks to it in place."""
+
+    _rules: ClassVar[dict[type, Callable[["Policy", Any], object]]] = {}
+    _children: ClassVar[dict[type, tuple[str, ...]]] = {}
+
+    def __init__(self, modules: Container[str], *, main: bool, exposed: bool = False) -> None:
+        """`exposed` says that the program can reach the dict which holds its top-level names."""
+        self.modules = modules
+        self.main = main
+        self.guarded = False
+        """Whether the tree holds any placeholder."""
+        # Hidden variables are used only in scopes where the program cannot get at them.
+        self._scope = "open" if exposed else "module"
+        self._hidden: set[str] = set()
+        self._lenient = False
+        self._bound: set[str | None] = set()
+        self._withheld: list[ast.Name] = []
+
+    def apply(self, tree: ast.Module) -> None:
+        self.visit(tree)
+        for name in self._withheld:
+            if name.id not in self._bound:
+                self.error(name, f"{name.id} is not available: {allowed.WITHHELD[name.id]}")
+
+    def error(self, node: ast.AST, info: str) -> NoReturn:
+        error = PolicyError(info)
+        error.lineno = getattr(node, "lineno", None)
+        raise error
+
+    def generic_visit(self, node: ast.AST) -> NoReturn:
+        self.not_allowed(node)
+
+    def not_allowed(self, node: ast.AST) -> NoReturn:
+        if isinstance(node, ast.TryStar):
+            self.error(node, "except* is not allowed; write a plain except")
+        self.error(node, f"{type(node).__name__} is syntax that the sandbox does not know")
+
+    def visit(self, *nodes: Any) -> None:
+        """Visit nodes, and lists of them, in the order of the source and without recursing."""
+        stack = [*reversed(nodes)]
+        while stack:
+            node = stack.pop()
+            kind = type(node)
+            if kind is list:
+                stack += node[::-1]
+            elif kind in self._children:
+                for field in self._children[kind]:
+                    stack.append(getattr(node, field))
+            elif node is not None:
+                # A rule returns whatever is left to visit.
+                stack.append(self._rules.get(kind, Policy.generic_visit)(self, node))
+
+    def _visit_in(self, scope: str, *nodes: Any) -> None:
+        outer, self._scope = self._scope, scope
+        self.visit(*nodes)
+        self._scope = outer
+
+    def _visit_nested(self, node: ast.AST) -> None:
+        self._visit_in("open", *ast.iter_child_nodes(node))
+
+    # Names
+
+    def check_name(self, node: ast.AST, name: str | None) -> None:
+        if name in _RESERVED:
+            self.error(node, f"the name {name} is reserved; use import statements and plain names")
+        self._bound.add(name)
+
+    def visit_Name(self, node: ast.Name) -> None:
+        if node.id in _RESERVED or node.id in allowed.WITHHELD:
+            if node.id in _RESERVED or not isinstance(node.ctx, ast.Load):
+                self.check_name(node, node.id)
+            elif not self._lenient:
+                self._withheld.append(node)
+
+    def visit_arg(self, node: ast.arg) -> object:
+        self.check_name(node, node.arg)
+        return node.annotation
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> object:
+        self._visit_in("open", node.annotation)
+        return [node.target, node.value]
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> None:
+        self.check_name(node, node.name)
+        parameters = getattr(node, "type_params", None)
+        self._visit_in("open", node.decorator_list, parameters, node.args, node.returns)
+        outer, self._hidden = self._hidden, set()
+        self._visit_in("function", node.body)
+        if self._hidden:
+            at = location(node.body[0])
+            names: list[ast.expr] = [ast.Name(name, _STORE, **at) for name in sorted(self._hidden)]
+            start = int(ast.get_docstring(node, clean=False) is not None)
+            node.body.insert(start, ast.Assign(names, ast.Constant(None, **at), **at))
+        self._hidden = outer
+
+    visit_AsyncFunctionDef = visit_FunctionDef
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> None:
+        self.check_name(node, node.name)
+        self._visit_nested(node)
+
+    # Imports. The worker checks them again as they run, so code that may never run is let by.
+
+    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> None:
+        if getattr(node, "is_lazy", False):
+            self.error(node, "lazy imports are not allowed; write a plain import")
+        for alias in node.names:
+            self.check_name(node, alias.asname or alias.name)
+            module = alias.name
+            if isinstance(node, ast.ImportFrom):
+                module = "." * node.level + (node.module or "")
+                if attribute_rule(alias.name) == "refused":
+                    self.error(node, attribute_refusal(alias.name))
+            if module not in self.modules and not self._lenient:
+                self.error(node, import_refusal(module))
+
+    visit_ImportFrom = visit_Import
+
+    def _visit_leniently(self, body: list[ast.stmt], lenient: bool) -> None:
+        outer, self._lenient = self._lenient, self._lenient or lenient
+        self.visit(body)
+        self._lenient = outer
+
+    def visit_If(self, node: ast.If) -> object:
+        match node.test:
+            case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
+                self._visit_leniently(node.body, not self.main)
+                return node.orelse
+        return [node.test, node.body, node.orelse]
+
+    def visit_Try(self, node: ast.Try) -> object:
+        caught = {getattr(handler.type, "id", None) for handler in node.handlers}
+        self._visit_leniently(node.body, bool(caught & {"ImportError", "ModuleNotFoundError"}))
+        return [node.handlers, node.orelse, node.finalbody]
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> None:
+        """A handler first raises again a driver's timeout, so that it cannot swallow one."""
+        self.check_name(node, node.name)
+        self.visit(node.type, node.body)
+        node.body.insert(0, ast.Expr(self.call(CHECKPOINT, node), **location(node)))
+
+    # Attributes
+
+    def visit_Attribute(self, node: ast.Attribute) -> object:
+        owner, reading = node.value, isinstance(node.ctx, ast.Load)
+        match node:
+            # The everyday uses of __class__, which give no more than type() does.
+            case ast.Attribute(ast.Name("self" | "other"), "__class__") if reading:
+                return None
+            case ast.Attribute(ast.Attribute(ast.Name() as name, "__class__"), "__name__") if (
+                reading
+            ):
+                return name
+        rule = attribute_rule(node.attr)
+        if rule == "refused":
+            self.error(node, attribute_refusal(node.attr))
+        if node.attr in allowed.SPECIAL_GUARDED:
+            node.value = self.call(CHECKED, owner, owner)
+        elif not reading or (rule == "checked" and node.attr not in FORMAT_METHODS):
+            node.value = self._guard(owner)
+        elif rule == "checked":
+            if not (isinstance(owner, ast.Constant) and isinstance(owner.value, str)):
+                node.value = self.call(FORMAT, owner, owner)
+            elif not format_is_safe(owner.value):
+                self.error(node, "this format string reads a private attribute; use an f-string")
+        return owner
+
+    def _guard(self, owner: ast.expr) -> ast.expr:
+        """`GUARD(x)`, with no call where `x` is an instance of a class of the program's own:
+
+        h if (x is h or TYPE(h := x) in OWN) else GUARD(h, h := None)
+
+        `h` is hidden, and holds the last object that passed.
+        """
+        if self._scope == "open":
+            return self.call(GUARD, owner, owner)
+        at = location(owner)
+        name = f"<{getattr(owner, 'id', '')}>"
+        held, target = ast.Name(name, _LOAD, **at), ast.Name(name, _STORE, **at)
+        kind = self.call(TYPE, owner, ast.NamedExpr(target, owner, **at))
+        test: ast.expr = ast.Compare(kind, [ast.In()], [ast.Constant(OWN, **at)], **at)
+        if self._scope == "function" and isinstance(owner, ast.Name):
+            self._hidden.add(name)
+            test = ast.BoolOp(ast.Or(), [ast.Compare(owner, [ast.Is()], [held], **at), test], **at)
+        forget = ast.NamedExpr(target, ast.Constant(None, **at), **at)
+        return ast.IfExp(test, held, self.call(GUARD, owner, held, forget), **at)
+
+    def call(self, placeholder: str, near: ast.AST, *arguments: ast.expr) -> ast.Call:
+        self.guarded = True
+        at = location(near)
+        return ast.Call(ast.Constant(placeholder, **at), list(arguments), [], **at)
+
+    # Patterns, which read attributes too
+
+    def visit_Match(self, node: ast.Match) -> None:
+        """`case C(x)` reads what `C.__match_args__` names, so PATTERNS hands over each such C."""
+        parts = [part for case in node.cases for part in ast.walk(case.pattern)]
+        for part in parts:
+            for name in [part.attr] if isinstance(part, ast.Attribute) else _keywords(part):
+                if attribute_rule(name) != "free":
+                    self.error(part, f"a pattern cannot read {name}; test it in an if clause")
+        self.visit(node.subject, node.cases)
+        classes = [part for part in parts if isinstance(part, ast.MatchClass) and part.patterns]
+        if not classes:
+            return
+        if self._scope == "open":
+            self.error(classes[0], "here a class pattern needs keywords, as in Point(x=x)")
+        at, name = location(node.subject), f"<match {node.lineno}>"
+        nothing = ast.arguments([], [], None, [], [], None, [])
+        getters = [ast.Lambda(nothing, part.cls, **at) for part in classes]
+        for index, part in enumerate(classes):
+            part.cls = ast.Attribute(ast.Name(name, _LOAD, **at), str(index), _LOAD, **at)
+        checker = self.call(PATTERNS, node, *getters)
+        keep = ast.NamedExpr(ast.Name(name, _STORE, **at), checker, **at)
+        both = ast.Tuple([node.subject, keep], _LOAD, **at)
+        node.subject = ast.Subscript(both, ast.Constant(0, **at), _LOAD, **at)
+
+    def visit_MatchClass(self, node: ast.MatchClass) -> object:
+        return [node.cls, node.patterns, node.kwd_patterns]
+
+    def visit_MatchAs(self, node: ast.MatchAs | ast.MatchStar) -> object:
+        self.check_name(node, node.name)
+        return getattr(node, "pattern", None)
+
+    visit_MatchStar = visit_MatchAs
+
+    def visit_MatchMapping(self, node: ast.MatchMapping) -> object:
+        self.check_name(node, node.rest)
+        return [node.keys, node.patterns]
+
+
+_LOAD, _STORE = ast.Load(), ast.Store()
+# Fields that hold operators, names and constants rather than code.
+_LEAVES = {"op", "ops", "ctx", "names", "arg", "conversion", "is_async", "str", "type_comment"}
+
+for _name, _kind in vars(ast).items():
+    if _name in PLAIN_SYNTAX:
+        _fields = () if _name in ("Constant", "MatchSingleton") else _kind._fields
+        Policy._children[_kind] = tuple(field for field in _fields[::-1] if field not in _LEAVES)
+    elif _name in NESTED_SYNTAX:
+        Policy._rules[_kind] = Policy._visit_nested
+    elif f"visit_{_name}" in vars(Policy) or _name == "TryStar":
+        Policy._rules[_kind] = getattr(Policy, f"visit_{_name}")
+
+
+def location(node: Any) -> dict[str, Any]:
+    return {"lineno": node.lineno, "col_offset": node.col_offset}
+
+
+def _keywords(pattern: ast.AST) -> list[str]:
+    return pattern.kwd_attrs if isinstance(pattern, ast.MatchClass) else []
+
+
+def parse(source: str, filename: str) -> ast.Module:
+    try:
+        return ast.parse(source.removeprefix("\ufeff"), filename)
+    except ValueError as error:  # A null byte, or a lone surrogate.
+        raise SyntaxError(str(error)) from None
+    except (RecursionError, MemoryError):
+        raise SyntaxError(TOO_DEEP) from None
+
+
+TOO_DEEP = "the source is too large or too deeply nested to compile"
+
+
+def describe_refusal(error: SyntaxError | PolicyError) -> tuple[str, str, int | None]:
+    if isinstance(error, SyntaxError):
+        return type(error).__name__, error.msg, error.lineno or None
+    return "PolicyError", str(error), error.lineno
+
+
+def refusal(source: str) -> Error | None:
+    """Parse, check and compile the source in this process, and throw the code away."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            Policy(allowed.MODULES, main=False).apply(parse(source, "<program>"))
+            compile(source.removeprefix("\ufeff"), "<program>", "exec", dont_inherit=True)
+    except (SyntaxError, PolicyError) as error:
+        return Error(*describe_refusal(error))
+    except (RecursionError, MemoryError):
+        return Error("SyntaxError", TOO_DEEP)
+    return None

@@ -1,0 +1,355 @@
+"""`Sandbox`: a pool of workers, shared by any number of threads."""
+
+import os
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from operator import index
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from sandbox import seccomp, values
+from sandbox.model import Error, Job, Limits, Result, SandboxError
+from sandbox.protocol import Request, Setup
+from sandbox.worker import Abandoned, Worker
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+_DEFAULT_LIMITS = Limits()
+_LAYERS = ("policy", "fresh-process", "clean-start", "rlimits", "seccomp", "dies-with-parent")
+_WAIVABLE = ("seccomp",)
+
+# `map` sends jobs in batches, sized to take about this long, and reads this far ahead.
+_BATCH_S = 0.01
+_BATCH_JOBS = 64
+_BATCH_BYTES = 1 << 20
+_BATCHES_AHEAD = 8
+
+_Step = Request | Result  # A job that is refused unsent is already its result.
+
+
+class Sandbox:
+    """Runs untrusted Python. Close it, or use it in a `with` statement.
+
+    Args:
+        limits: What each job may use, unless it brings limits of its own.
+        workers: How many jobs may run at once. By default, one for each core.
+        isolation: "process" gives each job a fresh process. "worker" reuses processes, and is
+            for programs from a generator that you control.
+        modules: More modules that programs may import, such as "numpy".
+        globals: Plain data that every program finds as global variables.
+        waive: `["seccomp"]` goes on without that wall on a machine that cannot raise it.
+    """
+
+    def __init__(
+        self,
+        limits: Limits = _DEFAULT_LIMITS,
+        *,
+        workers: int | None = None,
+        isolation: Literal["process", "worker"] = "process",
+        modules: Iterable[str] = (),
+        globals: Mapping[str, Any] | None = None,
+        waive: Iterable[str] = (),
+    ) -> None:
+        modules, waive = _names("modules", modules), _names("waive", waive)
+        if not isinstance(limits, Limits):
+            raise TypeError(f"limits must be a Limits, not {type(limits).__name__}")
+        if workers is not None and index(workers) < 1:
+            raise ValueError(f"workers must be at least 1, not {workers}")
+        if isolation not in ("process", "worker"):
+            raise ValueError(f"isolation must be 'process' or 'worker', not {isolation!r}")
+        if not set(waive) <= set(_WAIVABLE):
+            raise ValueError(f"only 'seccomp' can be waived, not {list(waive)}")
+        for name in _names("globals", globals or ()):
+            if not name.isidentifier() or name.startswith("__"):
+                raise ValueError(f"{name!r} cannot be the name of a global")
+        self.limits = limits
+        self.workers = workers or _cores()
+        self.isolation = isolation
+        self._closed = False
+        self._all: list[Worker] = []
+        self._forget_workers()
+        weakref.finalize(self, _close_all, self._all)
+        _OPEN.add(self)
+
+        missing = {} if isolation == "process" else {"fresh-process": ""}
+        data = values.encode(dict(globals)) if globals else b""
+        setup = partial(_setup, Setup(modules, data, isolation == "worker", None), waive, missing)
+        self._new_worker = partial(Worker, setup, site=bool(modules))
+        first = self._acquire(bool)
+        missing |= first.start()
+        self._release(first)
+        if "seccomp" in missing and "seccomp" not in waive:
+            self.close()
+            raise _no_seccomp(missing["seccomp"])
+        if any(name.partition(".")[0] == "numpy" for name in modules):
+            import_module("numpy")  # Arrays are decoded only where it is already loaded.
+        self.protections = tuple(layer for layer in _LAYERS if layer not in missing)
+        """The layers in force."""
+
+    def run(self, source: str | Job, **fields: Any) -> Result:
+        """Run one job. `fields` are those of `Job`."""
+        return self._run_batch([self._prepare(_job(source, fields))], bool)[0]
+
+    async def arun(self, source: str | Job, **fields: Any) -> Result:
+        """`run`, without blocking the event loop. Cancelling it ends the job."""
+        from asyncio import wrap_future
+
+        step = self._prepare(_job(source, fields))
+        abandon = threading.Event()
+        try:
+            return (await wrap_future(self._submit([step], abandon)))[0]
+        finally:
+            abandon.set()
+
+    def map(self, jobs: Iterable[Job | str]) -> Generator[Result, None, None]:
+        """Run jobs on all workers. Reads them a bounded way ahead, and yields results in order."""
+        if isinstance(jobs, str):
+            raise TypeError("map takes many jobs; use run for one")
+        steps = (self._prepare(_job(job, {})) for job in jobs)
+        pending: deque[Future[list[Result]]] = deque()
+        abandon = threading.Event()
+        failure: Exception | None = None
+        size, more, sent = 1, True, 0
+        try:
+            while more or pending:
+                full = len(pending) >= _BATCHES_AHEAD * self.workers * (_BATCH_JOBS // size) ** 0.5
+                if pending and (full or not more or pending[0].done()):
+                    results = pending.popleft().result()
+                    each_s = sum(result.cpu_s for result in results) / len(results)
+                    # Batches grow slowly, so that a short list still spreads over the workers.
+                    fitting = int(_BATCH_S / (each_s + 1e-6))
+                    size = max(1, min(fitting, _BATCH_JOBS, sent // (32 * self.workers)))
+                    yield from results
+                    continue
+                batch: list[_Step] = []
+                try:
+                    more = _take(steps, size, batch)
+                except Exception as error:  # Raised in its place, after the results before it.
+                    failure, more = error, False
+                if batch:
+                    sent += len(batch)
+                    pending.append(self._submit(batch, abandon))
+            if failure:
+                raise failure
+        finally:
+            abandon.set()
+
+    def call_each(
+        self, source: str, call: str, inputs: Iterable[Sequence[Any]], **fields: Any
+    ) -> list[Result]:
+        """Load a program once, and call one function on each tuple of arguments.
+
+        The limits apply to each call. After one that ends its worker, the program loads again.
+        """
+        job = Job(source, call=call, **fields)
+        if job.args:
+            raise ValueError("call_each takes its arguments from inputs, not from args")
+        encoded = [_arguments(args, job.kwargs) for args in inputs]
+        step = self._prepare(job)
+        if isinstance(step, Result):
+            return [replace(step) for _ in encoded]
+        results: list[Result] = []
+        while len(results) < len(encoded):
+            end, room = len(results), step.memory_bytes // 16
+            while end < len(encoded) and room >= 0:
+                room -= len(encoded[end]) + 64
+                end += 1
+            request = step._replace(inputs=encoded[len(results) : end])
+            loaded, *calls = self._on_worker([request], bool)
+            if not loaded.ok:
+                return results + [replace(loaded) for _ in encoded[len(results) :]]
+            if not results:
+                calls[0].stdout = loaded.stdout + calls[0].stdout
+                calls[0].stderr = loaded.stderr + calls[0].stderr
+            results += calls
+        return results
+
+    def close(self) -> None:
+        """End every worker. Jobs still running in other threads raise `SandboxError`."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: len(self._idle) == len(self._all), timeout=5)
+            _close_all(self._all)
+        if self._threads:
+            self._threads.shutdown(wait=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _prepare(self, job: Job) -> _Step:
+        limits = job.limits or self.limits
+        if error := _too_long(job.source, limits):
+            return Result("rejected", error=error)
+        return Request(
+            job.source,
+            job.call,
+            _arguments(job.args, job.kwargs) if job.args or job.kwargs else None,
+            job.stdin,
+            bool(job.main),
+            job.driver,
+            index(job.seed),
+            float(limits.timeout_s),
+            int(limits.memory_mb * 2**20),
+            int(limits.output_kb * 1024),
+            int(limits.value_kb * 1024),
+        )
+
+    def _submit(self, batch: list[_Step], abandon: threading.Event) -> "Future[list[Result]]":
+        with self._changed:
+            self._refuse_if_closed()
+            if self._threads is None:
+                from concurrent.futures import ThreadPoolExecutor
+
+                self._threads = ThreadPoolExecutor(self.workers, "sandbox")
+            return self._threads.submit(self._run_batch, batch, abandon.is_set)
+
+    def _run_batch(self, batch: list[_Step], abandoned: Callable[[], bool]) -> list[Result]:
+        results: list[Result] = []
+        while len(results) < len(batch):
+            first = batch[len(results)]
+            if isinstance(first, Result):
+                results.append(first)
+                continue
+            requests = [first]
+            if self.isolation == "worker":
+                # A worker's memory limit is fixed when it is forked.
+                for step in batch[len(results) + 1 :]:
+                    if isinstance(step, Result) or step.memory_bytes != first.memory_bytes:
+                        break
+                    requests.append(step)
+            results += self._on_worker(requests, abandoned)
+        return results
+
+    def _on_worker(self, requests: list[Request], abandoned: Callable[[], bool]) -> list[Result]:
+        worker = self._acquire(abandoned)
+        try:
+            return worker.run(requests, lambda: self._closed or abandoned())
+        except Abandoned:
+            self._refuse_if_closed()
+            raise
+        except OSError as error:
+            raise SandboxError(f"the sandbox cannot run a worker: {error}") from error
+        finally:
+            self._release(worker)
+
+    def _acquire(self, abandoned: Callable[[], bool]) -> Worker:
+        with self._changed:
+            while not (self._idle or self._closed or len(self._all) < self.workers):
+                self._changed.wait()
+            self._refuse_if_closed()
+            if abandoned():
+                self._changed.notify()
+                raise Abandoned
+            if self._idle:
+                return self._idle.pop()
+            self._all.append(self._new_worker())
+            return self._all[-1]
+
+    def _release(self, worker: Worker) -> None:
+        with self._changed:
+            self._idle.append(worker)
+            self._changed.notify(len(self._all) if self._closed else 1)
+
+    def _refuse_if_closed(self) -> None:
+        if self._closed:
+            raise SandboxError("the sandbox is closed") from None
+
+    def _forget_workers(self) -> None:
+        """Start with none. A forked caller must not use its parent's, or keep them alive."""
+        while self._all:
+            self._all.pop().disown()
+        self._idle: list[Worker] = []
+        self._changed = threading.Condition(threading.Lock())
+        self._threads: ThreadPoolExecutor | None = None
+
+
+_OPEN: weakref.WeakSet[Sandbox] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for box in _OPEN:
+        box._forget_workers()
+
+
+os.register_at_fork(after_in_child=_after_fork)
+
+
+def check(source: str, limits: Limits = _DEFAULT_LIMITS) -> Error | None:
+    """Why the sandbox would reject this source, or None. Runs nothing, and needs no worker."""
+    from sandbox.policy import refusal
+
+    return _too_long(source, limits) or refusal(source)
+
+
+def _too_long(source: str, limits: Limits) -> Error | None:
+    if len(source) <= limits.source_kb * 1024:
+        return None
+    size = f"{len(source):,} characters"
+    return Error("SourceTooLong", f"{size} is over the limit of {limits.source_kb:g} KB")
+
+
+def _job(source: str | Job, fields: dict[str, Any]) -> Job:
+    if isinstance(source, Job):
+        return replace(source, **fields) if fields else source
+    return Job(source, **fields)
+
+
+def _arguments(args: Sequence[Any], kwargs: Mapping[str, Any] | None) -> bytes:
+    if not isinstance(args, tuple | list):
+        raise TypeError(f"each input must be a tuple of arguments, not {type(args).__name__}")
+    return values.encode([*args, dict(kwargs) if kwargs else None])
+
+
+def _take(steps: Iterator[_Step], size: int, batch: list[_Step]) -> bool:
+    """Fill the batch. Returns whether more steps may follow."""
+    room = _BATCH_BYTES
+    for step in steps:
+        batch.append(step)
+        if isinstance(step, Request):
+            room -= len(step.source) + len(step.stdin) + len(step.arguments or b"")
+        if len(batch) == size or room < 0:
+            return True
+    return False
+
+
+def _setup(setup: Setup, waive: tuple[str, ...], missing: dict[str, str]) -> Setup:
+    """Add the filter. This is called while a template starts, so that the two overlap."""
+    try:
+        return setup._replace(seccomp=seccomp.compiled_filter())
+    except seccomp.Unavailable as cause:
+        if "seccomp" not in waive:
+            raise _no_seccomp(str(cause)) from None
+        missing["seccomp"] = str(cause)
+        return setup
+
+
+def _no_seccomp(cause: str) -> SandboxError:
+    return SandboxError(
+        f"the sandbox cannot filter system calls: {cause}. To go on with the language policy as "
+        "the only wall, waive 'seccomp' by name"
+    )
+
+
+def _names(option: str, names: Iterable[str]) -> tuple[str, ...]:
+    listed = tuple(names)
+    if isinstance(names, str) or not all(type(name) is str for name in listed):
+        raise TypeError(f"{option} must hold names, as in {option}=['name'], not {names!r}")
+    return listed
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _close_all(workers: list[Worker]) -> None:
+    for worker in workers:
+        worker.close()

@@ -1,0 +1,41 @@
+"""The system calls that a worker may make. Every other one fails with EPERM."""
+
+import errno
+import os
+import sys
+from functools import cache
+
+ALLOWED = (
+    # Its one descriptor: the socket to the caller.
+    *("read", "write"),
+    # Memory.
+    *("brk", "mmap", "mmap2", "mremap", "munmap", "madvise", "futex", "futex_time64"),
+    # Clocks, its own timers, and seeds.
+    *("clock_gettime", "clock_gettime64", "clock_getres", "gettimeofday", "time"),
+    *("setitimer", "getitimer", "rt_sigreturn", "sigreturn", "restart_syscall", "getrandom"),
+    *("exit", "exit_group"),
+)
+
+
+class Unavailable(Exception):
+    """This machine cannot filter system calls."""
+
+
+@cache
+def compiled_filter() -> bytes:
+    """The list as libseccomp compiles it, once, so that a new worker has only to load it."""
+    if sys.platform != "linux":
+        raise Unavailable(f"seccomp needs Linux, and this is {sys.platform}")
+    try:
+        import pyseccomp
+    except (ImportError, OSError, RuntimeError) as error:
+        raise Unavailable(f"{error}; install libseccomp (on Debian, libseccomp2)") from None
+    rules = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
+    for name in ALLOWED:
+        # Architectures differ in which of these they have.
+        if (number := pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name)) >= 0:
+            rules.add_rule(pyseccomp.ALLOW, number)
+    with os.fdopen(os.memfd_create("filter"), "w+b", buffering=0) as file:
+        rules.export_bpf(file)
+        file.seek(0)
+        return file.read()
