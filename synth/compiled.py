@@ -29,6 +29,13 @@ def inline(function: Function) -> Function:
     return cast(Function, njit(inline="always", error_model="numpy")(function))
 
 
+def borrowing(function: Function) -> Function:
+    """A helper that makes no array, and so can skip Numba's atomic counting of references."""
+    from numba import njit
+
+    return cast(Function, njit(_nrt=False, error_model="numpy")(function))
+
+
 class Cores:
     """Threads that share out a kernel's rows."""
 

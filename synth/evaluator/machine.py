@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.compiled import inline, kernel
+from synth.compiled import borrowing, inline, kernel
 from synth.contract import Table, Tables
 
 OK, ERROR, OUT_OF_STEPS, TOO_BIG = range(4)
@@ -95,7 +95,7 @@ def _outcome(x: int, y: int) -> int:
     return 1 << ((x >= y) + (x > y))
 
 
-@kernel
+@inline
 def _power(x: int, y: int) -> int:
     if y < 0 or abs(float(x)) ** float(y) >= LIMIT:  # Python's answer to y < 0 is a float
         return LIMIT
@@ -105,7 +105,7 @@ def _power(x: int, y: int) -> int:
     return value
 
 
-@inline
+@borrowing
 def _execute(
     code: Any, r: NDArray[np.int64], heap: NDArray[np.int64], room: int, budget: int, tally: Any
 ) -> tuple[int, int, int, int, int]:
@@ -216,7 +216,7 @@ def _execute(
         pc = int(now.target)
 
 
-@inline
+@borrowing
 def _link(library: Library, table: Table, words: Any, stack: Any, added: Any) -> int:
     """Paste the table's templates into `words`. Returns the size, or 0 if one is missing."""
     holes, leaves = library.leaves.shape[1], library.leaves.shape[3]
