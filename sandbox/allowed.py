@@ -54,45 +54,46 @@ MODULES = {
         compress count cycle dropwhile filterfalse groupby islice pairwise permutations product
         repeat starmap takewhile tee zip_longest"""),
     "json": _words("JSONDecodeError JSONDecoder JSONEncoder dump dumps load loads"),
-    "math": _words("""acos acosh asin asinh atan atan2 atanh cbrt ceil comb copysign cos cosh degrees
-        dist e erf erfc exp exp2 expm1 fabs factorial floor fma fmod frexp fsum gamma gcd hypot inf
-        isclose isfinite isinf isnan isqrt lcm ldexp lgamma log log10 log1p log2 modf nan nextafter
-        perm pi pow prod radians remainder sin sinh sqrt sumprod tan tanh tau trunc ulp"""),
+    "math": _words("""acos acosh asin asinh atan atan2 atanh cbrt ceil comb copysign cos cosh
+        degrees dist e erf erfc exp exp2 expm1 fabs factorial floor fma fmod frexp fsum gamma gcd
+        hypot inf isclose isfinite isinf isnan isqrt lcm ldexp lgamma log log10 log1p log2 modf nan
+        nextafter perm pi pow prod radians remainder sin sinh sqrt sumprod tan tanh tau trunc
+        ulp"""),
     "numbers": _words("Complex Integral Number Rational Real"),
-    "operator": _words("""abs add and_ attrgetter call concat contains countOf delitem eq floordiv ge
-        getitem gt iadd iand iconcat ifloordiv ilshift imatmul imod imul index indexOf inv invert ior
-        ipow irshift is_ is_not isub itemgetter itruediv ixor le length_hint lshift lt matmul
+    "operator": _words("""abs add and_ attrgetter call concat contains countOf delitem eq floordiv
+        ge getitem gt iadd iand iconcat ifloordiv ilshift imatmul imod imul index indexOf inv invert
+        ior ipow irshift is_ is_not isub itemgetter itruediv ixor le length_hint lshift lt matmul
         methodcaller mod mul ne neg not_ or_ pos pow rshift setitem sub truediv truth xor"""),
     "queue": _words("Empty Full LifoQueue PriorityQueue Queue"),
     "random": _words("""Random betavariate binomialvariate choice choices expovariate gammavariate
         gauss getrandbits getstate lognormvariate normalvariate paretovariate randbytes randint
         random randrange sample seed setstate shuffle triangular uniform vonmisesvariate
         weibullvariate"""),
-    "re": _words("""A ASCII DOTALL I IGNORECASE L LOCALE M MULTILINE Match NOFLAG Pattern PatternError
-        RegexFlag S U UNICODE VERBOSE X compile error escape findall finditer fullmatch match purge
-        search split sub subn"""),
+    "re": _words("""A ASCII DOTALL I IGNORECASE L LOCALE M MULTILINE Match NOFLAG Pattern
+        PatternError RegexFlag S U UNICODE VERBOSE X compile error escape findall finditer fullmatch
+        match purge search split sub subn"""),
     "statistics": _words("""NormalDist StatisticsError correlation covariance fmean geometric_mean
         harmonic_mean linear_regression mean median median_grouped median_high median_low mode
         multimode pstdev pvariance quantiles stdev variance"""),
     "string": _words("""Template ascii_letters ascii_lowercase ascii_uppercase capwords digits
         hexdigits octdigits printable punctuation whitespace"""),
     "struct": _words("Struct calcsize error iter_unpack pack pack_into unpack unpack_from"),
-    "sys": _words("""argv byteorder exc_info exit float_info get_int_max_str_digits getrecursionlimit
-        getsizeof hash_info int_info intern maxsize maxunicode set_int_max_str_digits
-        setrecursionlimit stderr stdin stdout version version_info"""),
+    "sys": _words("""argv byteorder exc_info exit float_info get_int_max_str_digits
+        getrecursionlimit getsizeof hash_info int_info intern maxsize maxunicode
+        set_int_max_str_digits setrecursionlimit stderr stdin stdout version version_info"""),
     "textwrap": _words("TextWrapper dedent fill indent shorten wrap"),
     "time": _words("""monotonic monotonic_ns perf_counter perf_counter_ns process_time
         process_time_ns sleep time time_ns"""),
     "types": _words("FunctionType GeneratorType MappingProxyType NoneType SimpleNamespace"),
     "typing": _words("""AbstractSet Annotated Any AnyStr AsyncGenerator AsyncIterable AsyncIterator
-        Awaitable BinaryIO Callable ChainMap ClassVar Collection Concatenate Container ContextManager
-        Coroutine Counter DefaultDict Deque Dict Final FrozenSet Generator Generic Hashable IO
-        ItemsView Iterable Iterator KeysView List Literal LiteralString Mapping Match MutableMapping
-        MutableSequence MutableSet NamedTuple Never NewType NoReturn NotRequired Optional OrderedDict
-        ParamSpec Pattern Protocol Required Reversible Self Sequence Set Sized SupportsAbs
-        SupportsFloat SupportsIndex SupportsInt TYPE_CHECKING Text TextIO Tuple Type TypeAlias
-        TypeGuard TypeVar TypeVarTuple TypedDict Union Unpack ValuesView assert_never cast final
-        get_args get_origin overload override runtime_checkable"""),
+        Awaitable BinaryIO Callable ChainMap ClassVar Collection Concatenate Container
+        ContextManager Coroutine Counter DefaultDict Deque Dict Final FrozenSet Generator Generic
+        Hashable IO ItemsView Iterable Iterator KeysView List Literal LiteralString Mapping Match
+        MutableMapping MutableSequence MutableSet NamedTuple Never NewType NoReturn NotRequired
+        Optional OrderedDict ParamSpec Pattern Protocol Required Reversible Self Sequence Set Sized
+        SupportsAbs SupportsFloat SupportsIndex SupportsInt TYPE_CHECKING Text TextIO Tuple Type
+        TypeAlias TypeGuard TypeVar TypeVarTuple TypedDict Union Unpack ValuesView assert_never cast
+        final get_args get_origin overload override runtime_checkable"""),
     "unicodedata": _words("""bidirectional category combining decimal decomposition digit
         east_asian_width is_normalized lookup mirrored name normalize numeric"""),
 }
@@ -126,10 +127,10 @@ SPECIAL_METHODS = frozenset(
     for name in (
         *(prefix + operator for operator in _OPERATORS for prefix in ("", "r", "i")),
         *_words("""abs aenter aexit aiter anext await bool bytes call ceil class_getitem complex
-            contains copy deepcopy del delete delitem enter eq exit float floor format ge get getitem
-            gt hash index init init_subclass instancecheck int invert iter le len length_hint lt
-            missing ne neg new next pos post_init repr reversed round set set_name setitem sizeof str
-            subclasscheck trunc"""),
+            contains copy deepcopy del delete delitem enter eq exit float floor format ge get
+            getitem gt hash index init init_subclass instancecheck int invert iter le len
+            length_hint lt missing ne neg new next pos post_init repr reversed round set set_name
+            setitem sizeof str subclasscheck trunc"""),
     )
 )
 SPECIAL_DATA = frozenset(

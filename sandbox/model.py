@@ -47,6 +47,8 @@ class Job:
     """Whether `__name__` is `"__main__"`."""
     driver: str | None = None
     """Source that defines `drive(program, *args, **kwargs)`, which runs in the program's place."""
+    libraries: Sequence[str] = ()
+    """Sources that the driver will load, and that many jobs share. They are compiled once."""
     limits: Limits | None = None
     """Replaces the sandbox's limits."""
     seed: int = 0
@@ -62,6 +64,10 @@ class Job:
             object.__setattr__(self, name, str.__str__(value))
         if not isinstance(self.args, tuple | list):
             raise TypeError(f"args must be a tuple of arguments, not {type(self.args).__name__}")
+        if self.libraries and (
+            isinstance(self.libraries, str) or any(type(s) is not str for s in self.libraries)
+        ):
+            raise TypeError("libraries must be a tuple of sources")
         if self.call is not None and self.driver is not None:
             raise ValueError("a job takes call or driver, not both")
         if (self.args or self.kwargs) and self.call is None and self.driver is None:

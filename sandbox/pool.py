@@ -196,6 +196,7 @@ class Sandbox:
             job.stdin,
             bool(job.main),
             job.driver,
+            tuple(job.libraries),
             index(job.seed),
             float(limits.timeout_s),
             int(limits.memory_mb * 2**20),

@@ -18,9 +18,10 @@ HEADER = struct.Struct("<cQ")
 FORK = b"f"  # With the new worker's socket, and the bytes of memory that it may use.
 REAP = b"k"  # Answered with how the worker ended.
 
-# To a template, before a WORK frame with a driver's source: compile it once for all forks.
-DRIVER = b"d"
-MAX_DRIVERS = 32
+# To a template, before a WORK frame with a driver or a library: compile it for all later forks.
+COMPILE = b"c"
+CACHED_SOURCES = 2048
+CACHED_CHARACTERS = 1 << 16  # A longer source is compiled anew by each worker.
 
 # To a template its `Setup`, and to a worker a list of `Request`s.
 WORK = b"w"
@@ -52,6 +53,7 @@ class Request(NamedTuple):
     stdin: str
     main: bool
     driver: str | None
+    libraries: tuple[str, ...]
     seed: int
     timeout_s: float
     memory_bytes: int

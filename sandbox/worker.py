@@ -60,12 +60,12 @@ class Worker:
         self._inbox = bytearray()
         self._unread = False
         self._reuse = False
-        self._drivers: dict[str, int] = {}
+        self._seen: dict[int, int] = {}
 
     def start(self, abandoned: Callable[[], bool] = bool) -> dict[str, str]:
         """Start the template. Returns the protections that it could not raise, with causes."""
         self._abandoned = abandoned
-        self._drivers.clear()
+        self._seen.clear()
         self._control, theirs = socket.socketpair()
         self._lifeline, watched = socket.socketpair()
         with theirs, watched:
@@ -137,7 +137,9 @@ class Worker:
             self._fork(first.memory_bytes)
         assert self._channel
         if first.driver is not None and not self._reuse:
-            self._count_driver(first.driver)
+            self._share(first.driver, driver=True, main=False)
+            for library in first.libraries:
+                self._share(library, driver=False, main=first.main)
         self._unread = False
         try:
             self._send(self._channel, list(map(tuple, requests)), monotonic() + _START_S)
@@ -157,14 +159,15 @@ class Worker:
             with suppress(_NotStarted):
                 self._fork(first.memory_bytes)
 
-    def _count_driver(self, source: str) -> None:
-        """Have the template compile a driver that keeps coming, so that its forks need not."""
-        if source not in self._drivers and len(self._drivers) >= protocol.MAX_DRIVERS:
-            self._drivers.clear()
-        self._drivers[source] = self._drivers.get(source, 0) + 1
-        if self._drivers[source] == 2:
-            command = HEADER.pack(protocol.DRIVER, 0)
-            message = protocol.frame(protocol.WORK, marshal.dumps(source))
+    def _share(self, source: str, *, driver: bool, main: bool) -> None:
+        """Have the template compile a source that keeps coming, so that its forks need not."""
+        key = hash((source, driver, main))
+        if key not in self._seen and len(self._seen) >= protocol.CACHED_SOURCES:
+            self._seen.clear()
+        self._seen[key] = self._seen.get(key, 0) + 1
+        if self._seen[key] == 2 and len(source) <= protocol.CACHED_CHARACTERS:
+            command = HEADER.pack(protocol.COMPILE, 0)
+            message = protocol.frame(protocol.WORK, marshal.dumps((source, driver, main)))
             try:
                 self._control.sendall(command + message, _NO_SIGPIPE)
             except BaseException as error:  # Half a message would confuse the template.

@@ -28,7 +28,8 @@ class _State:
 def install(on_timeout: Callable[[FrameType | None], None]) -> None:
     def handle(_: int, frame: FrameType | None) -> None:
         if not _State.timing:
-            return on_timeout(frame)
+            on_timeout(frame)
+            return
         _State.expired = True
         # `timed` looks at the flag itself, and must not be interrupted while it tidies up.
         if frame is None or frame.f_code is not timed.__code__:

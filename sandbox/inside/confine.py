@@ -34,6 +34,10 @@ class Wall:
             self._prctl(_SET_NO_NEW_PRIVS, 1)
             hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
             resource.setrlimit(resource.RLIMIT_STACK, (_lower(_STACK_BYTES, hard), hard))
+
+    def measure_idle(self) -> None:
+        """Note the template's size, on top of which a job's memory is counted."""
+        if LINUX:
             pages = int(Path("/proc/self/statm").read_bytes().split()[0])
             self._idle_bytes = pages * resource.getpagesize()
 

@@ -1,12 +1,13 @@
 """The handle through which a driver examines a program."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from time import thread_time
 from types import CodeType
 from typing import TYPE_CHECKING, Any
 
 from sandbox import protocol, values
-from sandbox.inside import clock, compiler, namespace
+from sandbox.inside import clock, compiler, guards, namespace
 from sandbox.policy import PolicyError, describe_refusal
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ class Program:
         skip_errors: bool = False,
     ) -> dict[str, Any]:
         """Run the job's source, or other source, and return the namespace that it filled."""
+        if source is not None and source in self._runner.request.libraries and not skip_errors:
+            self._compiled[source, False] = compiled(source, False, self._main)
         if (code := self._compiled.get((source, skip_errors))) is None:
             code = self._compiled[source, skip_errors] = compiler.compile_source(
                 self.source if source is None else source,
@@ -48,10 +51,7 @@ class Program:
             into.update(names | into, __builtins__=own_builtins)
             names = into
         clock.set_depth()
-        try:
-            exec(code, names)
-        finally:
-            names.pop(compiler.VALUE, None)
+        exec(code, names)
         return names
 
     @staticmethod
@@ -76,6 +76,16 @@ class Program:
         limit = self._runner.request.memory_bytes // 8
         return values.decode(values.encode(value, limit, dicts_only=True))
 
+    @staticmethod
+    def owns(value: object) -> bool:
+        """Whether loaded source made this class or function, or this instance's class."""
+        return guards.is_own(value)
+
+    @staticmethod
+    def state(instance: object) -> dict[str, Any]:
+        """A copy of the attributes and slots of an instance of a class that loaded source made."""
+        return guards.state(instance)
+
     def output(self) -> str:
         """What was printed since the last call. It no longer counts against the output limit."""
         return self._runner.channel.take_stdout()
@@ -99,26 +109,24 @@ def describe(error: BaseException) -> tuple[str, str, int | None]:
 
 
 _name = vars(type)["__name__"].__get__
-_drivers: dict[str, CodeType] = {}
 
 
-def compiled(source: str) -> CodeType:
-    """A driver's code. The template fills this cache, so that its forks find it there."""
-    if source not in _drivers:
-        if len(_drivers) >= protocol.MAX_DRIVERS:
-            _drivers.clear()
-        _drivers[source] = compiler.compile_source(source, compiler.DRIVER)
-    return _drivers[source]
+@lru_cache(protocol.CACHED_SOURCES)
+def compiled(source: str, is_driver: bool, main: bool, /) -> CodeType:
+    """A driver's or library's code. The template fills this cache, and its forks inherit it."""
+    return compiler.compile_source(
+        source, compiler.DRIVER if is_driver else compiler.LOADED, main=main
+    )
 
 
 class Unusable(Exception):
     """The driver is at fault, not the program."""
 
 
-def load(source: str) -> Callable[..., Any]:
-    names = namespace.new(main=False)
+def load(source: str, seed: int) -> Callable[..., Any]:
+    names = namespace.new(main=False, seed=seed)
     try:
-        exec(compiled(source), names)
+        exec(compiled(source, True, False), names)
     except (SyntaxError, PolicyError) as error:
         kind, message, line = describe_refusal(error)
         raise Unusable(f"line {line}: {kind}: {message}") from None

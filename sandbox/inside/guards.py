@@ -12,8 +12,16 @@ import typing
 from abc import ABC, ABCMeta
 from collections import UserString
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache, partial
-from types import FunctionType, GenericAlias, ModuleType, SimpleNamespace
+from types import (
+    FunctionType,
+    GenericAlias,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
 from sandbox import allowed
@@ -82,6 +90,21 @@ def is_own(value: object) -> bool:
     if is_shared(value) or issubclass(kind, _SEALED):
         return False
     return not is_shared(kind) or issubclass(kind, (type, FunctionType, SimpleNamespace))
+
+
+def state(instance: object) -> dict[str, Any]:
+    """An own instance's attributes, read without running its class's code."""
+    if not is_own(instance) or issubclass(type(instance), type):
+        raise PolicyError("only an instance of the program's own classes has a readable state")
+    found: dict[str, Any] = {}
+    for base in reversed(_mro(type(instance))):
+        for name, member in _members(base).items():
+            if name == "__dict__" and type(member) in (GetSetDescriptorType, MemberDescriptorType):
+                found |= dict.items(member.__get__(instance))
+            elif type(member) is MemberDescriptorType and not is_shared(base):
+                with suppress(AttributeError):  # The slot is empty.
+                    found[name] = member.__get__(instance)
+    return found
 
 
 def require_writable(target: object) -> None:

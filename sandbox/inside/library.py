@@ -68,7 +68,7 @@ def _add_view(name: str, members: dict[str, Any]) -> None:
 
 def _missing(module: str, name: str) -> NoReturn:
     if not name.startswith("__") and hasattr(sys.modules[module], name):
-        raise _MemberRefused(f"{module}.{name} is not available; see the list of allowed names")
+        raise _MemberRefused(_member_refusal(module, name))
     raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
 
@@ -95,32 +95,64 @@ class _State:
 
 
 def reset(seed: int) -> None:
-    """Libraries start afresh at the job's first import, so a job without one pays nothing."""
+    """Shared generators are seeded at the first import that could tell, so most jobs pay nothing."""
     _State.seed = seed
 
 
-def import_view(
-    name: str, globals: object = None, locals: object = None, names: Any = (), level: int = 0
-) -> ModuleType | None:
-    """`__import__`, as programs have it."""
-    if type(names) is list:  # C code is asking. It ignores the answer and looks in sys.modules.
-        return None
-    if level or name not in views:
-        raise ImportRefused(import_refusal(name))
+def restore() -> None:
+    """A later job can be handed a Decimal without importing anything."""
+    decimal.setcontext(decimal.Context())
+
+
+def _refresh() -> None:
     if _State.seed is not None:
         random.seed(_State.seed)
-        decimal.setcontext(decimal.Context())
         if numpy_random := sys.modules.get("numpy.random"):
             numpy_random.seed(_State.seed % 2**32)
         _State.seed = None
-    view = views[name]
-    for member in names or ():
-        # Python's own fallback for a missing member would find real submodules.
-        if member != "*" and not hasattr(view, member):
-            if hasattr(sys.modules[name], member):
-                raise ImportRefused(f"{name}.{member} is not available; see the allowed names")
-            raise ImportError(f"cannot import name {member!r} from {name!r}")
-    return view if names else views[name.partition(".")[0]]
+
+
+class Importer:
+    """`__import__`, as one namespace has it. Each namespace has a `random` of its own."""
+
+    __slots__ = ("_random", "_seed")
+
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+        self._random: ModuleType | None = None
+
+    def __call__(
+        self, name: str, globals: Any = None, locals: Any = None, names: Any = (), level: int = 0
+    ) -> ModuleType | None:
+        if type(names) is list:  # C code is asking. It ignores the answer, and uses sys.modules.
+            return None
+        if level or name not in views:
+            raise ImportRefused(import_refusal(name))
+        if name == "statistics" or name not in allowed.MODULES:
+            _refresh()
+        for member in names or ():
+            # Python's own fallback for a missing member would find real submodules.
+            if member != "*" and not hasattr(views[name], member):
+                if hasattr(sys.modules[name], member):
+                    raise ImportRefused(_member_refusal(name, member))
+                raise ImportError(f"cannot import name {member!r} from {name!r}")
+        if name == "random":
+            self._random = self._random or _seeded_random(self._seed)
+            return self._random
+        return views[name if names else name.partition(".")[0]]
+
+
+def _seeded_random(seed: int) -> ModuleType:
+    view, generator = ModuleType("random"), random.Random(seed)
+    vars(view).update(vars(views["random"]))
+    for name in view.__all__:
+        if name != "Random":
+            vars(view)[name] = getattr(generator, name)
+    return view
+
+
+def _member_refusal(module: str, name: str) -> str:
+    return f"{module}.{name} is not available; use a name from the sandbox's allowed list"
 
 
 def _make_safe() -> None:

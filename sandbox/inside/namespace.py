@@ -13,9 +13,11 @@ from sandbox.policy import PolicyError
 NOT_MAIN = "program"
 
 
-def new(*, main: bool) -> dict[str, Any]:
+def new(*, main: bool, seed: int) -> dict[str, Any]:
+    own_builtins = _BUILTINS.copy()
+    own_builtins["__import__"] = library.Importer(seed)
     name = "__main__" if main else NOT_MAIN
-    return {"__builtins__": _BUILTINS.copy(), "__name__": name, "__doc__": None}
+    return {"__builtins__": own_builtins, "__name__": name, "__doc__": None}
 
 
 def _caller() -> FrameType:
@@ -67,7 +69,7 @@ def _evaluate(
     elif type(globals) is MappingProxyType and globals == _visible(frame.f_globals):
         globals = frame.f_globals
     elif type(globals) is dict:
-        globals["__builtins__"] = _own_builtins(globals.get("__builtins__", _BUILTINS))
+        globals["__builtins__"] = _own_builtins(globals.get("__builtins__", frame.f_builtins))
     else:
         raise TypeError("globals must be a dict")
     return eval(code, globals, locals)
@@ -85,7 +87,6 @@ def _exit(code: object = None) -> NoReturn:
 _BUILTINS: dict[str, Any] = {
     **{name: vars(builtins)[name] for name in (*allowed.BUILTINS, *allowed.EXCEPTIONS)},
     "__build_class__": builtins.__build_class__,
-    "__import__": library.import_view,
     "__name__": "builtins",
     "getattr": guards.read,
     "setattr": guards.write,

@@ -27,7 +27,7 @@ class Runner:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.channel = channel.Channel(self._overflow)
-        self.request = Request("", None, None, "", False, None, 0, 0, 0, 0, 0)
+        self.request = Request("", None, None, "", False, None, (), 0, 0, 0, 0, 0)
         self.began_s = 0.0
         self._value_room = 0
         self._names: dict[str, Any] = {}
@@ -107,7 +107,7 @@ class Runner:
     def _run_job(self) -> bytes:
         request = self.request
         if request.driver is not None:
-            drive = driver.load(request.driver)
+            drive = driver.load(request.driver, request.seed)
             program = driver.Program(self, self._compile(keep_value=False))
             *args, kwargs = values.decode(request.arguments or b"[null]")
             return self.encode(drive(program, *args, **kwargs or {}))
@@ -148,7 +148,7 @@ class Runner:
         return self.encode(self._names[name](*args, **kwargs or {}))
 
     def new_namespace(self) -> dict[str, Any]:
-        names = namespace.new(main=self.request.main)
+        names = namespace.new(main=self.request.main, seed=self.request.seed)
         if self.setup.globals:
             names |= values.decode(self.setup.globals)
         return names
@@ -167,6 +167,7 @@ class Runner:
         self.channel.flush()
         self.channel.held_frames()
         clock.set_depth()
+        library.restore()
         sys.set_int_max_str_digits(_INT_DIGITS)
 
     def _time_out(self, frame: FrameType | None) -> None:

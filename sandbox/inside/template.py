@@ -1,4 +1,4 @@
-"""The warm process from which workers are forked. It sees no program, and runs none."""
+"""The warm process from which workers are forked. It never sees a job's source or data."""
 
 import fcntl
 import gc
@@ -37,15 +37,19 @@ class Template:
         self._rehearse()
         guards.mark_shared(v for view in library.views.values() for v in vars(view).values())
         self.wall = confine.Wall(setup.seccomp)
-        gc.freeze()  # Collections would otherwise touch, and so copy, every page of a fork.
+        self._settle()
         gc.enable()
+
+    def _settle(self) -> None:
+        gc.freeze()  # Collections would otherwise touch, and so copy, every page of a fork.
+        self.wall.measure_idle()
 
     def _rehearse(self) -> None:
         """Run a job of our own, so that each fork starts with warm caches."""
         streams = sys.stdin, sys.stdout, sys.stderr
         self.runner.channel.descriptor = 1  # The null device.
         for _ in range(10):
-            self.runner.run(Request(_REHEARSAL, None, None, "", False, None, 0, 60, 0, 99, 99))
+            self.runner.run(Request(_REHEARSAL, None, None, "", False, None, (), 0, 60, 0, 99, 99))
         clock.stop()
         clock.set_depth()
         sys.stdin, sys.stdout, sys.stderr = streams
@@ -72,10 +76,10 @@ class Template:
             if not header:
                 self.leave()
             kind, number = HEADER.unpack(header)
-            if kind == protocol.DRIVER:
+            if kind == protocol.COMPILE:
                 with suppress(Exception):  # The worker will say what is wrong with it.
-                    driver.compiled(channel.receive(self.control.fileno()))
-                gc.freeze()
+                    driver.compiled(*channel.receive(self.control.fileno()))
+                self._settle()
                 continue
             code = self.reap()
             if kind == protocol.REAP:
