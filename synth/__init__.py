@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from synth.checks import ContractError as ContractError
+    from synth.checks import check_learner as check_learner
+    from synth.checks import check_target as check_target
     from synth.cli.app import build_app as build_app
     from synth.cli.app import notices as notices
     from synth.cli.app import results as results
@@ -25,9 +28,14 @@ if TYPE_CHECKING:
     from synth.errors import InputError as InputError
     from synth.errors import unknown as unknown
     from synth.files import read_text as read_text
+    from synth.grading import evaluate as evaluate
+    from synth.grading import grade as grade
     from synth.plugins import load_python as load_python
     from synth.plugins import load_target as load_target
+    from synth.runs.compare import compare as compare
+    from synth.runs.comparison import Comparison as Comparison
     from synth.runs.outcome import Outcome as Outcome
+    from synth.runs.report import report as report
     from synth.runs.start import resume as resume
     from synth.runs.start import search as search
 
@@ -37,11 +45,16 @@ _EXPORTS = {
     "contract": "Batch Finding Learner Proposal Space State Table Tables Target Turn",
     "errors": "InputError unknown",
     "files": "read_text",
+    "grading": "evaluate grade",
     "cli.app": "build_app notices results run_app",
     "cli.searching": "SearchOptions",
     "plugins": "load_python load_target",
     "runs.outcome": "Outcome",
     "runs.start": "resume search",
+    "checks": "ContractError check_learner check_target",
+    "runs.compare": "compare",
+    "runs.comparison": "Comparison",
+    "runs.report": "report",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
