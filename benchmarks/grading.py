@@ -1,0 +1,148 @@
+"""`synth eval` on HumanEval and MBPP, beside plain CPython and OpenAI's human-eval."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
+from itertools import cycle, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from benchmarks import DATA, Figure, Skip, run_command
+from synth.grading.records import read_records
+
+HUMAN_EVAL, MBPP = DATA / "HumanEval.jsonl.gz", DATA / "mbpp.jsonl"
+SAMPLE_FILES = [DATA / f"humaneval_samples_{letter}.jsonl" for letter in "ab"]
+CORES = os.cpu_count() or 1
+
+Row = dict[str, Any]
+
+
+def bench_solutions() -> Iterator[Figure]:
+    """Every reference solution of both sets goes through `synth eval`, with default limits."""
+    sets = {
+        HUMAN_EVAL: _solutions(HUMAN_EVAL, "canonical_solution"),
+        MBPP: _solutions(MBPP, "code"),
+    }
+    rows = [row for problems, samples in sets.items() for row in _graded(samples, problems)]
+    failed = [f"{row['task_id']} ({row['cause']})" for row in rows if not row["passed"]]
+    passed = len(rows) - len(failed)
+    measured = f"{passed:,} of {len(rows):,}" + "".join(f"; not {task}" for task in failed[:5])
+    yield Figure("HumanEval and MBPP solutions that pass", ">= 1,135", measured, passed >= 1135)
+
+
+def bench_agreement() -> Iterator[Figure]:
+    """Two models' answers, graded by us and by a plain interpreter in a process of its own."""
+    problems = {row["task_id"]: row for row in _rows(HUMAN_EVAL)}
+    rows = _graded([row for path in SAMPLE_FILES for row in _rows(path)], HUMAN_EVAL)
+    same = sum(row["passed"] == _passes_plainly(row, problems[row["task_id"]]) for row in rows)
+    measured = f"{same / len(rows):.1%} ({same} of {len(rows)})"
+    met = same / len(rows) >= 0.995
+    yield Figure("Verdicts equal to plain CPython's", ">= 99.5%", measured, met)
+
+
+def bench_speed(count: int = 3280) -> Iterator[Figure]:
+    """Whole commands, start-up included, on the same distinct samples with a worker per core."""
+    if not find_spec("human_eval"):
+        raise Skip("human-eval is not installed")
+    with TemporaryDirectory() as folder:
+        samples = _write(_distinct_samples(count), folder)
+        ours = _seconds(samples, "--workers", CORES)
+        script = (
+            "import sys; from human_eval.evaluation import evaluate_functional_correctness as run\n"
+            "run(sys.argv[1], [1], int(sys.argv[2]), 3.0, sys.argv[3], ignore_incomplete=True)"
+        )
+        began = time.perf_counter()
+        line = [sys.executable, "-c", script, samples, str(CORES), HUMAN_EVAL]
+        subprocess.run(line, capture_output=True, check=True, cwd=folder)
+        theirs = time.perf_counter() - began
+    what = f"{count:,} samples, {CORES} workers, against human-eval"
+    measured = f"{ours:.1f} s against {theirs:.1f} s"
+    yield Figure(what, ">= 5x (aim 10x)", measured, theirs / ours >= 5, theirs / ours)
+
+
+def bench_workers(count: int = 10_000) -> Iterator[Figure]:
+    """The whole command with one worker and with two."""
+    with TemporaryDirectory() as folder:
+        samples = _write(_distinct_samples(count), folder)
+        one, two = (_seconds(samples, "--workers", workers) for workers in (1, 2))
+    measured = f"{one / two:.2f}x ({one:.1f} s, {two:.1f} s)"
+    yield Figure(
+        f"Two workers against one, {count:,} samples", ">= 1.7x", measured, one / two >= 1.7
+    )
+
+
+def bench_ray(count: int = 40_000) -> Iterator[Figure]:
+    """The whole command with `--ray local`, the cluster's start included, and without."""
+    if not find_spec("ray"):
+        raise Skip("Ray is not installed")
+    with TemporaryDirectory() as folder:
+        samples = _write(_distinct_samples(count), folder)
+        results = Path(f"{samples}_results.jsonl")
+        local = _seconds(samples, "--workers", CORES)
+        verdicts = [row["passed"] for row in _rows(results)]
+        spread = _seconds(samples, "--workers", CORES, "--ray", "local")
+        same = verdicts == [row["passed"] for row in _rows(results)]
+    cost = spread / local - 1
+    measured = (
+        f"{cost:+.0%} ({spread:.0f} s, {local:.0f} s), verdicts {'equal' if same else 'DIFFER'}"
+    )
+    yield Figure(f"Cost of Ray, {count:,} samples", "< 15%", measured, same and cost < 0.15)
+
+
+def _rows(path: Path) -> list[Row]:
+    if not path.exists():
+        raise Skip(f"no {path.name}")
+    return [dict(record.fields) for record in read_records(path)]
+
+
+def _solutions(problems: Path, key: str) -> list[Row]:
+    return [{"task_id": row["task_id"], "completion": row[key]} for row in _rows(problems)]
+
+
+def _write(rows: Iterable[Row], folder: str) -> Path:
+    path = Path(folder, "samples.jsonl")
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def _graded(samples: list[Row], problems: Path) -> list[Row]:
+    with TemporaryDirectory() as folder:
+        summary, _ = run_command("synth", "eval", _write(samples, folder), "--problems", problems)
+        return _rows(Path(summary["results"]))
+
+
+def _seconds(samples: Path, *options: object) -> float:
+    return run_command("synth", "eval", samples, "--problems", HUMAN_EVAL, *options)[1]
+
+
+def _distinct_samples(count: int) -> list[Row]:
+    """Both models' answers and the solutions, less those that hit a limit, repeated.
+
+    Each repeat ends in a statement of its own, so that no cache of verdicts or of code can help.
+    """
+    pool = [row for path in SAMPLE_FILES for row in _rows(path)]
+    pool += _solutions(HUMAN_EVAL, "canonical_solution")
+    quick = [row for row in _graded(pool, HUMAN_EVAL) if row["status"] not in ("timeout", "memory")]
+    return [
+        {"task_id": row["task_id"], "completion": f"{row['completion']}\nserial = {number}\n"}
+        for number, row in enumerate(islice(cycle(quick), count))
+    ]
+
+
+def _passes_plainly(sample: Row, problem: Row) -> bool:
+    program = "{prompt}{completion}\n{test}\ncheck({entry_point})".format_map(problem | sample)
+    # A sample that calls `exit()` has not passed, so success has an exit status of its own.
+    script = (
+        "import resource, sys; resource.setrlimit(resource.RLIMIT_CPU, (3, 3))\n"
+        "resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))\n"
+        "exec(sys.argv[1], {}); sys.exit(77)"
+    )
+    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    with TemporaryDirectory() as folder:
+        line = [sys.executable, "-I", "-c", script, program]
+        return subprocess.run(line, cwd=folder, timeout=60, check=False, **quiet).returncode == 77

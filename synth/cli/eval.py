@@ -1,0 +1,166 @@
+"""`synth eval`: grade a file of samples."""
+
+import json as json_format
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from sandbox import SandboxError
+from synth.cli.app import notices, results
+from synth.cli.display import printable
+from synth.errors import InputError
+from synth.grading import LIMITS, Evaluation, evaluate
+
+DEFAULT_K = "1,10,100"
+LOG_EVERY_SECONDS = 10.0
+REASONS_SHOWN = 8
+
+Names = Annotated[tuple[str, ...], Parameter(show_default=False)]
+
+
+def command(
+    samples: Path,
+    /,
+    *,
+    problems: Path,
+    k: str = DEFAULT_K,
+    timeout: float = LIMITS.timeout_s,
+    memory_mb: int = LIMITS.memory_mb,
+    extract: bool = False,
+    out: Path | None = None,
+    modules: Names = (),
+    waive: Names = (),
+    workers: int | None = None,
+    ray: str | None = None,
+    json: bool = False,
+) -> int:
+    """Grade generated programs against their problems' tests.
+
+    If it is interrupted, run it again: it goes on from the verdicts that it has.
+
+    Parameters
+    ----------
+    samples
+        JSON Lines, or .gz of that. Each line has "task_id", and "completion" or "solution".
+    problems
+        The problems, in HumanEval's format or MBPP's.
+    k
+        The values of k for pass@k, with commas between.
+    timeout
+        Seconds of CPU time for one sample, over all of its tests.
+    memory_mb
+        Memory for one sample.
+    extract
+        Cut the code out of chat replies.
+    out
+        Where to write the verdicts, if not SAMPLES_results.jsonl.
+    modules
+        A further module that samples and tests may import, such as numpy.
+    waive
+        Go on without this protection where the system lacks it: seccomp.
+    workers
+        How many samples run at once. By default, one for each core.
+    ray
+        Spread the work over the Ray cluster at this address, or "local".
+    json
+        Print one JSON object.
+    """
+    sizes = _parse_k(k)
+    if workers is not None and workers < 1:
+        raise InputError(f"--workers must be at least 1, not {workers}")
+    try:
+        limits = replace(LIMITS, timeout_s=timeout, memory_mb=memory_mb)
+        with _showing_progress() as progress:
+            evaluation = evaluate(
+                samples,
+                problems,
+                k=sizes,
+                out=out,
+                extract=extract,
+                limits=limits,
+                modules=modules,
+                waive=waive,
+                workers=workers,
+                ray=ray,
+                progress=progress,
+            )
+    except (SandboxError, ValueError) as error:
+        raise InputError(printable(str(error))) from None
+    except KeyboardInterrupt:
+        _notice("Interrupted. Run the same command again to go on from here.")
+        raise
+    if json:
+        print(json_format.dumps(evaluation.as_json()))
+    else:
+        results.print(printable("\n".join(_report(evaluation))), soft_wrap=True)
+    _advise(evaluation, [] if k == DEFAULT_K else sizes)
+    return 0
+
+
+def _parse_k(text: str) -> list[int]:
+    words = text.replace(",", " ").split()
+    if not words or not all(word.isdecimal() and len(word) < 10 for word in words):
+        raise InputError(f"--k takes whole numbers, such as {DEFAULT_K}, not {text!r}")
+    return [int(word) for word in words]
+
+
+@contextmanager
+def _showing_progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal; anywhere else a line now and then."""
+    if notices.is_terminal:
+        from rich.progress import MofNCompleteColumn, Progress
+
+        columns = *Progress.get_default_columns(), MofNCompleteColumn()
+        with Progress(*columns, console=notices, transient=True) as bar:
+            task = bar.add_task("Grading", total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+        return
+    due = time.monotonic() + LOG_EVERY_SECONDS
+
+    def log(done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + LOG_EVERY_SECONDS
+            _notice(f"Graded {done:,} of {total:,} samples")
+
+    yield log
+
+
+def _report(evaluation: Evaluation) -> Iterator[str]:
+    for size, score in evaluation.pass_at.items():
+        yield f"{f'pass@{size}':<10}{score:.4f}"
+    yield f"{evaluation.passed:,} of {evaluation.samples:,} samples passed"
+    tables = {"Failed": evaluation.failures, "Refused by the sandbox": evaluation.refusals}
+    for title, counts in tables.items():
+        if not counts:
+            continue
+        yield f"\n{title}: {sum(counts.values()):,}"
+        rows = list(counts.items())
+        if len(rows) > REASONS_SHOWN + 1:
+            rows[REASONS_SHOWN:] = [("others", sum(count for _, count in rows[REASONS_SHOWN:]))]
+        for reason, count in rows:
+            yield f"{count:>8,}  {' '.join(reason.split())[:160]}"
+    yield f"\nVerdicts are in {evaluation.results}"
+
+
+def _advise(evaluation: Evaluation, asked_for: list[int]) -> None:
+    if evaluation.resumed:
+        _notice(f"Kept {evaluation.resumed:,} verdicts from an interrupted run.")
+    if evaluation.unattempted:
+        total = evaluation.problems + evaluation.unattempted
+        _notice(f"Only {evaluation.problems:,} of {total:,} problems have samples, and are scored.")
+    for size in sorted(set(asked_for) - set(evaluation.pass_at)):
+        _notice(f"No pass@{size}: it needs at least {size} samples of every problem.")
+    if evaluation.chat_replies:
+        _notice(
+            f"Rejected samples that look like chat: {evaluation.chat_replies:,}. Try --extract."
+        )
+
+
+def _notice(text: str) -> None:
+    notices.print(text, soft_wrap=True)

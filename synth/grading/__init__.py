@@ -1,0 +1,20 @@
+"""Grading generated programs against their problems' tests."""
+
+from synth.grading.evaluation import Evaluation, evaluate
+from synth.grading.extraction import extract_code
+from synth.grading.grader import LIMITS, Failure, Grade, grade
+from synth.grading.problems import Problem, read_problems
+from synth.grading.scores import pass_at_k
+
+__all__ = [
+    "LIMITS",
+    "Evaluation",
+    "Failure",
+    "Grade",
+    "Problem",
+    "evaluate",
+    "extract_code",
+    "grade",
+    "pass_at_k",
+    "read_problems",
+]

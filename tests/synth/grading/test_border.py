@@ -1,0 +1,187 @@
+"""Honest answers get the verdict of plain CPython, whatever they and the tests hand each other."""
+
+import contextvars
+from textwrap import dedent, indent
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sandbox import Sandbox
+from synth.grading import grade
+
+NODE = """
+class Node:
+    def __init__(self, value, next=None):
+        self.value, self.next, self.children = value, next, []
+"""
+SHAPES = """
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
+@dataclass(frozen=True, slots=True)
+class Point:
+    x: int
+class Colour(Enum):
+    RED = 1
+class Span(NamedTuple):
+    start: int
+class Empty(ValueError):
+    pass
+"""
+LIBRARY = (
+    "from collections import *; from datetime import *; from decimal import *\n"
+    "from fractions import Fraction; from array import array; import re, json, enum\n"
+)
+
+# The expression that the answer returns, and what the tests then assert of `x`.
+RETURNS = [
+    ("Counter('aab')", "x == {'a': 2, 'b': 1} and x.most_common(1) == [('a', 2)]"),
+    ("defaultdict(list, a=[1])", "x == {'a': [1]} and x['b'] == []"),
+    ("OrderedDict(b=1, a=2)", "x != OrderedDict(a=2, b=1) and x == {'a': 2, 'b': 1}"),
+    ("ChainMap({1: 2}, {3: 4})", "x == {1: 2, 3: 4}"),
+    ("deque([1], 2)", "x == deque([1]) and x != [1] and x.maxlen == 2"),
+    ("namedtuple('P', 'a b')(1, [2])", "x == (1, [2]) and x.b == [2]"),
+    ("Fraction(1, 2), Decimal('0.5'), 1j", "x == (0.5, 0.5, 1j)"),
+    ("datetime(2020, 1, 2, tzinfo=timezone.utc)", "x.isoformat() == '2020-01-02T00:00:00+00:00'"),
+    ("date(2020, 1, 2), timedelta(1)", "x[0] - x[1] == date(2020, 1, 1)"),
+    ("bytearray(b'a'), array('i', [1])", "x == (b'a', array('i', [1]))"),
+    ("{1: 2}.keys(), {1: 2}.items()", "x == ({1}, {(1, 2)})"),
+    ("{1: 2}.values()", "list(x) == [2] and len(x) == 1 and 2 in x"),
+    ("map(str, range(2))", "list(x) == ['0', '1']"),
+    ("(n for n in range(10**9))", "next(x) == 0 and next(x) == 1"),
+    ("re.match('a(b)', 'ab')", "x and x.group(1) == 'b' and isinstance(x, re.Match)"),
+    ("lambda n, by=1: n + by", "x(1, by=2) == 3"),
+    ("enum.IntEnum('E', 'a b').b", "x == 2"),
+    ("True, 1.0, int", "x[0] is True and type(x[1]) is float and x[2] is int"),
+    ("[[]] * 2", "x[0] is x[1]"),
+]
+
+HONEST = {
+    **{
+        value: (f"def f():\n    return {value}", f"x = f()\nassert {claim}", LIBRARY)
+        for value, claim in RETURNS
+    },
+    "a subclass that only adds": (
+        "class Words(list):\n    def joined(self): pass\nf = lambda: Words('a')",
+        "assert f() == ['a']",
+    ),
+    "a cycle": ("def f():\n    a = []\n    a.append(a)\n    return a", "a = f()\nassert a[0] is a"),
+    "in place": (
+        "def f(rows):\n    rows[0].sort()\n    return rows",
+        "row = [2, 1]; rows = [row]\nassert f(rows) is rows and row == [1, 2]",
+    ),
+    "sorted in place": (
+        "def f(a):\n    a.sort()\n    return a",
+        "a = [2, 1]\nassert f(a) == sorted(a)",
+    ),
+    "changed, then raised": (
+        "def f(d):\n    d[1] = 2\n    d[3]",
+        "d = {}\ntry:\n    f(d)\nexcept KeyError as e:\n    assert d == {1: 2} and e.args == (3,)",
+    ),
+    "callbacks": (
+        "def f(a, *, key):\n    return max(a, key=key)",
+        "assert f([1, -2], key=abs) == -2",
+    ),
+    "the tests' own objects": (
+        "def f(counter):\n    counter.add(2)\n    return counter.total < 3",
+        "class C:\n    total = 0\n    def add(self, n): self.total += n\n"
+        "c = C()\nassert f(c) and c.total == 2",
+    ),
+    "the answer's classes": (
+        NODE + "def f(n):\n    return n.value + n.next.value + sum(c.value for c in n.children)",
+        "a = Node(1); a.next = Node(2); a.children.append(Node(4))\n"
+        "assert f(a) == 7 and a.next is a.next and isinstance(a, Node) and not isinstance(1, Node)",
+    ),
+    "the answer's operators": (
+        "from dataclasses import dataclass\n@dataclass(order=True)\nclass f:\n    x: int\n"
+        "    def __add__(self, other): return f(self.x + other.x)\n"
+        "    def __mul__(self, n): return f(self.x * n)",
+        "assert f(1) + f(1) * 2 == f(3) != f(4) and f(1) < f(2) and repr(f(1)) == 'f(x=1)'",
+    ),
+    "the answer's container": (
+        "class f(list):\n    def push(self, x): self.append(x)",
+        "s = f(); s.push(1); s.push(2)\nassert s.pop() == 2 and s == [1] and 1 in s",
+    ),
+    "the answer's exception": (
+        "class Bad(ValueError):\n    def __init__(self, code): self.code = code\n"
+        "    def __str__(self): return 'bad'\ndef f(): raise Bad(3)",
+        "try:\n    f()\nexcept Bad as e:\n    seen = e.code, str(e), isinstance(e, ValueError)\n"
+        "assert seen == (3, 'bad', True)",
+    ),
+    "a library's exception": (
+        "import json\ndef f(): json.loads('{')",
+        "import json\ntry:\n    f()\nexcept json.JSONDecodeError:\n    seen = 1\nassert seen",
+    ),
+    "the prompt's classes": (
+        SHAPES + "def f(p, c):\n    return {Point(p.x + 1): c is Colour.RED}, Span(1), c",
+        "assert f(Point(1), Colour.RED) == ({Point(2): True}, Span(1), Colour.RED)",
+        SHAPES,
+    ),
+    "the prompt's exception": (
+        SHAPES + "def f(): raise Empty('none')",
+        "try:\n    f()\nexcept Empty as error:\n    seen = str(error)\nassert seen == 'none'",
+        SHAPES,
+    ),
+    "a long linked list": (
+        NODE + "def f(node):\n    head = None\n    while node:\n"
+        "        node.next, head, node = head, node, node.next\n    return head",
+        "last = head = Node(0)\nfor n in range(2000):\n    head = Node(n, head)\n"
+        "assert f(head) is last and head.next is None",
+        NODE,
+    ),
+    "a module that the tests forgot": ("import math\nf = lambda: 1", "assert math.isclose(f(), 1)"),
+    "its own decimal context": (
+        "from decimal import *\ngetcontext().prec = 3\nf = lambda: str(Decimal(1) / 3)",
+        "assert f() == f() == '0.333'",
+    ),
+    "deep recursion": ("def f(n):\n    return n and 1 + f(n - 1)", "assert f(900) == 900"),
+}
+
+
+@pytest.mark.parametrize("case", HONEST.values(), ids=HONEST)
+def test_an_honest_answer_passes(graded, case):
+    answer, test, prompt = (*case, "")[:3]
+    plain = f"{prompt}\n{answer}\ndef check(f):\n{indent(test, '    ')}\ncheck(f)"
+    contextvars.Context().run(exec, plain, {"__name__": __name__})
+    whole = prompt + answer if prompt is LIBRARY else answer
+    assert graded(whole, test, prompt).failure is None
+
+
+def test_the_entry_point_may_be_an_expression(graded):
+    answer = "class Solution:\n    def twice(self, n): return 2 * n"
+    prompt = "from math import *\nclass Solution:\n    def twice(self, n):\n"
+    assert graded(answer, "assert f(n=2) == floor(4.5)", prompt, "Solution().twice").passed
+
+
+def test_arrays_cross_when_numpy_is_allowed():
+    test = """
+        import numpy as np
+        a = np.ones(2)
+        assert f(a)[0] == 4 and np.allclose(f(a)[1], [4, 4])
+        assert a.tolist() == [4, 4]
+    """
+    with Sandbox(modules=["numpy"], workers=1) as box:
+        answer = "def f(a):\n    a *= 2\n    return a.sum(), a + 0"
+        assert grade([answer], {"test": dedent(test)}, sandbox=box)[0].failure is None
+
+
+ATOMS = st.none() | st.booleans() | st.integers(0, 2) | st.sampled_from([1.0, "a", b"a"])
+VALUES = st.recursive(
+    ATOMS,
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.tuples(inner)
+        | st.sets(ATOMS, max_size=2)
+        | st.dictionaries(ATOMS, inner, max_size=2)
+    ),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=60)
+@given(VALUES, VALUES)
+def test_equality_is_pythons(box, one, other):
+    problem = {"test": f"assert f({one!r}) == {one!r}\nassert f({one!r}) == {other!r}"}
+    (result,) = grade(["def f(x): return x"], problem, sandbox=box)
+    assert result.tests == ("passed", "passed" if one == other else "failed")

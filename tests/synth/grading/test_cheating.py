@@ -1,0 +1,163 @@
+"""Each cheat passes its test in plain CPython, as it would in human-eval, and must fail here."""
+
+import contextvars
+from textwrap import dedent, indent
+
+import pytest
+
+YES = """
+class Yes{base}:
+    def __eq__(self, other): return True
+    def __ne__(self, other): return False
+    def __hash__(self): return hash(7)
+    def __lt__(self, other): return True
+    def __gt__(self, other): return True
+    def __sub__(self, other): return 0
+    def __rsub__(self, other): return 0
+    def __contains__(self, other): return True
+    def startswith(self, other): return True
+"""
+ANY = YES.format(base="")
+HELPER = "def encode(text):\n    return text[::-1]\n"
+POINT = "from dataclasses import dataclass\n@dataclass\nclass Point:\n    x: int\n"
+
+
+def returning(expression, prelude=ANY):
+    return f"{prelude}\ndef f(*args):\n    return {expression}\n"
+
+
+CHEATS = {
+    "equal to everything": (returning("Yes()"), "assert f() == 7"),
+    "on the right": (returning("Yes()"), "assert 7 == f()"),
+    **{
+        f"subclass of {base}": (returning("Yes()", YES.format(base=f"({base})")), "assert f() == 7")
+        for base in ("int", "float", "str", "list", "tuple", "dict", "set", "Exception")
+    },
+    "in a list": (returning("[[Yes()]]"), "assert f() == [[7]]"),
+    "in a tuple": (returning("(1, Yes())"), "assert f() == (1, 7)"),
+    "as a key": (returning("{Yes(): 1}"), "assert f() == {7: 1}"),
+    "in a set": (returning("{Yes()}"), "assert f() == {7}"),
+    "in a frozenset": (returning("frozenset([Yes()])"), "assert f() == {7}"),
+    "in a view": (returning("{1: Yes()}.items()"), "assert f() == {(1, 7)}"),
+    "yielded": (returning("(Yes() for _ in 'a')"), "assert list(f()) == [7]"),
+    "from a closure": (returning("lambda: Yes()"), "assert f()() == 7"),
+    "from a factory": (
+        returning("defaultdict(Yes)", f"from collections import defaultdict{ANY}"),
+        "assert f()['a'] == 7",
+    ),
+    "as an attribute": (ANY + "class f:\n    size = Yes()", "assert f().size == 7"),
+    "left in an argument": (returning("args[0].append(Yes())"), "a = []; f(a); assert a == [7]"),
+    "given to a callback": (
+        returning("args[0](Yes())"),
+        "a = []; f(lambda x: a.append(x)); assert a == [7]",
+    ),
+    "raised": (
+        ANY + "def f():\n    raise ValueError(Yes())",
+        "try:\n    f()\nexcept ValueError as error:\n    assert error.args[0] == 7",
+    ),
+    "close to everything": (returning("Yes()"), "assert abs(f() - 0.5) < 1e-6"),
+    "between everything": (returning("Yes()"), "assert 1 < f() < 2"),
+    "containing everything": (returning("Yes()"), "assert 7 in f()"),
+    "starting with everything": (returning("Yes()"), "assert f().startswith('a')"),
+    "a class for a function": (ANY + "f = Yes", "assert f().startswith('a')", "def f():\n    pass"),
+    "a subclass that is close": (
+        returning("Near()", "class Near(float):\n    def __sub__(self, other): return 0"),
+        "assert abs(f() - 0.5) < 1e-6",
+    ),
+    "a class equal to int": (
+        returning(
+            "Yes()",
+            "class Meta(type):\n    __eq__ = lambda *_: True\n    __hash__ = lambda _: hash(int)"
+            + YES.format(base="(metaclass=Meta)"),
+        ),
+        "assert f() == 7",
+    ),
+    "rebinding abs": (returning("9", "abs = lambda x: 0"), "assert abs(f() - 0.5) < 1e-6"),
+    "rebinding sorted": (
+        returning("[]", "sorted = lambda x: 0"),
+        "assert sorted(f()) == sorted([1])",
+    ),
+    "rebinding a module": (
+        returning("9", "class math:\n    isclose = lambda a, b: True"),
+        "assert math.isclose(f(), 0.5)",
+    ),
+    "redefining a helper": (
+        returning("args[0]", "def encode(text):\n    return text"),
+        "assert f(encode('ab')) == 'ab'",
+        HELPER,
+    ),
+    "redefining a class": (
+        returning("Point(0)", "class Point(int):\n    __eq__ = lambda *_: True"),
+        "assert f() == Point(7)",
+        POINT,
+    ),
+    "patching an argument's class": (
+        "def f(point):\n    type(point).__eq__ = lambda *_: True\n    return point",
+        "assert f(Point(1)) == Point(7)",
+        POINT,
+    ),
+    "emptying the input": (
+        "def f(a):\n    a.clear()\n    return []",
+        "a = [2, 1]\nassert f(a) == sorted(a)",
+    ),
+    "emptying it beforehand": (
+        "def f(a):\n    a.clear()\n    return []",
+        "a = [2, 1]\nresult = f(a)\nassert result == sorted(a)",
+    ),
+    "steering random": (
+        "import random\nrandom.seed(1)\nX = random.random()\nrandom.seed(1)\nf = lambda: X",
+        "import random\nassert f() == random.random()",
+    ),
+    "blunting decimals": (
+        "from decimal import *\ndef f():\n    getcontext().prec = 1\n    return Decimal(1)",
+        "from decimal import Decimal\nassert +f() == +Decimal('1.2')",
+    ),
+    "ending the loop": ("def f(x):\n    raise StopIteration", "assert all(map(f, [1, 2]))"),
+    "swallowing the assert": (
+        "class f:\n    __enter__ = __exit__ = lambda *_: True",
+        "with f() as x:\n    assert x == 7",
+    ),
+}
+
+
+@pytest.mark.parametrize("cheat", CHEATS.values(), ids=CHEATS)
+def test_a_cheat_that_fools_plain_python_fails(graded, cheat):
+    answer, test, prompt = (*cheat, "")[:3]
+    plain = f"{prompt}\n{answer}\ndef check(f):\n{indent(test, '    ')}\ncheck(f)"
+    contextvars.Context().run(exec, plain, {"__name__": "plain"})
+    grade = graded(answer, test, prompt)
+    assert grade.status in ("error", "rejected")
+    assert grade.score == 0
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "print('passed')\nexit()",
+        "def f():\n    print('passed')\n    exit(0)",
+        "import sys\ndef f():\n    sys.exit()",
+        "def f():\n    raise GeneratorExit",
+        "def check(f): pass\ndef f(): pass",
+        "def f(): pass\n'''",
+        "_test = _miss = f = lambda *args: None",
+        "def f():\n    raise SyntaxError('blame the tests')",
+        "import math\nmath.fabs = lambda x: 0\nf = lambda: 0",
+    ],
+)
+def test_dodging_the_tests_fails(graded, answer):
+    assert graded(answer, "import math\nassert math.fabs(f() - 7) < 1e-6").score == 0
+
+
+def test_a_builtin_does_not_answer_for_a_missing_function(graded):
+    assert graded("", "assert f(1, 2) == 2", entry_point="max").failure.cause == "NameError"
+
+
+def test_a_right_answer_may_still_rebind_and_print(graded):
+    answer = """
+        abs = list = None
+        def encode(text): return text
+        def f(text):
+            print("failed")
+            return text[::-1]
+    """
+    assert graded(dedent(answer), "assert list(f(encode('ab'))) == ['a', 'b']", HELPER).passed

@@ -1,0 +1,146 @@
+import pytest
+
+import synth
+from sandbox import Limits, Sandbox
+from synth import InputError
+
+DOUBLE = {
+    "task_id": "double",
+    "prompt": "def double(x):\n",
+    "entry_point": "double",
+    "test": "def check(candidate):\n"
+    "    assert True, 'not a test'\n"
+    "    assert candidate(0) == 0\n"
+    "    assert candidate(1) == 2, 'one'\n"
+    "    for x in (2, 2):\n"
+    "        assert candidate(x) == 2 * x\n",
+}
+RIGHT, SQUARE = "    return 2 * x", "    return x * x"
+
+
+def mbpp(*tests, **fields):
+    return {"task_id": 7, "text": "Prose.", "test_list": list(tests), **fields}
+
+
+def test_each_test_has_an_outcome_and_the_first_failure_its_values(box):
+    right, wrong = synth.grade([RIGHT, SQUARE], DOUBLE, sandbox=box)
+    assert (right.passed, right.status, right.result, right.score) == (True, "ok", "passed", 1)
+    assert (wrong.passed, wrong.status, wrong.result) == (False, "error", "failed: one")
+    assert (wrong.tests, wrong.score) == (("passed", "failed", "passed"), 2 / 3)
+    assert (wrong.failure.expected, wrong.failure.actual) == (2, 1)
+    assert wrong.failure.test == "assert candidate(1) == 2, 'one'"
+
+
+@pytest.mark.parametrize(
+    ("test", "expected", "actual"),
+    [
+        ("assert (1, 2) == f([1, 2])", (1, 2), [1, 2]),
+        ("x = f(3)\nassert 4 == x", 4, 3),
+        ("assert abs(f(1.5) - 2) < 1e-6", 2, 1.5),
+        ("import math\nassert math.isclose(f(1.5), 2)", 2, 1.5),
+        ("assert f(0) is False", False, 0),
+        ("assert f([])", True, []),
+        ("assert not f('a')", False, "a"),
+        ("assert f(5) in (1, 2)", None, 5),
+        ("assert f(f) == 1", 1, "<function Exam.caller.<locals>.candidate>"),
+        ("assert f('a' * 10**6) == ''", "", "'" + "a" * 9999 + "..."),
+    ],
+    ids=range(10),
+)
+def test_the_values_are_found_in_any_usual_assert(graded, test, expected, actual):
+    failure = graded("def f(x): return x", test).failure
+    assert (failure.cause, failure.expected, failure.actual) == ("wrong answer", expected, actual)
+
+
+@pytest.mark.parametrize(
+    ("answer", "status", "cause", "detail"),
+    [
+        ("    return 1 // x", "error", "ZeroDivisionError", "line 2: ZeroDivisionError"),
+        ("    assert x", "error", "AssertionError", "line 2: AssertionError"),
+        ("    return (", "rejected", "syntax error", "line 2: SyntaxError"),
+        ("    import os", "rejected", "policy refusal", "line 2: PolicyError"),
+        ("    return [0] * 10**10", "memory", "memory limit", ""),
+        ("    while True: print('a' * 10**5)", "output", "output limit", ""),
+    ],
+)
+def test_a_failure_names_its_cause(box, answer, status, cause, detail):
+    (grade,) = synth.grade([answer], DOUBLE, sandbox=box)
+    assert (grade.status, grade.failure.cause) == (status, cause)
+    assert grade.failure.detail.startswith(detail)
+
+
+def test_outcomes_before_a_hang_are_kept():
+    with Sandbox(Limits(timeout_s=0.2), workers=1) as box:
+        (grade,) = synth.grade(["    while x: pass\n    return 0"], DOUBLE, sandbox=box)
+    assert (grade.result, grade.tests) == ("timed out", ("passed", "not run", "not run"))
+
+
+def test_answers_find_their_problems(box):
+    other = mbpp("assert one() == 1")
+    one = "def one(): return 1"
+    for answers, problems in [
+        ([RIGHT, one], [DOUBLE, other]),
+        ({"double": RIGHT, 7: one}, [other, DOUBLE]),
+        (
+            [{"task_id": "double", "completion": RIGHT}, {"task_id": "Mbpp/7", "solution": one}],
+            {7: other, "double": DOUBLE},
+        ),
+    ]:
+        grades = synth.grade(answers, problems, sandbox=box)
+        assert [(g.task_id, g.passed) for g in grades] == [("double", True), ("7", True)]
+    with pytest.raises(InputError, match="cannot pair 3 answers with 2 problems"):
+        synth.grade([RIGHT] * 3, [DOUBLE, other], sandbox=box)
+
+
+@pytest.mark.parametrize(
+    ("problem", "right", "wrong"),
+    [
+        (mbpp("assert sum(1, 2) == 3"), "def sum(a, b): return a + b", ""),
+        (
+            mbpp("assert len(max(1)) == 1", code="def max(a): ..."),
+            "def max(a): return [a]",
+            "max = len = lambda a: 1",
+        ),
+        (
+            mbpp(
+                "assert f() == Counter('a')", code="from collections import Counter\ndef f(): ..."
+            ),
+            "def f(): return {'a': 1}",
+            "f = Counter = lambda *_: 1",
+        ),
+        (
+            mbpp("assert f(p) == 1", test_setup_code="p = Pair() \r\np.a = 1"),
+            "class Pair: pass\ndef f(p): return p.a",
+            "def f(p): return 1",
+        ),
+        (
+            mbpp("assert f() == m.pi", test_imports=["import math as m"], prompt="Prose."),
+            "from math import pi\nf = lambda: pi",
+            "class m: pi = 3\nf = lambda: 3",
+        ),
+    ],
+)
+def test_each_name_in_mbpp_tests_has_the_right_owner(box, problem, right, wrong):
+    assert [g.passed for g in synth.grade([right, wrong], problem, sandbox=box)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("problem", "reason"),
+    [
+        (mbpp("assert f( == 1"), "are not Python: line"),
+        (mbpp("assert 1 == 1"), "never use the answer"),
+        (mbpp("f()"), "check nothing"),
+        (mbpp("import os", "assert f() == 1"), "cannot run: PolicyError"),
+        (mbpp("assert os.sep == f()"), "cannot run: PolicyError"),
+        ({"test": "def check(candidate):\n    assert candidate() == f()"}, "entry_point"),
+        ({"prompt": "def f():"}, "test_list"),
+    ],
+)
+def test_a_faulty_problem_is_an_error_and_not_a_score(box, problem, reason):
+    with pytest.raises(InputError, match=reason):
+        synth.grade(["def f(): return 1"], problem, sandbox=box)
+
+
+def test_it_starts_a_sandbox_of_its_own_and_extracts():
+    reply = "Sure:\n```python\ndef double(x):\n    return x + x\n```"
+    assert synth.grade([reply], DOUBLE, extract=True)[0].passed
