@@ -30,8 +30,10 @@ if TYPE_CHECKING:
     from synth.files import read_text as read_text
     from synth.grading import evaluate as evaluate
     from synth.grading import grade as grade
+    from synth.learners.genetic import Genetic as Genetic
     from synth.plugins import load_python as load_python
     from synth.plugins import load_target as load_target
+    from synth.runs.atomic import write_output as write_output
     from synth.runs.compare import compare as compare
     from synth.runs.comparison import Comparison as Comparison
     from synth.runs.outcome import Outcome as Outcome
@@ -55,6 +57,8 @@ _EXPORTS = {
     "runs.compare": "compare",
     "runs.comparison": "Comparison",
     "runs.report": "report",
+    "runs.atomic": "write_output",
+    "learners.genetic": "Genetic",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from synth.compiled import kernel
 from synth.contract import Batch, Proposal, Space, State, Tables
 from synth.errors import InputError
+from synth.learners.breeding import cross_at_one_point, cross_uniformly, impose_rules, redraw_rows
 from synth.learners.selection import Parents, lexicase, ranking, tournament, truncation
 from synth.learners.variation import mutate
 
@@ -41,6 +41,8 @@ class Genetic:
     """Random edits to each child, on average."""
     mutation_rate: Chance | None = None
     """If set, each row is redrawn with this chance, in place of `edits`."""
+    rule_rate: Chance = 0.0
+    """The chance that a child also has many alike rows changed at once, where rows have traits."""
     improve: Count = 0
     """Steps of the target's own local improvement for each child."""
     islands: Annotated[int, Meta(ge=1, le=1000)] = 1
@@ -48,7 +50,10 @@ class Genetic:
     migrate_every: Count = 50
     """Generations between each island's best moving to the next island; 0 for never."""
     cull_every: Count = 0
-    """Generations between droppings of the worse half of the islands; 0 for never."""
+    """Generations in each stage of a knockout among the islands; 0 for no knockout.
+
+    After a stage the worse half goes, and the rest are scored with that much more effort. The
+    winner has a stage to itself, and then meets new islands in a knockout twice as long."""
     patience: Count = 200
     """Generations without a better score after which an island starts afresh; 0 for never."""
 
@@ -64,11 +69,16 @@ class Genetic:
 
     def start(self, space: Space, rng: np.random.Generator) -> None:
         self._space, self._generation = space, 0
-        self._settle(self.islands, rng)
+        self._stage_length = self._stage_end = self.cull_every
+        self._tables = self._founders(self.islands, rng)  # [island, program, row, column]
+        self._forget_scores()
 
     def ask(self, rng: np.random.Generator) -> Proposal:
         floors = self._floors.repeat(self.population) if np.isfinite(self._floors).any() else None
-        return Proposal(self._tables.reshape(-1, *self._space.shape), floors, self.improve)
+        tables = self._tables.reshape(-1, *self._space.shape)
+        if len(self._tables) == self.islands:
+            return Proposal(tables, floors, self.improve)
+        return Proposal(tables, floors, self.improve, effort=self.islands // len(self._tables))
 
     def tell(self, batch: Batch, rng: np.random.Generator) -> None:
         scores = batch.scores.reshape(-1, self.population)
@@ -81,15 +91,15 @@ class Genetic:
             self._floors = np.sort(scores, axis=1)[:, -self._breeder_count]
 
         self._generation += 1
-        if len(tables) > 1 and self._is_due(self.migrate_every):
+        if len(tables) > 1 and self.migrate_every and self._generation % self.migrate_every == 0:
             self._tables[:, -1] = np.roll(elites[:, 0], 1, axis=0)
         self._restart_stalled(scores.max(axis=1), batch.stale, rng)
-        if self._is_due(self.cull_every):
-            self._cull(scores, rng)
+        if self._generation == self._stage_end:
+            self._end_stage(scores, rng)
 
     def snapshot(self) -> State:
         return {
-            "generation": np.array(self._generation),
+            "schedule": np.array([self._generation, self._stage_length, self._stage_end]),
             "tables": self._tables.copy(),
             "floors": self._floors.copy(),
             "records": self._records.copy(),
@@ -97,7 +107,7 @@ class Genetic:
         }
 
     def restore(self, state: State) -> None:
-        self._generation = int(state["generation"])
+        self._generation, self._stage_length, self._stage_end = state["schedule"].tolist()
         self._tables, self._floors = state["tables"].copy(), state["floors"].copy()
         self._records, self._stalls = state["records"].copy(), state["stalls"].copy()
 
@@ -105,13 +115,9 @@ class Genetic:
     def _breeder_count(self) -> int:
         return max(2, round(self.breeders * self.population))
 
-    def _is_due(self, every: int) -> bool:
-        return every > 0 and self._generation % every == 0
-
-    def _settle(self, islands: int, rng: np.random.Generator) -> None:
-        self._tables = self._founders(islands, rng)  # [island, program, row, column]
-        self._floors, self._records = np.full((2, islands), -np.inf)
-        self._stalls = np.zeros(islands, np.int64)
+    def _forget_scores(self) -> None:
+        self._floors, self._records = np.full((2, len(self._tables)), -np.inf)
+        self._stalls = np.zeros(len(self._tables), np.int64)
 
     def _founders(self, islands: int, rng: np.random.Generator) -> NDArray[np.int32]:
         tables = self._space.sample(islands * self.population, rng)
@@ -144,17 +150,16 @@ class Genetic:
         crossed = np.flatnonzero(rng.random(len(children)) < self.crossover_rate)
         if self.crossover == "uniform":
             coins = rng.integers(2, size=(len(crossed), space.rows), dtype=np.bool_)
-            _cross_uniformly(children, crossed, tables, parents[crossed, 1], coins)
+            cross_uniformly(children, crossed, tables, parents[crossed, 1], coins)
         else:
-            _cross_at_one_point(children, crossed, tables, parents[crossed, 1], space.sequence, rng)
+            cross_at_one_point(children, crossed, tables, parents[crossed, 1], space.sequence, rng)
 
         if self.mutation_rate is None:
             children = mutate(children, space, rng, edits=self.edits)
         else:
-            rows = children.reshape(-1, space.shape[1])
-            count = rng.binomial(len(rows), self.mutation_rate)
-            fresh = space.sample(-(-count // space.rows), rng).reshape(-1, space.shape[1])
-            rows[rng.choice(len(rows), count, replace=False)] = fresh[:count]
+            redraw_rows(children, space, self.mutation_rate, rng)
+        if self.rule_rate:
+            impose_rules(children, space, self.rule_rate, rng)
         return children.reshape(-1, self.population - self.elites, *space.shape)
 
     def _restart_stalled(
@@ -167,55 +172,14 @@ class Genetic:
             self._tables[stalled] = self._founders(stalled.sum(), rng)
             self._floors[stalled] = self._records[stalled] = -np.inf
 
-    def _cull(self, scores: NDArray[np.float64], rng: np.random.Generator) -> None:
-        merits = np.quantile(scores, 0.9, axis=1)
-        kept = np.argsort(-merits, kind="stable")[: (len(scores) + 1) // 2]
-        self._tables, self._floors = self._tables[kept], self._floors[kept]
-        self._records, self._stalls = self._records[kept], self._stalls[kept]
-
-
-@kernel
-def _cross_uniformly(
-    children: Tables,
-    crossed: NDArray[np.intp],
-    tables: Tables,
-    donors: NDArray[np.intp],
-    coins: NDArray[np.bool_],
-) -> None:
-    for index in range(len(crossed)):
-        child, donor = children[crossed[index]], tables[donors[index]]
-        for column in range(child.shape[1]):
-            for row in range(len(child)):
-                child[row, column] += coins[index, row] * (donor[row, column] - child[row, column])
-
-
-@kernel
-def _cross_at_one_point(
-    children: Tables,
-    crossed: NDArray[np.intp],
-    tables: Tables,
-    donors: NDArray[np.intp],
-    sequence: bool,
-    rng: np.random.Generator,
-) -> None:
-    """Sequences are cut each at a point of its own, so that a step can change its place."""
-    rows, columns = children.shape[1:]
-    for index in range(len(crossed)):
-        child, donor = children[crossed[index]], tables[donors[index]]
-        if sequence:
-            head = int(rng.random() * (_length(child) + 1))
-            tail = int(rng.random() * _length(donor))
+    def _end_stage(self, scores: NDArray[np.float64], rng: np.random.Generator) -> None:
+        if len(scores) > 1:
+            merits = np.quantile(
+                scores, 0.9, axis=1
+            )  # Steadier than the best, if scores are noisy.
+            self._tables = self._tables[np.argsort(-merits, stable=True)[: (len(scores) + 1) // 2]]
         else:
-            head = tail = 1 + int(rng.random() * (rows - 1))
-        for row in range(head, rows):
-            source = row - head + tail
-            for column in range(columns):
-                child[row, column] = donor[source, column] if source < rows else 0
-
-
-@kernel
-def _length(table: NDArray[np.int32]) -> int:
-    length = len(table)
-    while length > 0 and table[length - 1, 0] == 0:
-        length -= 1
-    return length
+            self._tables = np.concatenate([self._tables, self._founders(self.islands - 1, rng)])
+            self._stage_length *= 2
+        self._stage_end += self._stage_length
+        self._forget_scores()
