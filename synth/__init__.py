@@ -40,6 +40,9 @@ if TYPE_CHECKING:
     from synth.runs.report import report as report
     from synth.runs.start import resume as resume
     from synth.runs.start import search as search
+    from synth.verification import assert_sorts as assert_sorts
+    from synth.verification import verify_files as verify_files
+    from synth.verification import verify_sort as verify_sort
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _EXPORTS = {
@@ -59,6 +62,7 @@ _EXPORTS = {
     "runs.report": "report",
     "runs.atomic": "write_output",
     "learners.genetic": "Genetic",
+    "verification": "assert_sorts verify_files verify_sort",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

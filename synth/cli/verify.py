@@ -1,0 +1,196 @@
+"""`synth verify`: check sorts for correctness, and measure their cost."""
+
+import csv as csv_format
+import json as json_format
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter, validators
+from rich import box
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+from rich.text import Text
+
+from sandbox import SandboxError
+from synth.cli.app import notices, results
+from synth.cli.display import printable
+from synth.errors import InputError
+from synth.verification import Report, Row, plot_profile, trace_picture, verify_files
+from synth.verification.batch import expand, read_sort
+from synth.verification.domains import Elements
+from synth.verification.pictures import FORMATS
+from synth.verification.profile import HEADLINE_LENGTH
+from synth.verification.verify import EffortName
+from synth.verification.wording import cells, describe
+
+COLOURS = {"proved": "green", "passed": "green", "refuted": "red", "error": "yellow"}
+COLUMNS = ["file", *cells(Report("passed", ""))]
+NOT_IN_TABLE = "length", "unmet", "counterexample"
+
+
+def command(
+    *files: str,
+    function: str | None = None,
+    elements: Elements = "ints",
+    reverse: bool = False,
+    require: tuple[str, ...] = (),
+    effort: EffortName = "full",
+    plot: Path | None = None,
+    trace: Path | None = None,
+    seed: int = 0,
+    workers: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
+    csv: bool = False,
+    json: bool = False,
+) -> int:
+    """Check sorts for correctness, and measure their cost.
+
+    Args:
+        files: FILE, FILE:FUNCTION, or a folder of Python files. A file may also hold a comparator
+            network, as pairs of wires.
+        function: The function to check in each file that names none.
+        elements: What the lists hold. Naturals are 0 to 1,000.
+        reverse: Expect descending order.
+        require: Any of stable, in-place and nlogn, with commas between.
+        effort: light tries fewer and shorter lists, and takes no profile.
+        plot: Draw cost against length, into a .png, .svg or .pdf file.
+        trace: Draw an in-place sort at work, likewise.
+        seed: Chooses the random lists.
+        workers: Files to check at once. The default is one for each core.
+        csv: Print one row for each file, as CSV.
+        json: Print one JSON object.
+    """
+    specs = expand(files)
+    single = len(files) == 1 and specs == list(files)
+    if not specs:
+        raise InputError("name a file to verify: synth verify FILE[:FUNCTION] ...")
+    if csv and json:
+        raise InputError("choose one of --csv and --json")
+    for picture in filter(None, (plot, trace)):
+        _check_picture(picture, single)
+
+    options: dict[str, Any] = {"elements": elements, "reverse": reverse, "seed": seed}
+    pending = verify_files(
+        specs,
+        function=function,
+        workers=workers,
+        require=require,
+        effort=effort,
+        profile=True if plot else None,
+        **options,
+    )
+    quiet = single or not notices.is_terminal
+    try:
+        rows = list(
+            track(pending, "verifying", len(specs), console=notices, transient=True, disable=quiet)
+        )
+        if csv:
+            _print_csv(rows)
+        elif single:
+            _print_one(rows[0], json)
+        elif json:
+            print(json_format.dumps({"files": [row.as_json() for row in rows], **_counts(rows)}))
+        else:
+            _print_table(rows)
+        if rows[0].report:
+            _draw(rows[0].file, rows[0].report, plot, trace, options)
+    except SandboxError as error:
+        raise InputError(str(error)) from None
+    return max(2 if row.report is None else 0 if row.report.ok else 1 for row in rows)
+
+
+def _check_picture(path: Path, single: bool) -> None:
+    if not single:
+        raise InputError("--plot and --trace draw one sort, so name one file")
+    if path.suffix[1:].lower() not in FORMATS:
+        raise InputError(f"cannot draw into {path}: its name must end in .png, .svg or .pdf")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot draw into {path}: there is no folder {path.parent}")
+
+
+def _draw(
+    spec: str, report: Report, plot: Path | None, trace: Path | None, options: dict[str, Any]
+) -> None:
+    def save(path: Path, picture: bytes) -> None:
+        try:
+            path.write_bytes(picture)
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+    if plot and report.profile:
+        title = report.function or ""
+        save(plot, plot_profile(report.profile, title=title, format=plot.suffix[1:].lower()))
+    elif plot:
+        notices.print("no plot: only a program that passes has a profile")
+    if trace and report.call:
+        source, _ = read_sort(spec)
+        format = trace.suffix[1:].lower()
+        save(trace, trace_picture(source, function=report.call, format=format, **options))
+    elif trace:
+        notices.print("no trace: that is for programs")
+
+
+def _print_one(row: Row, json: bool) -> None:
+    if row.report is None:
+        error = str(row.error)
+        raise InputError(printable(error if error.count(row.file) else f"{row.file}: {error}"))
+    if json:
+        print(json_format.dumps(row.as_json()))
+        return
+    text = Text(printable(describe(row.report)))
+    text.stylize(f"bold {COLOURS[row.report.verdict]}", 0, len(row.report.verdict))
+    results.print(text, soft_wrap=True)
+
+
+def _cells(row: Row) -> dict[str, Any]:
+    found = cells(row.report) if row.report else {"verdict": "error", "remarks": row.error}
+    return {**dict.fromkeys(COLUMNS), "file": row.file, **found}
+
+
+def _counts(rows: Iterable[Row]) -> dict[str, int]:
+    counts = Counter(dict.fromkeys([*COLOURS, "unmet"], 0))
+    for row in rows:
+        counts[row.report.verdict if row.report else "error"] += 1
+        counts["unmet"] += bool(row.report and row.report.unmet)
+    return counts
+
+
+def _print_csv(rows: list[Row]) -> None:
+    writer = csv_format.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(COLUMNS)
+    for row in rows:
+        texts = ("" if cell is None else printable(str(cell)) for cell in _cells(row).values())
+        # A spreadsheet would take these for formulas.
+        writer.writerow(
+            f"'{text}" if text.lstrip()[:1] in tuple("=+-@") else text for text in texts
+        )
+
+
+def _print_table(rows: list[Row]) -> None:
+    records = [_cells(row) for row in rows]
+    names = [n for n in COLUMNS if n not in NOT_IN_TABLE and any(r[n] for r in records)]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name in names:
+        numeric = any(isinstance(record[name], int | float) for record in records)
+        table.add_column(name.replace("_", " "), justify="right" if numeric else "left")
+    for record in records:
+        table.add_row(*(_shown(name, record) for name in names))
+    # As wide as it needs to be, so that each file keeps to one line.
+    Console(width=10_000).print(table)
+    results.print()
+    results.print(", ".join(f"{count} {name}" for name, count in _counts(rows).items() if count))
+    if "comparisons" in names:
+        results.print(f"Costs are for a shuffle of {HEADLINE_LENGTH}, unless they say otherwise.")
+
+
+def _shown(name: str, record: dict[str, Any]) -> Text:
+    cell = record[name]
+    if cell is None:
+        return Text()
+    text = format(cell, {int: ",", float: ".2f"}.get(type(cell), ""))
+    if name == "comparisons" and record["length"] != HEADLINE_LENGTH:
+        text += f" (of {record['length']})"
+    return Text(" ".join(printable(text).split()), COLOURS[cell] if name == "verdict" else "")

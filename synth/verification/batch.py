@@ -1,0 +1,75 @@
+"""Verifying files, many at once."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from os import PathLike, fspath
+from os.path import exists, isdir
+from pathlib import Path
+from typing import Any
+
+from sandbox import Sandbox, SandboxError
+from synth.errors import InputError
+from synth.files import read_text
+from synth.verification.report import Report
+from synth.verification.verify import parse_requirements, verify_sort
+
+LIMIT_MB = 0.25
+
+
+@dataclass(frozen=True)
+class Row:
+    """One file's report, or the reason that it has none."""
+
+    file: str
+    report: Report | None = None
+    error: str | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        fields = self.report.as_json() if self.report else {"verdict": None, "counterexample": None}
+        return {"file": self.file, **fields, "error": self.error}
+
+
+def read_sort(spec: str) -> tuple[str, str | None]:
+    """The text and the function that `FILE[:FUNCTION]` names. Either part may hold a colon."""
+    cuts = [place for place, letter in enumerate(spec) if letter == ":"]
+    cut = next((cut for cut in [len(spec), *cuts[::-1]] if exists(spec[:cut])), len(spec))  # noqa: PTH110
+    return read_text(Path(spec[:cut]), limit_mb=LIMIT_MB), spec[cut + 1 :] or None
+
+
+def expand(specs: Iterable[str | PathLike[str]]) -> list[str]:
+    """A folder stands for the Python files in it, at any depth, less hidden ones."""
+    files: list[str] = []
+    for spec in map(fspath, specs):
+        found = sorted(Path(spec).rglob("*.py")) if isdir(spec) else []  # noqa: PTH112
+        visible = [path for path in found if "/." not in f"/{path.relative_to(spec).as_posix()}"]
+        files += [str(path) for path in visible if path.name != "__init__.py"] or [spec]
+    return files
+
+
+def verify_files(
+    files: Iterable[str | PathLike[str]],
+    *,
+    function: str | None = None,
+    workers: int | None = None,
+    **options: Any,
+) -> Iterator[Row]:
+    """A row for each `FILE[:FUNCTION]`, in order. The other options are those of `verify_sort`."""
+    options["require"] = parse_requirements(options.get("require", ()))
+
+    def row(spec: str) -> Row:
+        try:
+            source, named = read_sort(spec)
+            report = verify_sort(source, function=named or function, sandbox=box, **options)
+        except InputError as error:
+            return Row(spec, error=str(error))
+        except SandboxError:
+            raise
+        except Exception as error:  # one odd file must not cost a class its marks
+            return Row(spec, error=f"could not be verified: {type(error).__name__}: {error}")
+        return Row(spec, report)
+
+    box = Sandbox(workers=workers)
+    # On an interrupt the sandbox closes first, which ends the threads' work.
+    with ThreadPoolExecutor(box.workers) as threads, box:
+        yield from threads.map(row, expand(files))

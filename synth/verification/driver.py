@@ -1,0 +1,307 @@
+"""The part of verification that runs inside the sandbox, beside the sort.
+
+This file's text is sent as a job's driver, so it imports nothing from the project, keeps to the
+sandbox's policy, and takes and returns plain data.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain, islice, repeat
+from operator import is_, length_hint
+from typing import Any
+
+# Names that the instrumented source and this driver share.
+CALL, STEP, WATCH = "verified_call", "verified_step", "verified_watch"
+
+LOAD_STEPS = 2_000_000
+ELEMENT_TYPES = {bool, int, float, str}
+
+
+class Overrun(BaseException):
+    pass
+
+
+class Cycle(BaseException):
+    pass
+
+
+class Meter:
+    """Counts calls of `tick`, which raises once they pass the limit. It runs no Python code."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.left = repeat(True, limit)
+        self.overrun = False
+        self.tick = partial(next, chain(self.left, iter(self.stop, None)))
+
+    def stop(self) -> bool:
+        self.overrun = True
+        raise Overrun
+
+    def count(self) -> int:
+        return self.limit - length_hint(self.left)
+
+
+class Session:
+    """One loading of the sort, with one budget of steps."""
+
+    def __init__(self, program: Any, setup: dict[str, Any]) -> None:
+        self.program, self.setup = program, setup
+        self.meter = Meter(setup["steps"])
+        self.names: dict[str, Any] = {
+            STEP: Meter(LOAD_STEPS).tick,
+            WATCH: self.watch,
+            "print": ignore,
+        }
+        self.in_place = self.returns = True
+        self.done = self.costliest = self.before = 0
+        self.cycle: int | None = None
+        program.load(into=self.names)
+        self.names[STEP] = self.meter.tick
+
+    def sort(self, a: list[Any]) -> Any:
+        """Call the sort, and give whatever stands for its output."""
+        result = self.names[CALL](a)
+        self.program.output()
+        reading, part = self.setup["reading"], self.setup["part"]
+        if reading == "argument" or (reading == "either" and result is None):
+            self.returns = False
+            if isinstance(result, Iterator):
+                deque(result, maxlen=0)
+            return a
+        if part is not None and isinstance(result, tuple | list) and len(result) > part:
+            result = result[part]
+        return result if type(result) is list else listed(result, len(a))
+
+    def check(self, calls: list[list[Any]], announce: bool) -> tuple[Any, ...] | None:
+        """Make the calls in turn. The first fault, as (kind, output), or None."""
+        earlier_output = earlier_expected = None
+        for given in calls:
+            if announce:
+                self.program.report(self.done)
+            a = tagged(given) if self.setup["tagged"] else list(given)
+            expected = sorted(a, reverse=self.setup["reverse"])
+            originals = list(a)
+            self.before = self.meter.count()
+            output = self.sort(a)
+            if self.meter.overrun:  # the sort caught the exception
+                raise Overrun
+            if type(output) is not list or not ELEMENT_TYPES.issuperset(map(type, output)):
+                plain = self.plain(output, len(given))
+            else:
+                plain = output
+            if plain != expected:
+                return "wrong", self.plain(output, len(given))
+            if earlier_output != earlier_expected:
+                return "overwritten", self.plain(earlier_output, len(given))
+            if self.setup["tagged"] and not all(map(is_, output, expected)):
+                places = {id(element): place for place, element in enumerate(originals)}
+                origins = [places.get(id(element), -1) for element in output]
+                kept = sorted(origins) == list(range(len(given)))
+                return "unstable" if kept else "rebuilt", origins
+            earlier_output, earlier_expected = plain, expected
+            self.in_place = self.in_place and (output is a or a == expected)
+            self.costliest = max(self.costliest, self.meter.count() - self.before)
+            self.done += 1
+        return None
+
+    def plain(self, value: Any, length: int) -> Any:
+        """Builtin data only: an object that claims to equal everything does not pass."""
+        try:
+            return self.program.plain(listed(value, length))
+        except (TypeError, ValueError, RecursionError):
+            return f"<{type(value).__name__} that cannot be shown>"
+
+    def watch(self, line: int) -> Callable[..., None]:
+        """Brent's cycle detection over one run of a loop, once the call has gone on for long."""
+        turns, saved = 0, None
+
+        def turn(*readers: Callable[[], Any]) -> None:
+            nonlocal turns, saved
+            if turns < 0 or self.meter.count() < self.setup["watch_after"]:
+                return
+            try:
+                state = [self.value_of(reader) for reader in readers]
+            except TypeError:  # an iterator, say, whose state cannot be seen
+                turns = -1
+                return
+            if state == saved:
+                self.cycle = line
+                raise Cycle
+            turns += 1
+            if turns & (turns - 1) == 0:
+                saved = state
+
+        return turn
+
+    def value_of(self, reader: Callable[[], Any]) -> Any:
+        try:
+            value = reader()
+        except NameError:
+            return NameError
+        return value if type(value) is type(ignore) else self.program.plain(value)
+
+    def fault(self, error: BaseException) -> tuple[Any, ...]:
+        if self.cycle:
+            return "endless", self.cycle
+        if self.meter.overrun or isinstance(error, self.program.Timeout):
+            return "timeout", None
+        if isinstance(error, MemoryError):
+            return "memory", None
+        kind = "recursion" if isinstance(error, RecursionError) else "raises"
+        return kind, self.program.describe(error)
+
+
+def ignore(*args: Any, **kwargs: Any) -> None:
+    """Stands in for `print`."""
+
+
+def listed(value: Any, length: int) -> Any:
+    """A sequence or generator as a list, cut short if it is far too long."""
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return list(islice(value, 2 * length + 10))
+    return value
+
+
+TAGGED = {kind: type("Element", (kind,), {}) for kind in (int, float, str)}
+
+
+def tagged(values: list[Any]) -> list[Any]:
+    """The same values, each as an object of its own, so that equal ones can be told apart."""
+    return [TAGGED[type(value)](value) for value in values]
+
+
+def check(
+    program: Any, setup: dict[str, Any], scenarios: list[list[list[Any]]], until: list[str]
+) -> list[tuple[Any, ...]]:
+    """Run each series of calls on a fresh load, until one ends in a fault of a wanted kind."""
+    outcomes = []
+    deadline = program.cpu_s() + setup["cpu_s"]
+    for calls in scenarios:
+        if (cpu_s := deadline - program.cpu_s()) <= 0:
+            break
+        session = Session(program, setup)
+        try:
+            fault = program.timed(cpu_s, session.check, calls, len(scenarios) == 1)
+        except BaseException as error:
+            fault = session.fault(error)
+        kind, detail = fault or (None, None)
+        steps = session.meter.count()
+        work = steps, steps - session.before, session.costliest
+        outcomes.append((session.done, kind, detail, *work, session.in_place, session.returns))
+        if kind in until:
+            break
+    return outcomes
+
+
+def probe(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> list[Any]:
+    """For each list: what became of it, what came back, and whether lazily. None on failure."""
+
+    def observe(session: Session, a: list[Any]) -> tuple[Any, Any, bool]:
+        length = len(a)
+        result = session.names[CALL](a)
+        shown = session.plain(result, length)
+        if isinstance(result, Iterator):
+            deque(result, maxlen=0)
+        return session.plain(a, length), shown, isinstance(result, Iterator)
+
+    seen: list[Any] = []
+    for a in lists:
+        session = Session(program, setup)
+        try:
+            seen.append(program.timed(setup["cpu_s"] / len(lists), observe, session, a))
+        except BaseException:
+            seen.append(None)
+        program.output()
+    return seen
+
+
+def counting(kind: Any, comparisons: Meter, writes: list[int]) -> tuple[type, type]:
+    """An element that counts its comparisons with its like, and a list that counts its stores."""
+    tick = comparisons.tick
+
+    def counted(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+        def method(self: Any, other: Any) -> Any:
+            if type(other) is element:
+                tick()
+            return compare(self, other)
+
+        return method
+
+    names = "__lt__", "__le__", "__gt__", "__ge__", "__eq__", "__ne__"
+    methods = {name: counted(getattr(kind, name)) for name in names}
+    element = type("Element", (kind,), {**methods, "__hash__": kind.__hash__})
+
+    class Cells(list[Any]):
+        def __setitem__(self, place: Any, value: Any) -> None:
+            if type(place) is slice:
+                value = list(value)
+                writes[0] += len(value) - 1
+            writes[0] += 1
+            list.__setitem__(self, place, value)
+
+        def insert(self, place: Any, value: Any) -> None:
+            writes[0] += 1 + len(self[place:])  # the rest move up
+            list.insert(self, place, value)
+
+        def append(self, value: Any) -> None:
+            self[len(self) :] = [value]
+
+        def extend(self, values: Any) -> None:
+            self[len(self) :] = values
+
+        def reverse(self) -> None:
+            self[:] = self[::-1]
+
+        def sort(self, **options: Any) -> None:
+            self[:] = sorted(self, **options)
+
+    return element, Cells
+
+
+def measure(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> None:
+    """Report (length, comparisons, writes, steps) for each list, until one is not sorted."""
+    session = Session(program, setup)
+    comparisons, writes = Meter(3 * setup["steps"]), [0]
+    element, cells = counting(type(lists[-1][0]), comparisons, writes)
+
+    def run() -> None:
+        for given in lists:
+            before = comparisons.count(), writes[0], session.meter.count()
+            output = session.sort(cells(map(element, given)))
+            after = comparisons.count(), writes[0], session.meter.count()
+            if session.plain(output, len(given)) != sorted(given, reverse=setup["reverse"]):
+                return
+            program.report((len(given), *(y - x for x, y in zip(before, after, strict=True))))
+
+    try:
+        program.timed(setup["cpu_s"], run)
+    except BaseException:
+        return
+
+
+def trace(program: Any, setup: dict[str, Any], given: list[Any], most: int) -> list[list[Any]]:
+    """The list after each step that changed it, thinned out evenly to at most `most` frames."""
+    session = Session(program, setup)
+    a, frames = list(given), [list(given)]
+    latest, changes, stride = list(given), 0, 1
+
+    def step() -> Any:
+        nonlocal latest, changes, stride
+        if a != latest and len(a) == len(given):
+            latest, changes = list(a), changes + 1
+            if changes % stride == 0:
+                frames.append(latest)
+            if len(frames) >= most:
+                frames[:], stride = frames[::2], 2 * stride
+        return session.meter.tick()
+
+    session.names[STEP] = step
+    program.timed(setup["cpu_s"], session.sort, a)
+    return [*frames, a] if a != frames[-1] else frames
+
+
+def drive(program: Any, task: str, *arguments: Any) -> Any:
+    tasks: dict[str, Any] = {"check": check, "probe": probe, "measure": measure, "trace": trace}
+    return tasks[task](program, *arguments)

@@ -1,0 +1,149 @@
+"""What to tell a person about an input that their sort gets wrong."""
+
+import re
+import textwrap
+from collections import Counter
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Literal, TypeAlias
+
+from synth.verification.domains import Values
+from synth.verification.shrink import Example
+from synth.verification.subject import Subject
+
+Kind: TypeAlias = Literal[
+    "unordered",
+    "not a permutation",
+    "not a list",
+    "interference",
+    "raises",
+    "recursion",
+    "endless",
+    "timeout",
+    "memory",
+]
+
+LONG_RUN = 8
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: Kind
+    message: str
+    input: Values
+    expected: Values
+    output: Any = None
+    """None if the call did not return."""
+    earlier: tuple[Values, ...] = ()
+    """Inputs of the calls that must come first."""
+    test: str = ""
+    """One line of Python that fails until the sort is mended."""
+
+
+def explain(example: Example, subject: Subject) -> Failure:
+    *earlier, values = example.calls
+    fault, detail = example.outcome.fault, example.outcome.detail
+    expected = subject.expected(values)
+    output = detail if fault in ("wrong", "overwritten") else None
+    kind: Kind
+    match fault:
+        case "wrong":
+            kind, message = _wrong_output(values, output, expected)
+        case "overwritten":
+            kind, message = "interference", "a later call changes an earlier call's result"
+            expected = subject.expected(earlier[-1])
+        case "raises":
+            error, text, line = detail
+            kind = "raises"
+            message = f"raises {error}{_at(subject, line)}" + (f": {text[:200]}" if text else "")
+        case "recursion":
+            own_limit = "setrecursionlimit" in subject.code.text
+            limit = "the limit that it sets" if own_limit else "CPython's default limit"
+            kind, message = "recursion", f"raises RecursionError at {limit}"
+        case "endless":
+            kind = "endless"
+            message = f"never ends: the loop at line {detail} comes back to the same state"
+        case "memory":
+            kind, message = "memory", "runs out of memory"
+        case _:
+            kind, message = "timeout", "does not end, even on a retry with a larger limit"
+    if earlier and subject.is_random and len(earlier) > 1:
+        earlier, message = [], f"{message} (for some of its random choices)"
+    elif earlier and kind != "interference":
+        kind, message = "interference", f"calls affect each other: after an earlier call, {message}"
+    test = _regression_test([*earlier, values], example, subject)
+    return Failure(kind, message, values, expected, output, tuple(earlier), test)
+
+
+def _at(subject: Subject, line: int | None) -> str:
+    original = subject.code.original(line)
+    return f" at line {original}" if original else ""
+
+
+def _wrong_output(values: Values, output: Any, expected: Values) -> tuple[Kind, str]:
+    if not isinstance(output, list):
+        return "not a list", f"returns {brief(output)}, not a list"
+    if not all(isinstance(element, int | float | str) for element in output):
+        return "not a permutation", "the output holds things that are not elements"
+    lost, gained = Counter(values) - Counter(output), Counter(output) - Counter(values)
+    if not lost and not gained:
+        return "unordered", "the output is " + (
+            "in the opposite order" if output == expected[::-1] and len(output) > 2 else "unordered"
+        )
+    changes = [
+        f"{verb} {brief(list(elements.elements()))}"
+        for verb, elements in (("loses", lost), ("gains", gained))
+        if elements
+    ]
+    return "not a permutation", "the output " + " and ".join(changes)
+
+
+def _regression_test(calls: list[Values], example: Example, subject: Subject) -> str:
+    *earlier, values = calls
+    call, style = subject.call, subject.style
+    result = call if style.part is None else f"{call}[{style.part}]"
+    statements = [f"a = {literal(given)}; {call}" for given in earlier]
+    if example.outcome.fault == "overwritten":
+        expected = literal(subject.expected(earlier[-1]))
+        statements[-1] = f"a = {literal(earlier[-1])}; first = {result}"
+        statements.append(f"a = {literal(values)}; {call}; assert first == {expected}")
+        return "; ".join(statements)
+    statements.append(f"a = {literal(values)}")
+    if style.reading == "argument" or not example.outcome.returns:
+        statements.append(f"list({call})" if style.lazy else call)
+        output = "a"
+    else:
+        output = f"list({result})"
+    return "; ".join([*statements, f"assert {output} == {literal(subject.expected(values))}"])
+
+
+def literal(values: Values) -> str:
+    """Python for the list, with long runs and ranges kept short."""
+    if len(values) >= LONG_RUN and all(type(value) is int for value in values):
+        for step in (1, -1):
+            span = range(values[0], values[0] + step * len(values), step)
+            if values == list(span):
+                return f"list({span})".replace("range(0, ", "range(", step == 1)
+    pieces: list[str] = []
+    for text, group in groupby(map(_element, values)):
+        count = len(list(group))
+        if count >= LONG_RUN:
+            pieces.append(f"[{text}] * {count}")
+        elif pieces and pieces[-1].endswith("]"):
+            pieces[-1] = pieces[-1][:-1] + f", {text}" * count + "]"
+        else:
+            pieces.append(f"[{', '.join([text] * count)}]")
+    return " + ".join(pieces) or "[]"
+
+
+def _element(value: Any) -> str:
+    return re.sub(r"^(-?inf|nan)$", r'float("\1")', repr(value))
+
+
+def brief(value: Any, width: int = 60) -> str:
+    """A value, short enough for a sentence."""
+    text = literal(value) if isinstance(value, list) else repr(value)
+    if len(text) <= width:
+        return text
+    size = f" ({len(value):,} elements)" if isinstance(value, list) else ""
+    return textwrap.shorten(text, width, placeholder=" ...") + size

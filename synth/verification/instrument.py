@@ -1,0 +1,126 @@
+"""Adding calls to a sort's source, through which the driver counts and watches it.
+
+A step is one turn of a loop or one call of a function. Budgets count steps, so that a verdict
+does not depend on how fast or how busy the machine is.
+"""
+
+import ast
+import copy
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from synth.verification.driver import CALL, STEP, WATCH
+from synth.verification.source import IMPORTS, parse
+
+# With only these imported, a program's future depends on its variables alone.
+PREDICTABLE = {"bisect", "collections", "copy", "heapq", "math", "operator", "sys", "typing"}
+
+
+@dataclass(frozen=True)
+class Instrumented:
+    text: str
+    lines: dict[int, int]
+    """From a line of `text` to the line of the user's file."""
+
+    def original(self, line: int | None) -> int | None:
+        return self.lines.get(line) if line else None
+
+
+def instrument(module: ast.Module, call: str, *, watch: bool = False) -> Instrumented:
+    """The module with steps counted, and with the call wrapped as a function of `a`."""
+    tree = copy.deepcopy(module)
+    if watch:
+        tree = _Watcher(tree).visit(tree)
+    tree = _Counter().visit(tree)
+    text = ast.unparse(tree)
+    pairs = zip(_statements(parse(text)), _statements(tree), strict=True)
+    lines = {new.lineno: old.lineno for new, old in pairs}
+    return Instrumented(f"{text}\ndef {CALL}(a): return {call}\n", lines)
+
+
+def imported_modules(module: ast.Module) -> set[str]:
+    imports = [node for node in ast.walk(module) if isinstance(node, IMPORTS)]
+    return {getattr(node, "module", None) or alias.name for node in imports for alias in node.names}
+
+
+def can_be_watched(module: ast.Module) -> bool:
+    """Whether all of the program's state is in variables that its loops can see."""
+    for node in ast.walk(module):
+        match node:
+            case ast.Nonlocal() | ast.Attribute(ctx=ast.Store()):
+                return False
+            case ast.ClassDef(body=body):
+                if any(isinstance(member, ast.Assign | ast.AnnAssign) for member in body):
+                    return False
+            case ast.arguments(defaults=defaults, kw_defaults=more):
+                if not all(
+                    isinstance(d, ast.Constant | ast.UnaryOp | None) for d in defaults + more
+                ):
+                    return False
+    return imported_modules(module) <= PREDICTABLE
+
+
+def _statements(tree: ast.AST) -> Iterator[ast.stmt]:
+    return (node for node in ast.walk(tree) if isinstance(node, ast.stmt))
+
+
+def _statement(text: str, beside: ast.stmt) -> ast.stmt:
+    return ast.copy_location(parse(text).body[0], beside)
+
+
+class _Counter(ast.NodeTransformer):
+    def _count(self, node: ast.For | ast.While | ast.FunctionDef) -> ast.AST:
+        self.generic_visit(node)
+        node.body.insert(0, _statement(f"{STEP}()", node))
+        return node
+
+    visit_For = visit_While = visit_FunctionDef = _count
+
+    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
+        self.generic_visit(node)
+        node.ifs.insert(0, ast.Call(ast.Name(STEP), [], []))
+        return node
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        match node.value:
+            case ast.Call(ast.Attribute(ast.Name("time"), "sleep")):  # paces an animation
+                return _statement("pass", node)
+        return self.generic_visit(node)
+
+
+class _Watcher(ast.NodeTransformer):
+    """Shows the driver, on each turn of a `while`, every variable that can steer the loop."""
+
+    def __init__(self, module: ast.Module) -> None:
+        nodes = list(ast.walk(module))
+        self.functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
+        stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+        self.variables = (stored | {n.arg for n in nodes if isinstance(n, ast.arg)}) - {"self"}
+
+    def visit_While(self, node: ast.While) -> list[ast.stmt]:
+        if any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in ast.walk(node)):
+            return [node]
+        names = set(_steering(node))
+        called: list[ast.FunctionDef] = []
+        while more := [f for f in self.functions if f.name in names and f not in called]:
+            called += more
+            names.update(*map(_steering, more))
+        # Lambdas, because a variable may not be bound yet.
+        readers = ", ".join(f"lambda: {name}" for name in sorted(names & self.variables))
+        watcher = f"{WATCH}{node.lineno}"
+        self.generic_visit(node)
+        node.body.insert(0, _statement(f"{watcher}({readers})", node))
+        return [_statement(f"{watcher} = {WATCH}({node.lineno})", node), node]
+
+
+def _steering(node: ast.AST) -> Iterator[str]:
+    """The names that are read. A counter that is only added to, or a list that is only appended
+    to, cannot end a loop."""
+    children = list(ast.iter_child_nodes(node))
+    match node:
+        case ast.Call(ast.Attribute(ast.Name(), "append" | "extend")):
+            children.remove(node.func)
+        case ast.Name(name, ast.Load()) | ast.Attribute(attr=name):
+            yield name
+    for child in children:
+        yield from _steering(child)

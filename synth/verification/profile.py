@@ -1,0 +1,134 @@
+"""What a correct sort costs, and whether it is stable."""
+
+import math
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from random import Random
+
+from synth.verification.domains import LARGEST_NATURAL, Values
+from synth.verification.inputs import SHAPES, shaped, small_orderings
+from synth.verification.shrink import Example, Shrinker
+from synth.verification.subject import Subject
+
+GROWTH: dict[str, Callable[[int], float]] = {
+    "n": lambda n: n,
+    "n log n": lambda n: n * math.log2(n),
+    "n^1.5": lambda n: n**1.5,
+    "n^2": lambda n: n**2,
+    "n^3": lambda n: n**3,
+}
+"""Slowest-growing first."""
+
+PROFILED_SHAPES = "random", "sorted", "reversed"
+LENGTHS = [2**bits for bits in range(1, 13)]
+FITTED_POINTS = 4
+HEADLINE_LENGTH = 512
+"""Where sorts are compared with each other. Quadratic ones reach it too."""
+STEPS = 800_000
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The work of sorting one list."""
+
+    length: int
+    comparisons: int
+    """Of one element with another."""
+    writes: int
+    """Stores into the list that was passed. A swap is two."""
+    steps: int
+    """Turns of loops, and calls of the sort's own functions."""
+
+    @property
+    def bound(self) -> float:
+        """log2(n!): no comparison sort can average fewer comparisons on shuffles."""
+        return math.lgamma(self.length + 1) / math.log(2)
+
+    @property
+    def times_bound(self) -> float:
+        return self.comparisons / self.bound
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A list whose equal elements change places."""
+
+    input: Values
+    origins: list[int]
+    """For each place in the output, where its element stood in the input."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    stable: bool | None
+    """None if it cannot be told: the sort makes new values, and does not move the given ones."""
+    witness: Witness | None
+    compares: bool
+    """False for radix sort and its kin."""
+    growth: str | None
+    """The class that best fits the work on shuffles. None if too few lengths were reached."""
+    growths: dict[str, str | None]
+    """The same, for each shape of input."""
+    headline: Cost | None
+    """On a shuffle of 512, or on the longest below that which was reached."""
+    curves: dict[str, list[Cost]]
+
+
+def profile(subject: Subject, *, cpu_s: float) -> Profile:
+    """`cpu_s` bounds each curve, and the search for a witness."""
+    # Past this, a shuffle of naturals would have ties, and the bound would not apply.
+    longest = LARGEST_NATURAL if subject.domain.name == "naturals" else math.inf
+    lengths = [length for length in LENGTHS if length <= longest]
+    curves = {
+        shape: measure(subject, shape, lengths, steps=STEPS, cpu_s=cpu_s)
+        for shape in PROFILED_SHAPES
+    }
+    shuffled = curves["random"]
+    # A sort that looks only for its largest element, say, stays far below the bound.
+    compares = not shuffled or shuffled[-1].length < 16 or shuffled[-1].times_bound > 0.8
+    growths = {shape: fit_growth(curve) for shape, curve in curves.items()}
+    if compares and growths["random"] == "n":  # noise: the bound rules it out
+        growths["random"] = "n log n"
+    headline = next((cost for cost in shuffled[::-1] if cost.length <= HEADLINE_LENGTH), None)
+    stable, witness = _stability(subject, cpu_s)
+    return Profile(stable, witness, compares, growths["random"], growths, headline, curves)
+
+
+def measure(
+    subject: Subject, shape: str, lengths: list[int], *, steps: int, cpu_s: float
+) -> list[Cost]:
+    """The cost at each length, for as long as the budget lasts and the output is right."""
+    lists = [shaped(shape, length, subject.domain, subject.seed) for length in lengths]
+    result = subject.drive("measure", lists, steps=steps, cpu_s=cpu_s)
+    return [Cost(*counts) for counts in result.reports]
+
+
+def fit_growth(curve: list[Cost]) -> str | None:
+    """The class to which the total work keeps the steadiest ratio, over the longest lists."""
+    points = [(c.length, c.comparisons + c.writes + c.steps) for c in curve[-FITTED_POINTS:]]
+    if len(points) < FITTED_POINTS:
+        return None
+
+    def spread(name: str) -> float:
+        return statistics.pstdev(math.log(work / GROWTH[name](n)) for n, work in points)
+
+    return min(GROWTH, key=spread)
+
+
+def _stability(subject: Subject, cpu_s: float) -> tuple[bool | None, Witness | None]:
+    rng = Random(subject.seed)
+    # A hybrid can be stable below its cut-off only, so there are long lists too.
+    lengths = [*range(6, 70), 100, 130, 200, 300, 600, 1100]
+    long = [subject.domain.from_ranks(SHAPES["few values"](n, rng)) for n in lengths]
+    descending = [sorted(values, reverse=True) for values in long[:64:8]]
+    lists = [*small_orderings(subject.domain, 5), *sorted(long + descending, key=len)]
+
+    tagging = replace(subject, tagged=True)
+    outcome = tagging.run(lists, steps=STEPS, cpu_s=cpu_s)
+    if outcome.fault == "unstable":
+        found = Example([lists[outcome.done]], outcome)
+        least = Shrinker(tagging, found, faults={"unstable"}, steps=STEPS, cpu_s=cpu_s).shrink()
+        return False, Witness(least.values, least.outcome.detail)
+    tried_ties = outcome.done > len(small_orderings(subject.domain, 3))
+    return (True if tried_ties and outcome.fault != "rebuilt" else None), None

@@ -1,0 +1,73 @@
+"""The result of verifying one sort."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from synth.verification.domains import Values
+from synth.verification.failure import Failure, brief
+from synth.verification.profile import Profile
+
+
+@dataclass(frozen=True)
+class Tried:
+    """How far one check got."""
+
+    check: str
+    lists: int
+    planned: int
+    longest: int
+
+
+@dataclass(frozen=True)
+class Report:
+    verdict: Literal["proved", "passed", "refuted"]
+    summary: str
+    """One line: what the verdict rests on."""
+    function: str | None = None
+    call: str | None = None
+    """How the sort was called, as an expression in `a`."""
+    style: str | None = None
+    """`in place`, `in place and returns it`, `returns a list` or `yields`."""
+    failure: Failure | None = None
+    longest: int = 0
+    """The length up to which it was checked, on shuffles if not on every shape."""
+    tried: tuple[Tried, ...] = ()
+    profile: Profile | None = None
+    only_builtin: bool = False
+    """It leaves the work to `sorted` or `list.sort`."""
+    unmet: dict[str, str] = field(default_factory=dict)
+    """Each requirement that it does not meet, and why."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def counterexample(self) -> Values | None:
+        return self.failure.input if self.failure else None
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict != "refuted" and not self.unmet
+
+    def as_json(self) -> dict[str, Any]:
+        data = {"verdict": self.verdict, "counterexample": self.counterexample, **asdict(self)}
+        if self.profile and self.profile.headline and self.profile.compares:
+            data["profile"]["times_bound"] = self.profile.headline.times_bound
+        return {key: _jsonable(value) for key, value in data.items()}
+
+
+def summarize(failure: Failure) -> str:
+    return f"on {brief(failure.input)}, {failure.message}"
+
+
+def _jsonable(value: Any) -> Any:
+    """A sort can return anything. What JSON cannot hold, infinities too, becomes its `repr`."""
+    match value:
+        case dict():
+            return {str(key): _jsonable(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_jsonable(item) for item in value]
+        case float() if not math.isfinite(value):
+            return repr(value)
+        case None | int() | float() | str():
+            return value
+    return repr(value)

@@ -1,0 +1,199 @@
+"""Cutting a file down to what one call needs, so that its demo code never runs."""
+
+import ast
+import builtins
+import copy
+import re
+import symtable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from threading import Lock
+
+from synth.errors import InputError
+
+DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
+IMPORTS = ast.Import, ast.ImportFrom
+
+# LeetCode imports these for its users, whose files therefore do not.
+LEETCODE = "random", "heapq", "bisect", "collections", "itertools", "functools", "math", "sys"
+
+MAIN_GUARD = re.compile(r"__name__ (==|in|is) |== __name__")
+
+# `def sort[T](a)` is only a type hint, but Python 3.11 cannot parse it.
+TYPE_PARAMETERS = re.compile(r"^([ \t]*(?:def|class) +\w+)\[.*?\](?=[(:])", re.MULTILINE)
+
+
+_parsing = Lock()
+
+
+def parse(text: str) -> ast.Module:
+    """Before 3.11.8, CPython can raise SystemError when two threads parse at once (gh-106905)."""
+    with _parsing:
+        return ast.parse(text)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A top-level statement, and the global names that it deals in."""
+
+    node: ast.stmt
+    reads: frozenset[str]
+    gives: frozenset[str]
+    """Names that it binds, or whose objects it may change."""
+
+
+class Source:
+    """A Python file, parsed and never run here."""
+
+    def __init__(self, text: str) -> None:
+        try:
+            tree = parse(TYPE_PARAMETERS.sub(r"\1", text.removeprefix("\ufeff")))
+            self._mentioned = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+            self.statements = [_describe(node) for node in _top_level(_Unhint().visit(tree))]
+        except SyntaxError as error:
+            place = f"line {error.lineno}: " if error.lineno else ""
+            raise InputError(f"{place}{type(error).__name__}: {error.msg}") from None
+        except ValueError as error:
+            raise InputError(f"not Python source: {error}") from None
+        except (RecursionError, MemoryError):
+            raise InputError("the source is nested too deeply") from None
+        definitions = [s.node for s in self.statements if isinstance(s.node, DEFINITIONS)]
+        builtins_called = set(dir(builtins)) & set().union(*map(_callees, definitions))
+        self._functions = {node.name for node in definitions} | builtins_called
+        imports = [s for s in self.statements if isinstance(s.node, IMPORTS)]
+        self._imported = {name for statement in imports for name in statement.gives}
+
+    def needed_by(self, call: str) -> ast.Module:
+        """A copy of the statements that the call depends on, in their order."""
+        called = global_reads(call)
+        usable = [s for s in self.statements if not self._is_demo(s, called)]
+        kept = {s for s in usable if _sets_recursion_limit(s.node) or self._is_idle_import(s)}
+        names = set(called).union(*(s.reads for s in kept))
+        while more := {s for s in usable if s not in kept and s.gives & names}:
+            kept |= more
+            names.update(*(s.reads for s in more))
+
+        missing = names.difference(dir(builtins), *(s.gives for s in kept))
+        if missing:
+            kept |= {s for s in usable if "*" in s.gives}
+        implied = _leetcode_imports(missing) if "Solution" in called else []
+        return ast.Module([*implied, *(copy.deepcopy(s.node) for s in usable if s in kept)], [])
+
+    def _is_demo(self, statement: Statement, called: frozenset[str]) -> bool:
+        """It runs the sort, or sets up a library, or reuses the name of a function for data."""
+        node = statement.node
+        if isinstance(node, DEFINITIONS + IMPORTS) or _sets_recursion_limit(node):
+            return False
+        stores = [n for n in ast.walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store]
+        return bool(
+            _callees(node) & called & self._functions
+            or statement.gives & self._imported
+            or statement.gives & {name.id for name in stores} & self._functions
+        )
+
+    def _is_idle_import(self, statement: Statement) -> bool:
+        """An import that no demo code accounts for: the sandbox is left to rule on it."""
+        node = statement.node
+        unindented = isinstance(node, ast.Import) and node.col_offset == 0
+        return unindented and not statement.gives & self._mentioned
+
+
+def global_reads(source: str) -> frozenset[str]:
+    """The names that this source looks up in its module, at any depth."""
+    tables = [symtable.symtable(source, "<sort>", "exec")]
+    for table in tables:
+        tables.extend(table.get_children())
+    symbols = (symbol for table in tables for symbol in table.get_symbols())
+    return frozenset(
+        symbol.get_name()
+        for symbol in symbols
+        if symbol.is_declared_global() or (symbol.is_global() and symbol.is_referenced())
+    )
+
+
+class _Unhint(ast.NodeTransformer):
+    """Drops type hints, which often name things that the file never imports."""
+
+    def visit_arg(self, node: ast.arg) -> ast.arg:
+        node.annotation = None
+        return node
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        node.returns = None
+        return self.generic_visit(node)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
+        # Quoted rather than dropped, since a dataclass takes its fields from them.
+        node.annotation = ast.Constant(ast.unparse(node.annotation))
+        return node
+
+
+def _top_level(tree: ast.Module) -> Iterator[ast.stmt]:
+    """The statements, one import to each, and of a `__main__` block only what it defines."""
+    for outer in tree.body:
+        nodes = [outer]
+        if isinstance(outer, ast.If) and MAIN_GUARD.search(ast.unparse(outer.test)):
+            nodes = [node for node in outer.body if isinstance(node, DEFINITIONS + IMPORTS)]
+        for node in nodes:
+            if not isinstance(node, IMPORTS):
+                yield node
+            elif getattr(node, "module", None) != "__future__":
+                for alias in node.names:
+                    single = copy.copy(node)
+                    single.names = [alias]
+                    yield single
+
+
+def _describe(node: ast.stmt) -> Statement:
+    try:
+        reads = global_reads(ast.unparse(node))
+    except SyntaxError as error:
+        error.lineno = node.lineno
+        raise
+    return Statement(node, reads, frozenset(_given_names(node)))
+
+
+def _given_names(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            yield name
+        case ast.alias(name, asname):
+            yield asname or name.partition(".")[0]
+        case (
+            ast.Name(name, ast.Store())
+            | ast.Subscript(ast.Name(name), ctx=ast.Store())
+            | ast.Subscript(ast.Subscript(ast.Name(name)), ctx=ast.Store())
+            | ast.Attribute(ast.Name(name), ctx=ast.Store())
+            | ast.Expr(ast.Call(ast.Attribute(ast.Name(name))))
+        ):
+            yield name
+        case ast.comprehension() | ast.Lambda():
+            pass
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from _given_names(child)
+
+
+def _callees(node: ast.AST) -> set[str]:
+    """The first name of everything that is called: `f` for `f()`, and `C` for `C().f()`."""
+    calls = (inner.func for inner in ast.walk(node) if isinstance(inner, ast.Call))
+    owners = (call.value if isinstance(call, ast.Attribute) else call for call in calls)
+    return {owner.id for owner in owners if isinstance(owner, ast.Name)}
+
+
+def _sets_recursion_limit(node: ast.stmt) -> bool:
+    match node:
+        case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name))):
+            return name == "setrecursionlimit"
+    return False
+
+
+def _leetcode_imports(names: Iterable[str]) -> list[ast.stmt]:
+    lines = []
+    for name in sorted(names):
+        if name in LEETCODE:
+            lines.append(f"import {name}")
+        elif homes := [module for module in LEETCODE if hasattr(import_module(module), name)]:
+            lines.append(f"from {homes[0]} import {name}")
+    return parse("\n".join(lines)).body

@@ -1,0 +1,139 @@
+"""A sort as seen from outside the sandbox: something to send lists to."""
+
+import ast
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from sandbox import Error, Job, Limits, Result, Sandbox
+from synth.errors import InputError
+from synth.verification import driver
+from synth.verification.domains import Domain, Values
+from synth.verification.instrument import Instrumented, imported_modules, instrument
+
+DRIVER = Path(driver.__file__).read_text(encoding="utf-8")
+
+WRONG = frozenset({"wrong", "overwritten", "raises", "recursion"})
+"""Faults that need no second opinion."""
+EXHAUSTED = frozenset({"timeout", "memory"})
+"""Faults that may only mean that the sort is slow."""
+
+
+@dataclass(frozen=True)
+class Style:
+    """Where a sort leaves its output."""
+
+    reading: Literal["argument", "result", "either"] = "either"
+    """`either`: in what it returns, or else, when it returns None, in its argument."""
+    part: int | None = None
+    """Its place in a result such as `(sorted_list, swaps)`."""
+    lazy: bool = False
+    known: bool = True
+    """False if no call got far enough to tell."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a series of calls went, on one loading of the sort."""
+
+    done: int
+    """Calls that came out right, before any fault."""
+    fault: str | None
+    detail: Any = None
+    steps: int = 0
+    last_steps: int = 0
+    costliest_steps: int = 0
+    """Of the calls that came out right."""
+    in_place: bool = True
+    returns: bool = True
+
+
+@contextmanager
+def borrowed(sandbox: Sandbox | None) -> Iterator[Sandbox]:
+    """The caller's sandbox, left open, or else one that lasts for the block."""
+    if sandbox is not None:
+        yield sandbox
+    else:
+        with Sandbox(workers=1) as own:
+            yield own
+
+
+@dataclass
+class Subject:
+    module: ast.Module
+    call: str
+    """An expression that sorts `a`."""
+    domain: Domain
+    reverse: bool
+    sandbox: Sandbox
+    seed: int
+    style: Style = Style()
+    tagged: bool = False
+    """Equal elements must also keep their order."""
+    watch_after: int | None = None
+    """After so many steps, look for a loop that comes back to the same state."""
+    spent_s: float = 0.0
+
+    @cached_property
+    def code(self) -> Instrumented:
+        return instrument(self.module, self.call, watch=self.watch_after is not None)
+
+    @cached_property
+    def is_random(self) -> bool:
+        return "random" in imported_modules(self.module)
+
+    def expected(self, values: Values) -> Values:
+        return sorted(values, reverse=self.reverse)
+
+    def run(self, calls: list[Values], *, steps: int, cpu_s: float) -> Outcome:
+        """Make these calls in turn, up to the first fault."""
+        result = self.drive("check", [calls], [], steps=steps, cpu_s=cpu_s)
+        if result.ok and result.value:
+            outcome = Outcome(*result.value[0])
+            if outcome.fault == "raises" and outcome.detail[0] == "PolicyError":
+                raise self._refusal(Error(*outcome.detail))
+            return outcome
+        done = result.reports[-1] if result.reports else 0
+        return Outcome(done, "memory" if result.status in ("memory", "crashed") else "timeout")
+
+    def run_each(
+        self, scenarios: list[list[Values]], *, until: Collection[str], steps: int, cpu_s: float
+    ) -> list[Outcome]:
+        """Run each series of calls on a fresh load, until one ends in such a fault."""
+        result = self.drive("check", scenarios, list(until), steps=steps, cpu_s=cpu_s)
+        return [Outcome(*outcome) for outcome in result.value] if result.ok else []
+
+    def drive(self, task: str, *arguments: Any, steps: int, cpu_s: float) -> Result:
+        setup = {
+            "steps": steps,
+            "cpu_s": cpu_s,
+            "reading": self.style.reading,
+            "part": self.style.part,
+            "reverse": self.reverse,
+            "tagged": self.tagged,
+            "watch_after": self.watch_after,
+        }
+        # The driver stops itself at `cpu_s`. The job's limit is for one long call into C.
+        limits = Limits(timeout_s=cpu_s + 0.5, memory_mb=512, source_kb=1024)
+        job = Job(
+            self.code.text,
+            driver=DRIVER,
+            args=(task, setup, *arguments),
+            limits=limits,
+            seed=self.seed,
+        )
+        result = self.sandbox.run(job)
+        self.spent_s += limits.timeout_s if result.status == "timeout" else result.cpu_s
+        if result.error and (result.status == "rejected" or result.error.type == "PolicyError"):
+            raise self._refusal(result.error)
+        return result
+
+    def explain(self, error: Error) -> str:
+        """The error, at the line of the user's own file."""
+        return str(replace(error, line=self.code.original(error.line)))
+
+    def _refusal(self, error: Error) -> InputError:
+        return InputError(f"the sandbox refuses it: {self.explain(error)}")

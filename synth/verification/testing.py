@@ -1,0 +1,45 @@
+"""Verification as one line of a test suite."""
+
+import inspect
+import textwrap
+from collections.abc import Callable
+from os import PathLike, fspath
+from typing import Any
+
+from synth.errors import InputError
+from synth.verification.batch import read_sort
+from synth.verification.report import Report
+from synth.verification.verify import verify_sort
+from synth.verification.wording import describe
+
+
+def assert_sorts(sort: Callable[..., Any] | str | PathLike[str], **options: Any) -> Report:
+    """Fail the test if the sort is refuted, or does not meet a requirement.
+
+    `sort` is a function, a `FILE[:FUNCTION]`, or source. A function is not called here: its
+    source runs in the sandbox. The options are those of `verify_sort`.
+    """
+    __tracebackhide__ = True  # pytest then points at the caller's line
+    if callable(sort):
+        source, function = _source_of(sort)
+    elif isinstance(sort, str) and ("\n" in sort or sort.startswith("def ")):
+        source, function = sort, None
+    else:
+        source, function = read_sort(fspath(sort))
+    report = verify_sort(source, **{"function": function, "profile": False, **options})
+    if not report.ok:
+        raise AssertionError(describe(report))
+    return report
+
+
+def _source_of(function: Callable[..., Any]) -> tuple[str, str]:
+    """The function's whole file, since it may have helpers, and its name there."""
+    try:
+        function = inspect.unwrap(function)
+        source = "".join(inspect.findsource(function)[0])
+        *outer, name = function.__qualname__.split(".<locals>.")
+        if outer:
+            source += "\n" + textwrap.dedent(inspect.getsource(function))
+    except (OSError, TypeError, AttributeError):
+        raise InputError(f"cannot find the source of {function!r}; pass its file") from None
+    return source, name
