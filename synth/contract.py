@@ -63,6 +63,8 @@ class Proposal:
     report any such score."""
     improve: int = 0
     """Steps of the target's own local improvement to spend on each table."""
+    exploring: NDArray[np.bool_] | None = None
+    """[program]: chance had a hand in it, so it is not the learner's own best answer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +86,11 @@ class Batch:
     """The work done, where that is not one evaluation for each table."""
     stale: bool = False
     """The cases have changed: scores told earlier cannot be compared with these."""
+    steps: NDArray[np.int64] | None = None
+    """[program, case]: how much of each case's step budget was spent. Goes with `fingerprints`."""
+    rewards: NDArray[np.float32] | None = None
+    """[program, row]: what each row earned, where the target has such a rule. NaN marks the rows
+    after the one that ended the episode."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +130,8 @@ class Learner(Protocol):
     A learner may also have:
 
     - `needs`: names of the optional `Batch` fields, or "improve", that it cannot do without;
-    - `exhausted`: true once it has nothing left to propose.
+    - `exhausted`: true once it has nothing left to propose;
+    - `remark`: a sentence on what its search has established, to show under the result.
     """
 
     def start(self, space: Space, rng: np.random.Generator) -> None:
