@@ -18,8 +18,7 @@ import ast
 import warnings
 from _string import formatter_field_name_split, formatter_parser  # type: ignore[import-not-found]
 from collections.abc import Callable, Container
-from os import urandom
-from typing import Any, ClassVar, Literal, NoReturn
+from typing import Any, ClassVar, Literal, NoReturn, cast
 
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
 
@@ -28,7 +27,7 @@ from sandbox.model import Error
 
 # Syntax that needs no rule. Anything that is neither here nor given a rule below is refused.
 PLAIN_SYNTAX = """
-    Module Expr Assign AugAssign Delete Pass Return Raise Assert Global Nonlocal For While Break
+    Module Expression Expr Assign AugAssign Delete Pass Return Raise Assert Global Nonlocal For While Break
     Continue With withitem AsyncFor AsyncWith Await Yield YieldFrom arguments keyword Call Starred
     BoolOp BinOp UnaryOp Compare IfExp NamedExpr Subscript Slice List Tuple Set Dict Constant
     JoinedStr FormattedValue TemplateStr Interpolation comprehension match_case MatchValue
@@ -45,10 +44,8 @@ _SPECIAL = allowed.SPECIAL_METHODS | allowed.SPECIAL_DATA
 _RESERVED = {"__builtins__", "__build_class__", "__import__", "__loader__", "__spec__"}
 
 # Placeholders among a code object's constants, which the worker replaces with the real things.
-# They are random so that no program can spell one.
-TYPE, OWN, GUARD, CHECKED, FORMAT, PATTERNS, CHECKPOINT = (
-    f"\0{urandom(8).hex()}" for _ in range(7)
-)
+# No source compiles to a tuple that holds a frozenset, so no program can spell one.
+TYPE, OWN, GUARD, CHECKED, FORMAT, PATTERNS, CHECKPOINT = ((frozenset([n]),) for n in range(7))
 
 
 class PolicyError(Exception):
@@ -273,14 +270,14 @@ class Policy(RestrictingNodeTransformer):  # type: ignore[misc]
         name = f"<{getattr(owner, 'id', '')}>"
         held, target = ast.Name(name, _LOAD, **at), ast.Name(name, _STORE, **at)
         kind = self.call(TYPE, owner, ast.NamedExpr(target, owner, **at))
-        test: ast.expr = ast.Compare(kind, [ast.In()], [ast.Constant(OWN, **at)], **at)
+        test: ast.expr = ast.Compare(kind, [ast.In()], [ast.Constant(cast(Any, OWN), **at)], **at)
         if self._scope == "function" and isinstance(owner, ast.Name):
             self._hidden.add(name)
             test = ast.BoolOp(ast.Or(), [ast.Compare(owner, [ast.Is()], [held], **at), test], **at)
         forget = ast.NamedExpr(target, ast.Constant(None, **at), **at)
         return ast.IfExp(test, held, self.call(GUARD, owner, held, forget), **at)
 
-    def call(self, placeholder: str, near: ast.AST, *arguments: ast.expr) -> ast.Call:
+    def call(self, placeholder: Any, near: ast.AST, *arguments: ast.expr) -> ast.Call:
         self.guarded = True
         at = location(near)
         return ast.Call(ast.Constant(placeholder, **at), list(arguments), [], **at)
@@ -346,9 +343,9 @@ def _keywords(pattern: ast.AST) -> list[str]:
     return pattern.kwd_attrs if isinstance(pattern, ast.MatchClass) else []
 
 
-def parse(source: str, filename: str) -> ast.Module:
+def parse(source: str, filename: str, mode: str = "exec") -> Any:
     try:
-        return ast.parse(source.removeprefix("\ufeff"), filename)
+        return compile(source.removeprefix("\ufeff"), filename, mode, ast.PyCF_ONLY_AST, True)
     except ValueError as error:  # A null byte, or a lone surrogate.
         raise SyntaxError(str(error)) from None
     except (RecursionError, MemoryError):

@@ -12,9 +12,10 @@ from operator import index
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from sandbox import seccomp, values
+from sandbox.link import Abandoned
 from sandbox.model import Error, Job, Limits, Result, SandboxError
 from sandbox.protocol import Request, Setup
-from sandbox.worker import Abandoned, Worker
+from sandbox.worker import Worker
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
@@ -78,10 +79,11 @@ class Sandbox:
 
         missing = {} if isolation == "process" else {"fresh-process": ""}
         data = values.encode(dict(globals)) if globals else b""
-        setup = partial(_setup, Setup(modules, data, isolation == "worker", None), waive, missing)
-        self._new_worker = partial(Worker, setup, site=bool(modules))
+        reuse = isolation == "worker"
+        setup = partial(_setup, Setup(modules, data, reuse), waive, missing)
+        self._new_worker = partial(Worker, setup, reuse=reuse, site=bool(modules))
         first = self._acquire(bool)
-        missing |= first.start()
+        missing |= first.launcher.start()
         self._release(first)
         if "seccomp" in missing and "seccomp" not in waive:
             self.close()
@@ -191,6 +193,10 @@ class Sandbox:
             return Result("rejected", error=error)
         return Request(
             job.source,
+            float(limits.timeout_s),
+            int(limits.memory_mb * 2**20),
+            int(limits.output_kb * 1024),
+            int(limits.value_kb * 1024),
             job.call,
             _arguments(job.args, job.kwargs) if job.args or job.kwargs else None,
             job.stdin,
@@ -198,10 +204,6 @@ class Sandbox:
             job.driver,
             tuple(job.libraries),
             index(job.seed),
-            float(limits.timeout_s),
-            int(limits.memory_mb * 2**20),
-            int(limits.output_kb * 1024),
-            int(limits.value_kb * 1024),
         )
 
     def _submit(self, batch: list[_Step], abandon: threading.Event) -> "Future[list[Result]]":
@@ -221,12 +223,10 @@ class Sandbox:
                 results.append(first)
                 continue
             requests = [first]
-            if self.isolation == "worker":
-                # A worker's memory limit is fixed when it is forked.
-                for step in batch[len(results) + 1 :]:
-                    if isinstance(step, Result) or step.memory_bytes != first.memory_bytes:
-                        break
-                    requests.append(step)
+            for step in batch[len(results) + 1 :]:
+                if isinstance(step, Result) or step.memory_bytes != first.memory_bytes:
+                    break
+                requests.append(step)
             results += self._on_worker(requests, abandoned)
         return results
 
@@ -267,7 +267,7 @@ class Sandbox:
     def _forget_workers(self) -> None:
         """Start with none. A forked caller must not use its parent's, or keep them alive."""
         while self._all:
-            self._all.pop().disown()
+            self._all.pop().launcher.disown()
         self._idle: list[Worker] = []
         self._changed = threading.Condition(threading.Lock())
         self._threads: ThreadPoolExecutor | None = None
@@ -353,4 +353,4 @@ def _cores() -> int:
 
 def _close_all(workers: list[Worker]) -> None:
     for worker in workers:
-        worker.close()
+        worker.launcher.close()

@@ -1,32 +1,28 @@
-"""What the caller, a template and its workers say to each other.
+"""What the caller, a template and its forks say to each other.
 
-    caller --- control socket ---> template     forks workers, and never sees a job
-       '------ a socket each ----> worker       confined, and trusted with nothing
+    caller --- control socket ---> template     forks on request, and never sees a program
+       |------ a socket ---------> compiler     confined; compiles programs, and runs none
+       '------ a socket each ----> runners      confined, and trusted with nothing
 
-Requests come from the caller, so they travel as marshal. Replies never do.
+Requests come from the caller, so they travel as marshal. The caller never unmarshals a reply.
 """
 
 import struct
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sandbox.model import Status
 
-# Every message is a frame: this header, of a kind and a length, and then that many bytes.
+# A command to a template: its kind, a slot that holds one fork, and a number.
+COMMAND = struct.Struct("<cBQ")
+FORK = b"f"  # Replace the slot's fork. With its socket, and the bytes of memory that it may use.
+REAP = b"k"  # End the slot's fork, and answer with its exit code.
+DRIVER = b"d"  # A WORK frame follows with a driver's source. Compile it for all later forks.
+
+# Every other message is a frame: this header, of a kind and a length, and then that many bytes.
 HEADER = struct.Struct("<cQ")
+WORK = b"w"  # To a template its `Setup`, and to a fork a list of `Request`s.
 
-# To a template, with a number in the length's place. Both first end the worker that it has.
-FORK = b"f"  # With the new worker's socket, and the bytes of memory that it may use.
-REAP = b"k"  # Answered with how the worker ended.
-
-# To a template, before a WORK frame with a driver or a library: compile it for all later forks.
-COMPILE = b"c"
-CACHED_SOURCES = 2048
-CACHED_CHARACTERS = 1 << 16  # A longer source is compiled anew by each worker.
-
-# To a template its `Setup`, and to a worker a list of `Request`s.
-WORK = b"w"
-
-# From a worker. Each job ends with one RESULT.
+# From a fork. Each request ends with one RESULT.
 STDOUT = b"o"
 STDERR = b"e"
 REPORT = b"p"
@@ -35,32 +31,39 @@ FAULT = b"x"  # The job's driver is unusable.
 
 OUTCOME = struct.Struct("<Bd")  # An index into STATUSES, and CPU seconds.
 STATUSES: tuple[Status, ...] = ("ok", "error", "rejected", "timeout", "memory", "output", "crashed")
-SURVIVABLE = STATUSES[:3]  # After any other, the worker is replaced.
+SURVIVABLE = STATUSES[:3]  # After any other, the process is replaced.
 MAX_MESSAGE = 10_000  # Characters of an error's message.
+CACHED_SOURCES = 2048  # Drivers and libraries.
 
 
 class Setup(NamedTuple):
     modules: tuple[str, ...]
     globals: bytes
     reuse: bool
-    seccomp: bytes | None
+    seccomp: bytes | None = None
 
 
 class Request(NamedTuple):
     source: str
-    call: str | None
-    arguments: bytes | None
-    stdin: str
-    main: bool
-    driver: str | None
-    libraries: tuple[str, ...]
-    seed: int
     timeout_s: float
     memory_bytes: int
     output_bytes: int
     value_bytes: int
+    call: str | None = None
+    arguments: bytes | None = None
+    stdin: str = ""
+    main: bool = False
+    driver: str | None = None
+    libraries: tuple[str, ...] = ()
+    seed: int = 0
     inputs: list[bytes] | None = None
     """Arguments for many calls. The top level gets a RESULT, and then each call does."""
+    action: Literal["run", "compile", "compile library"] = "run"
+    code: bytes | None = None
+    """The source as the compiler returned it."""
+    library_code: dict[str, bytes] | None = None
+    spent_s: float = 0.0
+    """What compiling has already taken of `timeout_s`."""
 
 
 def frame(kind: bytes, payload: bytes | bytearray) -> bytes:

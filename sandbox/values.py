@@ -30,7 +30,10 @@ class Malformed(ValueError):
 
 def encode(value: object, limit: int = sys.maxsize, *, dicts_only: bool = False) -> bytes:
     """At most `limit` bytes. With `dicts_only`, a Counter and its kin become dicts."""
-    data = _to_json(_Packer(limit, dicts_only).pack(value, 0)).encode("utf-8", "surrogatepass")
+    if type(value) is int and -_WORD < value < _WORD:
+        data = b"%d" % value
+    else:
+        data = _to_json(_Packer(limit, dicts_only).pack(value, 0)).encode("utf-8", "surrogatepass")
     if len(data) > limit:
         raise TooLarge(f"the value is larger than the limit of {limit / 1024:g} KB")
     return data

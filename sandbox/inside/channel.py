@@ -10,6 +10,8 @@ from typing import Any
 
 from sandbox import protocol
 
+STREAMS = ("stdin", "stdout", "stderr")
+_KINDS = {"stdout": protocol.STDOUT, "stderr": protocol.STDERR}
 _EAGER_LINES = 16  # The first lines go at once, so that they survive even a hard kill.
 _CHUNK = 1 << 15
 
@@ -38,22 +40,36 @@ class Channel:
         self._held = {protocol.STDOUT: bytearray(), protocol.STDERR: bytearray()}
         self._room = self._eager = 0
         self._hold = False
-        self._streams: list[Any] = []
+        self._stdin = ""
+        self._unopened = [_Unopened(self, name) for name in STREAMS]
+        self._opened: dict[str, Any] = {}
+        self.close_streams()
 
     def begin(self, stdin: str, output_bytes: int, *, hold: bool) -> None:
-        """Give the job new streams. With `hold`, output stays here until taken or the job ends."""
-        self._hold = hold
-        self.allow(output_bytes)
-        self.set_stdin(stdin)
-        self._streams = [self._writer(protocol.STDOUT), self._writer(protocol.STDERR)]
-        sys.stdout, sys.stderr = self._streams
-
-    def allow(self, output_bytes: int) -> None:
+        """With `hold`, output stays here until it is taken or the job ends."""
+        self._stdin, self._hold = stdin, hold
         self._room, self._eager = output_bytes, _EAGER_LINES
 
     def set_stdin(self, text: str) -> None:
-        data = io.BytesIO(text.encode("utf-8", "surrogatepass"))
-        sys.stdin = io.TextIOWrapper(data, "utf-8", "surrogatepass")
+        self._stdin = text
+        self._opened.pop("stdin", None)
+        sys.stdin = self._unopened[0]
+
+    def stream(self, name: str) -> Any:
+        """A standard stream, made on first use, since many jobs use none."""
+        if name not in self._opened:
+            if name == "stdin":
+                data = io.BytesIO(self._stdin.encode("utf-8", "surrogatepass"))
+                self._opened[name] = io.TextIOWrapper(data, "utf-8", "surrogatepass")
+            else:
+                self._opened[name] = self._writer(_KINDS[name])
+            if type(getattr(sys, name)) is _Unopened:
+                setattr(sys, name, self._opened[name])
+        return self._opened[name]
+
+    def close_streams(self) -> None:
+        self._opened.clear()
+        sys.stdin, sys.stdout, sys.stderr = self._unopened
 
     def _writer(self, kind: bytes) -> Any:
         sink: Any = _Sink()
@@ -74,9 +90,17 @@ class Channel:
         return size
 
     def flush(self) -> None:
-        for stream in self._streams:
-            with suppress(ValueError):  # The program closed it.
-                _flush(stream)
+        for name in _KINDS:
+            if name in self._opened:
+                with suppress(ValueError):  # The program closed it.
+                    _flush(self._opened[name])
+
+    def drain(self) -> bytes:
+        """The frames of all the output that is still here."""
+        if not self._opened:
+            return b""
+        self.flush()
+        return self.held_frames()
 
     def take_stdout(self) -> str:
         self.flush()
@@ -96,13 +120,29 @@ class Channel:
 
     def send(self, data: bytes) -> None:
         self.sending = True
-        sent = 0
+        sent = os.write(self.descriptor, data)
         while sent < len(data):
             sent += os.write(self.descriptor, memoryview(data)[sent:])
         self.sending = False
 
 
 _flush = io.TextIOWrapper.flush
+
+
+class _Unopened:
+    """Stands in `sys` for a stream that has not been used yet."""
+
+    def __init__(self, channel: Channel, name: str) -> None:
+        self._open = lambda: channel.stream(name)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._open(), name)
+
+
+def current(name: str) -> Any:
+    """What `sys.stdin`, `sys.stdout` or `sys.stderr` is to a program."""
+    stream = getattr(sys, name)
+    return stream._open() if type(stream) is _Unopened else stream
 
 
 class _Sink(io.RawIOBase):

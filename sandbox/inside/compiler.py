@@ -1,9 +1,10 @@
 """From source to code, by way of the policy."""
 
 import ast
+import marshal
 import sys
 from types import CodeType, FrameType
-from typing import Any, Literal
+from typing import Literal, cast
 
 from sandbox import policy
 from sandbox.inside import clock, guards, library
@@ -12,6 +13,8 @@ from sandbox.inside import clock, guards, library
 PROGRAM, DRIVER, LOADED = FILENAMES = ("<program>", "<driver>", "<loaded>")
 VALUE = "<value>"
 """The hidden global that receives the value of the last expression."""
+
+Mode = Literal["exec", "eval", "keep value", "skip errors"]
 
 _COMPILER_DEPTH = 3000
 _CONSTANTS: dict[object, object] = {
@@ -28,37 +31,47 @@ _CONSTANTS: dict[object, object] = {
 def compile_source(
     source: str,
     filename: str,
-    mode: Literal["exec", "eval", "skip_errors"] = "exec",
+    mode: Mode = "exec",
     *,
     main: bool = False,
     exposed: bool = False,
-    keep_value: bool = False,
 ) -> CodeType:
     """Raises SyntaxError or PolicyError."""
+    code, guarded = _translate(source, filename, mode, main, exposed)
+    return _link(code) if guarded else code
+
+
+def dump(source: str, filename: str, mode: Mode, *, main: bool) -> bytes:
+    """Compile the source for another process, which will `load` it."""
+    return marshal.dumps(_translate(source, filename, mode, main, False))
+
+
+def load(dumped: bytes) -> CodeType:
+    code, guarded = marshal.loads(dumped)
+    return _link(code) if guarded else cast(CodeType, code)
+
+
+def _translate(
+    source: str, filename: str, mode: Mode, main: bool, exposed: bool
+) -> tuple[CodeType, bool]:
+    """The code, and whether it holds placeholders."""
     depth = sys.getrecursionlimit()
     sys.setrecursionlimit(max(depth, _COMPILER_DEPTH))
     try:
-        if mode == "eval":
-            expression = ast.parse(source.lstrip(" \t"), filename, "eval")
-            tree = ast.Module([ast.copy_location(ast.Expr(expression.body), expression.body)], [])
-        else:
-            tree = policy.parse(source, filename)
+        kind = "eval" if mode == "eval" else "exec"
+        tree = policy.parse(source.lstrip(" \t") if mode == "eval" else source, filename, kind)
         rules = policy.Policy(library.views, main=main, exposed=exposed)
         rules.apply(tree)
-        if keep_value and tree.body and isinstance(last := tree.body[-1], ast.Expr):
+        if mode == "keep value" and tree.body and type(last := tree.body[-1]) is ast.Expr:
             at = policy.location(last)
             tree.body[-1] = ast.Assign([ast.Name(VALUE, ast.Store(), **at)], last.value, **at)
-        if mode == "skip_errors":
+        elif mode == "skip errors":
             tree.body = [_forgiving(statement, rules) for statement in tree.body]
-        code = compile(expression if mode == "eval" else tree, filename, _MODES[mode], 0, True)
-        return _link(code) if rules.guarded else code
+        return compile(tree, filename, kind, 0, True), rules.guarded
     except RecursionError:
         raise SyntaxError(policy.TOO_DEEP) from None
     finally:
         sys.setrecursionlimit(depth)
-
-
-_MODES: dict[str, Any] = {"exec": "exec", "eval": "eval", "skip_errors": "exec"}
 
 
 def _forgiving(statement: ast.stmt, rules: policy.Policy) -> ast.stmt:

@@ -43,8 +43,8 @@ class Wall:
 
     def enclose(self, memory_bytes: int) -> None:
         """Confine this process, for good."""
-        _limit(resource.RLIMIT_NOFILE, 0)
-        _limit(resource.RLIMIT_NPROC, 0)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
         if not LINUX:
             return
         self._prctl(_SET_PDEATHSIG, signal.SIGKILL)

@@ -22,7 +22,6 @@ class Program:
 
     def __init__(self, runner: "Runner", code: CodeType) -> None:
         self._runner = runner
-        self._main = runner.request.main
         self._compiled: dict[tuple[str | None, bool], CodeType] = {(None, False): code}
         self.source = runner.request.source
 
@@ -34,15 +33,8 @@ class Program:
         skip_errors: bool = False,
     ) -> dict[str, Any]:
         """Run the job's source, or other source, and return the namespace that it filled."""
-        if source is not None and source in self._runner.request.libraries and not skip_errors:
-            self._compiled[source, False] = compiled(source, False, self._main)
         if (code := self._compiled.get((source, skip_errors))) is None:
-            code = self._compiled[source, skip_errors] = compiler.compile_source(
-                self.source if source is None else source,
-                compiler.PROGRAM if source is None else compiler.LOADED,
-                "skip_errors" if skip_errors else "exec",
-                main=self._main,
-            )
+            code = self._compiled[source, skip_errors] = self._compile(source, skip_errors)
         names = self._runner.new_namespace()
         if into is not None:
             if type(into) is not dict:
@@ -53,6 +45,19 @@ class Program:
         clock.set_depth()
         exec(code, names)
         return names
+
+    def _compile(self, source: str | None, skip_errors: bool) -> CodeType:
+        request = self._runner.request
+        if source is not None and source in request.libraries and not skip_errors:
+            if dumped := (request.library_code or {}).get(source):
+                return compiler.load(dumped)
+            return compiled(source, compiler.LOADED, request.main)
+        return compiler.compile_source(
+            self.source if source is None else source,
+            compiler.PROGRAM if source is None else compiler.LOADED,
+            "skip errors" if skip_errors else "exec",
+            main=request.main,
+        )
 
     @staticmethod
     def timed(cpu_s: float, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -112,11 +117,9 @@ _name = vars(type)["__name__"].__get__
 
 
 @lru_cache(protocol.CACHED_SOURCES)
-def compiled(source: str, is_driver: bool, main: bool, /) -> CodeType:
-    """A driver's or library's code. The template fills this cache, and its forks inherit it."""
-    return compiler.compile_source(
-        source, compiler.DRIVER if is_driver else compiler.LOADED, main=main
-    )
+def compiled(source: str, filename: str, main: bool, /) -> CodeType:
+    """The code of a driver or a library. Forks inherit what their template has put here."""
+    return compiler.compile_source(source, filename, main=main)
 
 
 class Unusable(Exception):
@@ -126,7 +129,7 @@ class Unusable(Exception):
 def load(source: str, seed: int) -> Callable[..., Any]:
     names = namespace.new(main=False, seed=seed)
     try:
-        exec(compiled(source, True, False), names)
+        exec(compiled(source, compiler.DRIVER, False), names)
     except (SyntaxError, PolicyError) as error:
         kind, message, line = describe_refusal(error)
         raise Unusable(f"line {line}: {kind}: {message}") from None

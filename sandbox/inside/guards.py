@@ -25,6 +25,8 @@ from types import (
 from typing import Any
 
 from sandbox import allowed
+from sandbox.inside import channel
+from sandbox.inside.channel import STREAMS
 from sandbox.policy import (
     FORMAT_METHODS,
     PolicyError,
@@ -58,13 +60,11 @@ _BARE = {
 class SysView(ModuleType):
     """The stand-in for sys. A program may replace its streams, which print and input then use."""
 
-    STREAMS = ("stdin", "stdout", "stderr")
-
     def __getattr__(self, name: str) -> Any:
-        return getattr(sys, name) if name in SysView.STREAMS else super().__getattribute__(name)
+        return channel.current(name) if name in STREAMS else super().__getattribute__(name)
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in SysView.STREAMS:
+        if name in STREAMS:
             setattr(sys, name, value)
 
 
@@ -253,7 +253,7 @@ def _writable(owner: object, name: str) -> str:
     name = _exact(name)
     if attribute_rule(name) == "refused":
         raise PolicyError(attribute_refusal(name))
-    if type(owner) is not SysView or name not in SysView.STREAMS:
+    if type(owner) is not SysView or name not in STREAMS:
         require_writable(owner)
     return name
 

@@ -18,7 +18,7 @@ from types import GenericAlias, ModuleType
 from typing import Any, NoReturn
 
 from sandbox import allowed
-from sandbox.inside import clock, guards
+from sandbox.inside import channel, clock, guards
 from sandbox.policy import PolicyError, attribute_rule, import_refusal
 
 views: dict[str, ModuleType] = {}
@@ -35,8 +35,8 @@ class ImportRefused(PolicyError, ModuleNotFoundError):
     pass
 
 
-def load(extra: Iterable[str]) -> None:
-    """Import all that programs may use, and build the views."""
+def load() -> None:
+    """Import the allowed modules, and build their views."""
     for name in _LATE:
         import_module(name)
     for name in _LATE_IF_PRESENT:
@@ -45,17 +45,21 @@ def load(extra: Iterable[str]) -> None:
     for name, members in allowed.MODULES.items():
         module = vars(import_module(name))
         _add_view(name, {member: module[member] for member in members if member in module})
-    for name in extra:
+    views["hashlib"].md5()  # OpenSSL reads its configuration on first use.
+
+
+def add(modules: Iterable[str]) -> None:
+    """Import the user's modules, and then make the library safe for programs."""
+    for name in modules:
         for late in (name, *_LATE_IN.get(name, ())):
             import_module(late)
-        _add_package(name.partition(".")[0])
+        if name not in allowed.MODULES:
+            _add_package(name.partition(".")[0])
     for name, view in views.items():
         parent, _, child = name.rpartition(".")
         if parent in views:
             vars(views[parent])[child] = view
     _make_safe()
-    for name in ("md5", "sha1", "sha256", "sha512", "sha3_256"):
-        views["hashlib"].new(name)  # OpenSSL reads its configuration on first use.
 
 
 def _add_view(name: str, members: dict[str, Any]) -> None:
@@ -162,7 +166,7 @@ def _make_safe() -> None:
     def alter(module: str, **members: object) -> None:
         vars(sys.modules[module]).update(members)
 
-    for stream in guards.SysView.STREAMS:
+    for stream in channel.STREAMS:
         del vars(views["sys"])[stream]
     offer("sys", argv=("program",), getrecursionlimit=clock.get_depth)
     offer("sys", setrecursionlimit=clock.set_depth)

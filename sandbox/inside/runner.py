@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from time import thread_time
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NoReturn
 
 from sandbox import protocol, values
@@ -27,7 +27,7 @@ class Runner:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.channel = channel.Channel(self._overflow)
-        self.request = Request("", None, None, "", False, None, (), 0, 0, 0, 0, 0)
+        self.request = Request("", 0, 0, 0, 0)
         self.began_s = 0.0
         self._value_room = 0
         self._names: dict[str, Any] = {}
@@ -40,7 +40,7 @@ class Runner:
             while requests := channel.receive(descriptor):
                 for fields in requests:
                     self.run(Request._make(fields))
-                if not self.setup.reuse:
+                if not self.setup.reuse and self.request.action == "run":
                     return
                 clock.stop()
         except MemoryError:
@@ -52,11 +52,13 @@ class Runner:
         self.request = request
         library.reset(request.seed)
         self.channel.begin(request.stdin, request.output_bytes, hold=request.driver is not None)
-        if request.inputs is None:
+        if request.action != "run":
+            self._attempt(self._compile_only, last=False)
+        elif request.inputs is None:
             self._attempt(self._run_job, last=True)
         elif self._attempt(self._load, last=False):
             for arguments in request.inputs:
-                self.channel.allow(request.output_bytes)
+                self.channel.begin(request.stdin, request.output_bytes, hold=False)
                 if request.stdin:
                     self.channel.set_stdin(request.stdin)
                 self._attempt(self._call, arguments, last=False)
@@ -68,8 +70,9 @@ class Runner:
         request = self.request
         self._value_room = request.value_bytes
         status: Status = "ok"
-        self.began_s = thread_time()
-        clock.start(request.timeout_s)
+        spent_s = 0 if arguments else request.spent_s
+        self.began_s = thread_time() - spent_s
+        clock.start(max(request.timeout_s - spent_s, 1e-6))
         try:
             payload = work(*arguments)
         except driver.Unusable:
@@ -79,8 +82,7 @@ class Runner:
             if status not in protocol.SURVIVABLE:
                 self._die(status, failure)
             payload = values.encode(list(failure))
-        self.channel.flush()
-        output = self.channel.held_frames()
+        output = self.channel.drain()
         if last and self.setup.reuse:
             self._tidy()  # Finalizers are the program's code, so they run on its time.
         cpu_s = thread_time() - self.began_s
@@ -97,7 +99,8 @@ class Runner:
             message = f"the program needs more than {self.request.memory_bytes / 2**20:g} MB"
             return "memory", ("MemoryError", message, compiler.line_of(error))
         if kind is _Rejected:
-            return "rejected", error.args
+            name, message, line = error.args
+            return "rejected", (name, message[: protocol.MAX_MESSAGE], line)
         if kind is values.TooLarge:
             return "output", ("OutputLimit", str(error), None)
         if kind is clock.Timeout:
@@ -108,30 +111,41 @@ class Runner:
         request = self.request
         if request.driver is not None:
             drive = driver.load(request.driver, request.seed)
-            program = driver.Program(self, self._compile(keep_value=False))
+            program = driver.Program(self, self._code())
             *args, kwargs = values.decode(request.arguments or b"[null]")
             return self.encode(drive(program, *args, **kwargs or {}))
         if request.call is not None:
             self._load()
             return self._call(request.arguments or b"[null]")
-        self._load(keep_value=True)
+        self._load()
         value = self._names.get(compiler.VALUE)
         try:
             return self.encode(value)
         except TypeError:
             return self.encode(repr(value))
 
-    def _compile(self, *, keep_value: bool) -> Any:
+    def _compile_only(self) -> bytes:
+        request = self.request
+        filename = compiler.PROGRAM if request.action == "compile" else compiler.LOADED
+        mode = _mode(request) if request.action == "compile" else "exec"
+        try:
+            return self.encode(compiler.dump(request.source, filename, mode, main=request.main))
+        except (SyntaxError, PolicyError) as error:
+            raise _Rejected(*describe_refusal(error)) from None
+
+    def _code(self) -> CodeType:
+        request = self.request
+        if request.code:
+            return compiler.load(request.code)
         try:
             return compiler.compile_source(
-                self.request.source, compiler.PROGRAM, main=self.request.main, keep_value=keep_value
+                request.source, compiler.PROGRAM, _mode(request), main=request.main
             )
         except (SyntaxError, PolicyError) as error:
-            kind, message, line = describe_refusal(error)
-            raise _Rejected(kind, message[: protocol.MAX_MESSAGE], line) from None
+            raise _Rejected(*describe_refusal(error)) from None
 
-    def _load(self, *, keep_value: bool = False) -> bytes:
-        code = self._compile(keep_value=keep_value)
+    def _load(self) -> bytes:
+        code = self._code()
         self._names = self.new_namespace()
         try:
             exec(code, self._names)
@@ -164,8 +178,8 @@ class Runner:
         self._names = {}
         guards.OWN.clear()
         gc.collect()
-        self.channel.flush()
-        self.channel.held_frames()
+        self.channel.drain()
+        self.channel.close_streams()
         clock.set_depth()
         library.restore()
         sys.set_int_max_str_digits(_INT_DIGITS)
@@ -193,6 +207,10 @@ class Runner:
             self.channel.send(self.channel.held_frames() + _result(status, cpu_s, payload))
         finally:
             os._exit(0)
+
+
+def _mode(request: Request) -> compiler.Mode:
+    return "keep value" if request.call is None and request.driver is None else "exec"
 
 
 def _result(status: Status, cpu_s: float, payload: bytes) -> bytes:

@@ -1,5 +1,6 @@
-"""The warm process from which workers are forked. It never sees a job's source or data."""
+"""The warm process from which workers are forked. It never sees a program or its data."""
 
+import ctypes
 import fcntl
 import gc
 import os
@@ -7,13 +8,14 @@ import signal
 import socket
 import sys
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
 from sandbox import protocol, values
-from sandbox.inside import channel, clock, confine, driver, guards, library
+from sandbox.inside import channel, clock, compiler, confine, driver, guards, library
 from sandbox.inside.runner import Runner
-from sandbox.protocol import HEADER, Request, Setup
+from sandbox.protocol import COMMAND, Request, Setup
 
 _REHEARSAL = "import math\ndef f(a):\n    for x in a:\n        if x: return [x + 1, 'a']\nf([1])"
 
@@ -21,18 +23,21 @@ _REHEARSAL = "import math\ndef f(a):\n    for x in a:\n        if x: return [x +
 class Template:
     def __init__(self, control: socket.socket, lifeline: int) -> None:
         self.control = control
-        self.lifeline = lifeline
-        self.worker = 0
+        self.descriptors_end = max(control.fileno(), lifeline) + 1
+        self.forks: dict[int, int] = {}  # Process ids, by slot.
         # The caller holds the lifeline's other end, which closes however the caller ends.
         signal.signal(signal.SIGIO, self.leave)
         fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+        library.load()  # Meanwhile the caller is compiling the system-call filter.
         if (message := channel.receive(control.fileno())) is None:
             self.leave()
         setup = Setup(*message)
-        library.load(setup.modules)
+        library.add(setup.modules)
         os.environ.clear()
         warnings.simplefilter("ignore")
+        # os.fork repairs threads and locks, which doubles its cost. Only added modules have any.
+        self.fork: Callable[[], int] = os.fork if setup.modules else ctypes.PyDLL(None).fork
         self.runner = Runner(setup)
         self._rehearse()
         guards.mark_shared(v for view in library.views.values() for v in vars(view).values())
@@ -40,77 +45,81 @@ class Template:
         self._settle()
         gc.enable()
 
+    def _rehearse(self) -> None:
+        """Run a job of our own, so that each fork starts with warm caches."""
+        code = compiler.dump(_REHEARSAL, compiler.PROGRAM, "keep value", main=False)
+        self.runner.channel.descriptor = 1  # The null device.
+        for _ in range(10):
+            self.runner.run(Request(_REHEARSAL, 60, 0, 99, 99, code=code))
+        clock.stop()
+        clock.set_depth()
+
     def _settle(self) -> None:
         gc.freeze()  # Collections would otherwise touch, and so copy, every page of a fork.
         self.wall.measure_idle()
 
-    def _rehearse(self) -> None:
-        """Run a job of our own, so that each fork starts with warm caches."""
-        streams = sys.stdin, sys.stdout, sys.stderr
-        self.runner.channel.descriptor = 1  # The null device.
-        for _ in range(10):
-            self.runner.run(Request(_REHEARSAL, None, None, "", False, None, (), 0, 60, 0, 99, 99))
-        clock.stop()
-        clock.set_depth()
-        sys.stdin, sys.stdout, sys.stderr = streams
-
     def probe(self) -> dict[str, str]:
-        """Confine a trial worker. Returns the protections that are missing, with causes."""
+        """Confine a trial fork. Returns the protections that are missing, with their causes."""
         if not confine.LINUX:
             return {"rlimits": "memory can be limited only on Linux"}
-        self.worker = os.fork()
-        if not self.worker:
+        if not (trial := self.fork()):
             try:
                 self.wall.enclose(1 << 30)
             except OSError as error:
                 os._exit(error.errno or 1)
             os._exit(0)
-        if code := self.reap(kill=False):
+        if trial < 0:
+            raise OSError("no more processes can be started")
+        if (code := _wait(trial)) > 0:
             self.wall.filter = None
-            return {"seccomp": f"the kernel refused the filter ({os.strerror(abs(code))})"}
+            return {"seccomp": f"the kernel refused the filter ({os.strerror(code)})"}
         return {}
 
     def serve(self) -> NoReturn:
         while True:
-            header, descriptors, _, _ = socket.recv_fds(self.control, HEADER.size, 1)
-            if not header:
+            command, descriptors, _, _ = socket.recv_fds(self.control, COMMAND.size, 1)
+            if not command:
                 self.leave()
-            kind, number = HEADER.unpack(header)
-            if kind == protocol.COMPILE:
-                with suppress(Exception):  # The worker will say what is wrong with it.
-                    driver.compiled(*channel.receive(self.control.fileno()))
+            kind, slot, memory_bytes = COMMAND.unpack(command)
+            if kind == protocol.DRIVER:
+                with suppress(Exception):  # A fork will say what is wrong with it.
+                    driver.compiled(channel.receive(self.control.fileno()), compiler.DRIVER, False)
                 self._settle()
                 continue
-            code = self.reap()
+            if old := self.forks.pop(slot, 0):
+                os.kill(old, signal.SIGKILL)
+            if kind == protocol.FORK:
+                if not (new := self.fork()):
+                    self._work(descriptors[0], memory_bytes)
+                if new > 0:  # Otherwise the caller finds the socket closed.
+                    self.forks[slot] = new
+                os.close(descriptors[0])
+            code = _wait(old) if old else 0
             if kind == protocol.REAP:
                 self.control.send(b"%d" % code)
-                continue
-            self.worker = os.fork()
-            if not self.worker:
-                self._work(descriptors[0], number)
-            os.close(descriptors[0])
 
     def _work(self, descriptor: int, memory_bytes: int) -> NoReturn:
         try:
             os.closerange(0, descriptor)
-            os.closerange(descriptor + 1, max(self.control.fileno(), self.lifeline) + 1)
+            os.closerange(descriptor + 1, self.descriptors_end)
             self.wall.enclose(memory_bytes)
             self.runner.serve(descriptor)
         except BaseException:
             os._exit(1)
         os._exit(0)
 
-    def reap(self, *, kill: bool = True) -> int:
-        worker, self.worker = self.worker, 0
-        if not worker:
-            return 0
-        if kill:
-            os.kill(worker, signal.SIGKILL)
-        return os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
-
     def leave(self, *_: object) -> NoReturn:
-        self.reap()
-        os._exit(0)
+        try:
+            for fork in self.forks.values():
+                os.kill(fork, signal.SIGKILL)
+            for fork in self.forks.values():
+                _wait(fork)
+        finally:
+            os._exit(0)
+
+
+def _wait(process: int) -> int:
+    return os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
 
 
 def main() -> None:
@@ -118,8 +127,12 @@ def main() -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     for number in (signal.SIGPROF, signal.SIGCHLD):
         signal.signal(number, signal.SIG_DFL)
-    template = Template(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]))
-    missing = template.probe()
+    try:
+        template = Template(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]))
+        missing = template.probe()
+    except Exception as error:
+        os.write(2, f"\n{type(error).__name__}: {' '.join(str(error).split())}".encode())
+        os._exit(1)
     os.dup2(1, 2)
     template.control.sendall(b"\0" + values.encode(missing) + b"\0")
     template.serve()

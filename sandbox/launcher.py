@@ -1,0 +1,166 @@
+"""The caller's handle on one template process, and on the forks in its slots."""
+
+import marshal
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from time import monotonic
+
+from sandbox import protocol, values
+from sandbox.link import NO_SIGPIPE, PATIENCE_S, Link, NotStarted
+from sandbox.model import SandboxError
+from sandbox.protocol import COMMAND, Setup
+
+_BOOT = """import gc, sys
+gc.disable()
+sys.path += sys.argv[3:]
+from sandbox.inside.template import main
+main()"""
+_ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "TZ": "UTC0",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "LD_BIND_NOW": "1",  # Or else every fork would look the same symbols up again.
+}
+_NEEDED_TO_START = ("LD_LIBRARY_PATH", "PYTHONHOME")  # The template then drops them.
+
+
+class Launcher:
+    """It starts the template when one is needed, and again if that one dies."""
+
+    def __init__(
+        self, setup: Callable[[], Setup], abandoned: Callable[[], bool], *, site: bool
+    ) -> None:
+        self._setup = setup
+        self._abandoned = abandoned
+        self._site = site
+        self._process: subprocess.Popen[bytes] | None = None
+        self._forks: dict[int, tuple[Link, int]] = {}  # By slot, with their bytes of memory.
+        self._drivers: dict[int, int] = {}  # How often each has come, by hash.
+
+    def start(self) -> dict[str, str]:
+        """Returns the protections that the template could not raise, with their causes."""
+        self._control, theirs = socket.socketpair()
+        self._lifeline, watched = socket.socketpair()
+        try:
+            with theirs, watched:
+                self._process = self._spawn(theirs.fileno(), watched.fileno())
+            return self._greet()
+        except BaseException as error:
+            self._control.close()
+            self._lifeline.close()
+            self.close()
+            if isinstance(error, OSError):
+                raise SandboxError(f"the sandbox cannot start: {error}") from None
+            raise
+
+    def _spawn(self, control: int, lifeline: int) -> "subprocess.Popen[bytes]":
+        path = [Path(__file__).parents[1], *(Path(entry).absolute() for entry in sys.path)]
+        # Only the user's own modules can need the import hooks that `site` installs.
+        flags = ["-P", "-s" if self._site else "-S"]
+        return subprocess.Popen(
+            [sys.executable, *flags, "-c", _BOOT, *map(str, [control, lifeline, *path])],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=control,
+            pass_fds=(control, lifeline),
+            env=_ENVIRONMENT | {k: os.environ[k] for k in _NEEDED_TO_START if k in os.environ},
+            cwd="/",
+            start_new_session=True,
+        )
+
+    def _greet(self) -> dict[str, str]:
+        link, deadline = Link(self._control, self._abandoned), monotonic() + PATIENCE_S
+        link.send(tuple(self._setup()))
+        said = b""  # The template's standard error, and then its greeting between null bytes.
+        while said.count(b"\0") < 2:
+            if not (data := link.receive(deadline)):
+                if cause := said.decode(errors="replace").strip().rpartition("\n")[2]:
+                    raise SandboxError(f"the sandbox cannot start: {cause}")
+                raise NotStarted("the sandbox cannot start: its template process died")
+            said += data
+        self._control.settimeout(PATIENCE_S)
+        missing: dict[str, str] = values.decode(said.split(b"\0")[1])
+        return missing
+
+    def link(self, slot: int, memory_bytes: int) -> Link:
+        """The slot's fork. A memory limit is fixed at birth, so another limit means another fork."""
+        if slot not in self._forks or self._forks[slot][1] != memory_bytes:
+            self.replace(slot, memory_bytes)
+        return self._forks[slot][0]
+
+    def replace(self, slot: int, memory_bytes: int) -> None:
+        """End the slot's fork and ask for a new one, without waiting for either."""
+        self._hang_up(slot)
+        if self._process is None:
+            self.start()
+        ours, theirs = socket.socketpair()
+        self._forks[slot] = Link(ours, self._abandoned), memory_bytes
+        with theirs:
+            self._command(COMMAND.pack(protocol.FORK, slot, memory_bytes), theirs)
+
+    def reap(self, slot: int) -> int:
+        """End the slot's fork. Returns its exit code, or the negated signal that ended it."""
+        if slot not in self._forks:
+            return -signal.SIGKILL
+        self._hang_up(slot)
+        try:
+            self._command(COMMAND.pack(protocol.REAP, slot, 0))
+            return int(self._control.recv(16))
+        except BaseException as error:  # Its answer must not reach a later question.
+            self.close()
+            if isinstance(error, OSError | ValueError | NotStarted):  # The template is gone too.
+                return -signal.SIGKILL
+            raise
+
+    def share_driver(self, source: str) -> None:
+        """Have the template compile a driver that keeps coming, so that its forks need not."""
+        key = hash(source)
+        if key not in self._drivers and len(self._drivers) >= protocol.CACHED_SOURCES:
+            self._drivers.clear()
+        self._drivers[key] = self._drivers.get(key, 0) + 1
+        if self._drivers[key] == 2 and self._process:
+            message = protocol.frame(protocol.WORK, marshal.dumps(source))
+            self._command(COMMAND.pack(protocol.DRIVER, 0, 0) + message)
+
+    def _command(self, data: bytes, passed: socket.socket | None = None) -> None:
+        try:
+            if passed:
+                socket.send_fds(self._control, [data], [passed.fileno()], NO_SIGPIPE)
+            else:
+                self._control.sendall(data, NO_SIGPIPE)
+        except BaseException as error:  # Half a command would confuse the template.
+            self.close()
+            if isinstance(error, OSError):
+                raise NotStarted(f"the template process died: {error}") from None
+            raise
+
+    def _hang_up(self, slot: int) -> None:
+        if slot in self._forks:
+            self._forks.pop(slot)[0].socket.close()
+
+    def close(self) -> None:
+        process = self._process
+        self.disown()  # The template ends its forks, and exits, when its lifeline closes.
+        if process:
+            try:
+                process.wait(1)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+
+    def disown(self) -> None:
+        """Close this process's ends of the sockets. In a forked caller, that is all to do."""
+        for slot in list(self._forks):
+            self._hang_up(slot)
+        self._drivers.clear()
+        if self._process:
+            self._process = None
+            self._control.close()
+            self._lifeline.close()

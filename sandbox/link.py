@@ -1,0 +1,154 @@
+"""The caller's end of a socket to a process that it does not trust."""
+
+import marshal
+import select
+import socket
+from collections.abc import Callable
+from time import monotonic
+from typing import Any
+
+from sandbox import protocol, values
+from sandbox.model import Error, Result, SandboxError
+from sandbox.protocol import HEADER, OUTCOME, STATUSES, Request
+
+PATIENCE_S = 120  # For steps that run no program, such as starting.
+NO_SIGPIPE = getattr(socket, "MSG_NOSIGNAL", 0)
+_POLL_MS = 50  # How soon a wait notices that its result is no longer wanted.
+_ERROR_BYTES = 16 * protocol.MAX_MESSAGE
+
+
+def wall_limit_s(timeout_s: float) -> float:
+    """The backstop for a process that waits instead of computing, far above any honest delay."""
+    return 20 * timeout_s + 10
+
+
+class Abandoned(Exception):
+    """Nobody wants the result any more."""
+
+
+class NotStarted(SandboxError):
+    """The process was gone before it read its request, so no program is to blame."""
+
+
+class Link:
+    def __init__(self, end: socket.socket, abandoned: Callable[[], bool]) -> None:
+        self.socket = end
+        self._abandoned = abandoned
+        self._inbox = bytearray()
+        self._unread = False
+        self._readable = select.poll()
+        self._readable.register(end, select.POLLIN)
+
+    def send(self, message: Any) -> None:
+        """A process that has died is noticed when its reply is read."""
+        rest = memoryview(protocol.frame(protocol.WORK, marshal.dumps(message)))
+        self._unread = False
+        try:
+            while rest:
+                try:
+                    rest = rest[self.socket.send(rest, NO_SIGPIPE | socket.MSG_DONTWAIT) :]
+                except BlockingIOError:
+                    writable = select.poll()
+                    writable.register(self.socket, select.POLLOUT)
+                    self._wait(writable, monotonic() + PATIENCE_S)
+        except ConnectionError:
+            self._unread = True
+
+    def receive(self, deadline: float) -> bytes:
+        """Some bytes, or none once the other end is closed."""
+        self._wait(self._readable, deadline)
+        try:
+            return self.socket.recv(1 << 16)
+        except ConnectionResetError:  # It was closed with our request still in it.
+            self._unread = True
+            return b""
+
+    def _wait(self, poller: "select.poll", deadline: float) -> None:
+        while True:
+            if self._abandoned():
+                raise Abandoned
+            late = monotonic() > deadline
+            if poller.poll(0 if late else _POLL_MS):
+                return
+            if late:
+                raise TimeoutError
+
+    def read_result(self, request: Request, explain_death: Callable[[Request], Result]) -> Result:
+        """Gather one job's frames, holding the sender to the job's limits."""
+        deadline = monotonic() + wall_limit_s(request.timeout_s)
+        printed: dict[bytes, bytearray] = {}
+        reports = []
+        output_room = request.output_bytes
+        value_room = request.value_bytes + _ERROR_BYTES
+        try:
+            while True:
+                kind, payload = self._read_frame(output_room, value_room, deadline)
+                if kind == protocol.RESULT:
+                    result = _parse_result(payload)
+                    break
+                if kind in (protocol.STDOUT, protocol.STDERR):
+                    output_room -= len(payload)
+                    printed.setdefault(kind, bytearray()).extend(payload)
+                elif kind == protocol.REPORT:
+                    value_room -= len(payload)
+                    reports.append(values.decode(payload))
+                elif kind == protocol.FAULT and request.driver is not None:
+                    fault = payload[: protocol.MAX_MESSAGE].decode(errors="replace")
+                    raise SandboxError(f"the driver is unusable: {fault}")
+                else:
+                    raise values.Malformed("unknown kind of frame")
+        except values.Malformed as error:
+            result = Result("crashed", error=Error("Crash", f"the reply is malformed: {error}"))
+        except TimeoutError:
+            message = f"no result after {wall_limit_s(request.timeout_s):g} s on the wall clock"
+            result = Result("timeout", error=Error("Timeout", message))
+        except EOFError:
+            result = explain_death(request)
+        if printed:
+            result.stdout = printed.get(protocol.STDOUT, b"").decode(errors="replace")
+            result.stderr = printed.get(protocol.STDERR, b"").decode(errors="replace")
+        if reports:
+            result.reports = tuple(reports)
+        return result
+
+    def _read_frame(
+        self, output_room: int, value_room: int, deadline: float
+    ) -> tuple[bytes, bytearray]:
+        inbox = self._inbox
+        while len(inbox) < HEADER.size:
+            self._fill(deadline)
+        kind, size = HEADER.unpack_from(inbox)
+        room = output_room if kind in (protocol.STDOUT, protocol.STDERR) else value_room
+        if not 0 < size <= room:
+            raise values.Malformed(f"a frame of {size} bytes")
+        end = HEADER.size + size
+        while len(inbox) < end:
+            self._fill(deadline)
+        payload = inbox[HEADER.size : end]
+        del inbox[:end]
+        self._unread = False
+        return kind, payload
+
+    def _fill(self, deadline: float) -> None:
+        if not (data := self.receive(deadline)):
+            raise NotStarted("a worker died before any work") if self._unread else EOFError
+        self._inbox += data
+
+    @property
+    def drained(self) -> bool:
+        return not self._inbox
+
+
+def _parse_result(payload: bytearray) -> Result:
+    if len(payload) <= OUTCOME.size:
+        raise values.Malformed("a result is cut short")
+    index, cpu_s = OUTCOME.unpack_from(payload)
+    if index >= len(STATUSES) or not 0 <= cpu_s < 1e9:
+        raise values.Malformed("no such outcome")
+    value = values.decode(payload[OUTCOME.size :])
+    if index == 0:
+        return Result("ok", value, "", None, "", cpu_s)
+    match value:
+        case list([str(kind), str(message), int() | None as line]) if 0 <= (line or 0) < 2**31:
+            return Result(STATUSES[index], error=Error(kind, message, line), cpu_s=cpu_s)
+    raise values.Malformed("not an error")
