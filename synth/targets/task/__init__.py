@@ -1,0 +1,6 @@
+"""Synthesizing a function from examples, a reference or properties."""
+
+from synth.targets.task.signature import WIDEST, Signature, fit
+from synth.targets.task.task import Task
+
+__all__ = ["WIDEST", "Signature", "Task", "fit"]
