@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -30,10 +30,11 @@ def command(
     problems: Path,
     k: str = DEFAULT_K,
     timeout: float = LIMITS.timeout_s,
-    memory_mb: int = LIMITS.memory_mb,
+    memory_mb: float = LIMITS.memory_mb,
     extract: bool = False,
     out: Path | None = None,
     modules: Names = (),
+    isolation: Literal["process", "worker"] = "process",
     waive: Names = (),
     workers: int | None = None,
     ray: str | None = None,
@@ -61,6 +62,8 @@ def command(
         Where to write the verdicts, if not SAMPLES_results.jsonl.
     modules
         A further module that samples and tests may import, such as numpy.
+    isolation
+        "worker" reuses a process: faster, for samples from a source that you control.
     waive
         Go on without this protection where the system lacks it: seccomp.
     workers
@@ -84,6 +87,7 @@ def command(
                 extract=extract,
                 limits=limits,
                 modules=modules,
+                isolation=isolation,
                 waive=waive,
                 workers=workers,
                 ray=ray,

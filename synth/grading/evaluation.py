@@ -12,7 +12,7 @@ from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 import sandbox
 from sandbox import Limits, Sandbox
@@ -64,6 +64,7 @@ def evaluate(
     extract: bool = False,
     limits: Limits = LIMITS,
     modules: Sequence[str] = (),
+    isolation: Literal["process", "worker"] = "process",
     waive: Sequence[str] = (),
     workers: int | None = None,
     ray: str | None = None,
@@ -79,8 +80,10 @@ def evaluate(
     if not records:
         raise InputError(f"{samples} holds no samples")
     entries = [sample_from(r, catalogue.problem_of(r), extract=extract) for r in records]
-    keys = _keys(entries, (limits, sorted(modules)))
-    new_box = partial(Sandbox, limits, modules=tuple(modules), waive=tuple(waive))
+    keys = _keys(entries, (limits, sorted(modules), isolation))
+    new_box = partial(
+        Sandbox, limits, isolation=isolation, modules=tuple(modules), waive=tuple(waive)
+    )
 
     try:
         with open_journal(results.with_name(f"{results.name}.partial")) as journal:

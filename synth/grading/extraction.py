@@ -30,8 +30,10 @@ _FENCE = re.compile(
 )
 _NOT_PYTHON = re.compile(r"bash|sh|shell|console|output|json|diff|java.*|js|c|cpp|c\+\+|go", re.I)
 _CODE_START = re.compile(
-    r"^(?:(?:async )?def \w+|class \w+|import \w|from [\w.]+ import |@\w|\w+(?:: .*)? = )", re.M
+    r"^(?:(?:async )?def \w+|class \w+|import \w|from [\w.]+ import |@\w|\w+(?:: .*)? ?=)", re.M
 )
+_LONGEST = 2**20
+"""A longer reply is passed on unread, for the sandbox to refuse."""
 _PATIENCE = 40
 """How many blocks, and cuts of each, are tried: it bounds the time that one reply can take."""
 
@@ -51,7 +53,10 @@ def extract_code(reply: str, *, prompt: str = "", names: Collection[str] = ()) -
     without its demonstrations; or else the last block that can be the body of the prompt's
     function. A reply that is already code is left as it is.
     """
-    if _is_code(prompt + reply):
+    # A `__future__` import parses anywhere, but runs only at the top.
+    if len(reply) > _LONGEST or (
+        is_code(prompt + reply) and not (prompt and "__future__" in reply)
+    ):
         return prompt + reply
     pieces = _pieces(_without_thoughts(re.sub(r"\r\n?", "\n", reply)))
     blocks = [block for piece in pieces for block in _blocks(piece)]
@@ -63,7 +68,7 @@ def extract_code(reply: str, *, prompt: str = "", names: Collection[str] = ()) -
             return program
     # Nothing usable: pass on the likeliest piece, so that the verdict names its real fault.
     likeliest = max(pieces, key=lambda piece: ("def " in piece, len(piece)), default="")
-    return f"{finished_part(prompt)}\n{dedent(likeliest)}"
+    return f"{finished_part(prompt)}\n{_flush_left(likeliest)}"
 
 
 def holds_chat(text: str) -> bool:
@@ -71,9 +76,14 @@ def holds_chat(text: str) -> bool:
     return bool(re.search(rf"```|^~~~|</?{_TAG}>", text, re.M))
 
 
-def _is_code(source: str) -> bool:
-    body = statements(source)
-    return body is not None and not any(isinstance(node, ast.Return) for node in body)
+def is_code(source: str) -> bool:
+    """Whether this is a program, as opposed to prose or a function's body at the margin."""
+    body = statements(source) if len(source) <= _LONGEST else None
+    outside: list[ast.AST] = [*(body or [])]
+    for node in outside:
+        if not isinstance(node, Definition | ast.expr):
+            outside.extend(ast.iter_child_nodes(node))
+    return body is not None and not any(isinstance(node, ast.Return) for node in outside)
 
 
 def _without_thoughts(reply: str) -> str:
@@ -91,7 +101,7 @@ def _pieces(reply: str) -> list[str]:
         last = index
         if _ends_in_string(reply[starts[index] : ends[index]]):
             longer = range(index + 1, min(index + 8, len(ends)))
-            whole = (i for i in longer if statements(dedent(reply[starts[index] : ends[i]])))
+            whole = (i for i in longer if statements(_flush_left(reply[starts[index] : ends[i]])))
             last = next(whole, index)
         piece = reply[starts[index] : ends[last]]
         if piece.strip() and not _NOT_PYTHON.fullmatch(languages[index]):
@@ -100,14 +110,19 @@ def _pieces(reply: str) -> list[str]:
     return pieces
 
 
+def _flush_left(piece: str) -> str:
+    # `dedent` also empties blank lines, even inside strings, so use it only where it is needed.
+    return piece if re.match(r"\n*\S", piece) else dedent(piece)
+
+
 def _ends_in_string(piece: str) -> bool:
     """Whether the fence after this piece may belong to the code, as in a docstring."""
-    return "def " in piece and statements(dedent(piece)) is None
+    return "def " in piece and statements(_flush_left(piece)) is None
 
 
 def _blocks(piece: str) -> Iterator[list[_Statement]]:
     """The runs of code in a piece, which may have prose before, between and after them."""
-    rest = dedent(piece)
+    rest = _flush_left(piece)
     if block := _split(rest):
         yield block
         return
@@ -169,7 +184,7 @@ def _assemble(
     own = [statement.node for statement in kept]
     defined = set().union(*map(names_defined, own))
     missing = {*names, *names_read(own)} - defined
-    before, after = [], list[_Statement]()
+    before, after = list[_Statement](), list[_Statement]()
     for _ in range(_PATIENCE):
         found = next((other for other in others if _supplies(other.node, missing)), None)
         if found is None:
@@ -223,8 +238,13 @@ def _as_body(piece: str, prompt: str) -> str:
     margin = last_line.removesuffix(last_line.lstrip()) + "    " * last_line.endswith(":")
     if margin and re.search(r"\b(?:return|yield)\b", piece):
         after_prose = re.sub(r"\A(?:\S.*\n|\n)+(?=[ \t])", "", piece)
-        for body in (indent(dedent(piece), margin), margin + piece.lstrip(), piece, after_prose):
+        for body in (
+            indent(_flush_left(piece), margin),
+            margin + piece.lstrip(),
+            piece,
+            after_prose,
+        ):
             code = _until_prose(body, prompt)
-            if re.search(r"\b(?:return|yield)\b", code) and _is_code(prompt + code):
+            if re.search(r"\b(?:return|yield)\b", code) and is_code(prompt + code):
                 return prompt + code
     return ""

@@ -30,12 +30,14 @@ Problems = str | os.PathLike[str] | ProblemLike | Iterable[ProblemLike]
 def read_problems(problems: Problems) -> list[Problem]:
     """Problems from a file, from one record or several, or from a dict of records by id."""
     if isinstance(problems, str | os.PathLike):
-        found = [_problem(record) for record in read_records(Path(problems))]
+        found = [_problem(record, {}) for record in read_records(Path(problems))]
         if not found:
             raise InputError(f"{problems} holds no problems")
         return found
     return [
-        item if isinstance(item, Problem) else _problem(Record(item, f"problem {key}"), str(key))
+        item
+        if isinstance(item, Problem)
+        else _problem(Record(item, f"problem {key}"), {"task_id": str(key), "prompt": ""})
         for key, item in _keyed(problems)
     ]
 
@@ -79,8 +81,8 @@ def _keyed(problems: ProblemLike | Iterable[ProblemLike]) -> Iterator[tuple[obje
         yield 0, problems
 
 
-def _problem(record: Record, default_id: str | None = None) -> Problem:
-    task_id = record.task_id(default_id)
+def _problem(record: Record, defaults: dict[str, str]) -> Problem:
+    task_id = record.task_id(defaults.get("task_id"))
     if record.has("test_list"):  # MBPP, whose "prompt" is prose
         setup = [*record.texts("test_imports", []), record.text("test_setup_code", "")]
         tests = [test.strip() for test in record.texts("test_list")]
@@ -91,7 +93,7 @@ def _problem(record: Record, default_id: str | None = None) -> Problem:
         raise record.error('a problem needs "test" (as in HumanEval) or "test_list" (as in MBPP)')
     return Problem(
         task_id=task_id,
-        prompt=record.text("prompt", ""),
+        prompt=record.text("prompt", defaults.get("prompt")),
         test=record.text("test"),
         entry_point=record.text("entry_point", "").strip(),
     )

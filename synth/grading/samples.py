@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from synth.grading.extraction import extract_code
+from synth.grading.extraction import extract_code, is_code
 from synth.grading.harness import harness_for
 from synth.grading.problems import Problem
 from synth.grading.records import Record
@@ -17,7 +17,9 @@ class Sample:
     extract: bool
 
     def program(self) -> str:
-        prompt = "" if self.whole else self.problem.prompt
+        if self.whole and (not self.extract or is_code(self.text)):
+            return self.text
+        prompt = self.problem.prompt
         if not self.extract:
             return prompt + self.text
         return extract_code(self.text, prompt=prompt, names=harness_for(self.problem).required)

@@ -32,6 +32,7 @@ class Gate:
         self.originals: dict[int, Any] = {}  # the far object, by the id of its stand-in
         self.stand_ins: dict[int, Any] = {}  # and the reverse
         self.record_classes: dict[int, tuple[Any, Any]] = {}
+        self.kept: list[Any] = []
         self.named: list[Any] = []
         self.loans: deque[tuple[Trip, list[list[Any]]]] = deque(maxlen=LOANS)
         self.calls = 0
@@ -103,6 +104,7 @@ class Gate:
         return self.stand_ins[id(value)]
 
     def remember(self, original: Any, stand_in: Any) -> Any:
+        self.kept.append(stand_in)  # or its id could be used again
         self.originals[id(stand_in)], self.stand_ins[id(original)] = original, stand_in
         return stand_in
 

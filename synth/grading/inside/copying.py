@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # Types are told apart by `id`, because a metaclass can make a class equal to `int`.
 ATOMS = frozenset(map(id, (type(None), bool, int, float, complex, str, bytes, range, Decimal)))
-KEYS, ITEMS = type({}.keys()), type({}.items())
+KEYS, ITEMS = type({0: 0}.keys()), type({0: 0}.items())
 
 
 def all_atoms(values: Iterable[Any]) -> bool:
@@ -211,10 +211,11 @@ class Trip:
             return twin(self.carry([value.value])[0])
         if issubclass(twin, tuple):
             return tuple.__new__(twin, self.shells(list(value)))
-        for base in (int, float, str):
-            if issubclass(twin, base):
-                return twin(self.plain(value))
-        base = next((base for base in (list, dict, set, deque) if issubclass(twin, base)), object)
+        if issubclass(twin, (int, float, str)):
+            return twin(self.plain(value))
+        base: Any = next(
+            (base for base in (list, dict, set, deque) if issubclass(twin, base)), object
+        )
         return self.later(value, base.__new__(twin))
 
     def exception(self, error: Any) -> Any:

@@ -55,6 +55,8 @@ REPLIES = {
     "body": fenced("    y = 2 * x\n    return y\n"),
     "body at the margin": "Use:\n" + fenced("y = 2 * x\nif y:\n    return y\n"),
     "bare body at the margin": "return 2 * x",
+    "bare branches": "if x:\n    return 2 * x\nelse:\n    return 0",
+    "bare future": "from __future__ import annotations\n" + RIGHT,
     "stripped body": "y = 2 * x\n    return y",
     "body, then prose": "    return 2 * x\n\nThis will return twice x.",
     "prose, then body": "Here is the body:\n\n    return 2 * x\n",
