@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from synth.files import read_text as read_text
     from synth.grading import evaluate as evaluate
     from synth.grading import grade as grade
+    from synth.grammar import Action as Action
+    from synth.grammar import Grammar as Grammar
     from synth.learners.genetic import Genetic as Genetic
     from synth.plugins import load_python as load_python
     from synth.plugins import load_target as load_target
@@ -40,6 +42,8 @@ if TYPE_CHECKING:
     from synth.runs.report import report as report
     from synth.runs.start import resume as resume
     from synth.runs.start import search as search
+    from synth.survey import survey_grammar as survey_grammar
+    from synth.targets.sort import SortTarget as SortTarget
     from synth.verification import assert_sorts as assert_sorts
     from synth.verification import verify_files as verify_files
     from synth.verification import verify_sort as verify_sort
@@ -48,8 +52,11 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "compiled": "Cores inline kernel",
     "contract": "Batch Finding Learner Proposal Space State Table Tables Target Turn",
+    "survey": "survey_grammar",
     "errors": "InputError unknown",
     "files": "read_text",
+    "grammar": "Action Grammar",
+    "targets.sort": "SortTarget",
     "grading": "evaluate grade",
     "cli.app": "build_app notices results run_app",
     "cli.searching": "SearchOptions",

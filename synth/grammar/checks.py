@@ -58,45 +58,56 @@ def check_names(statements: list[ast.stmt], shared: Collection[str]) -> None:
             raise InputError(f"assigning to {name!r} would hide the builtin from other actions")
         if name not in private and not hasattr(builtins, name):
             raise unknown("name", name, [*shared, *private])
-    _follow(statements, private)
+    if early := read_unset(statements, private):
+        raise InputError(f"{min(early)!r} may be read before it is assigned")
 
 
-def _follow(statements: list[ast.stmt], unset: set[str]) -> set[str]:
-    """Check reads against the names that may be unset. Returns those that still may be."""
+def read_unset(
+    statements: list[ast.stmt], names: Collection[str], *, cautious: bool = False
+) -> set[str]:
+    """Those of the names that some path through the code reads before it assigns them.
 
-    def read(*nodes: ast.AST, also: Collection[str] = ()) -> None:
-        inner = [node for node in syntax.walk(nodes) if not isinstance(node, ast.stmt)]
-        local = bound_names([node for node in inner if _binds_as_it_goes(node)])
-        if early := (syntax.names(nodes, ast.Load) | set(also)) & unset - local:
-            raise InputError(f"{min(early)!r} may be read before it is assigned")
+    Paths through `try`, `match`, comprehensions and the like are not followed. What those assign
+    counts as assigned in time, unless `cautious`.
+    """
+    early: set[str] = set()
 
-    for statement in statements:
-        match statement:
-            case ast.If(test, body, orelse):
-                read(test)
-                unset = unset - bound_names([test])
-                unset = _follow(body, unset) | _follow(orelse, unset)
-            case ast.While(test, body, orelse):
-                read(test)
-                unset = unset - bound_names([test])
-                _follow(body, unset)
-                _follow(orelse, unset)
-            case ast.For(target, iterable, body, orelse):
-                read(target, iterable)
-                _follow(body, unset - bound_names([target]))
-                _follow(orelse, unset)
-            case ast.Break() | ast.Continue() | ast.Return() | ast.Raise():
-                read(statement)
-                return set()
-            case ast.AugAssign(target):
-                read(statement, also=syntax.names([target]))
-            case ast.Assign() | ast.AnnAssign() | ast.Expr():
-                read(statement)
-                unset = unset - bound_names([statement])
-            case _:
-                unset = unset - bound_names([statement])
-                read(statement)
-    return unset
+    def binds(*nodes: ast.AST) -> set[str]:
+        return set() if cautious else bound_names(nodes)
+
+    def read(unset: set[str], *nodes: ast.AST) -> None:
+        local = binds(*filter(_binds_as_it_goes, syntax.walk(nodes)))
+        updated = [node.target for node in syntax.walk(nodes) if isinstance(node, ast.AugAssign)]
+        early.update((syntax.names(nodes, ast.Load) | syntax.names(updated)) & unset - local)
+
+    def follow(block: list[ast.stmt], unset: set[str]) -> set[str]:
+        """Returns the names that may still be unset after the block."""
+        for statement in block:
+            match statement:
+                case ast.If(test, body, orelse) | ast.While(test, body, orelse):
+                    read(unset, test)
+                    unset = unset - binds(test)
+                    after = follow(body, unset) | follow(orelse, unset)
+                    unset = after if isinstance(statement, ast.If) else unset
+                case ast.For(target, iterable, body, orelse):
+                    read(unset, target, iterable)
+                    follow(body, unset - bound_names([target]))
+                    follow(orelse, unset)
+                case ast.Break() | ast.Continue() | ast.Return() | ast.Raise():
+                    read(unset, statement)
+                    return set()
+                case ast.Assign(targets):
+                    read(unset, statement)
+                    unset = unset - bound_names(targets) - binds(statement)
+                case ast.AugAssign():
+                    read(unset, statement)
+                case _:
+                    unset = unset - binds(statement)
+                    read(unset, statement)
+        return unset
+
+    follow(statements, set(names))
+    return early
 
 
 def _binds_as_it_goes(node: ast.AST) -> bool:

@@ -12,6 +12,7 @@ from synth.compiled import kernel
 from synth.contract import Space, Table, Tables
 from synth.errors import InputError, unknown
 from synth.grammar import syntax
+from synth.grammar.checks import read_unset
 from synth.grammar.fragment import MAX_DEPTH, Fragment, parse_fragment
 from synth.grammar.frame import Frame
 from synth.grammar.model import Grammar
@@ -86,7 +87,7 @@ class Language:
         ]
         return np.array([(0, -1), *depths], np.int32)
 
-    def _steps(self, table: Table, decorate: Decorator | None) -> list[ast.stmt]:
+    def steps(self, table: Table, decorate: Decorator | None = None) -> list[ast.stmt]:
         """The statements that the table spells, without the frame."""
         rows: Iterator[list[int]] = iter(self.normalize(table[None])[0].tolist())
 
@@ -108,24 +109,20 @@ class Language:
 
         return block(frozenset())
 
-    def body(self, table: Table, decorate: Decorator | None = None) -> list[ast.stmt]:
-        """The function's whole body: the variables that it uses, the steps, and the result."""
-        steps = self._steps(table, decorate) + ast.parse(f"return {self.frame.result}").body
-        used = syntax.names(steps)
-        setup = [
-            f"{name} = {start}" for name, start in self.frame.variables.items() if name in used
-        ]
-        return ast.parse("\n".join(setup)).body + steps
-
-    def source(self, body: list[ast.stmt]) -> str:
-        """A body as the frame's function."""
-        [function] = ast.parse(
-            f"def {self.frame.name}({', '.join(self.frame.parameters)}): ..."
-        ).body
+    def source(self, steps: list[ast.stmt]) -> str:
+        """The frame's function around the steps, setting up only the variables that they need."""
+        frame, code = self.frame, syntax.unparse(steps)
+        if not steps or not isinstance(steps[-1], ast.Return):
+            code = f"{code}\nreturn {frame.result}"
+        body = ast.parse(code).body
+        needed = read_unset(body, frame.variables, cautious=True)
+        setup = [f"{name} = {start}" for name, start in frame.variables.items() if name in needed]
+        [function] = ast.parse(f"def {frame.name}({', '.join(frame.parameters)}): ...").body
+        body = ast.parse("\n".join(setup)).body + body
         return syntax.unparse([syntax.rewrite(function, _put_in_block(body))]) + "\n"
 
     def render(self, table: Table) -> str:
-        return self.source(self.body(table))
+        return self.source(self.steps(table))
 
 
 def lengths(tables: Tables) -> NDArray[np.int64]:

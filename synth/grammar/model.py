@@ -69,6 +69,16 @@ class Grammar:
         """A built-in grammar by name, or a grammar file. No code in it is run."""
         return grammar if isinstance(grammar, Grammar) else _load(_locate(grammar, Path()), ())
 
+    @property
+    def is_builtin(self) -> bool:
+        """Whether all of its code is this project's own."""
+        ours = [_load(path, ()) for path in BUILTIN.glob("*.toml")]
+        return any(
+            all(action in own.actions for action in self.actions)
+            and all(own.domains.get(name) == choices for name, choices in self.domains.items())
+            for own in ours
+        )
+
     def as_data(self) -> dict[str, Any]:
         """The grammar flattened, in the shape of a grammar file."""
         actions = {

@@ -74,14 +74,17 @@ def integer(node: ast.AST) -> int | None:
 
 
 def unparse(statements: list[ast.stmt]) -> str:
-    """Source text, with an exchange written as people write it: without brackets."""
-
-    def bare(node: ast.expr) -> ast.expr:
-        if isinstance(node, ast.Tuple) and len(node.elts) > 1:
-            return name(ast.unparse(node)[1:-1])
-        return node
+    """Source text, without the needless brackets that `ast.unparse` puts in two places."""
 
     def unbracket(node: ast.AST) -> Replacement:
-        return ast.Assign(node.targets, bare(node.value)) if type(node) is ast.Assign else None
+        match node:
+            case ast.Assign(targets, ast.Tuple([_, _, *_]) as values):
+                return ast.Assign(targets, name(ast.unparse(values)[1:-1]))
+            case ast.BoolOp(joiner, operands):
+                bare = [
+                    name(ast.unparse(one)) if type(one) is ast.Compare else one for one in operands
+                ]
+                return ast.BoolOp(joiner, bare)
+        return None
 
     return ast.unparse(ast.fix_missing_locations(ast.Module(rewrite(statements, unbracket), [])))

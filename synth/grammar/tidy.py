@@ -1,0 +1,127 @@
+"""Taking out of a program whatever it can do without.
+
+Nothing here knows what a program is for. Each edit is kept only if the caller's test accepts it.
+"""
+
+import ast
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synth.contract import Table, Tables
+from synth.grammar import syntax
+from synth.grammar.checks import read_unset
+from synth.grammar.language import END, Language, lengths
+
+Steps = list[ast.stmt]
+
+
+def prune(language: Language, table: Table, accept: Callable[[Tables], NDArray[np.bool_]]) -> Table:
+    """The table less as many steps as can go: singly, in pairs, or a whole block at a time."""
+    table = language.normalize(table[None])[0]
+    while cuts := list(_cuts(table, language.space.blocks)):
+        shorter = np.zeros((len(cuts), *table.shape), np.int32)
+        for candidate, cut in zip(shorter, cuts, strict=True):
+            kept = np.delete(table, cut, axis=0)
+            candidate[: len(kept)] = kept
+        accepted = language.normalize(shorter[accept(shorter)])
+        if not len(accepted):
+            break
+        table = accepted[lengths(accepted).argmin()]
+    return table
+
+
+def _cuts(table: Table, blocks: Sequence[int]) -> Iterator[list[int]]:
+    """Sets of rows to delete. A step that opens a block goes together with its `end`."""
+    steps: list[list[int]] = []
+    unclosed: list[list[int]] = []
+    for row, action in enumerate(table[:, 0]):
+        if action != END:
+            steps.append([row])
+            unclosed += steps[-1:] * (action in blocks)
+        elif unclosed:
+            unclosed[-1].append(row)
+            yield list(range(unclosed.pop()[0], row + 1))
+    yield from (list(range(step[0], len(table))) for step in unclosed)
+    yield from steps
+    yield from (one + other for one, other in combinations(steps, 2))
+
+
+def polish(steps: Steps, accept: Callable[[Steps], bool]) -> Steps:
+    """The statements without needless guards, terms and lines, and phrased as a person would."""
+    for edits in (_simpler, _plainer):
+        tried = {syntax.unparse(steps)}
+        while (edited := _first_accepted(steps, edits, accept, tried)) is not None:
+            steps = edited
+    return steps
+
+
+def _first_accepted(
+    steps: Steps,
+    edits: Callable[[ast.AST], Iterator[ast.AST | Steps]],
+    accept: Callable[[Steps], bool],
+    tried: set[str],
+) -> Steps | None:
+    steps = ast.parse(syntax.unparse(steps)).body  # so that no node stands in two places
+    for old in syntax.walk(steps):
+        for new in edits(old):
+            edited = syntax.rewrite(steps, {old: new}.get)
+            if (text := syntax.unparse(edited)) not in tried:
+                tried.add(text)
+                if accept(edited):
+                    return edited
+    return None
+
+
+def _simpler(node: ast.AST) -> Iterator[ast.AST | Steps]:
+    if isinstance(node, ast.stmt):
+        yield []
+    match node:
+        case ast.If(_, body, orelse):
+            yield from (body, orelse)
+        case ast.While(test, body, []):
+            yield from (body, ast.If(test, body, []))
+        case ast.BoolOp(joiner, operands):
+            for rest in combinations(operands, len(operands) - 1):
+                yield ast.BoolOp(joiner, list(rest)) if len(rest) > 1 else rest[0]
+        case ast.Compare(left, operators, [middle, *rest]) if rest:
+            yield ast.Compare(middle, operators[1:], rest)
+            yield ast.Compare(left, operators[:-1], [middle, *rest[:-1]])
+        case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult(), right):
+            yield from (left, right)
+
+
+def _plainer(node: ast.AST) -> Iterator[ast.AST | Steps]:
+    match node:
+        case ast.Compare(ast.Constant(0), [ast.LtE()], [ast.BinOp(left, ast.Sub(), right)]):
+            yield ast.Compare(left, [ast.GtE()], [right])
+        case ast.Compare(ast.Constant(0) as zero, [ast.LtE()], [right]):
+            yield ast.Compare(right, [ast.GtE()], [zero])
+        case ast.Compare(left, [ast.GtE()], [ast.Constant(1)]):
+            yield ast.Compare(left, [ast.Gt()], [ast.Constant(0)])
+        case ast.For(ast.Name(name), values, body, orelse):
+            if name not in read_unset(body, [name], cautious=True):
+                yield ast.For(syntax.name("_"), values, body, orelse)
+            match values:
+                case ast.Call(function, [ast.BinOp(stop, ast.Sub(), ast.Constant(1)), _, _]):
+                    if name == "_":
+                        yield ast.For(node.target, ast.Call(function, [stop], []), body, orelse)
+        case ast.Assign([target], ast.BinOp(left, operator, right)):
+            if syntax.same(target, left):
+                yield ast.AugAssign(target, operator, right)  # type: ignore[arg-type]
+            elif syntax.same(target, right) and isinstance(operator, ast.Add | ast.Mult):
+                yield ast.AugAssign(target, operator, left)  # type: ignore[arg-type]
+
+
+def rename_in_order(steps: Steps, names: Sequence[str]) -> Steps:
+    """Give interchangeable variables their names in the order in which they first appear."""
+    nodes = syntax.walk(ast.parse(syntax.unparse(steps)).body)
+    uses = [node for node in nodes if isinstance(node, ast.Name) and node.id in names]
+    order = dict.fromkeys(
+        use.id for use in sorted(uses, key=lambda use: (use.lineno, use.col_offset))
+    )
+    return syntax.substitute(
+        steps, {old: syntax.name(new) for old, new in zip(order, names, strict=False)}
+    )

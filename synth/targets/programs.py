@@ -1,0 +1,86 @@
+"""What every target that writes programs from a grammar needs: to run them, and to tidy them."""
+
+import logging
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sandbox import Sandbox
+from synth.compiled import Cores
+from synth.contract import Table, Tables
+from synth.errors import InputError
+from synth.evaluator import COMPARISONS, STEPS, Cases, Evaluator, Runs
+from synth.grammar import Action, Frame, Grammar, Language, syntax, tidy
+
+Judge = Callable[[Runs], NDArray[np.bool_]]
+"""[program]: whether its runs are good enough."""
+
+_WORK = [STEPS, COMPARISONS]
+
+
+class Programs:
+    def __init__(self, grammar: Grammar, frame: Frame, *, rows: int) -> None:
+        self.language = Language(grammar, frame, rows=rows)
+        self._sandbox: Sandbox | None = None
+
+    @cached_property
+    def evaluator(self) -> Evaluator:
+        evaluator = Evaluator(self.language, self.sandbox)
+        for action, reason in evaluator.slow.items():
+            logging.getLogger("synth").warning(
+                "Programs that use the action %r run in the sandbox, which is slower: %s",
+                action,
+                reason,
+            )
+        return evaluator
+
+    def sandbox(self) -> Sandbox:
+        if self._sandbox is None:
+            # Our own fragments need no system-call filter, so they also run where there is none.
+            waive = ["seccomp"] if self.language.grammar.is_builtin else []
+            self._sandbox = Sandbox(isolation="worker", waive=waive)
+        return self._sandbox
+
+    def close(self) -> None:
+        if self._sandbox is not None:
+            self._sandbox.close()
+            self._sandbox = None
+
+    def prune(self, table: Table, cases: Cases, judge: Judge, cores: Cores) -> Table:
+        """The table without the steps that the judge does not miss."""
+
+        def accept(tables: Tables) -> NDArray[np.bool_]:
+            return judge(self.evaluator.run(tables, cases, cores))
+
+        return tidy.prune(self.language, table, accept)
+
+    def polish(self, table: Table, cases: Cases, judge: Judge) -> tidy.Steps:
+        """The table's statements, made as plain as the judge allows without adding work.
+
+        A guard whose loss only a wrapped-round index makes up for adds work, and so it stays.
+        """
+        steps = self.language.steps(table)
+        first = self._run_steps(steps, cases)
+        if first is None:
+            return steps
+        work = first.counts[0, _WORK]
+
+        def accept(edited: tidy.Steps) -> bool:
+            runs = self._run_steps(edited, cases)
+            if runs is None or (runs.counts[0, _WORK] > work).any() or not judge(runs)[0]:
+                return False
+            work[:] = runs.counts[0, _WORK]
+            return True
+
+        return tidy.polish(steps, accept)
+
+    def _run_steps(self, steps: tidy.Steps, cases: Cases) -> Runs | None:
+        """Run any statements, as the only action of a grammar. None if they make no valid one."""
+        grammar = Grammar([Action("program", syntax.unparse(steps) or "pass")])
+        try:
+            language = Language(grammar, self.language.frame, rows=1)
+        except InputError:
+            return None
+        return Evaluator(language, self.sandbox).run(language.table("program")[None], cases)

@@ -1,0 +1,232 @@
+"""The sort target: scoring candidates, learning from counterexamples, and verifying winners."""
+
+import os
+from dataclasses import asdict, replace
+from typing import Any, ClassVar, Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
+from synth.errors import InputError
+from synth.evaluator import OK, Runs
+from synth.grammar import Grammar, tidy
+from synth.grammar.frame import SORT
+from synth.grammar.language import lengths
+from synth.targets.programs import Judge, Programs
+from synth.targets.sort.objective import Cost, Objective
+from synth.targets.sort.trials import Trial, compact, screen, shuffled
+from synth.verification import measure_cost, trace_picture, verify_sort
+from synth.verification.profile import HEADLINE_LENGTH
+
+FIRST_LISTS = shuffled(4, 5, 6, 7, 8, 9, 11)
+LONGEST_SHORT_LIST = 16
+"""Longer counterexamples are run only on the programs that sort all the short lists."""
+KEPT_COUNTEREXAMPLES = 32
+LONG_LIST = 4096
+LONG_LIST_STEPS = 3_000_000
+"""A sort that needs more for the long list has its cost reported on a shorter one only."""
+
+
+class SortTarget:
+    """Sorts of a list of integers, written in a grammar.
+
+    Args:
+        grammar: A built-in name, a file, or a `Grammar`.
+        minimize: Go on after the first correct sort, to lower `length`, `steps`, `comparisons`,
+            `swaps`, the runs of the action of that name, or any function of those counts.
+        max_length: The most steps that a program may have, counting each `end`.
+    """
+
+    name: ClassVar[str] = "sort"
+
+    def __init__(
+        self,
+        grammar: str | os.PathLike[str] | Grammar = "standard",
+        *,
+        minimize: str | Cost | None = None,
+        max_length: int | None = None,
+    ) -> None:
+        rows = (12 if minimize else 8) if max_length is None else max_length
+        self.programs = Programs(Grammar.load(grammar), SORT, rows=rows)
+        self._minimize = minimize
+        self._objective = None if minimize is None else Objective(minimize, self.programs.evaluator)
+        self._learn_from([])
+        self._stale = False
+
+        self.user_code = minimize if callable(minimize) else None
+        self.objectives = ("length", self._objective.name) if self._objective else ()
+        self.default_learner = "anneal" if minimize else "policy"
+        self.default_seconds = 30.0 if minimize else 120.0
+        self.tuned = {"anneal": {"temperature": 0.05}}
+
+    @property
+    def space(self) -> Space:
+        return self.programs.language.space
+
+    def render(self, table: Table) -> str:
+        return self.programs.language.render(table)
+
+    def score(self, proposal: Proposal, turn: Turn) -> Batch:
+        run = self.programs.evaluator.run
+        tables = self.programs.language.normalize(proposal.tables)
+        runs = run(tables, self._short.cases, turn.cores)
+        errors = self._short.errors(runs)
+        scores = -errors.mean(axis=1, dtype=np.float64)
+        right = scores == 0
+        if self._long.lists and right.any():
+            long_runs = run(tables[right], self._long.cases, turn.cores)
+            runs.fingerprints[right] ^= long_runs.fingerprints
+            scores[right] = -self._long.errors(long_runs).mean(axis=1) / 1000
+            right = scores == 0
+
+        costs = None
+        if objective := self._objective:
+            costs = np.column_stack([lengths(tables), np.full(len(tables), np.inf)])
+            measured = run(tables[right], objective.yardstick.cases, turn.cores)
+            costs[right, 1] = objective.cost(tables[right], measured.counts)
+            scores += objective.gains(tables, turn.cores) - 0.003 * costs[:, 0]
+        stale, self._stale = self._stale, False
+        return Batch(
+            tables,
+            scores,
+            errors=errors,
+            costs=costs,
+            fingerprints=runs.fingerprints,
+            steps=runs.steps,
+            promising=right,
+            stale=stale,
+        )
+
+    def verify(self, table: Table, turn: Turn) -> Finding:
+        """The quick look: many lists on the machine, then a few in the sandbox."""
+        evaluator, trial = self.programs.evaluator, screen()
+        runs = evaluator.run(table[None], trial.cases)
+        if trial.sorts_all(runs)[0]:
+            table = self.programs.prune(
+                table, trial.cases, self._as_good_as(table, runs), turn.cores
+            )
+            trial = self._short
+            runs = evaluator.run_in_sandbox(table[None], trial.cases)
+        finding = Finding(table, self.render(table), "passed", solved=not self._objective)
+        if (wrong := np.flatnonzero(trial.errors(runs)[0])).size:
+            values = trial.lists[wrong[0]]
+            return self._refute(finding, values, f"it does not sort {values}")
+        if objective := self._objective:
+            counts = evaluator.run(table[None], objective.yardstick.cases).counts
+            finding = replace(finding, costs=(lengths(table), *objective.cost(table[None], counts)))
+        return replace(finding, summary=f"{len(trial.lists)} lists in the sandbox, so far")
+
+    def conclude(self, finding: Finding, turn: Turn) -> Finding:
+        """The full look: tidy the source, verify it in the sandbox, and measure its cost."""
+        if finding.verdict == "unverified":
+            return finding
+        table, trial = finding.table, screen()
+        steps = tidy.rename_in_order(
+            self.programs.polish(table, trial.cases, trial.sorts_all), "ijk"
+        )
+        finding = replace(finding, source=self.programs.language.source(steps))
+        seed, sandbox = int(turn.rng.integers(2**32)), self.programs.sandbox()
+        report = verify_sort(finding.source, effort="light", seed=seed, sandbox=sandbox)
+        if report.counterexample is not None:
+            return self._refute(finding, report.counterexample, report.summary)
+        if report.style != "in place and returns it":
+            return self._refute(finding, [1, 0], "it does not sort in place and return the list")
+        return self._measure(replace(finding, summary=report.summary), seed)
+
+    def _measure(self, finding: Finding, seed: int) -> Finding:
+        """Costs on lists that the search never saw."""
+        evaluator, table = self.programs.evaluator, finding.table[None]
+        long = Trial(shuffled(LONG_LIST), lambda _: LONG_LIST_STEPS)
+        fast = evaluator.run(table, long.cases).status[0, 0] == OK
+        measured = [
+            measure_cost(finding.source, length, seed=seed, sandbox=self.programs.sandbox())
+            for length in (HEADLINE_LENGTH, LONG_LIST)[: 1 + fast]
+        ]
+        work = [asdict(cost) | {"times_bound": cost.times_bound} for cost in measured if cost]
+        finding = replace(finding, facts={"length": int(lengths(table)[0]), "work": work})
+        if not (objective := self._objective):
+            return finding
+        if (cost := measured[0]) and objective.name in ("steps", "comparisons", "swaps"):
+            value = {**asdict(cost), "swaps": cost.writes / 2}[objective.name]
+        else:  # Verification knows nothing of actions, so those are counted by the meter.
+            unseen = Trial([np.random.default_rng(seed).permutation(HEADLINE_LENGTH).tolist()])
+            [value] = objective.cost(table, evaluator.run_in_sandbox(table, unseen.cases).counts)
+        return replace(finding, costs=(lengths(table)[0], value))
+
+    def describe(self, finding: Finding) -> str:
+        lines = [
+            "On a shuffled list of {length:,}: {comparisons:,} comparisons "
+            "({times_bound:.1f} times the least possible), {writes:,} writes.".format(**work)
+            for work in finding.facts.get("work", ())
+        ]
+        if self._objective and finding.costs and lines:
+            name, value = self._objective.name, finding.costs[1]
+            lines.append(f"Minimized {name}: {value:,.0f} on the list of {HEADLINE_LENGTH}.")
+        return "\n".join(lines)
+
+    def picture(self, finding: Finding) -> bytes:
+        return trace_picture(finding.source, sandbox=self.programs.sandbox())
+
+    def close(self) -> None:
+        self.programs.close()
+
+    def snapshot(self) -> State:
+        learned = np.frombuffer(msgspec.json.encode(self._counterexamples), np.uint8)
+        return {"counterexamples": learned, "stale": np.array(self._stale)}
+
+    def restore(self, state: State) -> None:
+        self._learn_from(
+            msgspec.json.decode(state["counterexamples"].tobytes(), type=list[list[int]])
+        )
+        self._stale = bool(state["stale"])
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "grammar": self.programs.language.grammar.as_data(),
+            "minimize": None if self.user_code else self._minimize,
+            "max_length": self.space.rows,
+        }
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any], user_code: Cost | None = None) -> Self:
+        try:
+            stored = msgspec.convert(settings, _Settings)
+        except msgspec.ValidationError as error:
+            raise InputError(f"the sort's stored settings are damaged: {error}") from None
+        grammar = Grammar.from_data(stored.grammar)
+        return cls(grammar, minimize=user_code or stored.minimize, max_length=stored.max_length)
+
+    def _refute(self, finding: Finding, values: list[int], why: str) -> Finding:
+        if (case := compact(values)) not in self._counterexamples:
+            self._learn_from([*self._counterexamples, case][-KEPT_COUNTEREXAMPLES:])
+            self._stale = True
+        return replace(finding, verdict="refuted", summary=why, counterexample=values, solved=False)
+
+    def _learn_from(self, counterexamples: list[list[int]]) -> None:
+        self._counterexamples = counterexamples
+        lists = FIRST_LISTS + counterexamples
+        self._short = Trial([values for values in lists if len(values) <= LONGEST_SHORT_LIST])
+        self._long = Trial([values for values in lists if len(values) > LONGEST_SHORT_LIST])
+
+    def _as_good_as(self, table: Table, runs: Runs) -> Judge:
+        """Accepts programs that sort the whole screen, at no more cost than these runs had."""
+        objective = self._objective if self._minimize != "length" else None
+
+        def judge(others: Runs) -> NDArray[np.bool_]:
+            right = screen().sorts_all(others)
+            if objective is None:
+                return right
+            tables = np.repeat(table[None], len(right), axis=0)
+            return right & (
+                objective.cost(tables, others.counts) <= objective.cost(table[None], runs.counts)
+            )
+
+        return judge
+
+
+class _Settings(msgspec.Struct):
+    grammar: dict[str, Any]
+    minimize: str | None
+    max_length: int

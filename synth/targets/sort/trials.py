@@ -1,0 +1,93 @@
+"""The lists that candidate sorts are run on, and how much disorder they leave in them."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synth.compiled import kernel
+from synth.evaluator import OK, Cases, Runs
+from synth.grammar.frame import SORT
+from synth.verification.inputs import SHAPES, orderings
+
+FAILURE = 0.03
+"""The error added for a run that raises or is cut off. What it sorted until then still counts."""
+
+
+def quadratic(length: int) -> int:
+    """Steps enough for any quadratic sort, and too few for a cubic one on a long list."""
+    return 6 * length**2 + 40
+
+
+def linearithmic(length: int) -> int:
+    """Steps enough for Shell sort, and too few for a quadratic sort."""
+    return int(11 * length * math.log2(length))
+
+
+class Trial:
+    """Lists, each with a budget of steps."""
+
+    def __init__(
+        self, lists: Sequence[Sequence[int]], budget: Callable[[int], int] = quadratic
+    ) -> None:
+        self.lists = [list(values) for values in lists]
+        steps = [budget(len(values)) for values in lists]
+        self.cases = Cases(SORT, [(values,) for values in self.lists], steps=steps)
+        self._wanted = np.array([value for values in lists for value in sorted(values)], np.int64)
+        given = np.array([[value for values in lists for value in values]], np.int64)
+        self.at_first = np.maximum(_distance(given, self._wanted, self.cases.offsets)[0], 1)
+        """[list]: its disorder before any sorting."""
+
+    def disorder(self, runs: Runs) -> NDArray[np.float32]:
+        """[program, list]: the total distance of the values from those that belong there."""
+        return _distance(runs.cells, self._wanted, self.cases.offsets)
+
+    def errors(self, runs: Runs) -> NDArray[np.float32]:
+        """[program, list]: 0 if sorted, and about 1 if left as it was."""
+        failed = (runs.status != OK) | (runs.values != np.diff(self.cases.offsets))
+        left = np.minimum(self.disorder(runs) / self.at_first, np.float32(2))
+        return np.asarray(left + np.float32(FAILURE) * failed)
+
+    def sorts_all(self, runs: Runs) -> NDArray[np.bool_]:
+        return np.asarray(~self.errors(runs).any(axis=1))
+
+
+def shuffled(*lengths: int) -> list[list[int]]:
+    """The same lists every time. They start below zero, so that no value is its own index."""
+    rng = Random(sum(lengths))
+    return [rng.sample(range(-3, length - 3), length) for length in lengths]
+
+
+@cache
+def screen() -> Trial:
+    """Enough lists to stop nearly every wrong sort before it costs any time in the sandbox."""
+    rng = Random(0)
+    tiny = [ranks for length in range(6) for ranks in orderings(length)]
+    shaped = [shape(length, rng) for length in (7, 12, 17, 32) for shape in SHAPES.values()]
+    longer = shuffled(*sorted([*range(6, 17)] * 6), *range(17, 40), 63, 64, 65, 100)
+    return Trial(sorted([*tiny, *shaped, *longer], key=len))
+
+
+def compact(values: Sequence[int]) -> list[int]:
+    """A counterexample as a case: the list itself, or its ranks if it holds huge values."""
+    if all(abs(value) < 2**20 for value in values):
+        return list(values)
+    ranks = {value: rank for rank, value in enumerate(sorted(set(values)))}
+    return [ranks[value] for value in values]
+
+
+@kernel
+def _distance(
+    cells: NDArray[np.int64], wanted: NDArray[np.int64], offsets: NDArray[np.int64]
+) -> NDArray[np.float32]:
+    totals = np.empty((len(cells), len(offsets) - 1), np.float32)
+    for program in range(len(cells)):
+        for case in range(len(offsets) - 1):
+            total = 0
+            for cell in range(np.uint64(offsets[case]), np.uint64(offsets[case + 1])):
+                total += min(abs(cells[program, cell] - wanted[cell]), 2**31)
+            totals[program, case] = total
+    return totals
