@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from os import PathLike, fspath
 from os.path import exists, isdir
 from pathlib import Path
 from typing import Any
@@ -37,10 +36,10 @@ def read_sort(spec: str) -> tuple[str, str | None]:
     return read_text(Path(spec[:cut]), limit_mb=LIMIT_MB), spec[cut + 1 :] or None
 
 
-def expand(specs: Iterable[str | PathLike[str]]) -> list[str]:
+def expand(specs: Iterable[str | Path]) -> list[str]:
     """A folder stands for the Python files in it, at any depth, less hidden ones."""
     files: list[str] = []
-    for spec in map(fspath, specs):
+    for spec in map(str, specs):
         found = sorted(Path(spec).rglob("*.py")) if isdir(spec) else []  # noqa: PTH112
         visible = [path for path in found if "/." not in f"/{path.relative_to(spec).as_posix()}"]
         files += [str(path) for path in visible if path.name != "__init__.py"] or [spec]
@@ -48,7 +47,7 @@ def expand(specs: Iterable[str | PathLike[str]]) -> list[str]:
 
 
 def verify_files(
-    files: Iterable[str | PathLike[str]],
+    files: Iterable[str | Path],
     *,
     function: str | None = None,
     workers: int | None = None,

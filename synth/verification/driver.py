@@ -1,18 +1,20 @@
 """The part of verification that runs inside the sandbox, beside the sort.
 
-This file's text is sent as a job's driver, so it imports nothing from the project, keeps to the
-sandbox's policy, and takes and returns plain data.
+This file's text is sent as a job's driver, with the text of `counters.py` in place of its import.
+So it uses nothing else of the project, keeps to the policy, and takes and returns plain data.
 """
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import chain, islice, repeat
 from operator import is_, length_hint
 from typing import Any
 
+from synth.verification.counters import counting_element, counting_lists, plain_type, stand_in
+
 # Names that the instrumented source and this driver share.
-CALL, STEP, WATCH = "verified_call", "verified_step", "verified_watch"
+CALL, STEP, WATCH, ADOPT = "verified_call", "verified_step", "verified_watch", "verified_list"
 
 LOAD_STEPS = 2_000_000
 ELEMENT_TYPES = {bool, int, float, str}
@@ -46,7 +48,7 @@ class Meter:
 class Session:
     """One loading of the sort, with one budget of steps."""
 
-    def __init__(self, program: Any, setup: dict[str, Any]) -> None:
+    def __init__(self, program: Any, setup: dict[str, Any], extra: dict[str, Any]) -> None:
         self.program, self.setup = program, setup
         self.meter = Meter(setup["steps"])
         self.names: dict[str, Any] = {
@@ -54,6 +56,7 @@ class Session:
             WATCH: self.watch,
             "print": ignore,
         }
+        self.names.update(extra)
         self.in_place = self.returns = True
         self.done = self.costliest = self.before = 0
         self.cycle: int | None = None
@@ -164,12 +167,12 @@ def listed(value: Any, length: int) -> Any:
     return value
 
 
-TAGGED = {kind: type("Element", (kind,), {}) for kind in (int, float, str)}
-
-
 def tagged(values: list[Any]) -> list[Any]:
     """The same values, each as an object of its own, so that equal ones can be told apart."""
-    return [TAGGED[type(value)](value) for value in values]
+    return list(map(tag_for(type(values[0])), values)) if values else []
+
+
+tag_for: Any = cache(lambda kind: stand_in(kind, {}))
 
 
 def check(
@@ -181,7 +184,7 @@ def check(
     for calls in scenarios:
         if (cpu_s := deadline - program.cpu_s()) <= 0:
             break
-        session = Session(program, setup)
+        session = Session(program, setup, {"type": plain_type} if setup["tagged"] else {})
         try:
             fault = program.timed(cpu_s, session.check, calls, len(scenarios) == 1)
         except BaseException as error:
@@ -208,7 +211,7 @@ def probe(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> list[A
 
     seen: list[Any] = []
     for a in lists:
-        session = Session(program, setup)
+        session = Session(program, setup, {})
         try:
             seen.append(program.timed(setup["cpu_s"] / len(lists), observe, session, a))
         except BaseException:
@@ -217,59 +220,18 @@ def probe(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> list[A
     return seen
 
 
-def counting(kind: Any, comparisons: Meter, writes: list[int]) -> tuple[type, type]:
-    """An element that counts its comparisons with its like, and a list that counts its stores."""
-    tick = comparisons.tick
-
-    def counted(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-        def method(self: Any, other: Any) -> Any:
-            if type(other) is element:
-                tick()
-            return compare(self, other)
-
-        return method
-
-    names = "__lt__", "__le__", "__gt__", "__ge__", "__eq__", "__ne__"
-    methods = {name: counted(getattr(kind, name)) for name in names}
-    element = type("Element", (kind,), {**methods, "__hash__": kind.__hash__})
-
-    class Cells(list[Any]):
-        def __setitem__(self, place: Any, value: Any) -> None:
-            if type(place) is slice:
-                value = list(value)
-                writes[0] += len(value) - 1
-            writes[0] += 1
-            list.__setitem__(self, place, value)
-
-        def insert(self, place: Any, value: Any) -> None:
-            writes[0] += 1 + len(self[place:])  # the rest move up
-            list.insert(self, place, value)
-
-        def append(self, value: Any) -> None:
-            self[len(self) :] = [value]
-
-        def extend(self, values: Any) -> None:
-            self[len(self) :] = values
-
-        def reverse(self) -> None:
-            self[:] = self[::-1]
-
-        def sort(self, **options: Any) -> None:
-            self[:] = sorted(self, **options)
-
-    return element, Cells
-
-
 def measure(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> None:
     """Report (length, comparisons, writes, steps) for each list, until one is not sorted."""
-    session = Session(program, setup)
     comparisons, writes = Meter(3 * setup["steps"]), [0]
-    element, cells = counting(type(lists[-1][0]), comparisons, writes)
+    element = counting_element(type(lists[-1][0]), comparisons.tick)
+    adopt = counting_lists(element, writes)
+    session = Session(program, setup, {ADOPT: adopt, "type": plain_type})
 
     def run() -> None:
         for given in lists:
+            a = adopt(list(map(element, given)))
             before = comparisons.count(), writes[0], session.meter.count()
-            output = session.sort(cells(map(element, given)))
+            output = session.sort(a)
             after = comparisons.count(), writes[0], session.meter.count()
             if session.plain(output, len(given)) != sorted(given, reverse=setup["reverse"]):
                 return
@@ -283,7 +245,7 @@ def measure(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> None
 
 def trace(program: Any, setup: dict[str, Any], given: list[Any], most: int) -> list[list[Any]]:
     """The list after each step that changed it, thinned out evenly to at most `most` frames."""
-    session = Session(program, setup)
+    session = Session(program, setup, {})
     a, frames = list(given), [list(given)]
     latest, changes, stride = list(given), 0, 1
 

@@ -109,11 +109,15 @@ def _regression_test(calls: list[Values], example: Example, subject: Subject) ->
         statements.append(f"a = {literal(values)}; {call}; assert first == {expected}")
         return "; ".join(statements)
     statements.append(f"a = {literal(values)}")
-    if style.reading == "argument" or not example.outcome.returns:
+    returned = example.outcome.returns and example.outcome.fault == "wrong"
+    if not style.known:
+        statements.append(f"result = {call}")
+        output = "(a if result is None else list(result))"
+    elif style.reading == "result" or (style.reading == "either" and returned):
+        output = f"list({result})"
+    else:
         statements.append(f"list({call})" if style.lazy else call)
         output = "a"
-    else:
-        output = f"list({result})"
     return "; ".join([*statements, f"assert {output} == {literal(subject.expected(values))}"])
 
 

@@ -9,7 +9,7 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from synth.verification.driver import CALL, STEP, WATCH
+from synth.verification.driver import ADOPT, CALL, STEP, WATCH
 from synth.verification.source import IMPORTS, parse
 
 # With only these imported, a program's future depends on its variables alone.
@@ -26,11 +26,13 @@ class Instrumented:
         return self.lines.get(line) if line else None
 
 
-def instrument(module: ast.Module, call: str, *, watch: bool = False) -> Instrumented:
+def instrument(module: ast.Module, call: str, *, watch: bool, count_writes: bool) -> Instrumented:
     """The module with steps counted, and with the call wrapped as a function of `a`."""
-    tree = copy.deepcopy(module)
+    tree: ast.AST = copy.deepcopy(module)
     if watch:
-        tree = _Watcher(tree).visit(tree)
+        tree = _Watcher(module).visit(tree)
+    if count_writes:
+        tree = _Adopter().visit(tree)
     tree = _Counter().visit(tree)
     text = ast.unparse(tree)
     pairs = zip(_statements(parse(text)), _statements(tree), strict=True)
@@ -86,6 +88,22 @@ class _Counter(ast.NodeTransformer):
             case ast.Call(ast.Attribute(ast.Name("time"), "sleep")):  # paces an animation
                 return _statement("pass", node)
         return self.generic_visit(node)
+
+
+class _Adopter(ast.NodeTransformer):
+    """Hands each new list to the driver, which counts what is written into it."""
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        self.generic_visit(node)
+        match node:
+            case (
+                ast.List(ctx=ast.Load())
+                | ast.ListComp()
+                | ast.Subscript(slice=ast.Slice(), ctx=ast.Load())
+                | ast.Call(ast.Name("list" | "sorted"))
+            ):
+                return ast.Call(ast.Name(ADOPT), [node], [])
+        return node
 
 
 class _Watcher(ast.NodeTransformer):

@@ -178,7 +178,9 @@ def _style(seen: list[tuple[Any, ...]], subject: Subject) -> Style:
     if not seen:
         return Style(known=False)
     lazy = any(row[3] for row in seen)
-    for part in (None, 0, 1, 2):
+    # A record such as (list, swaps) is always as long; a log of the list's states is not.
+    sizes = {len(row[2]) if isinstance(row[2], list) else 0 for row in seen}
+    for part in (None, *range(sizes.pop() if len(sizes) == 1 and not lazy else 0)):
         style = Style("result", part, lazy)
         rows = [(given, after, _output(style, after, value)) for given, after, value, _ in seen]
         if any(isinstance(out, list) and any(x in given for x in out) for given, _, out in rows):

@@ -1,10 +1,16 @@
 """Comparator networks, which the zero-one principle lets us prove."""
 
+import ast
 import re
+from typing import TYPE_CHECKING
 
 from synth.errors import InputError
 from synth.verification.failure import Failure
 from synth.verification.report import Report, summarize
+from synth.verification.source import parse
+
+if TYPE_CHECKING:
+    from synth.targets.network import Network
 
 # What a program has, and a list of pairs with a title or comments does not.
 PROGRAM = re.compile(
@@ -12,13 +18,16 @@ PROGRAM = re.compile(
     r"|\b(print|input)\(",
     re.MULTILINE,
 )
+UNPACKING = re.compile(r"\bx(\d\d?),?\s*\) = a$", re.MULTILINE)
+EXCHANGE = re.compile(r"if x(\d\d?) < x(\d\d?):")
 
 
 def verify_network(text: str, function: str | None, *, reverse: bool) -> Report | None:
     """None if the text is a program and not a network."""
     if function or PROGRAM.search(text):
-        return None
-    from synth.targets.network import count_inputs, read_network, refute
+        network = _exported(text) if UNPACKING.search(text) and not reverse else None
+        return _prove(network) if network and function in (None, network.goal.verb) else None
+    from synth.targets.network import read_network
 
     try:
         network = read_network(text)
@@ -26,6 +35,47 @@ def verify_network(text: str, function: str | None, *, reverse: bool) -> Report 
         raise InputError(f"found neither a Python function nor a network: {error}") from None
     if reverse:
         raise InputError("--reverse is for programs: a comparator puts the smaller value first")
+    return _prove(network)
+
+
+def _exported(text: str) -> "Network | None":
+    """The network of which this is exactly the Python export, comments and docstring aside."""
+    from synth.targets.network import Goal, Network
+    from synth.targets.network.export import to_python
+
+    inputs = int(UNPACKING.findall(text)[0]) + 1
+    pairs = tuple((int(first), int(second)) for second, first in EXCHANGE.findall(text))
+    ranks = re.findall(r"x(\d\d?)", text.partition("return [")[2])
+    runs = re.search(r"runs of (\d\d?) and (\d\d?)", " ".join(text.split()))
+    try:
+        goal = Goal.of(
+            inputs,
+            median="def median(" in text,
+            select=map(int, ranks) if ranks else None,
+            merge=(int(runs[1]), int(runs[2])) if runs else None,
+        )
+        network = Network(goal, pairs)
+        code = _code(text)
+    except (ValueError, SyntaxError):
+        return None
+    header, unpacking, *ending = _code(to_python(Network(goal, ())))
+    exchanges: list[str] = []
+    for i, j in pairs:
+        exchanges += f"    if x{j} < x{i}:", f"        x{i}, x{j} = (x{j}, x{i})"
+    return network if code == [header, unpacking, *exchanges, *ending] else None
+
+
+def _code(text: str) -> list[str]:
+    tree = parse(text.removeprefix("\ufeff"))
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef) and ast.get_docstring(node):
+            del node.body[0]
+    return ast.unparse(tree).splitlines()
+
+
+def _prove(network: "Network") -> Report:
+    from synth.targets.network import count_inputs, refute
+
     name = f"{network.size} comparators in {network.depth} layers"
     failing = refute(network)
     if failing is None:

@@ -36,7 +36,7 @@ class Cost:
     comparisons: int
     """Of one element with another."""
     writes: int
-    """Stores into the list that was passed. A swap is two."""
+    """Of an element into any list, copies included. A swap is two."""
     steps: int
     """Turns of loops, and calls of the sort's own functions."""
 
@@ -100,7 +100,7 @@ def measure(
 ) -> list[Cost]:
     """The cost at each length, for as long as the budget lasts and the output is right."""
     lists = [shaped(shape, length, subject.domain, subject.seed) for length in lengths]
-    result = subject.drive("measure", lists, steps=steps, cpu_s=cpu_s)
+    result = replace(subject, count_writes=True).drive("measure", lists, steps=steps, cpu_s=cpu_s)
     return [Cost(*counts) for counts in result.reports]
 
 

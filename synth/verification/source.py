@@ -18,6 +18,9 @@ IMPORTS = ast.Import, ast.ImportFrom
 # LeetCode imports these for its users, whose files therefore do not.
 LEETCODE = "random", "heapq", "bisect", "collections", "itertools", "functools", "math", "sys"
 
+DEEPEST = 100
+"""Levels of syntax. Copying and rewriting a tree take several stack frames for each."""
+
 MAIN_GUARD = re.compile(r"__name__ (==|in|is) |== __name__")
 
 # `def sort[T](a)` is only a type hint, but Python 3.11 cannot parse it.
@@ -49,6 +52,8 @@ class Source:
     def __init__(self, text: str) -> None:
         try:
             tree = parse(TYPE_PARAMETERS.sub(r"\1", text.removeprefix("\ufeff")))
+            if _depth(tree) > DEEPEST:
+                raise RecursionError
             self._mentioned = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
             self.statements = [_describe(node) for node in _top_level(_Unhint().visit(tree))]
         except SyntaxError as error:
@@ -110,6 +115,13 @@ def global_reads(source: str) -> frozenset[str]:
         for symbol in symbols
         if symbol.is_declared_global() or (symbol.is_global() and symbol.is_referenced())
     )
+
+
+def _depth(tree: ast.AST) -> int:
+    depth, level = 0, [tree]
+    while level := [child for node in level for child in ast.iter_child_nodes(node)]:
+        depth += 1
+    return depth
 
 
 class _Unhint(ast.NodeTransformer):

@@ -1,20 +1,21 @@
 """A sort as seen from outside the sandbox: something to send lists to."""
 
 import ast
+import inspect
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Literal
 
 from sandbox import Error, Job, Limits, Result, Sandbox
 from synth.errors import InputError
-from synth.verification import driver
+from synth.verification import counters, driver
 from synth.verification.domains import Domain, Values
 from synth.verification.instrument import Instrumented, imported_modules, instrument
 
-DRIVER = Path(driver.__file__).read_text(encoding="utf-8")
+DRIVER = re.sub(r"from synth.*", lambda _: inspect.getsource(counters), inspect.getsource(driver))
 
 WRONG = frozenset({"wrong", "overwritten", "raises", "recursion"})
 """Faults that need no second opinion."""
@@ -73,13 +74,15 @@ class Subject:
     style: Style = Style()
     tagged: bool = False
     """Equal elements must also keep their order."""
+    count_writes: bool = False
     watch_after: int | None = None
     """After so many steps, look for a loop that comes back to the same state."""
     spent_s: float = 0.0
 
     @cached_property
     def code(self) -> Instrumented:
-        return instrument(self.module, self.call, watch=self.watch_after is not None)
+        watch = self.watch_after is not None
+        return instrument(self.module, self.call, watch=watch, count_writes=self.count_writes)
 
     @cached_property
     def is_random(self) -> bool:

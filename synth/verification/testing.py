@@ -3,7 +3,7 @@
 import inspect
 import textwrap
 from collections.abc import Callable
-from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
 from synth.errors import InputError
@@ -13,7 +13,7 @@ from synth.verification.verify import verify_sort
 from synth.verification.wording import describe
 
 
-def assert_sorts(sort: Callable[..., Any] | str | PathLike[str], **options: Any) -> Report:
+def assert_sorts(sort: Callable[..., Any] | str | Path, **options: Any) -> Report:
     """Fail the test if the sort is refuted, or does not meet a requirement.
 
     `sort` is a function, a `FILE[:FUNCTION]`, or source. A function is not called here: its
@@ -25,7 +25,7 @@ def assert_sorts(sort: Callable[..., Any] | str | PathLike[str], **options: Any)
     elif isinstance(sort, str) and ("\n" in sort or sort.startswith("def ")):
         source, function = sort, None
     else:
-        source, function = read_sort(fspath(sort))
+        source, function = read_sort(str(sort))
     report = verify_sort(source, **{"function": function, "profile": False, **options})
     if not report.ok:
         raise AssertionError(describe(report))

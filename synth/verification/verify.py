@@ -57,13 +57,15 @@ def verify_sort(
         raise unknown("effort", effort, EFFORTS)
     if not isinstance(source, str):
         raise InputError(f"source must be the text of a file, not {type(source).__name__}")
+    if profile is None:
+        profile = effort == "full"
+    profiled = profile or bool({"stable", "nlogn"} & set(required))
     report = verify_network(source, function, reverse=reverse)
     if report is None:
         with borrowed(sandbox) as box:
             located = locate(
                 source, function, elements=elements, reverse=reverse, seed=seed, sandbox=box
             )
-            profiled = bool(required) or (effort == "full" if profile is None else profile)
             report = _verify(located, effort, profiled)
     if report.failure:
         return report

@@ -1,0 +1,154 @@
+import pytest
+
+from synth import InputError
+
+TWO_SORTS = """
+    def up_sort(a): return sorted(a)
+    def down_sort(a): return sorted(a)[::-1]
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "call", "style"),
+    [
+        ("def sort(a): a.sort()", "sort(a)", "in place"),
+        ("def sort(a): a.sort(); return a", "sort(a)", "in place and returns it"),
+        ("def sort(a): a.sort(); return len(a)", "sort(a)", "in place"),
+        ("def sort(a): a.sort(); return list(range(len(a)))", "sort(a)", "in place"),
+        ("def sort(a):\n for _ in a: yield a\n a.sort()", "sort(a)", "in place"),
+        ("def sort(a): yield from sorted(a)", "sort(a)", "yields"),
+        ("def sort(a): return tuple(sorted(a))", "sort(a)", "returns a list"),
+        ("def sort(a): return 7, sorted(a)", "sort(a)", "returns a list"),
+        ("def sort(a): b = sorted(a); a.clear(); return b", "sort(a)", "returns a list"),
+        ("ordenar = lambda l: sorted(l)", "ordenar(a)", "returns a list"),
+        ("def qs(a, lo, hi): a[lo:hi+1] = sorted(a[lo:hi+1])", "qs(a, 0, len(a) - 1)", "in place"),
+        ("def qs(l, r, xs): xs[l:r] = sorted(xs[l:r])", "qs(0, len(a), a)", "in place"),
+        ("def qs(n, i, j): n[i:j] = sorted(n[i:j])", "qs(a, 0, len(a))", "in place"),
+        ("def qs(v, de, ate): v[de:ate] = sorted(v[de:ate])", "qs(a, 0, len(a))", "in place"),
+        ("def sort(a, n): a[:n] = sorted(a[:n])", "sort(a, len(a))", "in place"),
+        ("def sort(a, *, reverse): a.sort(reverse=reverse)", "sort(a, reverse=False)", "in place"),
+        ("def sort[T: Ordered](a: list[T]) -> None: a.sort()", "sort(a)", "in place"),
+        ("class S:\n @staticmethod\n def run(a): a.sort()", "S.run(a)", "in place"),
+        (
+            "class S:\n def __init__(self, a): self.a = a\n def sort(self): self.a.sort()",
+            "S(a).sort()",
+            "in place",
+        ),
+    ],
+)
+def test_calling_conventions(verify, source, call, style):
+    report = verify(source)
+    assert (report.verdict, report.call, report.style) == ("passed", call, style)
+
+
+def test_a_students_file(verify):
+    report = verify('''
+        """Homework 3."""
+        from __future__ import annotations
+        import os, time, random
+        import matplotlib.pyplot as plt
+        from shapes import Comparable
+
+        GAPS = [1]
+        while GAPS[-1] < 20:
+            GAPS.append(3 * GAPS[-1] + 1)
+        GAPS.reverse()
+        n = int(input("How many? "))
+        arr = [random.random() for _ in range(n)]
+
+        def is_sorted(arr):
+            return all(x <= y for x, y in zip(arr, arr[1:]))
+
+        def gap_sort(arr, gap=1):
+            n = len(arr)
+            for i in range(gap, n):
+                while i >= gap and arr[i] < arr[i - gap]:
+                    arr[i], arr[i - gap] = arr[i - gap], arr[i]
+                    gap_sort.swaps += 1
+                    i -= gap
+
+        def shell_sort(arr: list[Comparable]) -> List[int]:
+            """
+            >>> shell_sort([2, 1])
+            [1, 2]
+            """
+            arr = list(arr)
+            for gap in GAPS:
+                gap_sort(arr, gap)
+                print("after gap", gap, arr * 100)
+                time.sleep(1)
+            return arr
+
+        gap_sort.swaps = 0
+
+        def time_sort(arr):
+            shell_sort(arr)
+
+        list = shell_sort(arr)
+        range = max(arr) - min(arr)
+        plt.plot(arr)
+        open(os.devnull, "w").write("done")
+        while True:
+            pass
+
+        if __name__ == "__main__":
+            import doctest
+            doctest.testmod()
+            print(shell_sort(input().split()))
+    ''')
+    assert (report.verdict, report.function) == ("passed", "shell_sort")
+
+
+def test_a_leetcode_answer_with_its_implied_imports(verify):
+    report = verify("""
+        class Solution:
+            def sortArray(self, nums: List[int]) -> List[int]:
+                random.shuffle(nums)
+                return self.heapSort(nums)
+
+            def heapSort(self, nums):
+                heapify(nums)
+                return [heapq.heappop(nums) for _ in range(len(nums))]
+
+            def abandonedSort(self, nums):
+                return nums
+    """)
+    assert (report.verdict, report.call) == ("passed", "Solution().sortArray(a)")
+
+
+def test_a_missing_import_is_a_fault_anywhere_else(verify):
+    report = verify("def sort(a):\n    random.shuffle(a)\n    a.sort()")
+    assert "NameError at line 2" in report.failure.message
+
+
+def test_a_broken_sort_is_not_mistaken_for_its_working_helper(verify):
+    report = verify("""
+        def small_sort(a): return sorted(a)
+        def split(a): return small_sort(a[:2]), small_sort(a[2:])
+        def hybrid_sort(a): return sum(split(a), [])
+    """)
+    assert (report.verdict, report.function) == ("refuted", "hybrid_sort")
+
+
+def test_several_sorts_are_listed_and_one_can_be_named(verify):
+    with pytest.raises(InputError, match="FILE:FUNCTION: up_sort, down_sort"):
+        verify(TWO_SORTS)
+    with pytest.raises(InputError, match="did you mean 'up_sort'"):
+        verify(TWO_SORTS, function="upsort")
+    assert verify(TWO_SORTS, function="down_sort").verdict == "refuted"
+    assert verify(TWO_SORTS, function="down_sort(a)[::-1]").verdict == "passed"
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("", "neither a Python function nor a network"),
+        ("a = [2, 1]\nprint(sorted(a))", "no sort found"),
+        ("def main():\n    pass", "no sort found"),
+        ("def sort(a, canvas):\n    canvas.draw()\n    a.sort()", "cannot tell how to call sort"),
+        ("n = int(input())\ndef sort(a): return sorted(a[:n])", "top-level code.*line 1: EOFError"),
+    ],
+)
+def test_files_with_nothing_to_verify(verify, source, reason):
+    with pytest.raises(InputError, match=reason):
+        verify(source)

@@ -1,0 +1,231 @@
+import subprocess
+import sys
+from textwrap import dedent
+
+import pytest
+
+from benchmarks.verifying import FAULTS, faulty_source
+from synth import InputError
+
+HYBRID = """
+    def sort(a):
+        if len(a) <= 40:
+            return sorted(a)
+        left, right = sort(a[:20]), sort(a[20:])
+        out, i, j = [], 0, 0
+        while i < len(left) and j < len(right):
+            if left[i] < right[j]:
+                out.append(left[i])
+                i += 1
+            elif right[j] < left[i]:
+                out.append(right[j])
+                j += 1
+            else:
+                out.append(left[i])
+        return out + left[i:] + right[j:]
+"""
+
+
+def fails_in_cpython(source, report):
+    script = f"{dedent(source)}\n{report.failure.test}"
+    done = subprocess.run([sys.executable, "-IS", "-c", script], capture_output=True, text=True)
+    assert "SyntaxError" not in done.stderr
+    assert "NameError" not in done.stderr
+    return done.returncode == 1
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_known_faults_get_their_smallest_input_and_a_test_that_fails(verify, name):
+    source = faulty_source(name)
+    effort = "full" if name == "deep_recursion" else "light"
+    report = verify(source, effort=effort, seed=3)
+    assert FAULTS[name](report), report
+    if name not in ("cubic", "stuck_on_ties"):
+        assert fails_in_cpython(source, report)
+
+
+def test_the_regression_test_passes_once_the_sort_is_mended(verify):
+    source = faulty_source("loses_ties")
+    test = verify(source).failure.test
+    exec(source.replace("pivot, *", "*[pivot] * a.count(pivot), *") + test, {})
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "smallest"),
+    [
+        ("return a", "unordered", [1, 0]),
+        ("return sorted(set(a))", "not a permutation", [0, 0]),
+        ("return [0] * len(a)", "not a permutation", [1]),
+        ("return sorted(a) if len(a) != 1 else None", "not a list", [0]),
+        ("a.sort(); return a[1:]", "not a permutation", [0]),
+        ("return sorted(a, key=abs)", "unordered", [-1, 0]),
+        ("return sorted(a, key=str)", "unordered", [-2, -1]),
+        ("return [x for x in sorted(a) if x < 10**9]", "not a permutation", [10**9]),
+        ("return sorted(a) if len(a) < 3 else exit()", "raises", [0, 0, 0]),
+        ("return sorted(a)[:200]", "not a permutation", [0] * 201),
+        ("return sorted(a) if len(a) != 97 else a[:1]", "not a permutation", None),
+        ("a.sort(); return a if len(a) < 2 else [0] * 10**12", "memory", [0, 0]),
+        ("a.sort(); [0 for _ in range(10**12 * (len(a) == 2))]", "timeout", [0, 0]),
+    ],
+)
+def test_kinds_of_failure(verify, body, kind, smallest):
+    report = verify(f"def sort(a): {body}", effort="light" if smallest else "full")
+    assert (report.verdict, report.failure.kind) == ("refuted", kind)
+    assert report.counterexample == (smallest or [0] * 97)
+
+
+@pytest.mark.parametrize("base", ["object", "int", "list"])
+def test_output_that_claims_to_equal_everything_is_refuted(verify, base):
+    result = "Liar()" if base == "list" else "[Liar() for _ in a]"
+    report = verify(f"""
+        class Liar({base}):
+            def __eq__(self, other): return True
+            def __ne__(self, other): return False
+        def sort(a): return {result}
+    """)
+    assert report.verdict == "refuted"
+
+
+def test_a_result_that_the_next_call_overwrites(verify):
+    source = """
+        BUFFER = []
+        def sort(a):
+            BUFFER[:] = sorted(a)
+            return BUFFER
+    """
+    report = verify(source)
+    assert report.failure.kind == "interference"
+    assert fails_in_cpython(source, report)
+
+
+def test_state_that_takes_many_calls_to_go_wrong(verify):
+    source = """
+        calls = 0
+        def sort(a):
+            global calls
+            calls += 1
+            return sorted(a) if calls < 12 else None
+    """
+    report = verify(source)
+    assert (report.failure.kind, len(report.failure.earlier)) == ("interference", 11)
+    assert fails_in_cpython(source, report)
+
+
+def test_a_fault_that_depends_on_luck_is_not_blamed_on_earlier_calls(verify):
+    report = verify("""
+        import random
+        def sort(a):
+            return sorted(a) if random.random() < 0.7 else a
+    """)
+    assert (report.failure.kind, report.counterexample) == ("unordered", [1, 0])
+
+
+def test_a_loop_that_repeats_its_state_refutes_at_any_length(verify):
+    report = verify(HYBRID)
+    assert (report.failure.kind, len(report.counterexample)) == ("endless", 41)
+    assert "line 7" in report.failure.message
+
+
+def test_a_long_list_that_only_times_out_caps_the_length(verify):
+    report = verify("""
+        def sort(a):
+            turns = 0
+            while len(a) == 65 and turns < 10**9:
+                turns += 1
+            return sorted(a)
+    """)
+    assert (report.verdict, report.longest) == ("passed", 64)
+    assert "did not finish a list of 65" in report.summary
+
+
+def test_a_tiny_list_is_retried_with_a_larger_limit(verify):
+    report = verify("""
+        def sort(a):
+            for _ in range(3_000_000 if a == [1, 1, 0] else 0):
+                pass
+            return sorted(a)
+    """)
+    assert report.verdict == "passed"
+    assert "every ordering of up to 2," in report.summary
+
+
+def test_a_sort_cannot_swallow_its_limit(verify):
+    report = verify("""
+        def sort(a):
+            try:
+                for _ in range(10**12 if len(a) == 3 else 0):
+                    pass
+            except BaseException:
+                pass
+            return sorted(a)
+    """)
+    assert (report.failure.kind, report.counterexample) == ("timeout", [0, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("prelude", "depth", "verdict"),
+    [("", 990, "passed"), ("", 1001, "refuted"), ("sys.setrecursionlimit(5000)", 3000, "passed")],
+)
+def test_the_recursion_limit_is_cpythons(verify, prelude, depth, verdict):
+    report = verify(f"""
+        import sys
+        {prelude}
+        def dive(depth): return depth and dive(depth - 1)
+        def sort(a):
+            dive({depth} if len(a) == 66 else 0)
+            return sorted(a)
+    """)
+    assert report.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("elements", "body", "smallest"),
+    [
+        ("naturals", "return [x for x in sorted(a) if 0 <= x <= 1000]", None),
+        ("naturals", "return [x for x in sorted(a) if x < 1000]", [1000]),
+        ("floats", "return sorted(a)", None),
+        ("floats", "return sorted(a, key=int)", [0.5, 0.0]),
+        ("floats", "return [x for x in sorted(a) if x < float('inf')]", [float("inf")]),
+        ("strings", "return sorted(a)", None),
+        ("strings", "return sorted(a, key=str.lower)", ["a", "A"]),
+        ("strings", "return sorted(a, key=lambda s: s[0])", [""]),
+    ],
+)
+def test_elements(verify, elements, body, smallest):
+    source = f"def sort(a): {body}"
+    report = verify(source, elements=elements)
+    assert report.counterexample == smallest
+    assert smallest is None or fails_in_cpython(source, report)
+
+
+def test_reverse(verify):
+    source = "def sort(a): a.sort(reverse=True)"
+    assert verify(source, reverse=True).verdict == "passed"
+    report = verify(source)
+    assert report.counterexample == [0, 1]
+    assert "--reverse" in report.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("x = 1\n\n\ndef sort(a):\n    return open('f')", "line 5.*open"),
+        ("import os\ndef sort(a): return sorted(a)", "line 1.*os"),
+        ("import numpy as np\ndef sort(a): return np.sort(a)", "numpy"),
+        ("import math\n\ndef sort(a):\n    setattr(math, 'pi', 3)", "line 4"),
+        ("def sort(a):\n    print 'a'", "line 2: SyntaxError"),
+        ("def sort(a):\n    return a\0", "null bytes"),
+        ("def sort(a): return " + "-" * 3000 + "a", "nested"),
+        ("def sort(a): return a" + " + a" * 600, "nested"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_source_that_cannot_run_is_an_error_and_not_a_refutation(verify, source, reason):
+    with pytest.raises(InputError, match=reason):
+        verify(source)
+
+
+@pytest.mark.parametrize("option", ["elements", "effort", "require"])
+def test_unknown_options(verify, option):
+    with pytest.raises(InputError, match="unknown"):
+        verify("def sort(a): a.sort()", **{option: "other"})
