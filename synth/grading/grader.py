@@ -1,5 +1,6 @@
 """Grading answers in memory, on warm workers."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -161,7 +162,7 @@ def _reported_failure(report: dict[str, Any], harness: Harness) -> Failure:
         where = f"line {report['line']}: " if report["line"] else ""
         detail = f"{where}{kind}: {message}".removesuffix(": ")
         return Failure(cause=_CAUSES.get(kind, kind), message=message, detail=detail, test=test)
-    (expected, expected_text), (actual, actual_text) = report["values"]
+    (expected_text, expected), (actual_text, actual) = (_shown(*v) for v in report["values"])
     return Failure(
         cause="wrong answer",
         message=message,
@@ -170,3 +171,11 @@ def _reported_failure(report: dict[str, Any], harness: Harness) -> Failure:
         expected=expected,
         actual=actual,
     )
+
+
+def _shown(text: str, *value: Any) -> tuple[str, Any]:
+    """The text stands in for a value that could not travel. Addresses would differ run to run."""
+    if value:
+        return text, value[0]
+    text = re.sub(r" at 0x[0-9a-f]+", "", text)
+    return text, text

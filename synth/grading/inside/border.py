@@ -6,13 +6,15 @@ with values that the answer cannot have rigged.
 
 from __future__ import annotations
 
-from collections import deque, namedtuple
-from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import getcontext, setcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from synth.grading.inside.copying import ATOMS, Trip, all_atoms, same_parts
-from synth.grading.inside.handles import handle_class
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Sequence
+
+    from synth.grading.inside.objects import Objects
 
 LOANS = 32
 """How many containers read from handles are watched, so that `node.children.append(x)` works."""
@@ -31,31 +33,28 @@ class Gate:
         self.wary = wary
         self.originals: dict[int, Any] = {}  # the far object, by the id of its stand-in
         self.stand_ins: dict[int, Any] = {}  # and the reverse
-        self.record_classes: dict[int, tuple[Any, Any]] = {}
         self.kept: list[Any] = []
-        self.named: list[Any] = []
-        self.loans: deque[tuple[Trip, list[list[Any]]]] = deque(maxlen=LOANS)
+        self.named: list[Any] = []  # the answer's classes that the tests use by name
+        self.loans: list[tuple[Trip, list[list[Any]]]] = []
         self.calls = 0
         self.context = getcontext().copy()
-        self.handle_class: Any = None
-        self.numpy: Any = None
+        self.loaded: Objects | None = None
 
     def call(
         self,
         function: Callable[..., Any],
         args: Sequence[Any],
-        kwargs: Mapping[str, Any] | None = None,
+        kwargs: dict[str, Any] | None = None,
         *,
         lend: bool = False,
     ) -> Any:
         """Call a function on the far side. What it changes in its arguments is copied back."""
         self.calls += 1
-        if self.loans:
-            self.settle_loans()
+        self.settle_loans()
         outward = None
         if kwargs or not all_atoms(args):
             outward = Trip(self.back)
-            args, kwargs = outward.carry([tuple(args), dict(kwargs or {})])
+            args, kwargs = outward.carry([tuple(args), kwargs or None])
         # Decimal arithmetic obeys a global context, which the far side must not get to set.
         context = getcontext()
         setcontext(self.context)
@@ -87,6 +86,7 @@ class Gate:
         else:
             if lend and trip.mutables:
                 self.loans.append((trip, [trip.parts(copy) for _, copy in trip.mutables]))
+                del self.loans[:-LOANS]
             return value
         raise TypeError(f"a value could not be read: {reason}")
 
@@ -97,82 +97,18 @@ class Gate:
                 snapshots[:] = now
                 Trip(self.back, trip).carry([])
 
-    def handle(self, value: Any) -> Any:
-        if id(value) not in self.stand_ins:
-            self.handle_class = self.handle_class or handle_class(self)
-            self.remember(value, self.handle_class())
-        return self.stand_ins[id(value)]
-
     def remember(self, original: Any, stand_in: Any) -> Any:
         self.kept.append(stand_in)  # or its id could be used again
         self.originals[id(stand_in)], self.stand_ins[id(original)] = original, stand_in
         return stand_in
 
-    def as_plain(self, handle: Any) -> Any:
-        """The contents of a named subclass of `list`, say. Any other handle is returned as is."""
-        trip = Trip(self)
-        plain = trip.plain(self.originals[id(handle)])
-        trip.carry([])
-        return plain
+    def objects(self) -> Objects:
+        """Loaded only if needed: a fresh process pays for every definition that it runs."""
+        if self.loaded is None:
+            from synth.grading.inside.objects import Objects
 
-    def is_named(self, kind: Any) -> bool:
-        """Whether the tests build this class by name, and so expect it to have its own ways."""
-        return any(type.__subclasscheck__(named, kind) for named in self.named)
-
-    def twin(self, kind: Any) -> Any:
-        """The near side's copy of a class of the prompt, or None."""
-        if not self.shared_classes or kind.__name__ not in self.shared_classes:
-            return None
-        twin = self.near.get(kind.__name__)
-        return twin if issubclass(type(twin), type) and self.program.owns(twin) else None
-
-    def carry_class(self, kind: Any) -> Any:
-        if id(kind) in self.back.originals:
-            return self.back.originals[id(kind)]
-        if not self.program.owns(kind):
-            return kind
-        if twin := self.twin(kind):
-            return twin
-        if not issubclass(kind, BaseException):
-            return self.handle(kind)
-        return self.stand_ins.get(id(kind)) or self.remember(kind, self.mirror(kind))
-
-    def mirror(self, kind: Any) -> Any:
-        """An exception class with the same ancestry, because `except` cannot take a handle."""
-        ancestors = [base for base in type.mro(kind)[1:] if issubclass(base, BaseException)]
-        gate = self
-
-        class Mirror(*map(self.carry_class, ancestors)):  # type: ignore[misc]
-            def __str__(self) -> Any:
-                if id(self) not in gate.originals:
-                    return BaseException.__str__(self)
-                return gate.call(str, (self,))
-
-        return type("".join([kind.__name__, ""]), (Mirror,), {})
-
-    def record_class(self, kind: Any) -> Any:
-        """A named tuple with the same fields, and none of the methods."""
-        if id(kind) not in self.record_classes:
-            copy = namedtuple(kind.__name__, kind._fields, rename=True)  # type: ignore[misc]
-            self.record_classes[id(kind)] = copy, kind
-        return self.record_classes[id(kind)][0]
-
-    def copy_array(self, value: Any) -> Any:
-        """A copy of a numpy array or scalar, in a sandbox that allows numpy. Otherwise None."""
-        if not hasattr(type(value), "dtype"):
-            return None
-        if self.numpy is None:
-            try:
-                self.numpy = self.back.numpy = self.program.load("import numpy")["numpy"]
-            except (ImportError, self.program.PolicyError):
-                return None
-        if not issubclass(type(value), (self.numpy.ndarray, self.numpy.generic)):
-            return None
-        copy = self.numpy.array(value)
-        return None if copy.dtype.hasobject else copy
-
-    def is_array(self, value: Any) -> bool:
-        return self.numpy is not None and issubclass(type(value), self.numpy.ndarray)
+            self.loaded = Objects(self)
+        return self.loaded
 
 
 def open_border(

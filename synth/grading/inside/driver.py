@@ -2,24 +2,15 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from synth.grading.inside.border import open_border
 
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 SHOWN = 10_000
 """A value whose `repr` is longer than this is reported as the start of that text."""
-
-
-class Miss:
-    """The message of a failed assert, with the two values that differed."""
-
-    def __init__(self, actual: Any, expected: Any, message: Any = "") -> None:
-        self.actual, self.expected, self.message = actual, expected, message
-
-    def __str__(self) -> str:
-        return str(self.message)
 
 
 class Exam:
@@ -30,6 +21,7 @@ class Exam:
         self.gate = open_border(program, self.tests, self.answer, shared_classes)
         self.number: int | None = None
         self.returned: Any = None
+        self.missed: tuple[Any, Any] | None = None
         self.failed = False
 
     def load_answer(self) -> None:
@@ -66,7 +58,7 @@ class Exam:
         """What the rewritten tests call, and the builtins that have to see through handles."""
         return {
             "_test": self.test,
-            "_miss": Miss,
+            "_miss": self.miss,
             "_returned": lambda: self.returned,
             "_snapshot": snapshot,
             "isinstance": self.seeing_through(isinstance),
@@ -75,7 +67,7 @@ class Exam:
 
     def seeing_through(self, question: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
         def far(kind: Any) -> Any:
-            twin = self.gate.back.twin(kind) if isinstance(kind, type) else None
+            twin = self.gate.back.objects().twin(kind) if isinstance(kind, type) else None
             return twin or self.gate.originals.get(id(kind), kind)
 
         def ask(value: Any, kinds: Any) -> bool:
@@ -83,9 +75,15 @@ class Exam:
                 return any(ask(value, kind) for kind in kinds)
             if id(value) in self.gate.originals:
                 return question(self.gate.originals[id(value)], far(kinds))
-            return type(kinds) is not self.gate.handle_class and question(value, kinds)
+            is_handle = id(kinds) in self.gate.originals and not isinstance(kinds, type)
+            return not is_handle and question(value, kinds)
 
         return ask
+
+    def miss(self, actual: Any, expected: Any, message: Any = "") -> Any:
+        """An assert is failing, and asks for its message."""
+        self.missed = expected, actual
+        return message
 
     def test(self, number: int) -> Exam:
         self.number = number
@@ -110,24 +108,20 @@ class Exam:
         self.failed = True
         kind, message, line = self.program.describe(self.gate.originals.get(id(error), error))
         failure = {"number": self.number, "type": kind, "message": message, "line": line}
-        if type(error) is AssertionError and error.args and type(error.args[0]) is Miss:
-            miss = error.args[0]
-            failure["values"] = self.shown(miss.expected), self.shown(miss.actual)
+        if self.missed and type(error) is AssertionError and id(error) not in self.gate.originals:
+            failure["values"] = [self.shown(value) for value in self.missed]
         self.program.report(failure)
 
-    def shown(self, value: Any) -> tuple[Any, str]:
-        """A value as plain data where it can travel as such, and as text."""
+    def shown(self, value: Any) -> tuple[Any, ...]:
+        """A value as text and, if it is plain data of a modest size, as itself."""
+        text = "<a value that cannot be shown>"
         try:
-            text = re.sub(r" at 0x[0-9a-f]+", "", repr(value))
+            text = repr(value)
+            if len(text) > SHOWN:
+                return (text[:SHOWN] + "...",)
+            return text, self.program.plain(value)
         except Exception:
-            text = "<a value that cannot be shown>"
-            return text, text
-        if len(text) > SHOWN:
-            return (text[:SHOWN] + "...",) * 2
-        try:
-            return self.program.plain(value), text
-        except (TypeError, ValueError, RecursionError):
-            return text, text
+            return (text,)
 
 
 def snapshot(value: Any) -> Any:

@@ -8,17 +8,19 @@ from __future__ import annotations
 
 import copy
 import operator
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from synth.grading.inside.border import Gate
+    from collections.abc import Callable
+
+    from synth.grading.inside.objects import Objects
 
 PLAIN_TYPES = (str, bytes, list, dict, set, float, int)
 
 
-def handle_class(gate: Gate) -> Any:
+def handle_class(objects: Objects) -> Any:
     """A class for each gate, so that neither side can patch the other's. Instances are empty."""
+    gate = objects.gate
 
     def passed_on(operation: Callable[..., Any]) -> Any:
         return lambda *operands: gate.call(operation, operands)
@@ -33,7 +35,7 @@ def handle_class(gate: Gate) -> Any:
 
     def for_named(operation: Callable[..., Any], otherwise: Callable[..., Any]) -> Any:
         def method(self: Any, other: Any) -> Any:
-            if gate.wary and not gate.is_named(type(gate.originals[id(self)])):
+            if gate.wary and not objects.is_named(type(gate.originals[id(self)])):
                 return otherwise(self, other)
             return gate.call(operation, (self, other))
 
@@ -46,7 +48,7 @@ def handle_class(gate: Gate) -> Any:
         def __getattr__(self, name: str) -> Any:
             target = gate.originals[id(self)]
             is_hook = name.startswith("__") and name not in ("__name__", "__doc__")
-            if is_hook or (gate.wary and _poses_as_plain(gate, target, name)):
+            if is_hook or (gate.wary and _poses_as_plain(objects, target, name)):
                 raise AttributeError(f"{type(target).__name__!r} object has no attribute {name!r}")
             return gate.call(getattr, (self, name), lend=True)
 
@@ -58,7 +60,7 @@ def handle_class(gate: Gate) -> Any:
                 return gate.call(operator.eq, (self, other))
             if id(other) in gate.originals:
                 return self is other or gate.call(_honestly_equal, (self, other))
-            plain = gate.as_plain(self)
+            plain = objects.as_plain(self)
             return plain is not self and plain == other
 
         def __deepcopy__(self, memo: object) -> Any:
@@ -101,13 +103,13 @@ def _has_item(handle: Any, wanted: Any) -> bool:
     return any(item == wanted for item in handle)
 
 
-def _poses_as_plain(gate: Gate, target: Any, name: str) -> bool:
+def _poses_as_plain(objects: Objects, target: Any, name: str) -> bool:
     """Whether a test that expects a string or a list is about to ask an impostor's opinion."""
     kind = type(target)
-    if issubclass(kind, type) or gate.is_named(kind):
+    if issubclass(kind, type) or objects.is_named(kind):
         return False
     return any(hasattr(plain, name) for plain in PLAIN_TYPES) and (
-        gate.program.owns(kind) and callable(getattr(target, name, None))
+        objects.program.owns(kind) and callable(getattr(target, name, None))
     )
 
 
