@@ -2,11 +2,17 @@
 
 import logging
 import os
+import socket
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, Self, TypeVar
+from unittest.mock import patch
+from urllib.parse import urlsplit
 
+from synth.compiled import Cores
 from synth.errors import InputError
 from synth.plugins import MODULE_PREFIX
 
@@ -28,15 +34,7 @@ class Cluster:
         self._connected_here = False
 
     def __enter__(self) -> Self:
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        if self._address == "local":
-            # Ray runs whatever it is sent, so a cluster of our own listens on loopback alone.
-            os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-        try:
-            import ray
-        except ImportError:
-            raise InputError("--ray needs Ray; run: pip install 'synthbox[ray]'") from None
-        self._ray: Any = ray
+        self._ray = ray = _import_ray()
         if not ray.is_initialized():
             self._connect()
         for name, module in list(sys.modules.items()):
@@ -61,39 +59,66 @@ class Cluster:
         """
         shared, ahead = self._ray.put(function), 4 * self.cpus
         pending: deque[Any] = deque()
-        try:
-            for item in items:
-                pending.append(self._call.remote(shared, item))
-                if len(pending) > ahead:
-                    yield self._take(pending)
-            while pending:
-                yield self._take(pending)
-        finally:
-            for call in pending if self._ray.is_initialized() else ():
-                self._ray.cancel(call)
+        # Calls left pending are not cancelled: Ray can abort if one ends as it is being cancelled.
+        for item in items:
+            pending.append(self._call.remote(shared, item))
+            if len(pending) > ahead:
+                yield self._value(pending.popleft())
+        while pending:
+            yield self._value(pending.popleft())
 
-    def _take(self, pending: deque[Any]) -> Any:
+    def _value(self, call: Any) -> Any:
         try:
-            value = self._ray.get(pending[0])
+            return self._ray.get(call)
         except self._ray.exceptions.RayTaskError as error:
             raise error.cause from error
         except self._ray.exceptions.RayError as error:
             raise InputError(f"the Ray cluster failed: {error}") from None
-        pending.popleft()
-        return value
 
     def _connect(self) -> None:
-        own = {"include_dashboard": False, "num_cpus": self._workers}
+        connect = partial(self._ray.init, logging_level=logging.ERROR, log_to_driver=False)
         try:
-            self._ray.init(
-                self._address,
-                logging_level=logging.ERROR,
-                log_to_driver=False,
-                **(own if self._address == "local" else {}),
-            )
-        except (ConnectionError, ValueError) as error:
-            raise InputError(f"cannot reach Ray at {self._address}: {error}") from None
+            if self._address == "local":
+                with private_nodes():
+                    connect("local", include_dashboard=False, num_cpus=Cores(self._workers).workers)
+            else:
+                _knock(self._address)
+                connect(self._address)
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot reach Ray at {self._address!r}: {error}") from None
         self._connected_here = True
+
+
+@contextmanager
+def private_nodes() -> Iterator[None]:
+    """Ray nodes started in here listen on loopback alone, and call no other machine."""
+    _import_ray()
+    settings = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    with (
+        patch.dict(os.environ, settings),
+        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        # Even with reporting and the dashboard off, this process would ask the cloud's metadata
+        # service where it is. Ray has no switch for that, and nothing here needs the process.
+        patch("ray._private.node.Node.start_api_server"),
+    ):
+        yield
+
+
+def _import_ray() -> Any:
+    try:
+        import ray
+    except ImportError:
+        raise InputError("--ray needs Ray; run: pip install 'synthbox[ray]'") from None
+    return ray
+
+
+def _knock(address: str) -> None:
+    """Ray would retry a wrong address for minutes, or start a cluster for an empty one."""
+    if address != "auto":
+        url = urlsplit(address if "://" in address else f"//{address}")
+        if not (url.hostname and url.port):
+            raise ValueError("an address is HOST:PORT, ray://HOST:PORT, auto or local")
+        socket.create_connection((url.hostname, url.port), timeout=10).close()
 
 
 def _call(function: Callable[[Item], Value], item: Item) -> Value:

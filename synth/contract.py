@@ -156,6 +156,7 @@ class Target(Protocol):
     - `conclude(finding, turn) -> Finding`: a last, slower look at each program to be reported;
     - `picture(finding) -> bytes`: a PNG, GIF or SVG of the program, for reports;
     - `describe(finding) -> str`: more lines to show under the result;
+    - `baselines`: scores to draw the learning curve against, by name;
     - `show_source`: false if the program is too long to print;
     - `exports(finding) -> dict[str, str]`: more files for the run folder, by name;
     - `close()`: called when the search ends.

@@ -42,3 +42,26 @@ def synth_cli(capsys):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def two_nodes():
+    """A real Ray cluster on loopback: a head and a worker with one core each.
+
+    Connect to its `address`. `kill_worker()` kills the second node outright.
+    """
+    pytest.importorskip("ray")
+    from ray.cluster_utils import Cluster
+
+    from synth.cluster import private_nodes
+
+    quick_to_notice = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 500}
+    with private_nodes():
+        cluster = Cluster(enable_token_auth=False)
+        try:
+            cluster.add_node(include_dashboard=False, _system_config=quick_to_notice)
+            worker = cluster.add_node()
+            cluster.kill_worker = lambda: cluster.remove_node(worker, allow_graceful=False)
+            yield cluster
+        finally:
+            cluster.shutdown()

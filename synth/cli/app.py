@@ -1,5 +1,6 @@
 """What the `synth` and `robby` commands share: their consoles, and how they end."""
 
+import re
 import sys
 
 from cyclopts import App, CycloptsError, Parameter
@@ -13,6 +14,11 @@ notices = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 invocation: list[str] = []
 """The words of the command that is running, for its run folder."""
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out, so that users' text cannot drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 
 def build_app(name: str, summary: str, package: str, commands: dict[str, str]) -> App:
@@ -37,7 +43,7 @@ def run_app(app: App, arguments: list[str] | None) -> int:
     try:
         return app(arguments, exit_on_error=False, print_error=False) or 0
     except (CycloptsError, InputError) as error:
-        print(f"{app.name[0]}: {error}", file=sys.stderr)
+        print(printable(f"{app.name[0]}: {error}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

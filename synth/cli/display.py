@@ -1,6 +1,5 @@
 """A search on the terminal: its progress while it runs, and its result."""
 
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from synth.cli.app import notices, results
+from synth.cli.app import notices, printable, results
 from synth.contract import Target
 from synth.runs.codec import to_json
 from synth.runs.outcome import Outcome
@@ -71,11 +70,6 @@ def show_outcome(outcome: Outcome, target: Target, *, as_json: bool) -> int:
     if outcome.run:
         _say(f"Saved in {outcome.run}", "dim")
     return int(not outcome.found)
-
-
-def printable(text: str) -> str:
-    """With control characters spelt out, so that users' text cannot drive the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 
 def _say(text: str, style: str = "") -> None:

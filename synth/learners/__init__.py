@@ -1,8 +1,9 @@
 """The learners by name, and their settings. Each is imported only when it is chosen."""
 
+import ast
 import dataclasses
-import json
 from collections.abc import Mapping
+from contextlib import suppress
 from copy import deepcopy
 from pkgutil import resolve_name
 from typing import Any, cast, get_type_hints
@@ -25,7 +26,9 @@ LEARNERS = {
 
 
 def choose_learner(
-    target: Target, learner: Learner | str | None = None, settings: Mapping[str, Any] | None = None
+    target: Target | None,
+    learner: Learner | str | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> Learner:
     """The learner that a name, a `FILE.py:NAME` or None (the target's default) stands for.
 
@@ -76,17 +79,10 @@ def _with_settings(learner: Any, settings: Mapping[str, Any]) -> Learner:
 
 def _convert(value: Any, kind: Any) -> Any:
     """From the command line a value comes as text: `0.5`, `.5`, `true`, `10_000` or `64,64`."""
-    readings = [value]
     if isinstance(value, str):
-        parsers: list[Any] = [int, float, json.loads, lambda text: json.loads(f"[{text}]")]
-        for parse in parsers:
-            try:
-                readings.append(parse("null" if value == "None" else value))
-            except ValueError:
-                continue
-    for reading in readings[1:] if kind is not str else ():
-        try:
-            return msgspec.convert(reading, kind, strict=False)
-        except msgspec.ValidationError:
-            continue
+        if value.lower().lstrip("+-") == "nan":
+            raise TypeError("that is not a number")
+        for literal in (value, f"[{value}]"):
+            with suppress(ValueError, SyntaxError, msgspec.ValidationError):
+                return msgspec.convert(ast.literal_eval(literal), kind, strict=False)
     return msgspec.convert(value, kind, strict=False)

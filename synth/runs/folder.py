@@ -101,9 +101,9 @@ class RunFolder:
         self._write(EVENTS, b"".join(map(to_json, outcome.events)))
         self._write(RESULT, to_json(result, indent=0))
 
-    def write_exports(self, files: dict[str, str]) -> None:
-        for name, text in files.items():
-            self._write(name, text.encode())
+    def write_extras(self, files: dict[str, bytes]) -> None:
+        for name, data in files.items():
+            self._write(name, data)
 
     def read_plan(self) -> Plan:
         if not (self.path / PLAN).exists():
@@ -177,6 +177,7 @@ class RunFolder:
     def _discard(self) -> None:
         with suppress(OSError):
             for path in [
+                self.path / LOCK,
                 *self.path.glob("checkpoint-*.npz"),
                 *map(self.path.joinpath, self._written),
             ]:

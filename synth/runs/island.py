@@ -32,6 +32,10 @@ VERIFIED_A_ROUND = 4
 _START, _ROUND, _CONCLUSION = range(3)
 
 
+class Mismatch(InputError):
+    """This learner cannot work on this target."""
+
+
 @dataclass(frozen=True)
 class Charter:
     """All that sets one island's course, besides its target and learner."""
@@ -59,7 +63,10 @@ class Island:
         self._in_range = name_of(learner) in LEARNERS
         if "improve" in getattr(learner, "needs", ()) and not hasattr(target, "improve"):
             raise self._unmet("a local improvement (`improve`)")
-        learner.start(self.space, charter.rng(_START))
+        try:
+            learner.start(self.space, charter.rng(_START))
+        except InputError as refusal:
+            raise Mismatch(str(refusal)) from None
 
     def advance(self, clock: Clock, deadline: float, horizon: float) -> None:
         """Play rounds until the clock reads `deadline`. Where it pauses changes nothing."""
@@ -67,6 +74,7 @@ class Island:
             self.play_round(clock)
             if self.ledger.seconds >= deadline:
                 break
+        self.ledger.remark = getattr(self.learner, "remark", "")
 
     def play_round(self, clock: Callable[[], float]) -> None:
         """Ask, score, tell, and verify."""
@@ -147,7 +155,9 @@ class Island:
             return proposal
         tables = proposal.tables[:left]
         floors = None if proposal.floors is None else proposal.floors[:left]
-        return Proposal(tables, floors, min(proposal.improve, left // len(tables)))
+        exploring = None if proposal.exploring is None else proposal.exploring[:left]
+        improve = min(proposal.improve, left // len(tables))
+        return replace(proposal, tables=tables, floors=floors, exploring=exploring, improve=improve)
 
     def _score(self, proposal: Proposal, turn: Turn) -> Batch:
         score = self.target.score
@@ -161,9 +171,9 @@ class Island:
                 raise self._unmet(f"`{need}`")
         return batch
 
-    def _unmet(self, need: str) -> InputError:
+    def _unmet(self, need: str) -> Mismatch:
         learner = name_of(self.learner)
-        return InputError(f"the learner {learner} needs {need}, which this target does not give")
+        return Mismatch(f"the learner {learner} needs {need}, which this target does not give")
 
     def _keep_closest(self, batch: Batch) -> None:
         top, closest = int(batch.scores.argmax()), self.ledger.closest
@@ -227,7 +237,7 @@ def into_space(tables: ArrayLike, space: Space) -> Tables:
             f"{space.shape[1]}), not {tables.dtype} of shape {tables.shape}"
         )
     limits = np.column_stack([np.full(space.actions, space.actions), space.choices])
-    limits = limits.astype(np.int32).take(tables[..., 0], axis=0, mode="wrap")
+    limits = limits.astype(np.int32).take(tables[..., 0] % space.actions, axis=0)
     if tables.min() < 0 or (tables >= limits).any():
         tables = tables % limits
     return np.ascontiguousarray(tables, dtype=np.int32)

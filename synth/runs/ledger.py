@@ -55,6 +55,7 @@ class Ledger(Struct):
     """Digests of the tables lately verified, oldest first."""
     curve: list[Point] = []
     events: list[Event] = []
+    remark: str = ""
 
     @property
     def best(self) -> Finding | None:

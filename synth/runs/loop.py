@@ -58,8 +58,7 @@ class Search:
             # It may have come in the middle of a round, so the last checkpoint has to stand.
             outcome = self._outcome("interrupted", clock())
         if self.folder:
-            if outcome.best and outcome.found and hasattr(self.target, "exports"):
-                self.folder.write_exports(self.target.exports(outcome.best))
+            self.folder.write_extras(_extras(self.target, outcome))
             self.folder.write_outcome(outcome)
         return outcome
 
@@ -130,9 +129,22 @@ class Search:
             front=pareto(found),
             objectives=list(getattr(self.target, "objectives", ())),
             curve=curve,
+            remark=leader.remark,
             events=events,
             run=self.folder.path if self.folder else None,
         )
+
+
+def _extras(target: Target, outcome: Outcome) -> dict[str, bytes]:
+    """The files that this target wants beside the usual ones."""
+    files = {}
+    if outcome.best and outcome.found and hasattr(target, "exports"):
+        files = {name: text.encode() for name, text in target.exports(outcome.best).items()}
+    if outcome.curve and hasattr(target, "baselines"):
+        from synth.runs.charts import learning_curve
+
+        files["curve.png"] = learning_curve(outcome, target.baselines, kind="png")
+    return files
 
 
 def _standing(ledger: Ledger) -> tuple[object, ...]:

@@ -26,6 +26,8 @@ class Outcome:
     objectives: list[str] = field(repr=False)
     """The names of the costs."""
     curve: list[Point] = field(repr=False)
+    remark: str = field(default="", repr=False)
+    """What the learner can add, such as that nothing shorter exists."""
     events: list[Event] = field(default_factory=list, repr=False)
     run: Path | None = None
     """The run folder."""
@@ -66,6 +68,7 @@ class Outcome:
         }
         defaults = {
             "summary": best.summary if best else "",
+            "remark": self.remark,
             "score": best.score if best and self.found else None,
             "costs": self.costs_of(best) if best else {},
             "front": [{"costs": self.costs_of(each), "source": each.source} for each in self.front],

@@ -179,7 +179,7 @@ def _hire(
     if ray is not None:
         from synth.cluster import Cluster
 
-        cluster = stack.enter_context(Cluster(ray))
+        cluster = stack.enter_context(Cluster(ray, workers=workers))
         return RemoteCrew(cluster, Recipe(plans.copier(target), learner), charters)
     cores = Cores(workers)
     stack.callback(cores.close)

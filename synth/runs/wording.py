@@ -13,7 +13,7 @@ _ENDINGS = {
 
 def ending(outcome: Outcome) -> str:
     work = f"{outcome.evaluations:,} evaluations in {outcome.seconds:.1f} s"
-    return f"{_ENDINGS[outcome.stopped]} {work}."
+    return f"{_ENDINGS[outcome.stopped]} {work}. {outcome.remark}".rstrip()
 
 
 def number(value: float) -> str:

@@ -98,3 +98,9 @@ class Climber:
 
     def restore(self, state):
         self.best, self.score = state["best"], float(state["score"])
+
+
+def essence(outcome):
+    """All of an outcome that no clock affects."""
+    curve = [(point.evaluations, point.leading, point.verified) for point in outcome.curve]
+    return outcome.as_json() | {"seconds": None, "run": None, "curve": curve}

@@ -1,0 +1,211 @@
+"""`synth compare`."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import App, Parameter
+from rich.table import Table
+from rich.text import Text
+
+from synth.cli.app import notices, printable, results
+from synth.cli.searching import SearchOptions, parse_settings
+from synth.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from synth.contract import Target
+    from synth.runs.comparison import Comparison
+
+BARS = "▁▂▃▄▅▆▇█"
+
+Repeated = Annotated[tuple[str, ...], Parameter(show_default=False)]
+
+
+def command(
+    *targets: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    learners: Annotated[Repeated, Parameter(alias="--learner")] = (),
+    seeds: int = 10,
+    seed: int = 0,
+    seconds: float | None = None,
+    evaluations: int | None = None,
+    goal: float | None = None,
+    set: Repeated = (),
+    sweep: Repeated = (),
+    csv: Path | None = None,
+    plot: Path | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    json: bool = False,
+) -> int:
+    """Compare learners on one or more targets, over several seeds and under one budget.
+
+    Args:
+        targets: Each as its own command has it (sort --grammar classic, network 8, robby), or a
+            task's file, or FILE.py:NAME.
+        learners: Names or FILE.py:NAME, separated by commas. By default, each target's own.
+        seeds: How many seeds each learner gets.
+        seed: The first of them.
+        seconds: Each run's budget in time. Each target has a default budget.
+        evaluations: Each run's budget in candidates.
+        goal: A verified score that counts as solved, as for Robby.
+        set: KEY=VALUE, for every learner that has the setting. May be repeated.
+        sweep: KEY=A,B,C: try each value. May be repeated, for every combination.
+        csv: Write a row for each learner and seed to this file.
+        plot: Draw the best-so-far curves in this .png, .svg or .pdf.
+        workers: Cores to use; all of them by default.
+        ray: Spread the runs over the Ray cluster at this address, or over a `local` one.
+        json: Print one JSON object.
+    """
+    from synth.runs.codec import to_json
+    from synth.runs.compare import compare
+    from synth.runs.comparison import plot_kind
+
+    lines = split_targets(targets)
+    if plot:
+        plot_kind(plot)
+    for path in filter(None, (csv, plot)):
+        _require_writable(path, inputs=[word for line in lines for word in line])
+    built = {" ".join(line).removeprefix("run "): build_target(line) for line in lines}
+    with notices.status("comparing") as status:
+        comparison = compare(
+            built,
+            [name for names in learners for name in _listed(names)] or [None],
+            seeds=range(seed, seed + seeds),
+            seconds=seconds,
+            evaluations=evaluations,
+            goal=goal,
+            settings=parse_settings(set),
+            sweep={key: _listed(values) for key, values in parse_settings(sweep).items()},
+            workers=workers,
+            ray=ray,
+            progress=lambda done, total: status.update(f"{done} runs of {total} done"),
+        )
+    if json:
+        sys.stdout.write(to_json(comparison.as_json(), indent=0).decode())
+    else:
+        _show(comparison)
+    if csv and comparison.trials:
+        comparison.write_csv(csv)
+    if plot and comparison.trials:
+        comparison.write_plot(plot)
+    if comparison.interrupted:
+        notices.print("Interrupted: only the runs that had finished are counted.")
+        return 130
+    return 0 if comparison.trials else 2
+
+
+def split_targets(words: tuple[str, ...]) -> list[list[str]]:
+    """A target starts at the name of a search, or at a file that is no flag's value."""
+    searches = entry_points(group="synthbox.searches").names
+    lines: list[list[str]] = []
+    for word in words:
+        previous = lines[-1][-1] if lines else ""
+        awaited = previous == "run" or (previous.startswith("-") and "=" not in previous)
+        is_file = _names_a_file(word)
+        if word.partition(" ")[0] in searches and not is_file:
+            lines.append(_words_of(word))
+        elif is_file and not awaited:
+            lines.append(["run", word])
+        elif not lines:
+            raise InputError(f"{unknown('target', word, searches)} (nor is it a file)")
+        elif (previous, word) != ("robby", "train"):
+            lines[-1].append(word)
+    return lines
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Collector(SearchOptions):
+    """Handed to a search command in place of its options, to get its target instead of a search."""
+
+    targets: list[Target] = field(default_factory=list)
+
+    def run(self, target: Target, *, python: str | None = None) -> int:
+        self.targets.append(target)
+        return 0
+
+
+def build_target(line: list[str]) -> Target:
+    app = App(default_parameter=Parameter(negative=()), help_flags=(), version_flags=())
+    app.default(search := entry_points(group="synthbox.searches")[line[0]].load())
+    _, bound, _ = app.parse_args(line[1:], exit_on_error=False, print_error=False)
+    if bound.arguments.get("options", SearchOptions()) != SearchOptions():
+        raise InputError(f"{shlex.join(line)}: a target takes its own flags, not a search's")
+    bound.arguments["options"] = collector = _Collector()
+    search(*bound.args, **bound.kwargs)
+    return collector.targets[0]
+
+
+def _names_a_file(word: str) -> bool:
+    with suppress(OSError):
+        return Path(word).is_file() or Path(word.rpartition(":")[0]).is_file()
+    return False
+
+
+def _words_of(line: str) -> list[str]:
+    try:
+        words = shlex.split(line)
+    except ValueError as error:
+        raise InputError(f"cannot read the target {line!r}: {error}") from None
+    return ["robby", *words[2:]] if words[:2] == ["robby", "train"] else words
+
+
+def _listed(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()] or [text]
+
+
+def _require_writable(path: Path, inputs: list[str]) -> None:
+    """Find out now, and not after the night's work."""
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InputError(f"cannot write {path}")
+    if path.resolve() in [Path(word).resolve() for word in inputs]:
+        raise InputError(f"{path} is one of the inputs; choose another name")
+
+
+def _show(comparison: Comparison) -> None:
+    from synth.runs.wording import number
+
+    rows = comparison.rows
+    for target, curves in _sparklines(comparison).items():
+        table = Table(box=None, pad_edge=False)
+        table.add_column(Text(printable(target)), overflow="fold")
+        for heading in ("solved", "95%", "evaluations", "seconds", "score", "p", "so far"):
+            table.add_column(heading, justify="right", no_wrap=True)
+        for row in (row for row in rows if row.target == target):
+            medians = row.median_evaluations, row.median_seconds, row.median_score
+            table.add_row(
+                Text(printable(row.learner)),
+                f"{row.solved}/{row.runs}",
+                "{:.0%}-{:.0%}".format(*row.interval).replace("%", "", 1),
+                *("-" if median is None else number(median) for median in medians),
+                "" if row.p_value is None else f"{row.p_value:.2g}",
+                curves[row.learner],
+            )
+        results.print(table, "")
+    for target, _, reason in comparison.refused:
+        results.print(printable(f"{target}: {reason}"), soft_wrap=True)
+    if rows:
+        tests = " or ".join(sorted({row.test for row in rows if row.test}))
+        note = "Figures are medians; a dash means that too few runs got there."
+        note += f" p: {tests} test against the first row, with Holm's correction." if tests else ""
+        results.print(note, style="dim")
+
+
+def _sparklines(comparison: Comparison) -> dict[str, dict[str, str]]:
+    """Median best-so-far curves, on one scale for each target."""
+    import numpy as np
+
+    lines = {}
+    for target, bands in comparison.bands(points=8).items():
+        medians = np.array([quartiles[1] for _, quartiles in bands.values()])
+        known = np.append(medians[np.isfinite(medians)], [] if np.isfinite(medians).any() else [0])
+        levels = np.digitize(medians, np.linspace(known.min(), known.max(), len(BARS))[1:])
+        bars = np.where(np.isnan(medians), " ", np.array(list(BARS))[levels])
+        lines[target] = dict(zip(bands, map("".join, bars), strict=True))
+    return lines

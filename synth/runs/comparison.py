@@ -1,0 +1,174 @@
+"""The result of `compare`: every trial, and a row of statistics for each learner on each target."""
+
+import csv
+from dataclasses import dataclass, field, fields, replace
+from io import StringIO
+from itertools import groupby
+from math import inf
+from pathlib import Path
+from statistics import median_low
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synth.contract import Verdict
+from synth.errors import InputError
+from synth.runs import statistics
+from synth.runs.atomic import write_output
+from synth.runs.codec import as_plain
+from synth.runs.ledger import Point
+from synth.runs.outcome import Stopped
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One learner on one target with one seed."""
+
+    target: str
+    learner: str
+    seed: int
+    solved: bool
+    stopped: Stopped | None
+    verdict: Verdict
+    evaluations: int
+    seconds: float
+    score: float | None
+    """Of the best verified program."""
+    curve: list[Point] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Row:
+    target: str
+    learner: str
+    runs: int
+    solved: int
+    interval: tuple[float, float]
+    """Of the success rate, at 95%."""
+    median_evaluations: float | None
+    """To solve it; None if fewer than half would within the budget."""
+    median_seconds: float | None
+    median_score: float | None
+    """None if half the runs or more verified nothing."""
+    p_value: float | None = None
+    """Against the target's first row, which is its best."""
+    test: str | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    trials: list[Trial]
+    refused: list[tuple[str, str, str]]
+    """Target, learner and reason, for each pair that cannot work together."""
+    interrupted: bool = False
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for learners in self._grouped().values() for row in _ranked(learners)]
+
+    def bands(self, points: int = 200) -> dict[str, dict[str, tuple[NDArray[Any], NDArray[Any]]]]:
+        """By target and learner: evaluations [point], and quartiles of the best score so far
+        [quartile, point], which are NaN until every seed has finished its first round."""
+        bands = {}
+        for target, learners in self._grouped().items():
+            trials = [trial for trials in learners.values() for trial in trials if trial.curve]
+            first = min((trial.curve[0].evaluations for trial in trials), default=1)
+            last = max((trial.evaluations for trial in trials), default=1)
+            spent = np.geomspace(first, last, points).round()
+            bands[target] = {
+                learner: (spent, np.quantile(_best_by(trials, spent), [0.25, 0.5, 0.75], axis=0))
+                for learner, trials in learners.items()
+            }
+        return bands
+
+    def write_plot(self, path: Path | str) -> None:
+        """The best-so-far curves, as a PNG, SVG or PDF."""
+        from synth.runs.charts import comparison_chart
+
+        write_output(Path(path), comparison_chart(self.bands(), plot_kind(Path(path))))
+
+    def write_csv(self, path: Path | str) -> None:
+        """A row for each trial."""
+        columns = [each.name for each in fields(Trial) if each.name != "curve"]
+        writer = csv.writer(text := StringIO())
+        writer.writerow(columns)
+        for trial in self.trials:
+            writer.writerow(_inert(getattr(trial, column)) for column in columns)
+        write_output(Path(path), text.getvalue().encode())
+
+    def as_json(self) -> dict[str, Any]:
+        return {"rows": as_plain(self.rows), **as_plain(self)}
+
+    def _grouped(self) -> dict[str, dict[str, list[Trial]]]:
+        grouped: dict[str, dict[str, list[Trial]]] = {}
+        for target, trials in groupby(self.trials, key=lambda trial: trial.target):
+            for trial in trials:
+                grouped.setdefault(target, {}).setdefault(trial.learner, []).append(trial)
+        return grouped
+
+
+def plot_kind(path: Path) -> str:
+    if (kind := path.suffix.lower()[1:]) not in ("png", "svg", "pdf"):
+        raise InputError(f"a plot's name ends in .png, .svg or .pdf, unlike {path}")
+    return kind
+
+
+def _ranked(learners: dict[str, list[Trial]]) -> list[Row]:
+    """One target's rows, best first."""
+    everyone = [trial for trials in learners.values() for trial in trials]
+
+    def efforts(learner: str, measure: str) -> statistics.Efforts:
+        # A learner that ran out of ideas would not have solved it later, so it is censored last.
+        most = max(getattr(trial, measure) for trial in everyone)
+        return [
+            (most if trial.stopped == "exhausted" else getattr(trial, measure), trial.solved)
+            for trial in learners[learner]
+        ]
+
+    def scores(learner: str) -> list[float]:
+        return [-inf if trial.score is None else trial.score for trial in learners[learner]]
+
+    def row(learner: str, trials: list[Trial]) -> Row:
+        solved, score = sum(trial.solved for trial in trials), median_low(scores(learner))
+        return Row(
+            target=trials[0].target,
+            learner=learner,
+            runs=len(trials),
+            solved=solved,
+            interval=statistics.success_interval(solved, len(trials)),
+            median_evaluations=statistics.median_effort(efforts(learner, "evaluations")),
+            median_seconds=statistics.median_effort(efforts(learner, "seconds")),
+            median_score=None if score == -inf else score,
+        )
+
+    def standing(row: Row) -> tuple[float, ...]:
+        effort = row.median_evaluations or inf
+        return -row.solved / row.runs, effort, -median_low(scores(row.learner))
+
+    best, *others = sorted((row(*each) for each in learners.items()), key=standing)
+    if best.solved:
+        ours, test = efforts(best.learner, "evaluations"), "log-rank"
+        tests = [statistics.efforts_differ(ours, efforts(o.learner, "evaluations")) for o in others]
+    else:
+        test = "Mann-Whitney"
+        tests = [statistics.scores_differ(scores(best.learner), scores(o.learner)) for o in others]
+    adjusted = zip(others, statistics.holm(tests), strict=True)
+    return [best, *(replace(other, p_value=p, test=test) for other, p in adjusted)]
+
+
+def _best_by(trials: list[Trial], spent: NDArray[Any]) -> NDArray[Any]:
+    """[trial, point]: the best verified score or, until there is one, the leading score."""
+    best = []
+    for curve in (trial.curve for trial in trials):
+        scores = [np.nan, *(p.leading if p.verified is None else p.verified for p in curve)]
+        best.append(
+            np.take(scores, np.searchsorted([p.evaluations for p in curve], spent, "right"))
+        )
+    return np.array(best)
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if formula else cell

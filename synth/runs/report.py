@@ -1,0 +1,133 @@
+"""A run as one self-contained HTML page, and an outcome as a notebook shows it."""
+
+import json
+import shlex
+from base64 import b64encode
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from synth.errors import InputError
+from synth.runs import charts
+from synth.runs.atomic import write_output
+from synth.runs.folder import RESULT, RunFolder
+from synth.runs.island import require_in_space
+from synth.runs.outcome import Outcome
+from synth.runs.plan import Budget, Plan, close, rebuild_target
+from synth.runs.wording import ending, number
+
+_IMAGE_TYPES = {b"\x89PNG": "png", b"GIF8": "gif"}
+
+
+def report(run: Path | str, *, out: Path | str | None = None, target: Any = None) -> Path:
+    """Write the page, by default as `report.html` in the run folder, and return its path.
+
+    A run that used your own Python shows its target's picture only if given `target` again.
+    """
+    folder = RunFolder(run)
+    plan, outcome = folder.read_plan(), folder.read_outcome()
+    path = folder.path / "report.html" if out is None else Path(out)
+    if path.exists() and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path} exists and is not an HTML page; choose another name")
+    picture = description = None
+    with ExitStack() as stack:
+        if outcome.best and (target is not None or not plan.target.needs_python):
+            target = rebuild_target(plan.target, target)
+            stack.callback(close, target)
+            with folder.reading(RESULT):
+                require_in_space(outcome.best.table, target.space)
+                if hasattr(target, "describe"):
+                    description = target.describe(outcome.best)
+                if hasattr(target, "picture"):
+                    picture = target.picture(outcome.best)
+    with folder.reading(RESULT):
+        charted = len(outcome.front) > 1 and len(outcome.front[0].costs or ()) > 1
+        front = charts.front_chart(outcome) if charted else None
+        baselines = getattr(target, "baselines", {})
+        curve = charts.learning_curve(outcome, baselines) if outcome.curve else None
+    budget = repeating_budget(plan, outcome)
+    page = _render(
+        "report.html",
+        plan=plan,
+        outcome=outcome,
+        description=description,
+        picture=picture,
+        curve=curve,
+        front=front,
+        refutations=[event for event in outcome.events if event.event == "refuted"],
+        repeat=repeating_command(plan, budget),
+        exact=budget.seconds is None,
+    )
+    write_output(path, page.encode())
+    return path
+
+
+def notebook_html(outcome: Outcome) -> str:
+    curve = charts.learning_curve(outcome, {}) if outcome.curve else None
+    return _render("notebook.html", outcome=outcome, curve=curve)
+
+
+def repeating_budget(plan: Plan, outcome: Outcome) -> Budget:
+    """Work repeats exactly where time does not, so count the work wherever that is possible."""
+    allowed = plan.budget.evaluations
+    if outcome.stopped in ("solved", "exhausted"):
+        return Budget(evaluations=allowed or 2 * outcome.evaluations + 1)
+    if outcome.stopped == "budget" and outcome.seconds < (plan.budget.seconds or float("inf")):
+        return Budget(evaluations=allowed)
+    if plan.islands == 1 and outcome.evaluations > 0:
+        return Budget(evaluations=outcome.evaluations)
+    return plan.budget
+
+
+def repeating_command(plan: Plan, budget: Budget) -> str:
+    limits = {"seconds": budget.seconds, "evaluations": budget.evaluations}
+    limits = {name: limit for name, limit in limits.items() if limit is not None}
+    if plan.command is None:
+        settings = {"learner": plan.learner.name, "settings": plan.learner.settings}
+        arguments = settings | {"seed": plan.seed, "islands": plan.islands} | limits
+        lines = [f"    {name}={value!r},\n" for name, value in arguments.items()]
+        return f"synth.search(\n    target,\n{''.join(lines)})"
+    kept, words = [], iter(plan.command)
+    for word in words:
+        flag, has_value, _ = word.partition("=")
+        if flag not in ("--out", "--seconds", "--evaluations", "--seed"):
+            kept.append(word)
+        elif not has_value:
+            next(words, None)
+    for name, value in ({"seed": plan.seed} | limits).items():
+        kept += [f"--{name}", str(value)]
+    return shlex.join(kept)
+
+
+def _render(template: str, **values: object) -> str:
+    pages = Environment(
+        loader=PackageLoader("synth.runs"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {
+        "ending": ending,
+        "number": number,
+        "image": _data_uri,
+        "python": _coloured,
+        "json": lambda value: json.dumps(value, ensure_ascii=False),
+    }
+    return pages.get_template(template).render(values)
+
+
+def _coloured(source: str) -> Markup:
+    """Pygments escapes the source as it colours it."""
+    return Markup(highlight(source, PythonLexer(), HtmlFormatter(nowrap=True, noclasses=True)))
+
+
+def _data_uri(image: bytes) -> str:
+    """For an `img` element, in which even an SVG can run no script and fetch nothing."""
+    return f"data:image/{_IMAGE_TYPES.get(image[:4], 'svg+xml')};base64,{b64encode(image).decode()}"

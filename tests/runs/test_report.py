@@ -1,0 +1,110 @@
+import html
+import json
+import re
+import shlex
+from dataclasses import replace
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+import synth
+
+from .toys import Hill, Lock
+
+NASTY = '</pre><script>alert("$\\x{$")</script>\x1b[2J'
+
+
+class Nasty(Hill):
+    objectives = NASTY, "shortfall"
+
+    def verify(self, table, turn):
+        finding = synth.Finding(table, f"# {NASTY}\n", "passed", NASTY)
+        return finding if turn.number else replace(finding, verdict="refuted", counterexample=NASTY)
+
+    def describe(self, finding):
+        return NASTY
+
+    def picture(self, finding):
+        return f"<svg>{NASTY}</svg>".encode()
+
+
+def elements(page):
+    found, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: found.append((tag, dict(attributes)))
+    parser.feed(page)
+    return found
+
+
+def test_the_page_is_self_contained_and_users_text_stays_text():
+    synth.search(Nasty(), out="run", command=["synth", NASTY])
+    page = synth.report("run", target=Nasty()).read_text()
+    tags = elements(page)
+    assert not {"script", "link", "svg", "a"} & {tag for tag, _ in tags}
+    images = [attributes["src"] for _, attributes in tags if "src" in attributes]
+    assert [image[:11] for image in images] == ["data:image/"] * 3  # Picture, curve and front.
+    assert html.unescape(page).count(NASTY) >= 5
+
+
+def test_users_text_cannot_drive_the_terminal(capsys):
+    assert synth.SearchOptions().run(Nasty()) == 0
+    out = capsys.readouterr().out
+    assert "\x1b" not in out
+    assert out.count("\\x1b[2J") >= 3
+
+
+def test_the_page_lists_the_counterexamples_and_needs_no_target(synth_cli):
+    outcome = synth.search(Lock(), out="run")
+    assert synth_cli("report", "run") == (0, "run/report.html\n", "")
+    page = html.unescape(Path("run/report.html").read_text())
+    assert all(json.dumps(example) in page for example in outcome.counterexamples)
+    assert "it opens" in page
+
+
+@pytest.mark.parametrize("budget", ["--seconds=0.05", "--evaluations=3001"])
+def test_the_pages_command_repeats_the_run(synth_cli, budget):
+    line = "network", 12, "--learner", "genetic", "--set", "population=40", "--seed", 3, "--json"
+    first = json.loads(synth_cli(*line, budget, "--out", "run")[1])
+    command = re.findall(r'"wrapped">(synth .*)</pre>', synth.report("run").read_text())[-1]
+    again = json.loads(synth_cli(*shlex.split(html.unescape(command))[1:])[1])
+    assert (again["source"], again["evaluations"]) == (first["source"], first["evaluations"])
+    assert Path(again["run"]).parent == Path("runs")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("absent", "not a run folder"),
+        ("run --out run/run.json", "not an HTML page"),
+        ("run --out absent/page.html", "cannot write"),
+    ],
+)
+def test_bad_usage_is_named(synth_cli, arguments, message):
+    synth.search(Lock(), out="run")
+    status, _, error = synth_cli("report", *arguments.split())
+    assert (status, message in error) == (2, True)
+
+
+def test_a_notebook_shows_the_program_and_its_curve():
+    page = synth.search(Lock())._repr_html_()
+    assert "combination" in page
+    assert [tag for tag, _ in elements(page)].count("img") == 1
+
+
+def test_json_has_the_promised_keys_and_the_targets_facts(capsys):
+    assert synth.SearchOptions(json=True, evaluations=30).run(Lock()) == 1
+    assert synth.SearchOptions(json=True).run(Hill()) == 0
+    missed, found = map(json.loads, capsys.readouterr().out.splitlines())
+    assert (missed["stopped"], missed["verdict"], missed["evaluations"]) == (
+        "budget",
+        "unverified",
+        30,
+    )
+    assert f"[{found['first']}," in found["source"] == Path(found["run"], "best.py").read_text()
+
+
+def test_a_refused_search_leaves_no_folder():
+    for options in ({"learner": "nobody"}, {"workers": 0}):
+        with pytest.raises(synth.InputError):
+            synth.SearchOptions(**options).run(Hill())
+    assert not list(Path("runs").iterdir())
