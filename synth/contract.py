@@ -36,6 +36,8 @@ class Space:
     deleted. False: a row's place is its meaning, as with Robby's situations."""
     blocks: tuple[int, ...] = ()
     """The actions that open a block, which encloses the rows up to the matching action 0."""
+    ranked: bool = False
+    """Each hole's choices are listed with the most useful first, so a learner may favour those."""
 
     @property
     def actions(self) -> int:

@@ -101,7 +101,11 @@ class _Lowering:
             case ast.AugAssign(target, operator, value):
                 self._assign(target, self._compute(ast.BinOp(target, operator, value)))
             case ast.Expr(ast.Call(ast.Attribute(sequence, "append"), [value], [])):
-                code.emit(machine.APPEND, y=self._term(value), extra=self._list(sequence))
+                cells = self._list(sequence)
+                code.emit(machine.INSERT, Term(cells), self._term(value), extra=cells)
+            case ast.Expr(ast.Call(ast.Attribute(sequence, "insert"), [index, value], [])):
+                terms = self._term(index), self._term(value)
+                code.emit(machine.INSERT, *terms, extra=self._list(sequence))
             case ast.If(test, body, orelse):
                 otherwise, done = Label(), Label()
                 self._branch(test, otherwise, when=False)

@@ -35,7 +35,7 @@ ALWAYS = 15
 
 FOR_START = 3  # r[dest], r[dest + 1] = x, y; go to `target`; the step r[extra] must not be 0
 FOR_NEXT = 4  # if counter x has not reached y: r[dest] = x, add the step r[extra], go to `target`
-SWAP, LOAD, STORE, APPEND = 5, 6, 7, 8  # on list `extra`; cell x, and cell or value y
+SWAP, LOAD, STORE, INSERT = 5, 6, 7, 8  # on list `extra`; cell x, and cell or value y
 RETURN, RETURN_LIST = 9, 10
 ADD, MULTIPLY, DIVIDE, MODULO, POWER, MIN, MAX, AND, OR, XOR, LEFT, RIGHT = range(11, 23)
 
@@ -165,11 +165,14 @@ def _execute(
             tally[COMPARISONS] += 1
             if not now.when & _outcome(heap[first], heap[second]):
                 continue
-        elif op == APPEND:
+        elif op == INSERT:
             length = r[now.extra]
             if length == room or abs(y) >= LIMIT:
                 return TOO_BIG, steps, pc, 0, -1
-            heap[_unsigned(r[_unsigned(now.extra + 1)] + length)] = y
+            address, place = r[_unsigned(now.extra + 1)], min(max(x + length * (x < 0), 0), length)
+            for cell in range(address + length, address + place, -1):
+                heap[_unsigned(cell)] = heap[_unsigned(cell - 1)]
+            heap[_unsigned(address + place)] = y
             r[now.extra] = length + 1
             continue
         elif op == RETURN:
