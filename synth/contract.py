@@ -36,6 +36,9 @@ class Space:
     deleted. False: a row's place is its meaning, as with Robby's situations."""
     blocks: tuple[int, ...] = ()
     """The actions that open a block, which encloses the rows up to the matching action 0."""
+    traits: NDArray[np.int32] | None = None
+    """[row, trait]: what each row stands for, the most telling trait first. Rows that share traits
+    tend to want the same action, so a learner may change them together."""
     ranked: bool = False
     """Each hole's choices are listed with the most useful first, so a learner may favour those."""
 
@@ -65,6 +68,8 @@ class Proposal:
     report any such score."""
     improve: int = 0
     """Steps of the target's own local improvement to spend on each table."""
+    effort: int = 1
+    """A target whose scores are noisy should use this many times its usual number of cases."""
     exploring: NDArray[np.bool_] | None = None
     """[program]: chance had a hand in it, so it is not the learner's own best answer."""
 
