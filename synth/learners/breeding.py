@@ -8,8 +8,8 @@ from synth.contract import Space, Table, Tables
 
 Places = NDArray[np.intp]
 
-# The chance that a rule heeds the most telling trait, and the least.
-HEED_FIRST, HEED_LAST = 0.95, 0.45
+# The chance that a rule heeds a trait falls from each trait to the next, less telling one.
+HEED_FIRST, HEED_FALL, HEED_LEAST = 0.95, 0.055, 0.45
 
 
 def redraw_rows(children: Tables, space: Space, rate: float, rng: np.random.Generator) -> None:
@@ -27,7 +27,7 @@ def impose_rules(children: Tables, space: Space, rate: float, rng: np.random.Gen
     have it. Changing one row at a time would seldom get there.
     """
     if space.traits is not None:
-        heed = np.linspace(HEED_FIRST, HEED_LAST, space.traits.shape[1])
+        heed = np.maximum(HEED_FIRST - HEED_FALL * np.arange(space.traits.shape[1]), HEED_LEAST)
         _impose_rules(children, space.choices, space.traits.T.copy(), heed, rate, rng)
 
 

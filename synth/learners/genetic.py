@@ -1,6 +1,6 @@
 """A generational genetic algorithm, on one island or several."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -37,8 +37,8 @@ class Genetic:
     """`uniform` tosses a coin for each row; `one_point` joins a head to a tail."""
     crossover_rate: Chance = 0.2
     """The chance that a child has two parents."""
-    edits: Annotated[float, Meta(ge=1, le=1000)] = 1.5
-    """Random edits to each child, on average."""
+    edits: Annotated[float, Meta(ge=0, le=1000)] = 1.5
+    """Random edits to each child, on average. A sequence gets at least one."""
     mutation_rate: Chance | None = None
     """If set, each row is redrawn with this chance, in place of `edits`."""
     rule_rate: Chance = 0.0
@@ -53,7 +53,10 @@ class Genetic:
     """Generations in each stage of a knockout among the islands; 0 for no knockout.
 
     After a stage the worse half goes, and the rest are scored with that much more effort. The
-    winner has a stage to itself, and then meets new islands in a knockout twice as long."""
+    winner has a stage to itself, and then new islands begin a knockout twice as long."""
+    coarse_traits: Count = 0
+    """If set, a knockout opens with a stage in which rows that share this many of their first
+    traits move as one. The better half of the islands go on from there; the rest start afresh."""
     patience: Count = 200
     """Generations without a better score after which an island starts afresh; 0 for never."""
 
@@ -68,24 +71,27 @@ class Genetic:
         return ("errors",) * (self.selection == "lexicase") + ("improve",) * (self.improve > 0)
 
     def start(self, space: Space, rng: np.random.Generator) -> None:
-        self._space, self._generation = space, 0
-        self._stage_length = self._stage_end = self.cull_every
-        self._tables = self._founders(self.islands, rng)  # [island, program, row, column]
-        self._forget_scores()
+        self._fine = _View(space)
+        self._coarse = (
+            _View(space, self.coarse_traits)
+            if self.coarse_traits and self.cull_every
+            else self._fine
+        )
+        self._generation, self._stage_length, self._stage_end = 0, self.cull_every, self.cull_every
+        self._begin(rng)
 
     def ask(self, rng: np.random.Generator) -> Proposal:
         floors = self._floors.repeat(self.population) if np.isfinite(self._floors).any() else None
-        tables = self._tables.reshape(-1, *self._space.shape)
-        if len(self._tables) == self.islands:
-            return Proposal(tables, floors, self.improve)
+        tables = self._view.expand(self._tables.reshape(-1, *self._view.space.shape))
         return Proposal(tables, floors, self.improve, effort=self.islands // len(self._tables))
 
     def tell(self, batch: Batch, rng: np.random.Generator) -> None:
         scores = batch.scores.reshape(-1, self.population)
-        tables = batch.tables.reshape(self._tables.shape)
+        told = self._view.reduce(batch.tables)
+        tables = told.reshape(self._tables.shape)
         order = ranking(scores, rng)
         elites = tables[np.arange(len(tables))[:, None], order[:, : max(self.elites, 1)]]
-        children = self._breed(batch.tables, self._choose_parents(batch, scores, rng), rng)
+        children = self._breed(told, self._choose_parents(batch, scores, rng), rng)
         self._tables = np.concatenate([elites[:, : self.elites], children], axis=1)
         if self.selection == "truncation" and self.elites:
             self._floors = np.sort(scores, axis=1)[:, -self._breeder_count]
@@ -100,6 +106,7 @@ class Genetic:
     def snapshot(self) -> State:
         return {
             "schedule": np.array([self._generation, self._stage_length, self._stage_end]),
+            "coarse": np.array(self._view is self._coarse),
             "tables": self._tables.copy(),
             "floors": self._floors.copy(),
             "records": self._records.copy(),
@@ -110,21 +117,35 @@ class Genetic:
         self._generation, self._stage_length, self._stage_end = state["schedule"].tolist()
         self._tables, self._floors = state["tables"].copy(), state["floors"].copy()
         self._records, self._stalls = state["records"].copy(), state["stalls"].copy()
+        self._view = self._coarse if state["coarse"] else self._fine
+        space, tables = self._view.space, self._tables
+        limits = np.insert(space.choices, 0, space.actions, axis=1)  # [action, column]
+        if (
+            tables.shape[1:] != (self.population, *space.shape)
+            or ((tables < 0) | (tables >= limits.take(tables[..., 0], axis=0, mode="clip"))).any()
+        ):
+            raise ValueError("the population does not fit the target's space")
 
     @property
     def _breeder_count(self) -> int:
         return max(2, round(self.breeders * self.population))
+
+    def _begin(self, rng: np.random.Generator) -> None:
+        self._view = self._coarse
+        self._tables = self._founders(self.islands, rng)  # [island, program, row, column]
+        self._forget_scores()
 
     def _forget_scores(self) -> None:
         self._floors, self._records = np.full((2, len(self._tables)), -np.inf)
         self._stalls = np.zeros(len(self._tables), np.int64)
 
     def _founders(self, islands: int, rng: np.random.Generator) -> NDArray[np.int32]:
-        tables = self._space.sample(islands * self.population, rng)
-        if self._space.sequence:
-            lengths = 1 + rng.integers(self._space.rows, size=(len(tables), 1))
-            tables[np.arange(self._space.rows) >= lengths] = 0
-        return tables.reshape(islands, self.population, *self._space.shape)
+        space = self._view.space
+        tables = space.sample(islands * self.population, rng)
+        if space.sequence:
+            lengths = 1 + rng.integers(space.rows, size=(len(tables), 1))
+            tables[np.arange(space.rows) >= lengths] = 0
+        return tables.reshape(islands, self.population, *space.shape)
 
     def _choose_parents(
         self, batch: Batch, scores: NDArray[np.float64], rng: np.random.Generator
@@ -146,7 +167,7 @@ class Genetic:
         self, tables: Tables, parents: Parents, rng: np.random.Generator
     ) -> NDArray[np.int32]:
         """[island, child, row, column]"""
-        space, children = self._space, tables[parents[:, 0]]
+        space, children = self._view.space, tables[parents[:, 0]]
         crossed = np.flatnonzero(rng.random(len(children)) < self.crossover_rate)
         if self.crossover == "uniform":
             coins = rng.integers(2, size=(len(crossed), space.rows), dtype=np.bool_)
@@ -154,10 +175,12 @@ class Genetic:
         else:
             cross_at_one_point(children, crossed, tables, parents[crossed, 1], space.sequence, rng)
 
-        if self.mutation_rate is None:
-            children = mutate(children, space, rng, edits=self.edits)
-        else:
+        if self.mutation_rate is not None:
             redraw_rows(children, space, self.mutation_rate, rng)
+        elif space.sequence:
+            children = mutate(children, space, rng, edits=max(1, self.edits))
+        else:
+            redraw_rows(children, space, min(1, self.edits / space.rows), rng)
         if self.rule_rate:
             impose_rules(children, space, self.rule_rate, rng)
         return children.reshape(-1, self.population - self.elites, *space.shape)
@@ -173,13 +196,35 @@ class Genetic:
             self._floors[stalled] = self._records[stalled] = -np.inf
 
     def _end_stage(self, scores: NDArray[np.float64], rng: np.random.Generator) -> None:
-        if len(scores) > 1:
-            merits = np.quantile(
-                scores, 0.9, axis=1
-            )  # Steadier than the best, if scores are noisy.
-            self._tables = self._tables[np.argsort(-merits, stable=True)[: (len(scores) + 1) // 2]]
+        # Where scores are noisy, this is steadier than an island's best.
+        merits = np.quantile(scores, 0.9, axis=1)
+        winners = self._tables[np.argsort(-merits, stable=True)[: (len(scores) + 1) // 2]]
+        if self._view is not self._fine:
+            winners, self._view = self._view.expand(winners), self._fine
+            self._tables = np.concatenate([winners, self._founders(len(scores) // 2, rng)])
+        elif len(scores) > 1:
+            self._tables = winners
         else:
-            self._tables = np.concatenate([self._tables, self._founders(self.islands - 1, rng)])
             self._stage_length *= 2
+            self._begin(rng)
         self._stage_end += self._stage_length
         self._forget_scores()
+
+
+class _View:
+    """A space with one row for each group of rows that share their first `traits`, if given."""
+
+    def __init__(self, space: Space, traits: int | None = None) -> None:
+        self.space, self._groups = space, None
+        if traits is not None and space.traits is not None:
+            shared, self._firsts, groups = np.unique(
+                space.traits[:, :traits], axis=0, return_index=True, return_inverse=True
+            )
+            self.space = replace(space, rows=len(shared), traits=shared)
+            self._groups = groups.ravel()
+
+    def expand(self, tables: Tables) -> Tables:
+        return tables if self._groups is None else tables.take(self._groups, axis=-2)
+
+    def reduce(self, tables: Tables) -> Tables:
+        return tables if self._groups is None else tables.take(self._firsts, axis=-2)

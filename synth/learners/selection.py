@@ -1,4 +1,4 @@
-"""Ways to choose parents. Each works on all islands at once, and returns [island, child, parent]."""
+"""Ways to choose parents. Each takes all islands at once, and gives [island, child, parent]."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ def truncation(
     breeders: int,
     power: float,
 ) -> Parents:
-    """Two distinct parents from the best `breeders`, weighted by (score - their lowest) ** power."""
+    """Two distinct parents of the best `breeders`, weighted by (score - their lowest) ** power."""
     best = ranking(scores, rng)[:, :breeders]
     leads = np.take_along_axis(scores, best, axis=1)
     leads = leads - leads[:, -1:]

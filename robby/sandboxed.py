@@ -1,0 +1,128 @@
+"""Reading a policy out of a Python function `act`, which runs only in the sandbox."""
+
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from robby.alphabet import Alphabet, plain_name
+from robby.machine import MAX_MEMORY
+from robby.policy import Policy
+from robby.rules import PARAMETERS
+from robby.world import CELLS, SENSES, SITUATIONS, World
+from sandbox import Limits, Sandbox
+from synth import InputError, unknown
+
+_READ_SETTINGS = """
+def drive(program):
+    names = program.load()
+    return program.plain([callable(names.get("act")), names.get("WORLD", {}), names.get("ACTIONS")])
+"""
+
+# Each question is put many times and in shuffled orders, to expose chance and hidden state.
+_ASK = """
+import random
+
+def drive(program, sights, most_states):
+    act = program.load()["act"]
+    try:
+        remembers = isinstance(act(*sights[0]), (tuple, list))
+    except TypeError:
+        remembers = True
+    shuffle = random.Random(0).shuffle
+    order, states, answers = list(range(len(sights))), [0], []
+    for state in states:
+        seen = [[] for _ in sights]
+        for _ in range(16):
+            shuffle(order)
+            for index in order:
+                answer = program.plain(act(*sights[index], *[state] * remembers))
+                if answer not in seen[index]:
+                    seen[index].append(answer)
+                if remembers and isinstance(answer, (tuple, list)) and len(answer) == 2:
+                    if answer[1] not in states and len(states) <= most_states:
+                        states.append(answer[1])
+        answers.append(seen)
+        program.output()
+    return remembers, states, answers
+"""
+
+
+def tabulate(source: str, *, alphabet: Alphabet | None = None, **changes: Any) -> Policy:
+    """Ask `act` about every situation that can occur. `changes` are to fields of its world.
+
+    States of memory are numbered as they are met, and those never reached are left out.
+    """
+    with Sandbox(Limits(timeout_s=10), workers=1) as box:
+        world, declared = _declarations(box, source)
+        world, alphabet = replace(world, **changes), alphabet or declared
+        sights = sights_of(world)
+        remembers, states, answers = _run(box, source, _ASK, sights, MAX_MEMORY)
+    if len(states) > MAX_MEMORY:
+        raise InputError(f"act uses more than {MAX_MEMORY} states of memory")
+    rows = []
+    for seen in answers:
+        for sight, (answer, *others) in zip(sights, seen, strict=True):
+            try:
+                if others:
+                    raise InputError(
+                        f"it also gave {others[0]!r:.60}; a policy must always answer alike, so "
+                        'return "random" for a random move, and keep state in a `memory` argument'
+                    )
+                rows.append(_row(answer, remembers, states, alphabet))
+            except InputError as error:
+                raise InputError(f"act{sight} gave {answer!r:.60}: {error}") from None
+    return Policy.from_table(np.array(rows, np.int32), alphabet, world)
+
+
+def agrees(source: str, policy: Policy) -> bool:
+    """Whether `act` gives the table's answer in every situation and every state of memory."""
+    names, sights = policy.alphabet.names, sights_of(policy.world)
+    if policy.memory == 1:
+        questions, expected = sights, [names[action] for action, _ in policy.table]
+    else:
+        questions = [(*sight, state) for state in range(policy.memory) for sight in sights]
+        expected = [(names[action], after) for action, after in policy.table.tolist()]
+    with Sandbox(workers=1) as box:
+        return [result.value for result in box.call_each(source, "act", questions)] == expected
+
+
+def sights_of(world: World) -> list[tuple[Any, ...]]:
+    """The arguments of `act` for each situation that can occur."""
+    order = [SENSES.index(sense) for sense in PARAMETERS]
+    return [tuple(CELLS[cell] for cell in row[order]) for row in SITUATIONS[world.situations]]
+
+
+def _declarations(box: Sandbox, source: str) -> tuple[World, Alphabet]:
+    has_act, fields, scripts = _run(box, source, _READ_SETTINGS)
+    if not has_act:
+        raise InputError(f"it must define act({', '.join(PARAMETERS)})")
+    # Programs often keep a list under this name. Only a dictionary declares an alphabet.
+    if not isinstance(scripts, dict):
+        return World.from_fields(fields), Alphabet()
+    try:
+        return World.from_fields(fields), Alphabet(msgspec.convert(scripts, dict[str, str]))
+    except msgspec.ValidationError as error:
+        raise InputError(f"ACTIONS must map names to scripts: {error}") from None
+
+
+def _run(box: Sandbox, source: str, driver: str, *arguments: object) -> Any:
+    result = box.run(source, driver=driver, args=arguments)
+    if not result.ok:
+        raise InputError(f"{result.status}: {result.error}")
+    return result.value
+
+
+def _row(answer: Any, remembers: bool, states: list[Any], alphabet: Alphabet) -> tuple[int, int]:
+    match answer:
+        case str(action) if not remembers:
+            after = 0
+        case (str(action), after) if remembers and after in states:
+            after = states.index(after)
+        case _:
+            raise InputError("it must give an action's name" + " and the next memory" * remembers)
+    name = action if action in alphabet.names else plain_name(action[:60])
+    if name not in alphabet.names:
+        raise unknown("action", name, alphabet.names)
+    return alphabet.names.index(name), after

@@ -1,0 +1,221 @@
+"""Policies and alphabets in each form that they come in."""
+
+import json
+import re
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from robby import Alphabet, Policy, World, decode, encode, load_policy, render
+from robby.published import PUBLISHED
+from robby.rules import rules_of
+from robby.sandboxed import agrees
+from synth import InputError
+
+GENES = encode(PUBLISHED["G"], "mitchell")
+NUMBERS = [int(gene) for gene in GENES]
+WRAPPED = textwrap.fill(GENES, 60)
+PASTED = {
+    "bare": GENES,
+    "quoted": f'"{GENES}"',
+    "curly quotes": f"“{GENES}”",
+    "wrapped": WRAPPED,
+    "windows": "\ufeff" + WRAPPED.replace("\n", "\r\n\r\n"),
+    "spaced": " ".join(GENES),
+    "column": "\n".join(GENES),
+    "semicolons": ";".join(GENES),
+    "list": str(NUMBERS),
+    "tuple": f"g2 = {tuple(NUMBERS)}  # 483 points",
+    "strings": json.dumps(list(GENES)),
+    "joined": "G = (\n" + " +\n".join(f"'{line}'" for line in WRAPPED.split()) + ")",
+    "numpy": str(np.array(NUMBERS)),
+    "numpy repr": repr(np.array(NUMBERS, np.int8)),
+    "numpy floats": repr(np.array(NUMBERS, float)),
+    "numpy rows": str(np.array(NUMBERS).reshape(9, 27)),
+    "numpy scalars": str(list(np.array(NUMBERS))),
+    "c": "/* 243 genes */ const uint8_t g[243] = {" + ", ".join(GENES) + "};",
+    "label": f"G: {GENES}",
+    "numbered label": f"Generation 1000 (483.0): {WRAPPED}",
+    "label without a colon": f"G (mitchell) {GENES}",
+    "title": f"Stratégie of generation 400\n\n{WRAPPED}\nscore 483\n",
+    "json": json.dumps({"score": 483, "genes": GENES}),
+}
+
+
+@pytest.mark.parametrize("form", PASTED)
+def test_pasted_genes(form):
+    Path("genes.txt").write_bytes(PASTED[form].encode())
+    for policy in PASTED[form], "genes.txt":
+        assert encode(load_policy(policy, encoding="mitchell"), "mitchell") == GENES
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "message"),
+    [
+        (GENES[1:], "mitchell", "has 243 genes, but this has 242"),
+        (GENES[1:], None, "has 243 genes, but this has 242"),
+        (f"G1: {GENES[1:]}", "kuo", "this has 242"),
+        ("7" + GENES[1:], "kuo", "gene 1 is '7'"),
+        (GENES, "netlogo", "uses ↑→↓←"),
+        (GENES, "mitchel", "did you mean 'mitchell'"),
+        (f"A: {GENES}\nB: {GENES}", "kuo", "holds 2 policies"),
+        ("polcy.txt", None, "is not a file"),
+    ],
+)
+def test_bad_genes(text, encoding, message):
+    with pytest.raises(InputError, match=message):
+        load_policy(text, encoding=encoding)
+
+
+def test_bare_digits_show_each_encodings_score():
+    with pytest.raises(InputError, match="need an --encoding") as refusal:
+        load_policy(GENES, start="corner")
+    scores = dict(re.findall(r"--encoding (\w+) +(\S+) ±", str(refusal.value)))
+    assert float(scores["mitchell"]) == pytest.approx(483, abs=3)
+    assert float(scores["kuo"]) < 0
+
+
+@pytest.mark.parametrize(
+    ("encoding", "place", "gene"),
+    # A can to the north, walls to the south and west, and Robby goes east.
+    [("mitchell", "12020", "2"), ("kuo", "21001", "1"), ("netlogo", "10220", "→")],
+)
+def test_each_encoding_by_example(encoding, place, gene):
+    policy = load_policy(
+        "def act(*seen):\n"
+        "    return 'east' if seen == ('can', 'empty', 'wall', 'wall', 'empty') else 'stay'"
+    )
+    stay = "x" if encoding == "netlogo" else "4"
+    assert encode(policy, encoding) == (stay * int(place, 3) + gene).ljust(243, stay)
+
+
+@pytest.mark.parametrize("encoding", ["mitchell", "kuo", "netlogo"])
+def test_encodings_convert_both_ways(g, encoding):
+    assert encode(decode(encode(g, encoding), encoding), "mitchell") == GENES
+
+
+def test_netlogo_as_it_prints_and_as_it_stores(g):
+    symbols = encode(g, "netlogo")
+    words = "move-north move-east move-south move-west move-random stay-put pick-up-can"
+    names = json.dumps([words.split()["↑→↓←+x●".index(symbol)] for symbol in symbols])
+    for text in f"generation 9:\n  best strategy: [{' '.join(symbols)}]", names, symbols:
+        assert encode(load_policy(text), "mitchell") == GENES
+
+
+SETTINGS = [
+    {},
+    {"memory": 3},
+    {"world": World(width=1, height=2, start="corner", density=0.25)},
+    {
+        "alphabet": Alphabet().extend(remove=["stay"], Hüpf="pick up, North-East | west"),
+        "memory": 2,
+    },
+]
+
+
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_json_and_python_say_everything(random_policy, settings):
+    policy = random_policy(**settings)
+    assert agrees(render(policy), policy)
+    from_json, from_python = load_policy(policy.to_json()), load_policy(render(policy))
+    assert (from_json.table == policy.table).all()
+    for loaded in from_json, from_python:
+        assert (loaded.world, loaded.alphabet) == (policy.world, policy.alphabet)
+        assert loaded.score(worlds=500).score == policy.score(worlds=500).score
+
+
+def test_one_wrong_situation_is_a_disagreement(g):
+    table = g.table
+    table[-1, 0] = (table[-1, 0] + 1) % 7
+    assert not agrees(render(g), Policy.from_table(table, g.alphabet, g.world))
+
+
+def test_rules_are_few():
+    assert len(rules_of(PUBLISHED["kuo"])) <= 10
+    assert len(rules_of(PUBLISHED["G"])) < 50
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("policy-1", "policy-2", "not a policy file"),
+        ('"width"', '"widht"', "did you mean 'width'"),
+        ('"width": 10', '"width": "ten"', "width"),
+        ('"empty empty empty empty empty"', '"nothing"', "no action for 'empty empty"),
+        ('empty": "east"', 'empty": "eats"', "did you mean 'east'"),
+        ('empty": "east"', 'empty": "east 1"', "next state '1'"),
+        ("north south east west here", "north east south west here", "`situation` must be"),
+    ],
+)
+def test_a_damaged_policy_file(g, old, new, message):
+    with pytest.raises(InputError, match=message):
+        load_policy(g.to_json().replace(old, new))
+
+
+def test_an_act_written_by_hand():
+    source = """
+ACTIONS = ["North", "East", "South", "West"]
+def act(north, east, south, west, here):
+    print("thinking")
+    around = [north, east, south, west]
+    if here == "can":
+        return "Pick up"
+    if "can" in around:
+        return ACTIONS[around.index("can")]
+    return ACTIONS[around.index("wall") - 2] if "wall" in around else "random"
+"""
+    assert (load_policy(source).table == PUBLISHED["kuo"].table).all()
+
+
+def test_an_act_may_name_its_states():
+    source = """
+def act(north, east, south, west, here, memory):
+    return ("east", "back") if memory == 0 else ("west", 0)
+"""
+    assert load_policy(source).choices[:, 0].tolist() == [[2, 1], [3, 0]]
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("def play(): pass", "must define act"),
+        ("import os\ndef act(*seen): pass", "rejected: line 1"),
+        ("def act(*seen):\n    return 1 / 0", "line 2: ZeroDivisionError"),
+        ("def act(*seen): return 3", "gave 3: it must give an action's name"),
+        ("def act(*seen): return 'nroth'", "did you mean 'north'"),
+        ("import random\ndef act(*seen): return random.choice(['east', 'west'])", "answer alike"),
+        ("n = []\ndef act(*s):\n n.append(0)\n return ['east', 'west'][len(n) % 2]", "alike"),
+        ("def act(n, e, s, w, h, memory): return 'east', memory + 1", "more than 32 states"),
+        ("WORLD = {'width': 10**9}\ndef act(*seen): return 'east'", "width"),
+    ],
+)
+def test_a_bad_act(source, message):
+    with pytest.raises(InputError, match=message):
+        load_policy(source)
+
+
+def test_an_alphabet_file():
+    Path("more.toml").write_text('remove = ["stay"]\n[actions]\ngrab_east = "pick up, east"\n')
+    alphabet = Alphabet.read(Path("more.toml"))
+    assert alphabet == Alphabet().extend(remove=["stay"], grab_east="pick_up,east")
+    assert alphabet.names == ("north", "south", "east", "west", "pick_up", "random", "grab_east")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[actions]\nhop = "east, eats"', "action 'hop': unknown step 'eats'; did you mean 'east'"),
+        ('[actions]\n"a\\"b" = "east"', "name the action"),
+        ('[action]\nhop = "east"', "unknown field `action`"),
+        ('remove = ["stya"]', "did you mean 'stay'"),
+        (f'[actions]\nrun = "{"east," * 8}east"', "9 steps; the limit is 8"),
+        (f'[actions]\nroll = "{"east|" * 30}east"', "124 sides"),
+        ("[actions", "line 1|end of document"),
+    ],
+)
+def test_a_bad_alphabet_file(text, message):
+    Path("more.toml").write_text(text)
+    with pytest.raises(InputError, match=f"more.toml: .*({message})"):
+        Alphabet.read(Path("more.toml"))
