@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from synth.errors import InputError
 from synth.targets.network.goal import Goal
 
 Pair: TypeAlias = tuple[int, int]
 """A comparator: two wires, of which the first gets the smaller value."""
+
+Measure: TypeAlias = Literal["size", "depth"]
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def untangle(pairs: Iterable[Pair], wires: int) -> list[Pair]:
 
 
 def without_wire(pairs: Sequence[Pair], wires: int, wire: int, *, largest: bool) -> list[Pair]:
-    """A sorter with one wire fewer: hold `wire` at an extreme, and drop every comparator it meets."""
+    """A sorter with one wire fewer: hold `wire` at an extreme, and drop what it meets."""
     label = [other - (other > wire) for other in range(wires)]
     kept = []
     for low, high in pairs:
@@ -95,3 +97,20 @@ def without_dead_ends(pairs: Sequence[Pair], goal: Goal) -> list[Pair]:
             group[low] = group[high] = None
             kept.append((low, high))
     return kept[::-1]
+
+
+def with_mirror(pairs: Iterable[Pair], wires: int) -> list[Pair]:
+    """Each comparator, followed by its mirror image if that is another."""
+    both = []
+    for low, high in pairs:
+        both += dict.fromkeys([(low, high), (wires - 1 - high, wires - 1 - low)])
+    return both
+
+
+def fold(pairs: Sequence[Pair], wires: int) -> list[Pair] | None:
+    """The inverse of `with_mirror`, or None. The last image may be missing."""
+    half, place = [], 0
+    while place < len(pairs):
+        half.append(pairs[place])
+        place += 1 if sum(pairs[place]) == wires - 1 else 2
+    return half if with_mirror(half, wires)[: len(pairs)] == list(pairs) else None
