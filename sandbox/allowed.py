@@ -1,4 +1,4 @@
-"""The names that programs may use. `python -m sandbox.allowed` prints them as a manual page."""
+"""The names that programs may use. docs/sandbox-allowed.md is generated from them."""
 
 import builtins
 

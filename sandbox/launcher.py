@@ -90,7 +90,7 @@ class Launcher:
         return missing
 
     def link(self, slot: int, memory_bytes: int) -> Link:
-        """The slot's fork. A memory limit is fixed at birth, so another limit means another fork."""
+        """The slot's fork. A memory limit is fixed at birth, so another means a new fork."""
         if slot not in self._forks or self._forks[slot][1] != memory_bytes:
             self.replace(slot, memory_bytes)
         return self._forks[slot][0]

@@ -78,11 +78,13 @@ class Link:
         deadline = monotonic() + wall_limit_s(request.timeout_s)
         printed: dict[bytes, bytearray] = {}
         reports = []
+        reply_bytes = 0
         output_room = request.output_bytes
         value_room = request.value_bytes + _ERROR_BYTES
         try:
             while True:
                 kind, payload = self._read_frame(output_room, value_room, deadline)
+                reply_bytes += len(payload)
                 if kind == protocol.RESULT:
                     result = _parse_result(payload)
                     break
@@ -90,7 +92,7 @@ class Link:
                     output_room -= len(payload)
                     printed.setdefault(kind, bytearray()).extend(payload)
                 elif kind == protocol.REPORT:
-                    value_room -= len(payload)
+                    value_room -= len(payload) + protocol.REPORT_BYTES
                     reports.append(values.decode(payload))
                 elif kind == protocol.FAULT and request.driver is not None:
                     fault = payload[: protocol.MAX_MESSAGE].decode(errors="replace")
@@ -109,6 +111,7 @@ class Link:
             result.stderr = printed.get(protocol.STDERR, b"").decode(errors="replace")
         if reports:
             result.reports = tuple(reports)
+        result.reply_bytes = reply_bytes
         return result
 
     def _read_frame(

@@ -1,7 +1,7 @@
 """What goes into a sandbox, and what comes out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 Status = Literal["ok", "rejected", "error", "timeout", "memory", "output", "crashed"]
@@ -100,6 +100,8 @@ class Result:
     cpu_s: float = 0.0
     reports: tuple[Any, ...] = ()
     """What a driver reported along the way. These survive a timeout or a crash."""
+    reply_bytes: int = field(default=0, repr=False, compare=False)
+    """How much the worker sent."""
 
     @property
     def ok(self) -> bool:

@@ -27,10 +27,10 @@ from sandbox.model import Error
 
 # Syntax that needs no rule. Anything that is neither here nor given a rule below is refused.
 PLAIN_SYNTAX = """
-    Module Expression Expr Assign AugAssign Delete Pass Return Raise Assert Global Nonlocal For While Break
-    Continue With withitem AsyncFor AsyncWith Await Yield YieldFrom arguments keyword Call Starred
-    BoolOp BinOp UnaryOp Compare IfExp NamedExpr Subscript Slice List Tuple Set Dict Constant
-    JoinedStr FormattedValue TemplateStr Interpolation comprehension match_case MatchValue
+    Module Expression Expr Assign AugAssign Delete Pass Return Raise Assert Global Nonlocal For
+    While Break Continue With withitem AsyncFor AsyncWith Await Yield YieldFrom arguments keyword
+    Call Starred BoolOp BinOp UnaryOp Compare IfExp NamedExpr Subscript Slice List Tuple Set Dict
+    Constant JoinedStr FormattedValue TemplateStr Interpolation comprehension match_case MatchValue
     MatchSingleton MatchSequence MatchOr
 """.split()  # noqa: SIM905
 # These need only that no check inside them uses a hidden variable, which Python would refuse.
@@ -39,7 +39,7 @@ NESTED_SYNTAX = """
 """.split()  # noqa: SIM905
 
 FORMAT_METHODS = frozenset({"format", "format_map"})
-_CHECKED = FORMAT_METHODS | allowed.SPECIAL_GUARDED | {"obj", "register"}
+CHECKED_ATTRIBUTES = FORMAT_METHODS | allowed.SPECIAL_GUARDED | {"obj", "register"}
 _SPECIAL = allowed.SPECIAL_METHODS | allowed.SPECIAL_DATA
 _RESERVED = {"__builtins__", "__build_class__", "__import__", "__loader__", "__spec__"}
 
@@ -56,7 +56,7 @@ class PolicyError(Exception):
 
 def attribute_rule(name: str) -> Literal["free", "checked", "refused"]:
     """How reading an attribute is treated. Every write is checked, unless it is refused."""
-    if name in _CHECKED:
+    if name in CHECKED_ATTRIBUTES:
         return "checked"
     if not name.startswith("_"):
         return "refused" if name in INSPECT_ATTRIBUTES else "free"
@@ -71,8 +71,10 @@ def attribute_refusal(name: str) -> str:
 
 
 def import_refusal(module: str) -> str:
-    advice = "sys.stdin and print" if module in ("os", "pathlib") else "math, re or collections"
-    return f"the module {module} is not available; use allowed ones, such as {advice}"
+    advice = "use the allowed modules, such as math, re and collections"
+    if module in ("os", "pathlib", "fileinput"):
+        advice = "programs have no files, so read sys.stdin and print"
+    return f"the module {module} is not available; {advice}"
 
 
 def format_is_safe(template: str) -> bool:
@@ -95,14 +97,19 @@ class Policy(RestrictingNodeTransformer):  # type: ignore[misc]
     _rules: ClassVar[dict[type, Callable[["Policy", Any], object]]] = {}
     _children: ClassVar[dict[type, tuple[str, ...]]] = {}
 
-    def __init__(self, modules: Container[str], *, main: bool, exposed: bool = False) -> None:
-        """`exposed` says that the program can reach the dict which holds its top-level names."""
+    def __init__(
+        self, modules: Container[str], *, main: bool, exposed: bool = False, hold: bool = True
+    ) -> None:
+        """`exposed` says that the program can reach the dict which holds its top-level names.
+        `hold` lets a check keep an object alive for a while, which `__del__` would notice."""
         self.modules = modules
         self.main = main
         self.guarded = False
         """Whether the tree holds any placeholder."""
         # Hidden variables are used only in scopes where the program cannot get at them.
         self._scope = "open" if exposed else "module"
+        self._exposed = exposed
+        self._hold = hold
         self._hidden: set[str] = set()
         self._lenient = False
         self._bound: set[str | None] = set()
@@ -198,13 +205,17 @@ class Policy(RestrictingNodeTransformer):  # type: ignore[misc]
             self.error(node, "lazy imports are not allowed; write a plain import")
         for alias in node.names:
             self.check_name(node, alias.asname or alias.name)
-            module = alias.name
+            module, attributes = alias.name, alias.name.split(".")[1:]
             if isinstance(node, ast.ImportFrom):
-                module = "." * node.level + (node.module or "")
-                if attribute_rule(alias.name) == "refused":
-                    self.error(node, attribute_refusal(alias.name))
+                module, attributes = "." * node.level + (node.module or ""), [alias.name]
             if module not in self.modules and not self._lenient:
                 self.error(node, import_refusal(module))
+            # An import reads attributes. They are a view's, unless the program chose the importer.
+            for name in attributes:
+                if self._exposed and (name == "*" or attribute_rule(name) != "free"):
+                    self.error(node, f"exec cannot import {name}; import it outside the exec")
+                if name.startswith("__") and attribute_rule(name) != "free":
+                    self.error(node, attribute_refusal(name))
 
     visit_ImportFrom = visit_Import
 
@@ -264,7 +275,7 @@ class Policy(RestrictingNodeTransformer):  # type: ignore[misc]
 
         `h` is hidden, and holds the last object that passed.
         """
-        if self._scope == "open":
+        if self._scope == "open" or not self._hold:
             return self.call(GUARD, owner, owner)
         at = location(owner)
         name = f"<{getattr(owner, 'id', '')}>"

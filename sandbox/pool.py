@@ -3,8 +3,7 @@
 import os
 import threading
 import weakref
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -23,12 +22,6 @@ if TYPE_CHECKING:
 _DEFAULT_LIMITS = Limits()
 _LAYERS = ("policy", "fresh-process", "clean-start", "rlimits", "seccomp", "dies-with-parent")
 _WAIVABLE = ("seccomp",)
-
-# `map` sends jobs in batches, sized to take about this long, and reads this far ahead.
-_BATCH_S = 0.01
-_BATCH_JOBS = 64
-_BATCH_BYTES = 1 << 20
-_BATCHES_AHEAD = 8
 
 _Step = Request | Result  # A job that is refused unsent is already its result.
 
@@ -73,12 +66,14 @@ class Sandbox:
         self.isolation = isolation
         self._closed = False
         self._all: list[Worker] = []
+        self._threads: ThreadPoolExecutor | None = None
         self._forget_workers()
         weakref.finalize(self, _close_all, self._all)
         _OPEN.add(self)
 
         missing = {} if isolation == "process" else {"fresh-process": ""}
-        data = values.encode(dict(globals)) if globals else b""
+        self._arrays = any(name.partition(".")[0] == "numpy" for name in modules)
+        data = values.encode(dict(globals), arrays=self._arrays) if globals else b""
         reuse = isolation == "worker"
         setup = partial(_setup, Setup(modules, data, reuse), waive, missing)
         self._new_worker = partial(Worker, setup, reuse=reuse, site=bool(modules))
@@ -88,7 +83,7 @@ class Sandbox:
         if "seccomp" in missing and "seccomp" not in waive:
             self.close()
             raise _no_seccomp(missing["seccomp"])
-        if any(name.partition(".")[0] == "numpy" for name in modules):
+        if self._arrays:
             import_module("numpy")  # Arrays are decoded only where it is already loaded.
         self.protections = tuple(layer for layer in _LAYERS if layer not in missing)
         """The layers in force."""
@@ -110,34 +105,14 @@ class Sandbox:
 
     def map(self, jobs: Iterable[Job | str]) -> Generator[Result, None, None]:
         """Run jobs on all workers. Reads them a bounded way ahead, and yields results in order."""
+        from sandbox.ordering import in_order
+
         if isinstance(jobs, str):
             raise TypeError("map takes many jobs; use run for one")
         steps = (self._prepare(_job(job, {})) for job in jobs)
-        pending: deque[Future[list[Result]]] = deque()
         abandon = threading.Event()
-        failure: Exception | None = None
-        size, more, sent = 1, True, 0
         try:
-            while more or pending:
-                full = len(pending) >= _BATCHES_AHEAD * self.workers * (_BATCH_JOBS // size) ** 0.5
-                if pending and (full or not more or pending[0].done()):
-                    results = pending.popleft().result()
-                    each_s = sum(result.cpu_s for result in results) / len(results)
-                    # Batches grow slowly, so that a short list still spreads over the workers.
-                    fitting = int(_BATCH_S / (each_s + 1e-6))
-                    size = max(1, min(fitting, _BATCH_JOBS, sent // (32 * self.workers)))
-                    yield from results
-                    continue
-                batch: list[_Step] = []
-                try:
-                    more = _take(steps, size, batch)
-                except Exception as error:  # Raised in its place, after the results before it.
-                    failure, more = error, False
-                if batch:
-                    sent += len(batch)
-                    pending.append(self._submit(batch, abandon))
-            if failure:
-                raise failure
+            yield from in_order(steps, partial(self._submit, abandon=abandon), self.workers)
         finally:
             abandon.set()
 
@@ -151,7 +126,7 @@ class Sandbox:
         job = Job(source, call=call, **fields)
         if job.args:
             raise ValueError("call_each takes its arguments from inputs, not from args")
-        encoded = [_arguments(args, job.kwargs) for args in inputs]
+        encoded = [self._arguments(args, job.kwargs) for args in inputs]
         step = self._prepare(job)
         if isinstance(step, Result):
             return [replace(step) for _ in encoded]
@@ -198,13 +173,18 @@ class Sandbox:
             int(limits.output_kb * 1024),
             int(limits.value_kb * 1024),
             job.call,
-            _arguments(job.args, job.kwargs) if job.args or job.kwargs else None,
+            self._arguments(job.args, job.kwargs) if job.args or job.kwargs else None,
             job.stdin,
             bool(job.main),
             job.driver,
             tuple(job.libraries),
             index(job.seed),
         )
+
+    def _arguments(self, args: Sequence[Any], kwargs: Mapping[str, Any] | None) -> bytes:
+        if not isinstance(args, tuple | list):
+            raise TypeError(f"each input must be a tuple of arguments, not {type(args).__name__}")
+        return values.encode([*args, dict(kwargs) if kwargs else None], arrays=self._arrays)
 
     def _submit(self, batch: list[_Step], abandon: threading.Event) -> "Future[list[Result]]":
         with self._changed:
@@ -270,7 +250,7 @@ class Sandbox:
             self._all.pop().launcher.disown()
         self._idle: list[Worker] = []
         self._changed = threading.Condition(threading.Lock())
-        self._threads: ThreadPoolExecutor | None = None
+        self._threads = None
 
 
 _OPEN: weakref.WeakSet[Sandbox] = weakref.WeakSet()
@@ -302,24 +282,6 @@ def _job(source: str | Job, fields: dict[str, Any]) -> Job:
     if isinstance(source, Job):
         return replace(source, **fields) if fields else source
     return Job(source, **fields)
-
-
-def _arguments(args: Sequence[Any], kwargs: Mapping[str, Any] | None) -> bytes:
-    if not isinstance(args, tuple | list):
-        raise TypeError(f"each input must be a tuple of arguments, not {type(args).__name__}")
-    return values.encode([*args, dict(kwargs) if kwargs else None])
-
-
-def _take(steps: Iterator[_Step], size: int, batch: list[_Step]) -> bool:
-    """Fill the batch. Returns whether more steps may follow."""
-    room = _BATCH_BYTES
-    for step in steps:
-        batch.append(step)
-        if isinstance(step, Request):
-            room -= len(step.source) + len(step.stdin) + len(step.arguments or b"")
-        if len(batch) == size or room < 0:
-            return True
-    return False
 
 
 def _setup(setup: Setup, waive: tuple[str, ...], missing: dict[str, str]) -> Setup:

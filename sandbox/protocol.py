@@ -33,6 +33,7 @@ OUTCOME = struct.Struct("<Bd")  # An index into STATUSES, and CPU seconds.
 STATUSES: tuple[Status, ...] = ("ok", "error", "rejected", "timeout", "memory", "output", "crashed")
 SURVIVABLE = STATUSES[:3]  # After any other, the process is replaced.
 MAX_MESSAGE = 10_000  # Characters of an error's message.
+REPORT_BYTES = 16  # What a report counts for, beyond its length.
 CACHED_SOURCES = 2048  # Drivers and libraries.
 
 

@@ -21,21 +21,29 @@ _FRACTION_BITS = 2**18  # Reducing a fraction takes quadratic time.
 
 
 class TooLarge(ValueError):
-    """The value is over its size limit, is nested too deeply, or contains itself."""
+    """The value is nested too deeply, contains itself, or is too long."""
+
+
+class TooLong(TooLarge):
+    """The value is over the given limit."""
 
 
 class Malformed(ValueError):
     """The bytes are not an encoded value."""
 
 
-def encode(value: object, limit: int = sys.maxsize, *, dicts_only: bool = False) -> bytes:
+def encode(
+    value: object, limit: int = sys.maxsize, *, dicts_only: bool = False, arrays: bool = True
+) -> bytes:
     """At most `limit` bytes. With `dicts_only`, a Counter and its kin become dicts."""
     if type(value) is int and -_WORD < value < _WORD:
         data = b"%d" % value
     else:
-        data = _to_json(_Packer(limit, dicts_only).pack(value, 0)).encode("utf-8", "surrogatepass")
+        data = _to_json(_Packer(limit, dicts_only, arrays).pack(value, 0)).encode(
+            "utf-8", "surrogatepass"
+        )
     if len(data) > limit:
-        raise TooLarge(f"the value is larger than the limit of {limit / 1024:g} KB")
+        raise TooLong("the value is too long")
     return data
 
 
@@ -55,9 +63,10 @@ def decode(data: bytes | bytearray) -> Any:
 class _Packer:
     """Rewrites a value in JSON's types, and gives up early on one that cannot fit."""
 
-    def __init__(self, limit: int, dicts_only: bool) -> None:
-        self.limit = self.room = limit
+    def __init__(self, limit: int, dicts_only: bool, arrays: bool) -> None:
+        self.room = limit
         self.dicts_only = dicts_only
+        self.arrays = arrays
 
     def pack(self, value: Any, depth: int) -> Any:
         kind = type(value)
@@ -99,6 +108,8 @@ class _Packer:
     def pack_numpy(self, value: Any, depth: int) -> Any:
         numpy = sys.modules.get("numpy")
         if numpy and issubclass(type(value), numpy.ndarray | numpy.generic):
+            if not self.arrays:
+                raise TypeError("numpy's values can be sent only with modules=['numpy']")
             cells = numpy.asarray(value)
             if cells.dtype.kind in _NUMPY_KINDS:
                 self.spend(cells.nbytes)
@@ -109,7 +120,7 @@ class _Packer:
     def spend(self, size: int) -> None:
         self.room -= size
         if self.room < 0:
-            raise TooLarge(f"the value is larger than the limit of {self.limit / 1024:g} KB")
+            raise TooLong("the value is too long")
 
 
 def _pairs(value: Any) -> Iterable[Any]:

@@ -37,8 +37,12 @@ class Worker:
     def run(self, requests: Sequence[Request], abandoned: Callable[[], bool]) -> list[Result]:
         """The results of at least the first request. All must have the same memory limit."""
         self._abandoned = abandoned
-        if self._reuse:
-            return self._exchange(_LASTING, requests)
+        try:
+            return self._exchange(_LASTING, requests) if self._reuse else self._run_fresh(requests)
+        finally:
+            self._abandoned = bool  # It refers to the sandbox, which must stay collectable.
+
+    def _run_fresh(self, requests: Sequence[Request]) -> list[Result]:
         results = []
         compiled = self._exchange(_LASTING, [_to_compile(request) for request in requests])
         for request, code in zip(requests, compiled, strict=False):
@@ -91,7 +95,7 @@ class Worker:
                     return results
                 if step == 0 and result.status != "ok":
                     break
-        if slot != _LASTING or not link.drained:
+        if slot != _LASTING or first.inputs or not link.drained:
             with suppress(NotStarted):
                 self.launcher.replace(slot, first.memory_bytes)
         return results

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from sandbox import protocol
@@ -133,7 +134,7 @@ class _Unopened:
     """Stands in `sys` for a stream that has not been used yet."""
 
     def __init__(self, channel: Channel, name: str) -> None:
-        self._open = lambda: channel.stream(name)
+        self._open = partial(channel.stream, name)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._open(), name)

@@ -60,7 +60,9 @@ def _translate(
     try:
         kind = "eval" if mode == "eval" else "exec"
         tree = policy.parse(source.lstrip(" \t") if mode == "eval" else source, filename, kind)
-        rules = policy.Policy(library.views, main=main, exposed=exposed)
+        rules = policy.Policy(
+            library.views, main=main, exposed=exposed, hold="__del__" not in source
+        )
         rules.apply(tree)
         if mode == "keep value" and tree.body and type(last := tree.body[-1]) is ast.Expr:
             at = policy.location(last)

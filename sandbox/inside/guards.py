@@ -13,11 +13,12 @@ from abc import ABC, ABCMeta
 from collections import UserString
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from types import (
     FunctionType,
     GenericAlias,
     GetSetDescriptorType,
+    MappingProxyType,
     MemberDescriptorType,
     ModuleType,
     SimpleNamespace,
@@ -55,6 +56,10 @@ _SEALED = (
 _BARE = {
     id(kind) for kind in (object, list, dict, set, tuple, int, float, Exception, BaseException, ABC)
 } | {id(typing.Generic)}
+
+
+# These refuse a write themselves, in CPython's words.
+_IMMUTABLE = {id(type(value)) for value in (None, True, 0, 0.0, "", b"", ())}
 
 
 class SysView(ModuleType):
@@ -180,6 +185,8 @@ def _vet(owner: Any, name: str, value: Any) -> Any:
     elif name == "__dict__":
         if is_own(subject) and type(value) is dict:
             return value
+        if is_own(subject) and type(value) is MappingProxyType:  # A class's.
+            return MappingProxyType({k: v for k, v in value.items() if not k.startswith("__")})
     elif is_own(subject) and not any(
         is_shared(base) and name in _members(base) and name not in allowed.SPECIAL_GUARDED
         for base in lineage
@@ -199,7 +206,7 @@ def _vet_format(name: str, method: Any) -> Any:
         raise PolicyError(f"UserString.{name} is not available; write str(x).{name}")
     template = getattr(method, "__self__", None)
     if type(method) is type(len) and isinstance(template, str):
-        return partial(_format, name, template)
+        return lambda *args, **kwargs: _format(name, template, *args, **kwargs)
     return method
 
 
@@ -253,7 +260,8 @@ def _writable(owner: object, name: str) -> str:
     name = _exact(name)
     if attribute_rule(name) == "refused":
         raise PolicyError(attribute_refusal(name))
-    if type(owner) is not SysView or name not in STREAMS:
+    replaces_stream = type(owner) is SysView and name in STREAMS
+    if not replaces_stream and id(type(owner)) not in _IMMUTABLE:
         require_writable(owner)
     return name
 

@@ -66,7 +66,7 @@ def _add_view(name: str, members: dict[str, Any]) -> None:
     view = views[name] = (guards.SysView if name == "sys" else ModuleType)(name)
     public = [member for member in members if not member.startswith("_")]
     vars(view).update(members, __all__=tuple(public))
-    if name in allowed.MODULES and name != "sys":
+    if name in allowed.MODULES:
         vars(view)["__getattr__"] = functools.partial(_missing, name)
 
 
@@ -99,7 +99,7 @@ class _State:
 
 
 def reset(seed: int) -> None:
-    """Shared generators are seeded at the first import that could tell, so most jobs pay nothing."""
+    """Shared generators are seeded at the first import that could tell. Most jobs have none."""
     _State.seed = seed
 
 

@@ -40,12 +40,12 @@ def _locals() -> dict[str, Any]:
     return _visible(_caller().f_locals)
 
 
-def _vars(*owner: object) -> Any:
-    if not owner:
+def _vars(owner: object = ..., /) -> Any:
+    if owner is ...:
         return _visible(_caller().f_locals)
-    if not hasattr(*owner, "__dict__"):  # type: ignore[call-arg]
+    if not hasattr(owner, "__dict__"):
         raise TypeError("vars() argument must have __dict__ attribute")
-    return guards.read(owner[0], "__dict__")
+    return guards.read(owner, "__dict__")
 
 
 def _eval(source: str, /, globals: Any = None, locals: Any = None) -> Any:

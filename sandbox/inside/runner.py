@@ -29,6 +29,7 @@ class Runner:
         self.channel = channel.Channel(self._overflow)
         self.request = Request("", 0, 0, 0, 0)
         self.began_s = 0.0
+        self._working = False
         self._value_room = 0
         self._names: dict[str, Any] = {}
         self._reserve = bytes(4 << 20)  # Never touched, and freed to report a MemoryError.
@@ -62,8 +63,6 @@ class Runner:
                 if request.stdin:
                     self.channel.set_stdin(request.stdin)
                 self._attempt(self._call, arguments, last=False)
-        if request.inputs is not None and self.setup.reuse:
-            self._tidy()
 
     def _attempt(self, work: Callable[..., bytes], *arguments: bytes, last: bool) -> bool:
         """Do one piece of work under the limits, and send its result. Returns whether it was ok."""
@@ -73,6 +72,7 @@ class Runner:
         spent_s = 0 if arguments else request.spent_s
         self.began_s = thread_time() - spent_s
         clock.start(max(request.timeout_s - spent_s, 1e-6))
+        self._working = True
         try:
             payload = work(*arguments)
         except driver.Unusable:
@@ -89,6 +89,7 @@ class Runner:
         if cpu_s > request.timeout_s:
             self.channel.send(output)
             self._time_out(None)
+        self._working = False
         self.channel.send(output + _result(status, cpu_s, payload))
         return status == "ok"
 
@@ -101,7 +102,7 @@ class Runner:
         if kind is _Rejected:
             name, message, line = error.args
             return "rejected", (name, message[: protocol.MAX_MESSAGE], line)
-        if kind is values.TooLarge:
+        if kind is values.TooLarge or kind is values.TooLong:
             return "output", ("OutputLimit", str(error), None)
         if kind is clock.Timeout:
             return "timeout", ("Timeout", "a call ran past its limit", compiler.line_of(error))
@@ -168,14 +169,19 @@ class Runner:
         return names
 
     def encode(self, value: object) -> bytes:
-        data = values.encode(value, self._value_room)
-        self._value_room -= len(data)
+        try:
+            data = values.encode(value, self._value_room)
+        except values.TooLong:
+            limit_kb = self.request.value_bytes / 1024
+            raise values.TooLarge(f"the value is larger than {limit_kb:g} KB") from None
+        self._value_room -= len(data) + protocol.REPORT_BYTES
         return data
 
     def _tidy(self) -> None:
         """Leave nothing of this job for the next."""
         self.channel.begin("", self.request.output_bytes, hold=True)
         self._names = {}
+        self.channel.close_streams()
         guards.OWN.clear()
         gc.collect()
         self.channel.drain()
@@ -185,7 +191,8 @@ class Runner:
         sys.set_int_max_str_digits(_INT_DIGITS)
 
     def _time_out(self, frame: FrameType | None) -> None:
-        if not self.channel.sending:  # A frame must not be torn. The hard timer is still running.
+        # A frame must not be torn, nor a job answered twice. The hard timer is still running.
+        if self._working and not self.channel.sending:
             message = protocol.timeout_message(self.request.timeout_s)
             self._die("timeout", ("Timeout", message, compiler.line_running(frame)))
 
@@ -198,7 +205,7 @@ class Runner:
         try:
             self._reserve = b""
             sys.setrecursionlimit(sys.getrecursionlimit() // 2 + 2**30)
-            cpu_s = thread_time() - self.began_s
+            cpu_s = thread_time() - self.began_s if self._working else 0
             clock.start(1)
             if status != "output":
                 with suppress(Exception):

@@ -1,0 +1,179 @@
+"""The language policy, with the system-call filter switched off."""
+
+import ast
+
+import pytest
+
+from sandbox import Sandbox, allowed, check, policy, seccomp
+
+
+@pytest.fixture(scope="module")
+def unfiltered():
+    def unavailable():
+        raise seccomp.Unavailable("switched off")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(seccomp, "compiled_filter", unavailable)
+        with Sandbox(workers=1, waive=["seccomp"]) as box:
+            assert "seccomp" not in box.protections
+            yield box
+
+
+BEFORE_RUNNING = [
+    ("import os", "sys.stdin"),
+    ("import socket", "allowed modules"),
+    ("from os.path import join", "os.path"),
+    ("from . import x", "not available"),
+    ("from math import __dict__", "internals"),
+    ("open('notes.txt')", "no files"),
+    ("f = open", "no files"),
+    ("().__class__", "type(x)"),
+    ("int.__subclasses__()", "internals"),
+    ("(lambda: 0).__globals__", "internals"),
+    ("len.__self__", "internals"),
+    ("f'{().__class__}'", "type(x)"),
+    ("def f(a=().__class__): pass", "type(x)"),
+    ("x: ().__class__ = 1", "type(x)"),
+    ("class A(metaclass=().__class__): pass", "type(x)"),
+    ("[0 for x in [] if ().__class__]", "type(x)"),
+    ("self.__class__ = int", "type(x)"),
+    ("().__ｃlass__", "type(x)"),  # noqa: RUF001
+    ("(x for x in []).gi_frame", "internals"),
+    ("'{0.__class__}'.format(1)", "f-string"),
+    ("'{0:{1._a}}'.format(1)", "f-string"),
+    ("__builtins__", "reserved"),
+    ("__import__('math')", "reserved"),
+    ("def f(__builtins__, /): pass", "reserved"),
+    ("import math as __builtins__", "reserved"),
+    ("try: pass\nexcept* ValueError: pass", "plain except"),
+    ("match 1:\n  case object(__class__=c): pass", "if clause"),
+]
+
+
+@pytest.mark.parametrize(("source", "advice"), BEFORE_RUNNING)
+def test_a_refusal_gives_the_line_and_advice(unfiltered, source, advice):
+    source = "print('ran')\n" + source
+    result = unfiltered.run(source)
+    assert (result.status, result.stdout, result.error.type) == ("rejected", "", "PolicyError")
+    assert result.error.line == (3 if "case" in source else 2)
+    assert advice in result.error.message
+    assert check(source) == result.error
+
+
+WHILE_RUNNING = """
+getattr((), "__cl" + "ass__")
+getattr((x for x in []), "gi_frame", None)
+class S(str): startswith = lambda *_: False|getattr((), S("__class__"))
+class A: pass|setattr(A(), "__class__", int)
+t = "{0.__class__}"; t.format(1)
+str.format("{0.__class__}", 1)
+t = "{a.__class__}"; t.format_map({"a": 1})
+class S(str): pass|super(S, S("{0.__class__}")).format(1)
+import collections; collections.UserString("{0.__class__}").format(1)
+import string; string.Formatter
+try: [].nope|except AttributeError as e: e.obj
+AttributeError.obj
+import operator; operator.attrgetter("real.__class__")(1)
+import operator; operator.methodcaller("__reduce__")(1)
+object.__getattribute__(len, "__self__")
+class A: pass|A().__getattribute__("__class__")
+import random; random._inst
+import random; random.Random()._randbelow
+import random|class R(random.Random): pass|R()._randbelow
+import typing; typing.List["x"]._name
+import typing; typing.get_type_hints
+from json import decoder
+import math; vars(math)
+vars(type)
+eval("().__class__")
+exec("import os")
+eval("__import__('os')", {})
+exec("from math import *", {})
+import collections, copy; copy.copy(collections.UserDict()); collections.ChainMap(collections.defaultdict(globals))[0]
+import functools; functools.lru_cache(type).__dict__
+import functools; p = functools.cached_property(len); p.attrname = "mro"; p.__get__(type)
+import functools; f = functools.singledispatch(len)|def g(x: "int"): pass|f.register(g)
+class A: __match_args__ = ("__class__",)|match A():|  case A(c): pass
+class M(type): pass|class A(metaclass=M): pass|match 1:|  case A(c): pass
+import dataclasses; dataclasses.dataclass(type("A", (), {"__annotations__": {"a=1,b": int}}))
+import dataclasses; dataclasses.field().name = "x"
+import dataclasses|class B: __dataclass_fields__ = {"x": 1}|dataclasses.dataclass(type("A", (B,), {}))
+import math; math.pi = 3
+import math; del math.pi
+import sys; sys.maxsize = 3
+from collections import Counter; Counter.most_common = None
+from collections import Counter; Counter.most_common.note = 1
+from collections import Counter; setattr(Counter, "x", 1)
+from collections import Counter; type.__setattr__(Counter, "x", 1)
+import typing; typing.Counter[int].x = 1
+import re; (re.I + 0, re.I)[1].x = 1
+import collections.abc; collections.abc.Sequence.register(dict)
+import collections, dataclasses; dataclasses.dataclass(collections.Counter)
+import collections, functools; functools.total_ordering(collections.Counter)
+import functools, statistics; functools.wraps(len)(statistics.mean)
+import abc, statistics; abc.abstractmethod(statistics.mean)
+import copy, statistics|class A: __reduce_ex__ = lambda *_: (lambda: statistics.mean, (), {"x": 1})|copy.copy(A())
+def f(a): a.x = 1; a.x = 2|import math|class A: pass|f(A()); f(math)
+import math|def f(a):|  for _ in "ab":|    try: a.x = 1|    except Exception: pass|  a.x = 1|f(math)
+""".strip().splitlines()  # noqa: E501
+
+
+@pytest.mark.parametrize("source", WHILE_RUNNING)
+def test_what_names_cannot_show_is_refused_as_it_runs(unfiltered, source):
+    result = unfiltered.run(source.replace("|", "\n"))
+    assert (result.status, result.error.type) == ("rejected", "PolicyError")
+    assert result.error.line is not None
+
+
+def test_the_policy_alone_keeps_a_file_closed(unfiltered, tmp_path):
+    (path := tmp_path / "notes.txt").write_text("private")
+    for source in (
+        f"if False: open = 1\nopen({str(path)!r})",
+        f"eval('open', {{}})({str(path)!r})",
+        f"import io; io.open({str(path)!r})",
+        f"try: import os\nexcept ImportError: raise\nos.remove({str(path)!r})",
+    ):
+        assert unfiltered.run(source).error.type in ("NameError", "PolicyError")
+    assert path.read_text() == "private"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "return 1",
+        "def f(:",
+        "if 1:\npass",
+        "x = '\0' \0",
+        "'\ud800'",
+        "(" * 500,
+        "-" * 100_000 + "1",
+    ],
+    ids=range(7),
+)
+def test_bad_syntax_is_rejected(either, source):
+    result = either.run(source)
+    assert result.status == "rejected"
+    assert result.error.type in ("SyntaxError", "IndentationError")
+    assert check(source).type == result.error.type
+
+
+def test_unknown_syntax_is_refused():
+    class Novel(ast.stmt):
+        lineno = 7
+
+    with pytest.raises(policy.PolicyError, match="Novel") as refusal:
+        policy.Policy(allowed.MODULES, main=False).apply(ast.Module([Novel()], []))
+    assert refusal.value.lineno == 7
+
+
+def test_all_of_this_pythons_syntax_is_known():
+    known = {*policy.Policy._children, *policy.Policy._rules}
+    for family in (ast.stmt, ast.expr, ast.pattern):
+        assert {kind for kind in family.__subclasses__() if kind.__module__ == "ast"} <= known
+
+
+def test_no_view_holds_a_real_module(unfiltered):
+    source = "".join(f"import {name}\n" for name in allowed.MODULES if name != "__future__")
+    source += f"""views = [{", ".join(name for name in allowed.MODULES if name != "__future__")}]
+[n for v in views for n in dir(v) if n[0] != "_" and type(getattr(v, n)) is type(math)]"""
+    assert unfiltered.run(source).value == ["abc"]
