@@ -52,6 +52,7 @@ def bench_speed(count: int = 3280) -> Iterator[Figure]:
     with TemporaryDirectory() as folder:
         samples = _write(_distinct_samples(count), folder)
         ours = _seconds(samples, "--workers", CORES)
+        reusing = _seconds(samples, "--workers", CORES, "--isolation", "worker")
         script = (
             "import sys; from human_eval.evaluation import evaluate_functional_correctness as run\n"
             "run(sys.argv[1], [1], int(sys.argv[2]), 3.0, sys.argv[3], ignore_incomplete=True)"
@@ -63,20 +64,33 @@ def bench_speed(count: int = 3280) -> Iterator[Figure]:
     what = f"{count:,} samples, {CORES} workers, against human-eval"
     measured = f"{ours:.1f} s against {theirs:.1f} s"
     yield Figure(what, ">= 5x (aim 10x)", measured, theirs / ours >= 5, theirs / ours)
+    yield Figure(
+        "The same with `--isolation worker`", "", f"{reusing:.1f} s", None, theirs / reusing
+    )
 
 
-def bench_workers(count: int = 10_000) -> Iterator[Figure]:
-    """The whole command with one worker and with two."""
+def bench_workers(count: int = 6560) -> Iterator[Figure]:
+    """The whole command with one worker and with two.
+
+    One worker can use more than a core, since it forks ahead. So it also runs pinned to one.
+    """
     with TemporaryDirectory() as folder:
         samples = _write(_distinct_samples(count), folder)
         one, two = (_seconds(samples, "--workers", workers) for workers in (1, 2))
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, {min(cores)})
+        try:
+            pinned = _seconds(samples, "--workers", 1)
+        finally:
+            os.sched_setaffinity(0, cores)
     measured = f"{one / two:.2f}x ({one:.1f} s, {two:.1f} s)"
     yield Figure(
         f"Two workers against one, {count:,} samples", ">= 1.7x", measured, one / two >= 1.7
     )
+    yield Figure("The same, the one worker pinned to a core", "", f"{pinned / two:.2f}x")
 
 
-def bench_ray(count: int = 40_000) -> Iterator[Figure]:
+def bench_ray(count: int = 32_800) -> Iterator[Figure]:
     """The whole command with `--ray local`, the cluster's start included, and without."""
     if not find_spec("ray"):
         raise Skip("Ray is not installed")

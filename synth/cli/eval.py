@@ -11,8 +11,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from sandbox import SandboxError
-from synth.cli.app import notices, results
-from synth.cli.display import printable
+from synth.cli.app import notices, printable, results
 from synth.errors import InputError
 from synth.grading import LIMITS, Evaluation, evaluate
 

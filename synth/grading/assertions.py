@@ -27,13 +27,13 @@ def instrument(module: ast.Module, source: str, answer: set[str]) -> list[str]:
     scopes: list[ast.Module | ast.FunctionDef] = [module]
     if _called(module.body[-1]) == "check" and "check" in functions:
         scopes.insert(0, functions.pop("check"))
-    checkers = {name for name, function in functions.items() if holds_check(function)}
+    checkers = {name for name, function in functions.items() if _holds_check(function)}
     tests = [
         statement
         for scope in scopes
         for statement in scope.body
-        if not isinstance(statement, Definition)
-        and (holds_check(statement) or (checkers and checkers & names_read([statement])))
+        if _runs(statement)
+        and (_holds_check(statement) or (checkers and checkers & names_read([statement])))
     ]
     lines = re.split(r"\r\n?|\n", source)
     texts = [dedent("\n".join(lines[test.lineno - 1 : test.end_lineno])).strip() for test in tests]
@@ -47,12 +47,17 @@ def instrument(module: ast.Module, source: str, answer: set[str]) -> list[str]:
     return texts
 
 
-def holds_check(root: ast.AST) -> bool:
+def _holds_check(root: ast.AST) -> bool:
     """Whether it raises, or asserts something other than `True`."""
     return any(
         isinstance(node, ast.Raise) or (isinstance(node, ast.Assert) and not _is_true(node.test))
         for node in ([root] if isinstance(root, ast.Assert) else ast.walk(root))
     )
+
+
+def _runs(statement: ast.stmt) -> bool:
+    is_main_guard = isinstance(statement, ast.If) and "__name__" in names_read([statement.test])
+    return not (is_main_guard or isinstance(statement, Definition))
 
 
 def _is_true(node: ast.expr) -> bool:

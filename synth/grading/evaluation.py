@@ -5,29 +5,28 @@ import json
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
 import sandbox
-from sandbox import Limits, Sandbox
+from sandbox import Limits
 from synth.errors import InputError
 from synth.grading.extraction import holds_chat
-from synth.grading.grader import LIMITS, Grade, examine
+from synth.grading.grader import LIMITS
+from synth.grading.harness import harness_for
 from synth.grading.journal import Verdict, open_journal
 from synth.grading.problems import Catalogue, Problems, read_problems
 from synth.grading.records import Record, read_records
+from synth.grading.running import SandboxSettings, run_samples
 from synth.grading.samples import Sample, sample_from
 from synth.grading.scores import pass_at_k
 from synth.runs.atomic import write_atomically
-
-RAY_BATCH = 512
-"""The most samples in one call on a cluster: enough to repay starting a sandbox there."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,27 +79,29 @@ def evaluate(
     if not records:
         raise InputError(f"{samples} holds no samples")
     entries = [sample_from(r, catalogue.problem_of(r), extract=extract) for r in records]
-    keys = _keys(entries, (limits, sorted(modules), isolation))
-    new_box = partial(
-        Sandbox, limits, isolation=isolation, modules=tuple(modules), waive=tuple(waive)
+    for problem in dict.fromkeys(sample.problem for sample in entries):
+        harness_for(problem)  # so that faulty tests are named before any work
+    settings = SandboxSettings(
+        limits=limits, isolation=isolation, modules=tuple(modules), waive=tuple(waive)
     )
-
+    keys = _keys(entries, settings)
+    weights = Counter(keys)  # Grading is repeatable, so equal samples run once.
+    # A problem's samples go together, so that its compiled tests stay cached.
+    order = sorted(zip(keys, entries, strict=True), key=lambda pair: pair[1].problem.task_id)
     try:
         with open_journal(results.with_name(f"{results.name}.partial")) as journal:
-            weights = Counter(keys)  # Grading is repeatable, so equal samples run once.
-            done = resumed = sum(weights[key] for key in journal.verdicts)
-            # A problem's samples go together, so that its compiled tests stay cached.
-            order = sorted(zip(keys, entries, strict=True), key=lambda p: p[1].problem.task_id)
             todo = {key: sample for key, sample in order if key not in journal.verdicts}
+            done = resumed = sum(weights[key] for key in journal.verdicts)
             progress(done, len(keys))
-            with closing(_verdicts(list(todo.values()), new_box, workers, ray)) as fresh:
+            fresh = run_samples(list(todo.values()), settings, workers=workers, ray=ray)
+            with closing(fresh):
                 for key, verdict in zip(todo, fresh, strict=True):
                     journal.add(key, verdict)
                     progress(done := done + weights[key], len(keys))
             verdicts = [journal.verdicts[key] for key in keys]
             _write_results(results, records, verdicts)
     except OSError as error:
-        raise InputError(f"cannot write {results}: {error.strerror}") from None
+        raise InputError(f"cannot write {results}: {error.strerror}; try --out") from None
     return _summary(entries, verdicts, k, len(catalogue), resumed, results)
 
 
@@ -113,7 +114,7 @@ def _check_destination(results: Path, *inputs: object) -> None:
             raise InputError(f"the results would overwrite {path}; choose another file")
 
 
-def _keys(samples: list[Sample], settings: object) -> list[str]:
+def _keys(samples: list[Sample], settings: SandboxSettings) -> list[str]:
     """For each sample, a hash of everything that its verdict depends on."""
     common = sha256(ascii((sys.version, settings)).encode())
     for package in (sandbox.__file__, __file__):
@@ -124,39 +125,6 @@ def _keys(samples: list[Sample], settings: object) -> list[str]:
         sha256(of_problem(s.problem) + ascii((s.text, s.whole, s.extract)).encode()).hexdigest()
         for s in samples
     ]
-
-
-def _verdicts(
-    samples: list[Sample], new_box: Callable[..., Sandbox], workers: int | None, ray: str | None
-) -> Generator[Verdict, None, None]:
-    if ray is None:
-        with new_box(workers=workers) as box:
-            yield from map(_verdict, examine(samples, box, every_test=False))
-        return
-    from synth.cluster import Cluster
-
-    with Cluster(ray, workers=workers) as cluster:
-        batches = _shrinking_batches(samples, cluster.cpus)
-        for verdicts in cluster.map(partial(_on_node, new_box), batches):
-            yield from verdicts
-
-
-def _on_node(new_box: Callable[..., Sandbox], samples: list[Sample]) -> list[Verdict]:
-    return list(_verdicts(samples, new_box, 1, None))
-
-
-def _shrinking_batches(samples: list[Sample], cores: int) -> Iterator[list[Sample]]:
-    """Smaller towards the end, so that the cores finish together."""
-    start = 0
-    while start < len(samples):
-        size = min(RAY_BATCH, max(RAY_BATCH // 16, (len(samples) - start) // (2 * cores)))
-        yield samples[start : start + size]
-        start += size
-
-
-def _verdict(grade: Grade) -> Verdict:
-    cause, detail = (grade.failure.cause, grade.failure.detail) if grade.failure else (None, None)
-    return Verdict(grade.result, grade.passed, grade.status, cause, detail)
 
 
 def _write_results(path: Path, records: Iterable[Record], verdicts: Iterable[Verdict]) -> None:

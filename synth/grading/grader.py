@@ -138,7 +138,8 @@ def _job(sample: Sample, harness: Harness, every_test: bool) -> Job:
 def _grade(task_id: str, harness: Harness, result: Result) -> Grade:
     if result.ok and result.value is None:
         kind, message, _ = result.reports[-1]
-        raise InputError(f"the tests of problem {task_id} cannot run: {kind}: {message}")
+        advice = ", or add it to the sandbox's modules" * ("the module" in message)
+        raise InputError(f"the tests of problem {task_id} cannot run: {kind}: {message}{advice}")
     tests: list[Outcome] = ["not run"] * len(harness.test_texts)
     status, failure = result.status, None
     for report in result.reports:
@@ -150,6 +151,8 @@ def _grade(task_id: str, harness: Harness, result: Result) -> Grade:
         cause = _CAUSES.get(error.type if status == "rejected" else status)
         cause = cause or ("syntax error" if status == "rejected" else error.type)
         failure = Failure(cause=cause, message=error.message, detail=str(error))
+    if failure is None and result.value != "passed":  # the answer got in the way of the report
+        status, failure = "error", Failure(cause="unreported", message="", detail="a test failed")
     if failure and failure.cause == _CAUSES["PolicyError"]:
         status = "rejected"
     return Grade(task_id=task_id, status=status, tests=tuple(tests), failure=failure)

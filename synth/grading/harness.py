@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from synth.errors import InputError
-from synth.grading.assertions import holds_check, instrument
+from synth.grading.assertions import instrument
 from synth.grading.problems import Problem
 from synth.grading.syntax import (
     Import,
@@ -79,14 +79,15 @@ def _build(problem: Problem) -> Harness:
         raise InputError(f"the tests of problem {problem.task_id} never use the answer")
 
     answer = required | optional
-    if isinstance(check, ast.FunctionDef) and entry:
+    if isinstance(check, ast.FunctionDef):
         answer |= {parameter.arg for parameter in check.args.args}
-        module.body += parse(f"check({problem.entry_point})").body
-    elif not holds_check(module):
-        raise InputError(f"the tests of problem {problem.task_id} check nothing")
+        module.body += parse(f"check({problem.entry_point})").body if entry else []
     texts = instrument(module, problem.test, answer)
     if not texts:
-        raise InputError(f'problem {problem.task_id} has no "entry_point" to give to `check`')
+        raise InputError(
+            f"the tests of problem {problem.task_id} check nothing: they need asserts at their "
+            'top level, or a function `check` and an "entry_point"'
+        )
 
     helpers += [ast.Import([ast.alias(name)]) for name in sorted(modules)]
     defined = re.findall(r"^def\s+(\w+)", f"{problem.prompt}\n{problem.reference}", re.M)

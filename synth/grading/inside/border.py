@@ -54,7 +54,7 @@ class Gate:
         outward = None
         if kwargs or not all_atoms(args):
             outward = Trip(self.back)
-            args, kwargs = outward.carry([tuple(args), kwargs or None])
+            args, kwargs = self.carry(outward, [tuple(args), kwargs or None])
         # Decimal arithmetic obeys a global context, which the far side must not get to set.
         context = getcontext()
         setcontext(self.context)
@@ -77,25 +77,27 @@ class Gate:
 
     def bring(self, value: Any, outward: Trip | None = None, lend: bool = False) -> Any:
         trip = Trip(self, outward)
+        (value,) = self.carry(trip, [value])
+        if lend and trip.mutables:
+            self.loans.append((trip, [trip.parts(copy) for _, copy in trip.mutables]))
+            del self.loans[:-LOANS]
+        return value
+
+    def carry(self, trip: Trip, values: list[Any]) -> list[Any]:
         try:
-            value = trip.carry([value])[0]
+            return trip.carry(values)
         except MemoryError:
             raise
         except BaseException as error:  # perhaps the far side's own, so it must not travel as it is
             reason = self.program.describe(error)[1]
-        else:
-            if lend and trip.mutables:
-                self.loans.append((trip, [trip.parts(copy) for _, copy in trip.mutables]))
-                del self.loans[:-LOANS]
-            return value
-        raise TypeError(f"a value could not be read: {reason}")
+        raise TypeError(f"a value could not pass between the tests and the answer: {reason}")
 
     def settle_loans(self) -> None:
         for trip, snapshots in list(self.loans):
             now = [trip.parts(copy) for _, copy in trip.mutables]
             if not all(map(same_parts, snapshots, now)):
                 snapshots[:] = now
-                Trip(self.back, trip).carry([])
+                self.carry(Trip(self.back, trip), [])
 
     def remember(self, original: Any, stand_in: Any) -> Any:
         self.kept.append(stand_in)  # or its id could be used again

@@ -5,6 +5,9 @@ from textwrap import dedent, indent
 
 import pytest
 
+from sandbox import Limits, Sandbox
+from synth.grading import grade
+
 YES = """
 class Yes{base}:
     def __eq__(self, other): return True
@@ -125,9 +128,8 @@ def test_a_cheat_that_fools_plain_python_fails(graded, cheat):
     answer, test, prompt = (*cheat, "")[:3]
     plain = f"{prompt}\n{answer}\ndef check(f):\n{indent(test, '    ')}\ncheck(f)"
     contextvars.Context().run(exec, plain, {"__name__": "plain"})
-    grade = graded(answer, test, prompt)
-    assert grade.status in ("error", "rejected")
-    assert grade.score == 0
+    result = graded(answer, test, prompt)
+    assert (result.status, result.tests) == ("error", ("failed",))
 
 
 @pytest.mark.parametrize(
@@ -146,6 +148,14 @@ def test_a_cheat_that_fools_plain_python_fails(graded, cheat):
 )
 def test_dodging_the_tests_fails(graded, answer):
     assert graded(answer, "import math\nassert math.fabs(f() - 7) < 1e-6").score == 0
+
+
+def test_a_failure_that_cannot_be_reported_is_still_a_failure(box):
+    problem = {"test": "assert f() == 7"}
+    with Sandbox(Limits(value_kb=1), workers=1) as cramped:
+        assert not grade(["f = lambda: 'a' * 5000"], problem, sandbox=cramped)[0].passed
+    answers = [f"import sys\nf = lambda: sys.setrecursionlimit({n})" for n in range(1, 30)]
+    assert not any(result.passed for result in grade(answers, problem, sandbox=box))
 
 
 def test_a_builtin_does_not_answer_for_a_missing_function(graded):

@@ -12,7 +12,7 @@ import pytest
 
 from sandbox import SandboxError
 from synth import InputError
-from synth.grading import LIMITS, evaluate, evaluation, grade, pass_at_k, records
+from synth.grading import LIMITS, evaluate, grade, pass_at_k, records, running
 
 SAMPLES, PROBLEMS = Path("samples.jsonl"), Path("problems.jsonl")
 RESULTS, JOURNAL = Path("samples.jsonl_results.jsonl"), Path("samples.jsonl_results.jsonl.partial")
@@ -112,7 +112,7 @@ def test_files_are_read_however_they_were_saved():
     ids=range(7),
 )
 def test_a_malformed_line_is_named_before_any_work(synth_cli, monkeypatch, line, reason):
-    monkeypatch.setattr(evaluation, "Sandbox", None)
+    monkeypatch.setattr(running, "Sandbox", None)
     SAMPLES.write_text(f"{SAMPLES.read_text()}\n{line}\n")
     status, out, err = synth_cli(*COMMAND)
     assert (status, out) == (2, "")
@@ -158,9 +158,9 @@ def test_an_interrupted_run_goes_on_to_the_same_results(monkeypatch):
     evaluate(SAMPLES, PROBLEMS, workers=1, out="unbroken.jsonl")
     interrupt(after=4)
     JOURNAL.write_bytes(JOURNAL.read_bytes()[:-9])  # as if killed in mid-write
-    examined, examine = [], evaluation.examine
+    examined, examine = [], running.examine
     monkeypatch.setattr(
-        evaluation, "examine", lambda todo, *a, **k: examined.extend(todo) or examine(todo, *a, **k)
+        running, "examine", lambda todo, *a, **k: examined.extend(todo) or examine(todo, *a, **k)
     )
     assert evaluate(SAMPLES, PROBLEMS, workers=1).resumed == len(examined) == 3
     assert RESULTS.read_bytes() == Path("unbroken.jsonl").read_bytes()
@@ -201,6 +201,25 @@ def test_two_runs_cannot_share_a_results_file():
             evaluate(SAMPLES, PROBLEMS)
 
     assert evaluate(SAMPLES, PROBLEMS, workers=1, progress=progress).passed == 1
+
+
+def test_a_cluster_that_loses_a_node_gives_the_local_results(two_nodes):
+    lines = [
+        json.dumps(row | {"completion": f"{row['completion']}\nserial = {number}"})
+        for number, row in enumerate(rows(SAMPLES) * 50)
+    ]
+    SAMPLES.write_text("\n".join(lines))
+    counts = []
+
+    def progress(done, total):
+        counts.append(done)
+        if done == 1:
+            two_nodes.kill_worker()
+
+    evaluate(SAMPLES, PROBLEMS, ray=two_nodes.address, progress=progress)
+    evaluate(SAMPLES, PROBLEMS, out="local.jsonl")
+    assert counts == list(range(301))
+    assert RESULTS.read_bytes() == Path("local.jsonl").read_bytes()
 
 
 def test_equal_samples_all_count():

@@ -130,6 +130,8 @@ def test_each_name_in_mbpp_tests_has_the_right_owner(box, problem, right, wrong)
         (mbpp("assert f( == 1"), "are not Python: line"),
         (mbpp("assert 1 == 1"), "never use the answer"),
         (mbpp("f()"), "check nothing"),
+        (mbpp("def test_f(): assert f() == 2"), "check nothing"),
+        (mbpp("if __name__ == '__main__': assert f() == 2"), "check nothing"),
         (mbpp("import os", "assert f() == 1"), "cannot run: PolicyError"),
         (mbpp("assert os.sep == f()"), "cannot run: PolicyError"),
         ({"test": "def check(candidate):\n    assert candidate() == f()"}, "entry_point"),

@@ -1,0 +1,68 @@
+"""Getting the verdicts of many samples, on this machine or on a cluster."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Literal
+
+from sandbox import Limits, Sandbox
+from synth.grading.grader import examine
+from synth.grading.journal import Verdict
+from synth.grading.samples import Sample
+
+BATCH_SIZES = 16, 256
+"""The least and the most samples in one call on a cluster."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SandboxSettings:
+    """How to start the same sandbox on any machine."""
+
+    limits: Limits
+    isolation: Literal["process", "worker"]
+    modules: tuple[str, ...]
+    waive: tuple[str, ...]
+
+    def start(self, workers: int | None) -> Sandbox:
+        return Sandbox(**vars(self), workers=workers)
+
+
+def run_samples(
+    samples: list[Sample], settings: SandboxSettings, *, workers: int | None, ray: str | None
+) -> Generator[Verdict, None, None]:
+    """A verdict for each sample, lazily and in order."""
+    if ray is None:
+        with settings.start(workers) as box:
+            yield from _verdicts(samples, box)
+        return
+    from synth.cluster import Cluster
+
+    with Cluster(ray, workers=workers) as cluster:
+        for verdicts in cluster.map(partial(_on_node, settings), _batches(samples, cluster.cpus)):
+            yield from verdicts
+
+
+def _verdicts(samples: list[Sample], box: Sandbox) -> Iterator[Verdict]:
+    for grade in examine(samples, box, every_test=False):
+        cause, detail = (f.cause, f.detail) if (f := grade.failure) else (None, None)
+        yield Verdict(grade.result, grade.passed, grade.status, cause, detail)
+
+
+def _on_node(settings: SandboxSettings, samples: list[Sample]) -> list[Verdict]:
+    return list(_verdicts(samples, _warm_sandbox(settings)))
+
+
+@lru_cache(maxsize=1)
+def _warm_sandbox(settings: SandboxSettings) -> Sandbox:
+    """Ray keeps a process for call after call. The sandbox ends when that process does."""
+    return settings.start(1)
+
+
+def _batches(samples: list[Sample], cores: int) -> Iterator[list[Sample]]:
+    """Smaller towards the end, so that the cores finish together."""
+    least, most = BATCH_SIZES
+    start = 0
+    while start < len(samples):
+        size = min(most, max(least, (len(samples) - start) // (2 * cores)))
+        yield samples[start : start + size]
+        start += size
