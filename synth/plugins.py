@@ -12,6 +12,7 @@ from synth.contract import Target
 from synth.errors import InputError, unknown
 
 MODULE_PREFIX = "synth_user_"
+USUAL_NAMES = "task", "target", "objective", "learner"
 
 
 def names_python(spec: str) -> bool:
@@ -19,11 +20,15 @@ def names_python(spec: str) -> bool:
 
 
 def load_python(spec: str, *, default: str | None = None) -> Any:
-    """Run the file of `FILE.py:NAME`, and return its NAME. `default` serves for a bare file."""
+    """Run the file of `FILE.py:NAME`, and return its NAME.
+
+    A bare `FILE.py` stands for its `default`, or else for the first of the usual names in it.
+    """
     path, name = _split(spec)
-    if not (name := name or default or ""):
-        raise InputError(f"say which object of {path} is meant, as {path}:NAME")
     defined = vars(_import(path))
+    name = name or default or next((each for each in USUAL_NAMES if each in defined), "")
+    if not name:
+        raise InputError(f"say which object of {path} is meant, as {path}:NAME")
     if name not in defined:
         public = [each for each in defined if not each.startswith("_")]
         raise InputError(f"{path}: {unknown('name', name, public)}")
@@ -32,7 +37,7 @@ def load_python(spec: str, *, default: str | None = None) -> Any:
 
 def load_target(spec: str) -> Target:
     """The target that `FILE.py:NAME` names: an instance, or a class that needs no arguments."""
-    target = instance_of(load_python(spec, default="target"), spec)
+    target = instance_of(load_python(spec), spec)
     require_members(target, spec, "target", "space score render verify")
     return cast(Target, target)
 
@@ -49,9 +54,13 @@ def require_members(thing: object, label: str, kind: str, members: str) -> None:
         raise InputError(f"{label} is not a {kind}: it has no {', '.join(missing)}")
 
 
-def file_digest(spec: str) -> str:
-    """The SHA-256 of the file in `FILE.py:NAME`."""
-    path, _ = _split(spec)
+def signature(spec: str) -> str:
+    """`FILE.py:NAME` with the file's SHA-256 in place of its path."""
+    path, name = _split(spec)
+    return f"{_digest(path)}:{'' if name in USUAL_NAMES else name}"
+
+
+def _digest(path: Path) -> str:
     try:
         return hashlib.sha256(path.read_bytes()).hexdigest()
     except OSError as error:
@@ -67,7 +76,7 @@ def _split(spec: str) -> tuple[Path, str]:
 
 def _import(path: Path) -> ModuleType:
     # Named by content: a file runs once however often it is named, and shadows no real module.
-    name = MODULE_PREFIX + file_digest(str(path))[:16]
+    name = MODULE_PREFIX + _digest(path)[:16]
     if name in sys.modules:
         return sys.modules[name]
     spec = spec_from_file_location(name, path.resolve())

@@ -88,6 +88,7 @@ def _drawing(kind: str, panels: int = 1) -> Iterator[tuple[Sequence[Axes], Bytes
         labels = [axes.title, axes.xaxis.label, axes.yaxis.label]
         for text in [*labels, *(legend.get_texts() if legend else ())]:
             text.set_parse_math(False)  # A `$` in a user's name is not TeX.
+            text.set_text("".join(filter(str.isprintable, text.get_text())))  # Nor valid in XML.
         if legend:
             legend.set_frame_on(False)
     figure.savefig(drawn, format=kind, dpi=110)

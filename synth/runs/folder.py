@@ -3,6 +3,7 @@
 Its contents are untrusted: they are read as data, checked, and never imported or unpickled.
 """
 
+import os
 import re
 import time
 import zlib
@@ -19,6 +20,7 @@ from msgspec import Struct
 
 from synth.contract import State
 from synth.errors import InputError
+from synth.files import read_text
 from synth.runs.atomic import write_atomically
 from synth.runs.codec import as_plain, from_json, from_npz, to_json, to_npz
 from synth.runs.ledger import Event
@@ -26,6 +28,7 @@ from synth.runs.outcome import Outcome
 from synth.runs.plan import FORMAT, Plan
 
 PLAN, RESULT, EVENTS, BEST, LOCK = "run.json", "result.json", "events.jsonl", "best.py", ".lock"
+LIMIT_MB = 1024
 
 _DAMAGE = (
     *(OSError, ValueError, TypeError, LookupError, ArithmeticError, EOFError),
@@ -35,6 +38,10 @@ _DAMAGE = (
 
 class _Header(Struct):
     format: int
+
+
+class _CannotWrite(InputError):
+    """As when the disk is full."""
 
 
 class RunFolder:
@@ -53,8 +60,8 @@ class RunFolder:
             try:
                 self.write_plan(plan)
                 yield
-            except InputError:
-                if BEST not in self._written:
+            except InputError as error:
+                if BEST not in self._written and not isinstance(error, _CannotWrite):
                     self._discard()
                 raise
 
@@ -123,7 +130,7 @@ class RunFolder:
         if not (self.path / name).exists() and not (self.path / RESULT).exists():
             return None
         with self.reading(name):
-            state = from_npz(self._read(name))
+            state = from_npz(self._file(name).read_bytes())
             if state.pop("run").tobytes() != plan.identity():
                 raise ValueError(f"it was not made under this {PLAN}")
         return state
@@ -134,7 +141,7 @@ class RunFolder:
         with self.reading(RESULT):
             outcome = from_json(self._read(RESULT), Outcome)
         with self.reading(EVENTS):
-            events = [from_json(line, Event) for line in self._read(EVENTS).splitlines()]
+            events = [from_json(line, Event) for line in self._read(EVENTS).splitlines() if line]
         return replace(outcome, events=events, run=self.path)
 
     @contextmanager
@@ -147,9 +154,12 @@ class RunFolder:
             raise InputError(f"{self.path / name} is damaged: {reason}") from None
 
     def _read(self, name: str) -> bytes:
+        return read_text(self._file(name), limit_mb=LIMIT_MB).encode()
+
+    def _file(self, name: str) -> Path:
         if not (self.path / name).is_file():  # Nor a pipe or a device, which would never end.
             raise ValueError("the file is missing")
-        return (self.path / name).read_bytes()
+        return self.path / name
 
     def _write(self, name: str, data: bytes) -> None:
         if self._written.get(name) != data:
@@ -162,9 +172,9 @@ class RunFolder:
         try:
             yield
         except OSError as error:
-            saved = (self.path / BEST).exists()
+            saved = os.path.lexists(self.path / PLAN)
             advice = "; `synth resume` will go on from the last checkpoint" if saved else ""
-            raise InputError(f"cannot write to {self.path}: {error.strerror}{advice}") from None
+            raise _CannotWrite(f"cannot write to {self.path}: {error.strerror}{advice}") from None
 
     def _require_empty(self) -> None:
         if (self.path / PLAN).exists():
@@ -175,16 +185,13 @@ class RunFolder:
             raise InputError(f"{self.path} is not empty; choose another folder for the run")
 
     def _discard(self) -> None:
+        checkpoints = [path.name for path in self.path.glob(checkpoint_name("*"))]
         with suppress(OSError):
-            for path in [
-                self.path / LOCK,
-                *self.path.glob("checkpoint-*.npz"),
-                *map(self.path.joinpath, self._written),
-            ]:
-                path.unlink()
+            for name in [*checkpoints, *self._written, LOCK]:
+                (self.path / name).unlink()
 
 
-def checkpoint_name(island: int) -> str:
+def checkpoint_name(island: int | str) -> str:
     return f"checkpoint-{island}.npz"
 
 

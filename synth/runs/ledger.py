@@ -70,7 +70,7 @@ class Ledger(Struct):
             return gains
         beaten = np.zeros(len(scores), dtype=bool)
         for member in self.front:
-            beaten |= (costs >= member.costs).all(axis=1)
+            beaten |= (costs >= _costs(member)).all(axis=1)
         return gains | ~beaten
 
     def admit(self, finding: Finding) -> None:

@@ -1,5 +1,6 @@
 """The search loop: the budget, progress, checkpoints, and the reason for stopping."""
 
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -168,6 +169,8 @@ def _ctrl_c() -> Iterator[threading.Event]:
     def note(*_: object) -> None:
         pressed.set()
         signal.signal(signal.SIGINT, usual)
+        # Not `print`, which may be the very call that this signal has interrupted.
+        os.write(2, b"\nStopping and saving. Press Ctrl-C again to stop at once.\n")
 
     signal.signal(signal.SIGINT, note)
     try:

@@ -6,7 +6,7 @@ import platform
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import PackageNotFoundError, entry_points, version
 from typing import Annotated, Any, cast
 
@@ -15,7 +15,7 @@ from msgspec import Meta, Struct
 from synth.contract import Learner, Storable, Target
 from synth.errors import InputError, unknown
 from synth.learners import LEARNERS, choose_learner, name_of, settings_of
-from synth.plugins import file_digest, load_python, load_target, names_python
+from synth.plugins import load_python, load_target, names_python, signature
 from synth.runs.codec import as_plain
 
 FORMAT = 1
@@ -32,8 +32,8 @@ class Part(Struct, frozen=True):
     """None for a target that cannot be stored."""
     needs_python: bool = False
     """It is, or it holds, the user's own Python, which a resumed run has to be given again."""
-    sha256: str | None = None
-    """Of that Python's file, where it was named as `FILE.py:NAME`."""
+    signature: str | None = None
+    """Of that Python, where it was named as `FILE.py:NAME`. It is compared, and never loaded."""
 
 
 class Budget(Struct, frozen=True):
@@ -75,34 +75,35 @@ def library_versions() -> dict[str, str]:
 
 
 def target_part(target: Target, python: str | None) -> Part:
-    digest = file_digest(python) if python else None
+    signed = signature(python) if python else None
     if isinstance(target, Storable) and type(target) is _target_class(target.name):
         needs_python = getattr(target, "user_code", None) is not None
-        return Part(target.name, as_plain(target.settings()), needs_python, digest)
-    return Part(type(target).__name__, None, True, digest)
+        return Part(target.name, as_plain(target.settings()), needs_python, signed)
+    return Part(type(target).__name__, None, True, signed)
 
 
 def learner_part(learner: Learner, asked_for: Learner | str | None) -> Part:
     name = name_of(learner)
     from_file = isinstance(asked_for, str) and names_python(asked_for)
     handed_in = name not in LEARNERS and not isinstance(asked_for, str | None)
-    digest = file_digest(str(asked_for)) if from_file else None
-    return Part(name, as_plain(settings_of(learner)), from_file or handed_in, digest)
+    signed = signature(str(asked_for)) if from_file else None
+    return Part(name, as_plain(settings_of(learner)), from_file or handed_in, signed)
 
 
 def rebuild_target(part: Part, given: Any = None) -> Target:
     """`given` is the user's Python: `FILE.py:NAME`, a whole target, or what the target held."""
     _check_given("target", part, given)
     if isinstance(given, str):
-        given = load_target(given) if part.settings is None else load_python(given, default="task")
+        given = load_target(given) if part.settings is None else load_python(given)
     if part.settings is None or hasattr(given, "render"):
         if (name := target_part(given, None).name) != part.name:
             raise InputError(f"the run's target was {part.name}, not {name}")
         return cast(Target, given)
     if (kind := _target_class(part.name)) is None:
         raise unknown("target", part.name, entry_points(group="synthbox.targets").names)
+    user_code = [given] if part.needs_python else []
     try:
-        return cast(Target, kind.from_settings(part.settings, *[given][: part.needs_python]))
+        return cast(Target, kind.from_settings(part.settings, *user_code))
     except (ValueError, TypeError, LookupError) as error:
         raise InputError(f"the run's {part.name} settings are not valid: {error}") from None
 
@@ -133,6 +134,7 @@ def close(target: Target) -> None:
         target.close()
 
 
+@cache
 def _target_class(name: str) -> Any:
     entries = entry_points(group="synthbox.targets", name=name)
     return next((entry.load() for entry in entries), None)
@@ -146,5 +148,5 @@ def _check_given(role: str, part: Part, given: object) -> None:
         )
     if isinstance(given, str) and not part.needs_python:
         raise InputError(f"the run's {role}, {part.name}, is stored in it; leave out --{role}")
-    if isinstance(given, str) and part.sha256 and file_digest(given) != part.sha256:
-        raise InputError(f"{given} is not the file that the run used, or it has changed since")
+    if isinstance(given, str) and part.signature and signature(given) != part.signature:
+        raise InputError(f"{given} is not what the run used, or its file has changed since")

@@ -197,8 +197,9 @@ def test_the_users_python_is_asked_for_again_and_checked(synth_cli):
         status, _, error = synth_cli(*arguments)
         assert (status, message in error) == (2, True)
     Path("other.py").write_text(TOYS.read_text() + "# changed\n")
-    status, _, error = synth_cli(*again, "--learner", "other.py:Climber")
-    assert (status, "has changed" in error) == (2, True)
+    for wrong in ("other.py:Climber", "mine.py:Lock"):
+        status, _, error = synth_cli(*again, "--learner", wrong)
+        assert (status, "not what the run used" in error) == (2, True)
 
     status, out, _ = synth_cli(*again, "--learner", learner)
     assert status == 0
