@@ -52,9 +52,9 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "compiled": "Cores inline kernel",
     "contract": "Batch Finding Learner Proposal Space State Table Tables Target Turn",
-    "survey": "survey_grammar",
     "errors": "InputError unknown",
     "files": "read_text",
+    "survey": "survey_grammar",
     "grammar": "Action Grammar",
     "targets.sort": "SortTarget",
     "grading": "evaluate grade",

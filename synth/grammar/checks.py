@@ -3,11 +3,13 @@
 import ast
 import builtins
 from collections.abc import Collection
+from difflib import get_close_matches
 
 from synth.errors import InputError, unknown
 from synth.grammar import syntax
 
 _SCOPES = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_COMMON_BUILTINS = "abs", "len", "max", "min", "range", "reversed", "sum", "False", "True"
 
 
 def bound_names(trees: Collection[ast.AST]) -> set[str]:
@@ -57,7 +59,8 @@ def check_names(statements: list[ast.stmt], shared: Collection[str]) -> None:
         if name in private and hasattr(builtins, name):
             raise InputError(f"assigning to {name!r} would hide the builtin from other actions")
         if name not in private and not hasattr(builtins, name):
-            raise unknown("name", name, [*shared, *private])
+            near = get_close_matches(name, _COMMON_BUILTINS, n=1)
+            raise unknown("name", name, [*shared, *private, *near])
     if early := read_unset(statements, private):
         raise InputError(f"{min(early)!r} may be read before it is assigned")
 

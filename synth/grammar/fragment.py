@@ -45,7 +45,7 @@ def parse_fragment(action: Action, frame: Frame, domains: Mapping[str, Choices])
     """Raises InputError, naming the file and the action, for any mistake in it."""
     try:
         return _parse(action, frame, domains)
-    except InputError as error:
+    except ValueError as error:  # Besides our own, Python's for a number too long to write out.
         raise action.mistake(error) from None
     except (RecursionError, MemoryError):
         raise action.mistake("the code is nested too deeply") from None
@@ -81,10 +81,15 @@ def _parse_python(code: str, what: str) -> ast.Module:
     try:
         return ast.parse(code)
     except (SyntaxError, ValueError) as error:
-        raise InputError(f"{what} does not parse: {error}".replace("<unknown>, ", "")) from None
+        problem = str(error).replace("<unknown>, ", "")
+        if problem.startswith("expected an indented block"):
+            problem += "; write `...` where the block's steps go"
+        raise InputError(f"{what} does not parse: {problem}") from None
 
 
 def _choices(hole: str, domain: str | Choices, domains: Mapping[str, Choices]) -> list[ast.expr]:
+    if not hole.isidentifier():
+        raise InputError(f"hole {hole!r} is not a name")
     if isinstance(domain, str) and domain not in domains:
         if not domains:
             raise InputError(f'no domain {domain!r}; add [domains], or extends = "standard"')

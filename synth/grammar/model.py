@@ -1,11 +1,12 @@
 """Actions and grammars as plain data, and the TOML files that hold them."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -16,7 +17,8 @@ BUILTIN = Path(__file__).with_name("builtin")
 FILE_LIMIT_MB = 1
 MAX_ANCESTORS = 32
 
-_Shape = TypeVar("_Shape", bound=msgspec.Struct)
+_TOP_KEYS = {"extends", "remove"}
+_MISPLACED = "`extends` and `remove` belong above the first table"
 
 Choices = Sequence[str | int]
 """Python expressions. A bare number stands for itself."""
@@ -34,6 +36,10 @@ class Action:
     doc: str = ""
     origin: str = field(default="", compare=False)
     """The file that it came from, for messages."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[\w-]+( [\w-]+)*", self.name):
+            raise self.mistake("a name is made of letters, digits, `_`, `-` and single spaces")
 
     def mistake(self, problem: object) -> InputError:
         place = f"{self.origin}: " if self.origin else ""
@@ -97,7 +103,7 @@ class Grammar:
 
 class _Entry(msgspec.Struct):
     code: str
-    holes: dict[str, str | list[str | int]] = {}
+    holes: dict[str, Any] = {}
     doc: str = ""
 
 
@@ -105,7 +111,7 @@ class _File(msgspec.Struct):
     name: str | None = None
     extends: str | None = None
     remove: list[str] = []
-    domains: dict[str, list[str | int]] = {}
+    domains: dict[str, Any] = {}
     actions: dict[str, Any] = {}
 
 
@@ -128,33 +134,57 @@ def _load(path: Path, descendants: tuple[Path, ...]) -> Grammar:
         raise InputError(f"{chain[0]}: `extends` goes more than {MAX_ANCESTORS} files deep")
     origin = path.stem if path.parent == BUILTIN else str(path)
     try:
-        file = _convert(tomllib.loads(text), _File, origin)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        data = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{origin} is not valid TOML: {error}") from None
-    try:
-        parent = (
-            Grammar() if file.extends is None else _load(_locate(file.extends, path.parent), chain)
-        )
-    except InputError as error:
-        raise InputError(f"{origin}: extends: {error}") from None
+    file = _convert(data, _File, origin)
+    parent = Grammar() if file.extends is None else _load(_parent(file.extends, path), chain)
     return _apply(file, parent, origin, file.name or path.stem)
 
 
-def _apply(file: _File, parent: Grammar, origin: str, name: str) -> Grammar:
-    actions = []
-    for action, data in file.actions.items():
-        entry = _convert(data, _Entry, f"{origin}: action {action!r}")
-        actions.append(Action(action, entry.code, holes=entry.holes, doc=entry.doc, origin=origin))
+def _parent(extends: str, child: Path) -> Path:
     try:
-        return parent.extend(*actions, remove=file.remove, domains=file.domains, name=name)
+        path = _locate(extends, child.parent)
+    except InputError as error:
+        raise InputError(f"{child}: extends: {error}") from None
+    if not os.path.isfile(path):  # noqa: PTH113 (never raises)
+        raise InputError(f"{child}: extends: {str(path)!r} is not a file")
+    return path
+
+
+def _apply(file: _File, parent: Grammar, origin: str, name: str) -> Grammar:
+    if not _TOP_KEYS.isdisjoint(file.domains):
+        raise InputError(f"{origin}: [domains]: {_MISPLACED}")
+    domains = _convert_each(file.domains, list[str | int], f"{origin}: domain")
+    actions = []
+    for action, entry in _convert_each(file.actions, _Entry, f"{origin}: action").items():
+        place = f"{origin}: action {action!r}: hole"
+        holes = _convert_each(entry.holes, str | list[str | int], place)
+        actions.append(Action(action, entry.code, holes=holes, doc=entry.doc, origin=origin))
+    # A mistake in a replaced domain comes to light in the parent's actions.
+    inherited = [
+        replace(action, origin=f"{action.origin}, with the domains of {origin}")
+        if any(isinstance(domain, str) and domain in domains for domain in action.holes.values())
+        else action
+        for action in parent.actions
+    ]
+    try:
+        parent = replace(parent, actions=inherited)
+        return parent.extend(*actions, remove=file.remove, domains=domains, name=name)
     except InputError as error:
         raise InputError(f"{origin}: {error}") from None
 
 
-def _convert(data: object, shape: type[_Shape], place: str) -> _Shape:
-    for key in data if isinstance(data, dict) else ():
-        if key not in shape.__struct_fields__:
-            raise InputError(f"{place}: {unknown('key', key, shape.__struct_fields__)}")
+def _convert_each(table: dict[str, Any], shape: Any, place: str) -> dict[str, Any]:
+    return {key: _convert(value, shape, f"{place} {key!r}") for key, value in table.items()}
+
+
+def _convert(data: object, shape: Any, place: str) -> Any:
+    keys = getattr(shape, "__struct_fields__", ())
+    for key in data if keys and isinstance(data, dict) else ():
+        if key not in keys:
+            problem = _MISPLACED if key in _TOP_KEYS else unknown("key", key, keys)
+            raise InputError(f"{place}: {problem}")
     try:
         return msgspec.convert(data, shape)
     except msgspec.ValidationError as error:

@@ -1,5 +1,6 @@
 """Searching for sorts."""
 
+from synth.targets.sort.classic import ClassicTarget
 from synth.targets.sort.target import SortTarget
 
-__all__ = ["SortTarget"]
+__all__ = ["ClassicTarget", "SortTarget"]

@@ -1,0 +1,85 @@
+"""`synth grammar`: check a grammar, and show its actions."""
+
+import json as json_format
+from dataclasses import asdict
+from decimal import Decimal
+from textwrap import indent
+
+from rich.syntax import Syntax
+from rich.text import Text
+
+from synth.cli.app import results
+from synth.cli.display import printable
+from synth.survey import ActionSurvey, Survey, survey_grammar
+
+
+def command(
+    grammar: str,
+    /,
+    *,
+    signature: str | None = None,
+    samples: int = 3,
+    seed: int = 0,
+    json: bool = False,
+) -> int:
+    """Check a grammar, and show its actions, the size of its space and some sample programs.
+
+    Args:
+        grammar: classic, standard, primitive, general, or a grammar file.
+        signature: Fit it to a task such as "list, int -> bool". Without this it is read as a
+            grammar for sorts, unless it extends general.
+        samples: How many random programs to show.
+        seed: Chooses them.
+        json: Print one JSON object.
+    """
+    survey = survey_grammar(grammar, signature=signature, samples=samples, seed=seed)
+    if json:
+        print(json_format.dumps(asdict(survey)))
+    else:
+        _show(survey)
+    return 0
+
+
+def _show(survey: Survey) -> None:
+    purpose = "sorts" if survey.signature is None else f"tasks of the form {survey.signature}"
+    _say((survey.name, "bold"), (f": a valid grammar for {purpose}", ""))
+    for action in survey.actions:
+        _show_action(action)
+    if survey.left_out:
+        _say((f"\nLeft out of such tasks: {', '.join(survey.left_out)}", "dim"))
+    _say(("\nSteps  Programs", "bold"))
+    for steps, count in survey.programs.items():
+        _say((f"{steps:5}  {_amount(count)}", ""))
+    for number, source in enumerate(survey.samples, 1):
+        _say((f"\nSample {number}", "bold"))
+        _show_code(source)
+
+
+def _show_action(action: ActionSurvey) -> None:
+    ways = f"{_amount(action.expansions)} expansion{'s' * (action.expansions != 1)}"
+    path = (f"sandbox: {action.reason}", "yellow") if action.reason else ("compiled", "green")
+    _say((f"\n{action.name}", "bold"), (f"  {ways}, ", ""), path)
+    if action.doc:
+        _say((indent(action.doc.strip(), "  "), "italic"))
+    _show_code(action.code)
+    alike: dict[str, list[str]] = {}
+    for hole, choices in action.holes.items():
+        alike.setdefault(", ".join(choices), []).append(hole)
+    for listed, holes in alike.items():
+        _say((f"  {', '.join(holes)}: {listed}", "dim"))
+
+
+def _show_code(code: str) -> None:
+    code = printable(indent(code.rstrip(), "    "))
+    coloured = Syntax(code, "python", theme="ansi_dark").highlight(code)
+    coloured.rstrip()
+    results.print(coloured, soft_wrap=True)
+
+
+def _say(*parts: tuple[str, str]) -> None:
+    line = Text.assemble(*((printable(text), style) for text, style in parts))
+    results.print(line, soft_wrap=True)
+
+
+def _amount(count: int) -> str:
+    return f"{count:,}" if count < 10**12 else f"{Decimal(count):.1e}"

@@ -1,0 +1,116 @@
+"""Checking a grammar, and describing the programs that it spells. None of its code is run."""
+
+import ast
+import os
+from dataclasses import dataclass
+from textwrap import dedent
+from typing import Literal
+
+import numpy as np
+
+from synth.errors import InputError
+from synth.evaluator.library import Lowered
+from synth.grammar import Frame, Grammar, Language
+from synth.grammar.fragment import Fragment
+from synth.grammar.frame import SORT
+from synth.targets.task import Signature, fit
+
+USUAL_SIGNATURE = "list, int -> list"
+COUNTED_STEPS = 8
+SAMPLE_STEPS = 4
+MAX_SAMPLES = 100
+
+
+@dataclass(frozen=True)
+class ActionSurvey:
+    name: str
+    doc: str
+    code: str
+    holes: dict[str, list[str]]
+    """The expressions that each hole may stand for."""
+    expansions: int
+    """The ways to fill all of its holes."""
+    opens_block: bool
+    path: Literal["compiled", "sandbox"]
+    reason: str | None
+    """Why it runs in the sandbox."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    name: str
+    signature: str | None
+    """The kind of task that it was fitted to, or None for sorts."""
+    actions: list[ActionSurvey]
+    left_out: list[str]
+    """Actions that use a name which such a task lacks."""
+    programs: dict[int, int]
+    """For a number of steps, how many programs have exactly that many."""
+    samples: list[str]
+
+
+def survey_grammar(
+    grammar: str | os.PathLike[str] | Grammar,
+    *,
+    signature: str | None = None,
+    samples: int = 3,
+    seed: int = 0,
+) -> Survey:
+    """Raises InputError, naming the file and the action, for a mistake in the grammar.
+
+    It is read as a grammar for sorts, unless it extends `general` or a task's `signature` is given.
+    """
+    if not 0 <= samples <= MAX_SAMPLES:
+        raise InputError(f"samples must be from 0 to {MAX_SAMPLES}, not {samples}")
+    if seed < 0:
+        raise InputError(f"seed must not be negative, as {seed} is")
+    whole = Grammar.load(grammar)
+    # Domains cannot be removed, so every descendant of `general` has its own.
+    if signature is None and Grammar.load("general").domains.keys() <= whole.domains.keys():
+        signature = USUAL_SIGNATURE
+    task = None if signature is None else Signature.parse(signature)
+    language = Language(*_fitted(whole, task), rows=SAMPLE_STEPS)
+    slow = Lowered(language).slow
+    actions = [_describe(fragment, slow) for fragment in language.fragments.values()]
+    tables = language.space.sample(samples, np.random.default_rng(seed))
+    tables[..., 0] += tables[..., 0] == 0  # An early `end` would make for a dull sample.
+    return Survey(
+        name=whole.name,
+        signature=None if task is None else str(task),
+        actions=actions,
+        left_out=[action.name for action in whole.actions if action.name not in language.names],
+        programs=_count_programs(actions),
+        samples=[language.render(table) for table in tables],
+    )
+
+
+def _fitted(grammar: Grammar, task: Signature | None) -> tuple[Grammar, Frame]:
+    if task is None:
+        return grammar, SORT
+    Language(*fit(grammar), rows=1)  # Also check the actions that this task has no use for.
+    return fit(grammar, task)
+
+
+def _describe(fragment: Fragment, slow: dict[str, str]) -> ActionSurvey:
+    action = fragment.action
+    return ActionSurvey(
+        name=action.name,
+        doc=action.doc,
+        code=dedent(action.code).strip("\n"),
+        holes={hole: list(map(ast.unparse, own)) for hole, own in fragment.holes.items()},
+        expansions=fragment.expansions,
+        opens_block=fragment.encloses is not None,
+        path="sandbox" if action.name in slow else "compiled",
+        reason=slow.get(action.name),
+    )
+
+
+def _count_programs(actions: list[ActionSurvey]) -> dict[int, int]:
+    """A program is a plain step and then a program, or a block of one and then another."""
+    blocks = sum(action.expansions for action in actions if action.opens_block)
+    plain = sum(action.expansions for action in actions) - blocks
+    counts = [1]
+    for _ in range(COUNTED_STEPS):
+        pairs = sum(inner * after for inner, after in zip(counts, reversed(counts), strict=True))
+        counts.append(plain * counts[-1] + blocks * pairs)
+    return dict(enumerate(counts[1:], 1))
