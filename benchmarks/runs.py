@@ -25,10 +25,10 @@ from synth.runs.loop import Search
 
 # Searches that do not end early, each with a budget of a few seconds on one core.
 SEARCHES = {
-    "sort": ("synth sort --minimize comparisons", 60_000),
-    "network": ("synth network 20", 1_000_000),
-    "task": ("synth run {task}", 200_000),
-    "robby": ("robby train", 40_000),
+    "sort": ("synth sort --minimize comparisons", 50_000),
+    "network": ("synth network 20", 3_000_000),
+    "task": ("synth run {task}", 500_000),
+    "robby": ("robby train", 80_000),
 }
 
 
@@ -122,7 +122,7 @@ def bench_workers(scale: int = 4) -> Iterator[Figure]:
             yield Figure(what, "1.7 times", measured, same and gain >= 1.7)
 
 
-def bench_ray(scale: int = 40) -> Iterator[Figure]:
+def bench_ray(scale: int = 60) -> Iterator[Figure]:
     """Two islands on two cores, locally and on `--ray local`: whole commands, start-up included."""
     if not find_spec("ray"):
         raise Skip("Ray is not installed")

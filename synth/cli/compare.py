@@ -47,8 +47,7 @@ def command(
     """Compare learners on one or more targets, over several seeds and under one budget.
 
     Args:
-        targets: Each as its own command has it (sort --grammar classic, network 8, robby), or a
-            task's file, or FILE.py:NAME.
+        targets: Such as: sort --grammar classic, network 8, robby, a task's file, FILE.py:NAME.
         learners: Names or FILE.py:NAME, separated by commas. By default, each target's own.
         seeds: How many seeds each learner gets.
         seed: The first of them.
@@ -193,7 +192,7 @@ def _show(comparison: Comparison) -> None:
     if rows:
         tests = " or ".join(sorted({row.test for row in rows if row.test}))
         note = "Figures are medians; a dash means that too few runs got there."
-        note += f" p: {tests} test against the first row, with Holm's correction." if tests else ""
+        note += f" p: {tests}, against the first row, with Holm's correction." if tests else ""
         results.print(note, style="dim")
 
 

@@ -21,6 +21,7 @@ LEARNERS = {
     "anneal": "synth.learners.anneal:Anneal",
     "enumerate": "synth.learners.enumerate:Enumerate",
     "iterated": "synth.learners.iterated:Iterated",
+    "layered": "synth.learners.layered:Layered",
     "random": "synth.learners.random:Random",
 }
 

@@ -38,7 +38,7 @@ def learning_curve(outcome: Outcome, baselines: Mapping[str, float], kind: str =
             axes.plot(refuted, heights, "|", color=RED, transform=edge, label="refutation")
         for number, (name, score) in enumerate(sorted(baselines.items(), key=lambda b: -b[1])):
             colour = LEVEL_COLOURS[number % len(LEVEL_COLOURS)]
-            axes.axhline(score, color=colour, ls="--", lw=1, label=f"{name}: {score:g}")
+            axes.axhline(score, color=colour, ls="--", lw=1, label=f"{name}: {score:.4g}")
         if baselines and max(leading) > (low := min(baselines.values())):
             # Once the search is among the baselines, its first stumbles no longer matter.
             high = max(*leading, *baselines.values())

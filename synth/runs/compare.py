@@ -15,7 +15,7 @@ from synth.runs.comparison import Comparison, Trial
 from synth.runs.island import Mismatch
 from synth.runs.ledger import rank
 from synth.runs.plan import close, copier
-from synth.runs.start import search
+from synth.runs.start import budget_for, search
 
 
 @dataclass(frozen=True)
@@ -127,9 +127,10 @@ def _trial(
     job: tuple[_Entry, int],
 ) -> Trial | tuple[str, str, str]:
     entry, seed = job
+    target = entry.make_target()
     try:
         outcome = search(
-            entry.make_target(),
+            target,
             learner=deepcopy(entry.learner),
             seed=seed,
             seconds=seconds,
@@ -145,6 +146,7 @@ def _trial(
         target=entry.target,
         learner=entry.label,
         seed=seed,
+        budget="seconds" if budget_for(target, seconds, evaluations).seconds else "evaluations",
         solved=outcome.found and outcome.stopped == "solved",
         stopped=outcome.stopped,
         verdict=outcome.verdict,

@@ -3,11 +3,10 @@
 import csv
 from dataclasses import dataclass, field, fields, replace
 from io import StringIO
-from itertools import groupby
 from math import inf
 from pathlib import Path
 from statistics import median_low
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +27,8 @@ class Trial:
     target: str
     learner: str
     seed: int
+    budget: Literal["seconds", "evaluations"]
+    """What its budget was counted in, and so what it is ranked and tested on."""
     solved: bool
     stopped: Stopped | None
     verdict: Verdict
@@ -102,9 +103,8 @@ class Comparison:
 
     def _grouped(self) -> dict[str, dict[str, list[Trial]]]:
         grouped: dict[str, dict[str, list[Trial]]] = {}
-        for target, trials in groupby(self.trials, key=lambda trial: trial.target):
-            for trial in trials:
-                grouped.setdefault(target, {}).setdefault(trial.learner, []).append(trial)
+        for trial in self.trials:
+            grouped.setdefault(trial.target, {}).setdefault(trial.learner, []).append(trial)
         return grouped
 
 
@@ -117,6 +117,7 @@ def plot_kind(path: Path) -> str:
 def _ranked(learners: dict[str, list[Trial]]) -> list[Row]:
     """One target's rows, best first."""
     everyone = [trial for trials in learners.values() for trial in trials]
+    budget = everyone[0].budget
 
     def efforts(learner: str, measure: str) -> statistics.Efforts:
         # A learner that ran out of ideas would not have solved it later, so it is censored last.
@@ -143,15 +144,19 @@ def _ranked(learners: dict[str, list[Trial]]) -> list[Row]:
         )
 
     def standing(row: Row) -> tuple[float, ...]:
-        effort = row.median_evaluations or inf
-        return -row.solved / row.runs, effort, -median_low(scores(row.learner))
+        effort = row.median_seconds if budget == "seconds" else row.median_evaluations
+        return (
+            -row.solved / row.runs,
+            inf if effort is None else effort,
+            -median_low(scores(row.learner)),
+        )
 
     best, *others = sorted((row(*each) for each in learners.items()), key=standing)
     if best.solved:
-        ours, test = efforts(best.learner, "evaluations"), "log-rank"
-        tests = [statistics.efforts_differ(ours, efforts(o.learner, "evaluations")) for o in others]
+        ours, test = efforts(best.learner, budget), f"log-rank on {budget}"
+        tests = [statistics.efforts_differ(ours, efforts(o.learner, budget)) for o in others]
     else:
-        test = "Mann-Whitney"
+        test = "Mann-Whitney on scores"
         tests = [statistics.scores_differ(scores(best.learner), scores(o.learner)) for o in others]
     adjusted = zip(others, statistics.holm(tests), strict=True)
     return [best, *(replace(other, p_value=p, test=test) for other, p in adjusted)]

@@ -148,11 +148,12 @@ class Island:
         return replace(proposal, tables=into_space(proposal.tables, self.space))
 
     def _within_budget(self, proposal: Proposal) -> Proposal:
-        if self.charter.evaluations is None:
+        ledger, budget = self.ledger, self.charter.evaluations
+        asked = ledger.evaluations + len(proposal.tables) * max(1, proposal.improve)
+        if budget is None or asked <= budget:
+            ledger.asked = max(ledger.asked, asked)
             return proposal
-        left = self.charter.evaluations - self.ledger.evaluations
-        if len(proposal.tables) * max(1, proposal.improve) <= left:
-            return proposal
+        left = budget - ledger.evaluations
         tables = proposal.tables[:left]
         floors = None if proposal.floors is None else proposal.floors[:left]
         exploring = None if proposal.exploring is None else proposal.exploring[:left]

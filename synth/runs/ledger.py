@@ -46,11 +46,13 @@ class Ledger(Struct):
     ended: Literal["solved", "exhausted"] | None = None
     cut: bool = False
     """The budget ran out in the middle of a batch."""
+    asked: int = 0
+    """The least budget that cuts none of its rounds. A target may count less than was asked."""
     bests: list[Finding] = []
     """Best first. The others stand in if the target's last look refutes it."""
     front: list[Finding] = []
     closest: Finding | None = None
-    """The leading table, unverified and not yet rendered."""
+    """The leading table, unverified. Its source is empty until someone wants to see it."""
     examined: dict[str, None] = {}
     """Digests of the tables lately verified, oldest first."""
     curve: list[Point] = []

@@ -109,7 +109,9 @@ class Search:
         if not concluded:
             findings = [finding for each in ledgers for finding in [*each.bests[:1], *each.front]]
         if not findings and (closest := leader.closest):
-            findings = [replace(closest, source=self.target.render(closest.table))]
+            source = closest.source or self.target.render(closest.table)
+            leader.closest = replace(closest, source=source)  # Progress asks again and again.
+            findings = [leader.closest]
         found = [finding for finding in findings if finding.verdict in FOUND]
         evaluations = int(sum(min(ledger.evaluations, horizon) for ledger in ledgers))
         seconds = round(seconds, 3)
@@ -130,6 +132,7 @@ class Search:
             front=pareto(found),
             objectives=list(getattr(self.target, "objectives", ())),
             curve=curve,
+            replay_evaluations=len(ledgers) * max(max(e.asked, e.evaluations) for e in ledgers),
             remark=leader.remark,
             events=events,
             run=self.folder.path if self.folder else None,

@@ -26,6 +26,8 @@ class Outcome:
     objectives: list[str] = field(repr=False)
     """The names of the costs."""
     curve: list[Point] = field(repr=False)
+    replay_evaluations: int = field(default=0, repr=False)
+    """A budget under which the same seed plays all the same rounds."""
     remark: str = field(default="", repr=False)
     """What the learner can add, such as that nothing shorter exists."""
     events: list[Event] = field(default_factory=list, repr=False)

@@ -75,14 +75,13 @@ def notebook_html(outcome: Outcome) -> str:
 
 def repeating_budget(plan: Plan, outcome: Outcome) -> Budget:
     """Work repeats exactly where time does not, so count the work wherever that is possible."""
-    allowed = plan.budget.evaluations
+    replay, allowed = max(1, outcome.replay_evaluations), plan.budget.evaluations
     if outcome.stopped in ("solved", "exhausted"):
-        return Budget(evaluations=allowed or 2 * outcome.evaluations + 1)
+        return Budget(evaluations=allowed or replay + plan.islands)
     if outcome.stopped == "budget" and outcome.seconds < (plan.budget.seconds or float("inf")):
         return Budget(evaluations=allowed)
-    if plan.islands == 1 and outcome.evaluations > 0:
-        return Budget(evaluations=outcome.evaluations)
-    return plan.budget
+    # Islands that were stopped by the clock had each got a different distance.
+    return Budget(evaluations=replay) if plan.islands == 1 else plan.budget
 
 
 def repeating_command(plan: Plan, budget: Budget) -> str:

@@ -17,4 +17,4 @@ def ending(outcome: Outcome) -> str:
 
 
 def number(value: float) -> str:
-    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:,.5g}"
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:z,.5g}"

@@ -30,13 +30,14 @@ def test_every_target_keeps_the_contract(make):
     synth.check_target(make())
 
 
+@pytest.mark.usefixtures("saving_every_round")
 def test_every_target_resumes_from_data_alone_and_has_a_report(make):
     small = {"learner": "genetic", "settings": {"population": 20, "islands": 1, "improve": 0}}
     unbroken = synth.search(make(), **small, evaluations=400, workers=1)
     synth.search(make(), **small, evaluations=200, out="run")
     Path("task.json").unlink()
     resumed = synth.resume("run", evaluations=400)
-    assert [event.evaluations for event in resumed.events if event.event == "resumed"] == [200]
+    assert any(event.event == "resumed" and event.evaluations > 0 for event in resumed.events)
     assert essence(resumed) == essence(unbroken)
     assert "Learning curve" in synth.report("run").read_text()
 

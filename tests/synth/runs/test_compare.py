@@ -22,7 +22,7 @@ def test_each_trial_is_the_search_that_its_seed_gives():
     assert (climber.learner, climber.solved, climber.median_evaluations) == ("Climber", 6, alone[2])
     assert (random.solved, random.median_evaluations, random.median_score) == (0, None, None)
     assert random.interval == pytest.approx((0, 0.3903), abs=1e-4)
-    assert (climber.p_value, random.test) == (None, "log-rank")
+    assert (climber.p_value, random.test) == (None, "log-rank on evaluations")
     assert random.p_value < 0.01
 
 
@@ -39,6 +39,11 @@ def test_where_nothing_is_solved_scores_are_compared():
     assert [row.learner for row in comparison.rows] == ["Climber rate=0.1", "Climber rate=0.9"]
     scores = [trial.score for trial in comparison.trials]
     assert comparison.rows[1].p_value == stats.mannwhitneyu(scores[:5], scores[5:]).pvalue
+
+
+def test_under_a_budget_in_time_it_is_time_that_is_tested():
+    comparison = synth.compare(Hill(), [None, "random"], goal=0, seconds=60, seeds=2)
+    assert comparison.rows[1].test == "log-rank on seconds"
 
 
 def test_a_goal_says_what_counts_as_solved():

@@ -108,3 +108,16 @@ def test_a_refused_search_leaves_no_folder():
         with pytest.raises(synth.InputError):
             synth.SearchOptions(**options).run(Hill())
     assert not list(Path("runs").iterdir())
+
+
+def test_the_replay_budget_covers_a_target_that_counts_less_than_it_is_asked():
+    class Thrifty(Hill):
+        def score(self, proposal, turn):
+            sizes.append(len(proposal.tables))
+            return replace(super().score(proposal, turn), evaluations=len(proposal.tables) - 5)
+
+    sizes = []
+    timed = synth.search(Thrifty(), seconds=0.01)
+    played, sizes = sizes, []
+    synth.search(Thrifty(), evaluations=timed.replay_evaluations)
+    assert sizes == [*played, 5]

@@ -11,18 +11,10 @@ import numpy as np
 import pytest
 
 import synth
-from synth.runs import loop
 
 from .toys import Hill, Lock, essence
 
 TOYS = Path(__file__).with_name("toys.py")
-
-
-@pytest.fixture
-def saving_every_round(monkeypatch):
-    monkeypatch.setattr("synth.runs.crew.LOCAL_LEG_SECONDS", 0)
-    monkeypatch.setattr(loop, "LONGEST_UNSAVED_SECONDS", 0)
-    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
 
 
 @pytest.fixture
