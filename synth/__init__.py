@@ -44,6 +44,8 @@ if TYPE_CHECKING:
     from synth.runs.start import search as search
     from synth.survey import survey_grammar as survey_grammar
     from synth.targets.sort import SortTarget as SortTarget
+    from synth.targets.task import Task as Task
+    from synth.targets.task import TaskTarget as TaskTarget
     from synth.verification import assert_sorts as assert_sorts
     from synth.verification import verify_files as verify_files
     from synth.verification import verify_sort as verify_sort
@@ -70,6 +72,7 @@ _EXPORTS = {
     "runs.atomic": "write_output",
     "learners.genetic": "Genetic",
     "verification": "assert_sorts verify_files verify_sort",
+    "targets.task": "Task TaskTarget",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

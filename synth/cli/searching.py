@@ -23,7 +23,7 @@ class SearchOptions:
     """A search command takes `options: SearchOptions` and returns `options.run(target)`."""
 
     learner: str | None = None
-    """policy, dqn, genetic, anneal, enumerate, iterated, random or FILE.py:NAME."""
+    """policy, dqn, genetic, anneal, enumerate, iterated, layered, random or FILE.py:NAME."""
     set: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
     """KEY=VALUE: change a setting of the learner. May be repeated."""
     device: str | None = None

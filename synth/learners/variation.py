@@ -1,118 +1,216 @@
 """Small random edits to tables, for the learners that search by changing what they have."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
-from synth.compiled import inline, kernel
+from synth.compiled import borrowing, inline, kernel
 from synth.contract import Space, Table, Tables
 
 NEW_HOLE, NEW_ROW, NEW_ACTION, INSERT, COPY, DELETE, MOVE, RENAME = range(8)
 
 # How often each kind of edit is drawn.
-_SEQUENCE_ODDS = np.cumsum([0.30, 0.10, 0.06, 0.22, 0.05, 0.15, 0.08, 0.04])
+_SEQUENCE_ODDS = np.cumsum([0.28, 0.08, 0.07, 0.30, 0.05, 0.12, 0.07, 0.03])
 _FIXED_ROW_ODDS = np.cumsum([0.3, 0.7])
 
 
-def mutate(tables: Tables, space: Space, rng: np.random.Generator, *, edits: float = 1.5) -> Tables:
+class _Alphabet(NamedTuple):
+    choices: NDArray[np.int32]  # [action, hole]
+    opens: NDArray[np.bool_]  # [action]
+    ranked: bool
+
+
+def mutate(tables: Tables, space: Space, rng: Generator, *, edits: float = 1.5) -> Tables:
     """Copies of the tables, each edited at least once and `edits` times on average."""
     children = np.array(tables, dtype=np.int32, order="C")
     opens = np.zeros(space.actions, np.bool_)
     opens[list(space.blocks)] = True
     odds = _SEQUENCE_ODDS if space.sequence else _FIXED_ROW_ODDS
-    _mutate(children, space.choices, opens, space.sequence, odds, 1 - 1 / edits, rng)
+    alphabet = _Alphabet(space.choices, opens, space.ranked)
+    _mutate(children, alphabet, space.sequence, odds, 1 - 1 / edits, rng)
     return children
 
 
+def choice_bits(space: Space) -> NDArray[np.float64]:
+    """[action, hole, choice]: how unlikely an edit is to draw that choice."""
+    sizes, rank = space.choices[..., None], 1 + np.arange(space.choices.max(initial=1))
+    chances = np.log1p(1 / rank) / np.log1p(sizes) if space.ranked else np.ones(len(rank)) / sizes
+    return np.asarray(-np.log2(chances))
+
+
 @inline
-def _below(limit: int, rng: np.random.Generator) -> int:
+def _below(limit: int, rng: Generator) -> int:
     return int(rng.random() * limit)
 
 
-@kernel
-def _insert_blank(table: Table, at: int) -> None:
+@inline
+def _choice(size: int, ranked: bool, rng: Generator) -> int:
+    """Ranked choices follow Zipf's law, so that a long tail of rare ones costs little."""
+    return min(int((size + 1) ** rng.random()), size) - 1 if ranked else _below(size, rng)
+
+
+@borrowing
+def _make_room(table: Table, at: int, count: int) -> None:
+    """Push the rows down, leaving `end` in the gap."""
     for row in range(len(table) - 1, at - 1, -1):
         for column in range(table.shape[1]):
-            table[row, column] = table[row - 1, column] if row > at else 0
+            table[row, column] = table[row - count, column] if row >= at + count else 0
 
 
-@kernel
-def _delete(table: Table, at: int) -> None:
+@borrowing
+def _delete(table: Table, at: int, count: int) -> None:
     for row in range(at, len(table)):
         for column in range(table.shape[1]):
-            table[row, column] = table[row + 1, column] if row + 1 < len(table) else 0
+            table[row, column] = table[row + count, column] if row + count < len(table) else 0
 
 
-@kernel
-def _matching_end(table: Table, opens: NDArray[np.bool_], at: int) -> int:
+@borrowing
+def _past(table: Table, opens: NDArray[np.bool_], at: int, steps: int) -> int:
+    """The row after so many steps with their blocks, or that of an `end` which comes first."""
     depth = 0
     for row in range(at, len(table)):
-        depth += opens[table[row, 0]] - (table[row, 0] == 0)
-        if depth == 0:
+        if depth == 0 and (steps == 0 or table[row, 0] == 0):
             return row
+        depth += opens[table[row, 0]] - (table[row, 0] == 0)
+        steps -= depth == 0
     return len(table)
+
+
+@borrowing
+def _extent(table: Table, opens: NDArray[np.bool_]) -> tuple[int, int]:
+    """The rows up to the last step, and the blocks that are still open after it."""
+    length, depth = len(table), 0
+    while length > 0 and table[length - 1, 0] == 0:
+        length -= 1
+    for row in range(length):
+        depth = max(0, depth + opens[table[row, 0]] - (table[row, 0] == 0))
+    return length, depth
+
+
+@borrowing
+def _fill(table: Table, row: int, action: int, alphabet: _Alphabet, rng: Generator) -> None:
+    table[row, 0] = action
+    for hole in range(table.shape[1] - 1):
+        size = alphabet.choices[action, hole]
+        table[row, hole + 1] = _choice(size, alphabet.ranked, rng) if size > 1 else 0
+
+
+@borrowing
+def _change_action(table: Table, row: int, alphabet: _Alphabet, rng: Generator) -> None:
+    """Keep the holes, and prefer an action with holes like them, such as another comparison."""
+    choices, old = alphabet.choices, table[row, 0]
+    for _ in range(len(choices)):
+        table[row, 0] = new = _below(len(choices), rng)
+        alike = new != old and alphabet.opens[new] == alphabet.opens[old]
+        for hole in range(choices.shape[1]):
+            alike &= choices[new, hole] == choices[old, hole]
+        if alike:
+            return
+    for hole in range(choices.shape[1]):
+        table[row, hole + 1] %= choices[table[row, 0], hole]
+
+
+@borrowing
+def _insert(table: Table, at: int, alphabet: _Alphabet, rng: Generator) -> None:
+    """A new step. If it opens a block, that mostly gets an `end`, after old steps or a new one."""
+    opens = alphabet.opens
+    _make_room(table, at, 1)
+    _fill(table, at, _below(len(opens), rng), alphabet, rng)
+    if not opens[table[at, 0]] or at + 1 == len(table) or rng.random() < 0.3:
+        return
+    steps = 1 if rng.random() < 0.6 else 2 + _below(3, rng)
+    if table[at + 1, 0] == 0 or rng.random() < 0.2:
+        _make_room(table, at + 1, 1)
+        _fill(table, at + 1, _below(len(opens), rng), alphabet, rng)
+        _make_room(table, at + 2, int(opens[table[at + 1, 0]]))
+        steps = 1
+    _make_room(table, _past(table, opens, at + 1, steps), 1)
+
+
+@borrowing
+def _remove(table: Table, at: int, opens: NDArray[np.bool_], rng: Generator) -> None:
+    """A step and its `end`; or, less often, the row alone or the whole block."""
+    past, manner = _past(table, opens, at, 1), rng.random()
+    if manner < 0.6 and past > at + 1 and table[past - 1, 0] == 0:
+        _delete(table, past - 1, 1)
+    _delete(table, at, max(1, past - at) if manner > 0.8 else 1)
+
+
+@borrowing
+def _transfer(source: Table, start: int, table: Table, at: int, count: int) -> None:
+    for row in range(min(count, len(table) - at)):
+        for column in range(table.shape[1]):
+            table[at + row, column] = source[start + row, column]
+
+
+@borrowing
+def _edit(
+    table: Table, edit: int, alphabet: _Alphabet, sequence: bool, held: Table, rng: Generator
+) -> None:
+    choices, opens, ranked = alphabet
+    rows, holes = len(table), choices.shape[1]
+    length, depth = _extent(table, opens) if sequence else (rows, 0)
+    # Past the last step lie the places outside the blocks that are still open.
+    places = min(length + depth + 1, rows)
+    at, hole = _below(length, rng), _below(holes, rng)
+    for _ in range(holes):
+        if choices[table[at, 0], hole] == 1:
+            hole = (hole + 1) % holes
+    size = choices[table[at, 0], hole] if holes else 1
+    if length == 0 or (size == 1 and edit in (NEW_HOLE, RENAME)):
+        edit = INSERT if sequence else NEW_ROW
+
+    if edit == NEW_HOLE:
+        new = _choice(size - 1, ranked, rng)
+        table[at, hole + 1] = new + (new >= table[at, hole + 1])
+    elif edit == RENAME:
+        # Holes of one size usually share a domain: change every use of the value at once.
+        old, new = table[at, hole + 1], _choice(size, ranked, rng)
+        for row in range(length):
+            for other in range(holes):
+                if choices[table[row, 0], other] == size and table[row, other + 1] == old:
+                    table[row, other + 1] = new
+    elif edit == NEW_ROW:
+        _fill(table, at, _below(len(choices), rng), alphabet, rng)
+    elif edit == NEW_ACTION:
+        _change_action(table, at, alphabet, rng)
+    elif edit == INSERT:
+        _insert(table, _below(places, rng), alphabet, rng)
+    elif edit == DELETE:
+        _remove(table, at, opens, rng)
+    else:
+        # A move or a copy takes one row, or a whole block. A copy is mostly varied as well.
+        count = max(1, _past(table, opens, at, 1) - at) if rng.random() < 0.5 else 1
+        _transfer(table, at, held, 0, count)
+        if edit == MOVE:
+            _delete(table, at, count)
+        at = _below(max(1, places - count * (edit == MOVE)), rng)
+        _make_room(table, at, count)
+        _transfer(held, 0, table, at, count)
+        varied, manner = at + _below(min(count, rows - at), rng), rng.random()
+        if edit == COPY and manner < 0.5:
+            _fill(table, varied, table[varied, 0], alphabet, rng)
+        elif edit == COPY and manner < 0.75 and table[varied, 0] != 0:
+            _change_action(table, varied, alphabet, rng)
 
 
 @kernel
 def _mutate(
     tables: Tables,
-    choices: NDArray[np.int32],
-    opens: NDArray[np.bool_],
+    alphabet: _Alphabet,
     sequence: bool,
     odds: NDArray[np.float64],
     again: float,
-    rng: np.random.Generator,
+    rng: Generator,
 ) -> None:
-    rows, columns = tables.shape[1:]
-    held = np.empty(columns, np.int32)
+    held = np.empty(tables.shape[1:], np.int32)
     for table in tables:
         while True:
-            length = rows
-            while sequence and length > 1 and table[length - 1, 0] == 0:
-                length -= 1
             draw, edit = rng.random(), 0
             while edit < len(odds) - 1 and draw > odds[edit]:
                 edit += 1
-            at = _below(length, rng)
-            hole = _below(columns - 1, rng)
-            for _ in range(columns - 1):
-                if choices[table[at, 0], hole] == 1:
-                    hole = (hole + 1) % (columns - 1)
-            size = choices[table[at, 0], hole] if columns > 1 else 1
-            if size == 1 and edit in (NEW_HOLE, RENAME):
-                edit = NEW_ROW
-
-            if edit == NEW_HOLE:
-                table[at, hole + 1] = (table[at, hole + 1] + 1 + _below(size - 1, rng)) % size
-            elif edit == RENAME:
-                # Holes of one size usually share a domain: change every use of the value at once.
-                old, new = table[at, hole + 1], _below(size, rng)
-                for row in range(length):
-                    for other in range(columns - 1):
-                        if choices[table[row, 0], other] == size and table[row, other + 1] == old:
-                            table[row, other + 1] = new
-            elif edit == DELETE:
-                if opens[table[at, 0]] and rng.random() < 0.8:
-                    _delete(table, _matching_end(table, opens, at))
-                _delete(table, at)
-            else:
-                for column in range(columns):
-                    held[column] = table[at, column]
-                if edit == MOVE:
-                    _delete(table, at)
-                if edit in (INSERT, COPY, MOVE):
-                    # Past the last row lie the places outside the blocks that are still open.
-                    at = min(_below(length + 1 + (opens.any() and edit != MOVE), rng), rows - 1)
-                    _insert_blank(table, at)
-                if edit not in (COPY, MOVE):
-                    held[0] = _below(len(choices), rng)
-                keep_holes = edit in (NEW_ACTION, MOVE) or (edit == COPY and rng.random() < 0.5)
-                table[at, 0] = held[0]
-                for other in range(columns - 1):
-                    size = choices[held[0], other]
-                    table[at, other + 1] = (
-                        held[other + 1] % size if keep_holes else _below(size, rng)
-                    )
-                if edit == INSERT and opens[held[0]] and rng.random() < 0.5:
-                    _insert_blank(table, at + 2 + _below(max(length - at, 1), rng))
+            _edit(table, edit, alphabet, sequence, held, rng)
             if rng.random() >= again:
                 break

@@ -18,7 +18,15 @@ MAX_LIST_LENGTH = 10_000
 MAX_BITS = 4096
 
 _KIND_NAMES = {"int": "an integer", "bool": "a Boolean", "list": "a list"}
-_brief = reprlib.Repr()
+
+
+class _Brief(reprlib.Repr):
+    def repr_int(self, x: int, level: int) -> str:
+        # Python refuses to spell an integer of more than 4,300 digits.
+        return super().repr_int(x, level) if x.bit_length() <= MAX_BITS else "<a huge integer>"
+
+
+_brief = _Brief()
 _brief.maxlist, _brief.maxstring = 20, 60
 
 
@@ -117,7 +125,9 @@ def _plain(value: Any, role: str) -> Value:
         return bool(value)
     if isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim):
         if len(value) > MAX_LIST_LENGTH:
-            raise InputError(f"{role} has {len(value):,} elements; the limit is {MAX_LIST_LENGTH:,}")
+            raise InputError(
+                f"{role} has {len(value):,} elements; the limit is {MAX_LIST_LENGTH:,}"
+            )
         return [_integer(element, f"{role} holds") for element in value]
     return _integer(value, f"{role} is")
 

@@ -19,10 +19,11 @@ NAMES = {"list": "abc", "int": "kmpquv"}
 
 _RESULTS = {"int": "r", "bool": "bool(r)", "list": "out"}
 _ANSWERS = {
-    "int": ["x", "i", "j", "r", "t", "k", "m", "p", "-1", "0", "1"],
-    "bool": ["True", "False"],
+    "int": ["i", "k", "m", "x", "p", "r", "t", "j", "-1", "0", "1"],
+    "bool": ["False", "True"],
     "list": ["out"],
 }
+_OTHERWISE = {"int": ["-1", "n"], "bool": ["True", "False"], "list": []}
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,9 @@ class Signature:
     def frame(self) -> Frame:
         unused = {kind: iter(names) for kind, names in NAMES.items()}
         parameters = {next(unused[kind]): kind for kind in self.parameters}
-        variables = dict.fromkeys("rtijx", "0")
+        variables = dict.fromkeys("rti", "0")
         if "list" in self.parameters:
-            variables = {"n": "len(a)", **variables, "y": "0"}
+            variables = {"n": "len(a)", **variables, **dict.fromkeys("jxy", "0")}
         if self.returns == "list":
             variables["out"] = "[]"
         return Frame("solve", parameters, variables, _RESULTS[self.returns])
@@ -84,15 +85,17 @@ def fit(
     def keep(choices: Choices) -> list[str | int]:
         return [choice for choice in choices if not _uses(str(choice), absent)]
 
-    whole = {"answer": _ANSWERS[signature.returns], **grammar.domains}
+    returns = signature.returns
+    whole = {"answer": _ANSWERS[returns], "otherwise": _OTHERWISE[returns], **grammar.domains}
     domains = {name: keep(choices) for name, choices in whole.items()}
     if "value" in domains:
         known = set(map(str, domains["value"]))
         domains["value"] += [number for number in constants if str(number) not in known]
 
     def is_emptied(domain: str | Choices) -> bool:
-        choices = whole.get(domain, ()) if isinstance(domain, str) else domain
-        return bool(choices) and not keep(choices)
+        if isinstance(domain, str):
+            return domain in domains and not domains[domain]
+        return bool(domain) and not keep(domain)
 
     def fitted(action: Action) -> Action:
         holes = action.holes.items()

@@ -96,13 +96,17 @@ class Task:
         """[property]: whether the output breaks it."""
         return [not _holds(each, example, output) for each in self.properties]
 
+    def has_result_type(self, output: Any) -> bool:
+        """Exactly: 1 is not True, and 1.0 is not 1."""
+        elements = output if type(output) is list else ()
+        return kind_of(output) == self.signature.returns and all(type(e) is int for e in elements)
+
     def accepts(self, example: Example, output: Any) -> bool:
-        """Whether this is a right output, of exactly the right type."""
-        if kind_of(output) != self.signature.returns:
+        if not self.has_result_type(output):
             return False
-        if type(output) is list and not all(type(element) is int for element in output):
-            return False
-        return not any(self.faults(example, output)) if self.properties else output == example.output
+        return (
+            not any(self.faults(example, output)) if self.properties else output == example.output
+        )
 
     def example(self, arguments: Sequence[object]) -> Example:
         """The example for an input, by the reference or the properties."""

@@ -1,0 +1,149 @@
+"""Lexicase selection within layers of programs that are about equally simple.
+
+On a few examples, a long program can always beat a short one by luck. Here it never gets the
+chance: a program competes only with those that take about as many bits to describe, and its edits
+land in whichever layer they belong to. A parent retires after a while, so that the search moves on.
+The layers are after Hornby, "ALPS: The Age-Layered Population Structure", 2006, with bits for age.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from synth.contract import Batch, Space, State, Tables
+from synth.errors import InputError
+from synth.learners.selection import lexicase
+from synth.learners.variation import choice_bits, mutate
+
+Count = Annotated[int, Meta(ge=1, le=10_000)]
+
+SLOTS = 2**16
+"""Times chosen are counted by fingerprint, in a table of this size. A clash does little harm."""
+NEWCOMER_EDITS = 2.5
+
+
+class _Members(NamedTuple):
+    tables: Tables
+    errors: NDArray[np.float32]  # [program, case]
+    fingerprints: NDArray[np.uint64]  # [program]
+    bits: NDArray[np.float64]  # [program]
+    chosen: NDArray[np.int64]  # [program]: the round in which it was last a parent, or 0
+
+    def take(self, rows: NDArray[Any]) -> "_Members":
+        return _Members(*(array[rows] for array in self))
+
+
+@dataclass
+class Layered:
+    """Edits the best of the simple programs, and the best of the less simple, side by side."""
+
+    layers: Annotated[int, Meta(ge=1, le=100)] = 8
+    """The last has no limit on its programs."""
+    layer_bits: Annotated[float, Meta(gt=0)] = 7.0
+    """The width of a layer. The first is twice as wide."""
+    size: Count = 150
+    """Programs that a layer keeps."""
+    parents: Count = 40
+    """Chosen from each layer in a round."""
+    brood: Count = 4
+    """Children of each parent."""
+    newcomers: Count = 100
+    """Programs made from nothing in each round."""
+    tries: Annotated[int, Meta(ge=1)] = 1500
+    """Children after which a program retires."""
+    edits: Annotated[float, Meta(ge=1, le=100)] = 1.4
+    """Random edits to each child, on average."""
+    slack_bits: Annotated[float, Meta(ge=0)] = 8.0
+    """How much longer than another with the same errors a program may be, and still be kept."""
+    lifetime: Annotated[int, Meta(ge=1)] = 100000
+    """Rounds before the first fresh start. Each later one comes half as late again."""
+
+    needs = ("errors", "fingerprints")
+
+    def start(self, space: Space, rng: np.random.Generator) -> None:
+        if not space.sequence:
+            raise InputError("the learner layered needs programs that are sequences of steps")
+        self._space, self._choice_bits = space, choice_bits(space)
+        self._round, self._restart_round = 0, self.lifetime
+        self._forget(self._from_nothing(self.layers * self.parents * self.brood, rng))
+
+    def ask(self, rng: np.random.Generator) -> Tables:
+        return self._asked
+
+    def tell(self, batch: Batch, rng: np.random.Generator) -> None:
+        assert batch.errors is not None
+        assert batch.fingerprints is not None
+        self._round += 1
+        if self._round >= self._restart_round:
+            self._restart_round = self._round + self.lifetime + self._round // 2
+            return self._forget(self._from_nothing(len(batch.tables), rng))
+        if batch.stale and self._members:
+            return self._forget(self._members.tables)
+
+        never = np.zeros(len(batch.tables), np.int64)
+        bits = self._bits(batch.tables)
+        members = _Members(batch.tables, batch.errors, batch.fingerprints, bits, never)
+        if self._members:
+            members = _Members(*map(np.concatenate, zip(self._members, members, strict=True)))
+        parents = self._select(members, rng)
+        children = mutate(parents.repeat(self.brood, axis=0), self._space, rng, edits=self.edits)
+        self._asked = np.concatenate([children, self._from_nothing(self.newcomers, rng)])
+        return None
+
+    def snapshot(self) -> State:
+        rounds = np.array([self._round, self._restart_round])
+        members = self._members._asdict() if self._members else {}
+        return {"rounds": rounds, "asked": self._asked, "tried": self._tried.copy(), **members}
+
+    def restore(self, state: State) -> None:
+        self._round, self._restart_round = state["rounds"].tolist()
+        self._asked, self._tried = state["asked"], state["tried"].copy()
+        if "tables" in state:
+            self._members = _Members(*(state[name] for name in _Members._fields))
+
+    def _forget(self, tables: Tables) -> None:
+        """Drop all that was learnt, and go on from these tables."""
+        self._asked, self._tried = tables, np.zeros(SLOTS, np.int32)
+        self._members: _Members | None = None
+
+    def _from_nothing(self, count: int, rng: np.random.Generator) -> Tables:
+        blank = np.zeros((count, *self._space.shape), np.int32)
+        return mutate(blank, self._space, rng, edits=NEWCOMER_EDITS)
+
+    def _bits(self, tables: Tables) -> NDArray[np.float64]:
+        """[program]: how unlikely random edits are to spell its steps."""
+        program, row = np.nonzero(tables[..., 0])
+        steps = tables[program, row]
+        holes = self._choice_bits[steps[:, :1], np.arange(steps.shape[1] - 1), steps[:, 1:]]
+        return np.bincount(program, holes.sum(axis=1) + np.log2(self._space.actions), len(tables))
+
+    def _eligible(self, members: _Members) -> NDArray[np.intp]:
+        """The simplest program of each fingerprint, unless it is padded or has retired."""
+        rows = np.argsort(members.bits, kind="stable")
+        rows = rows[np.sort(np.unique(members.fingerprints[rows], return_index=True)[1])]
+        words = members.errors[rows].view(np.uint32)
+        odd = np.arange(1, 2 * words.shape[1], 2, dtype=np.uint64) ** np.uint64(25)
+        _, simplest, alike = np.unique(words @ odd, return_index=True, return_inverse=True)
+        bits = members.bits[rows]
+        lean = bits <= bits[simplest[alike]] + self.slack_bits
+        return rows[lean & (self._tried[members.fingerprints[rows] % SLOTS] < self.tries)]
+
+    def _select(self, members: _Members, rng: np.random.Generator) -> Tables:
+        """Choose each layer's parents, and keep its programs that were chosen most lately."""
+        rows = self._eligible(members)
+        layers = np.clip(members.bits[rows] // self.layer_bits - 1, 0, self.layers - 1)
+        kept, parents = [rows[:0]], [rows[:0]]
+        for layer in np.unique(layers):
+            own = rows[layers == layer]
+            picks = lexicase(
+                members.errors[None, own], np.zeros((1, len(own))), (self.parents + 1) // 2, rng
+            )
+            parents.append(own[picks.ravel()])
+            members.chosen[parents[-1]] = self._round
+            kept.append(own[np.argsort(-members.chosen[own], kind="stable")[: self.size]])
+        self._members, chosen = members.take(np.concatenate(kept)), np.concatenate(parents)
+        np.add.at(self._tried, members.fingerprints[chosen] % SLOTS, self.brood)
+        return members.tables[chosen]

@@ -1,0 +1,65 @@
+"""Running a program's source on examples, in the sandbox."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sandbox import Job, Limits, Sandbox
+from synth.targets.task.examples import Example, brief, call_text
+from synth.targets.task.task import Task
+
+CALL_SECONDS = 1.0
+LIMITS = Limits(timeout_s=20.0, memory_mb=1024, value_kb=65536)
+"""For all the examples together."""
+MOST_TIMEOUTS = 3
+
+# Each answer is reported at once, so that those before a runaway call are not lost with it.
+_DRIVER = f"""
+def drive(program, inputs):
+    solve, timeouts = program.load()["solve"], 0
+    for arguments in inputs:
+        try:
+            program.report((program.timed({CALL_SECONDS}, solve, *arguments), None))
+        except program.Timeout:
+            program.report((None, "takes too long"))
+            timeouts += 1
+            if timeouts == {MOST_TIMEOUTS}:
+                break
+        except Exception as error:
+            program.report((None, "raises " + program.describe(error)[0]))
+"""
+
+
+class Failure(NamedTuple):
+    example: Example
+    what: str
+    """What the program did, as in "gives 3"."""
+
+    def __str__(self) -> str:
+        output = self.example.output
+        wanted = "" if output is None else f"; expected {brief(output)}"
+        return f"{call_text(self.example.arguments)} {self.what}{wanted}"
+
+    def as_json(self) -> dict[str, Any]:
+        example = self.example
+        return {"input": list(example.arguments), "output": example.output, "message": str(self)}
+
+
+def failures(
+    sandbox: Sandbox, source: str, task: Task, examples: Sequence[Example]
+) -> list[Failure]:
+    """The examples that the source does not get right, in their order."""
+    inputs = [example.arguments for example in examples]
+    result = sandbox.run(Job(source, driver=_DRIVER, args=(inputs,), limits=LIMITS))
+    unanswered = [(None, "was not finished in the time and memory allowed")] * len(examples)
+    found = []
+    for example, (output, fault) in zip(examples, [*result.reports, *unanswered], strict=False):
+        if fault or not task.accepts(example, output):
+            found.append(Failure(example, fault or _gives(task, example, output)))
+    return found
+
+
+def _gives(task: Task, example: Example, output: Any) -> str:
+    if not task.properties or not task.has_result_type(output):
+        return f"gives {brief(output)}"
+    broken = task.properties[task.faults(example, output).index(True)]
+    return f"gives {brief(output)}, which breaks {getattr(broken, '__name__', 'a property')}"

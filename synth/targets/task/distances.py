@@ -1,0 +1,76 @@
+"""How far the outputs of a batch lie from the right ones."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synth.compiled import inline, kernel
+from synth.evaluator import OK
+
+LIST_MEASURES = 3
+NO_OUTPUT = 1e30
+"""The error of a run that failed: worse than that of any output."""
+
+
+@inline
+def _squashed(distance: float, scale: float) -> float:
+    """From 0.5 for the least of misses up to 1; and 0 for a hit."""
+    return 0.5 * (distance > 0) + 0.5 * distance / (distance + scale)
+
+
+@kernel
+def integer_distances(
+    status: NDArray[np.uint8],
+    values: NDArray[np.int64],
+    expected: NDArray[np.int64],
+    errors: NDArray[np.float32],
+    losses: NDArray[np.float64],
+) -> None:
+    """Fill `errors`, [program, case, 1], and `losses`, [program, case], which lie in 0 to 1."""
+    for program in range(len(values)):
+        for case in range(len(expected)):
+            failed = status[program, case] != OK
+            distance = NO_OUTPUT if failed else float(abs(values[program, case] - expected[case]))
+            errors[program, case, 0] = distance
+            losses[program, case] = _squashed(distance, 1.0 + abs(expected[case]))
+
+
+@kernel
+def list_distances(
+    status: NDArray[np.uint8],
+    lengths: NDArray[np.int64],
+    cells: NDArray[np.int64],
+    offsets: NDArray[np.int64],
+    expected_lengths: NDArray[np.int64],
+    expected: NDArray[np.int64],
+    errors: NDArray[np.float32],
+    losses: NDArray[np.float64],
+) -> None:
+    """As `integer_distances`, with three errors for each case. `expected` is laid out as `cells`.
+
+    They are the distance cell by cell, the elements that are missing, and those that are too many.
+    The last two pass over a shift, so they reward a filter or an insertion that is partly right.
+    """
+    for program in range(len(lengths)):
+        for case in range(len(expected_lengths)):
+            if status[program, case] != OK:
+                for measure in range(LIST_MEASURES):
+                    errors[program, case, measure] = NO_OUTPUT
+                losses[program, case] = 1.0
+                continue
+            start = np.uint64(offsets[case])
+            got, wanted = np.uint64(lengths[program, case]), np.uint64(expected_lengths[case])
+            apart = float(max(got, wanted) - min(got, wanted))
+            for cell in range(start, start + min(got, wanted)):
+                apart += _squashed(float(abs(cells[program, cell] - expected[cell])), 16.0)
+            found = kept = np.uint64(0)
+            for cell in range(start, start + got):
+                if found < wanted:
+                    found += np.uint64(cells[program, cell] == expected[start + found])
+            for cell in range(start, start + wanted):
+                if kept < got:
+                    kept += np.uint64(cells[program, start + kept] == expected[cell])
+            shared = max(found, kept)
+            errors[program, case, 0] = apart
+            errors[program, case, 1] = wanted - shared
+            errors[program, case, 2] = got - shared
+            losses[program, case] = _squashed(apart, 1.0 + wanted)

@@ -1,0 +1,61 @@
+"""A finished `solve`, in the words that a person would use.
+
+It is the rephrased source that the sandbox checks, so a slip here could not pass as a result.
+"""
+
+import ast
+
+from synth.grammar import Language, syntax
+from synth.grammar.tidy import Steps
+
+_WALKS = {"range(n)": "a", "range(n - 1, -1, -1)": "reversed(a)"}
+
+
+def phrase(language: Language, steps: Steps) -> str:
+    steps = _reparsed(steps)
+    if not {"n", "a"} & syntax.names(steps, ast.Store):
+        steps = _reparsed(_over_elements(steps, steps))
+    if language.frame.result == "bool(r)" and not (steps and isinstance(steps[-1], ast.Return)):
+        steps = _with_plain_answer(steps)
+    return language.source(steps)
+
+
+def _reparsed(steps: Steps) -> Steps:
+    """So that each name is marked as read or assigned."""
+    return ast.parse(syntax.unparse(steps)).body
+
+
+def _over_elements(steps: Steps, whole: Steps) -> Steps:
+    """Loops go over the elements of `a`, and keep the position only if something else reads it."""
+
+    def plainer(node: ast.AST) -> syntax.Replacement:
+        if not (walked := _as_walk(node)):
+            return None
+        assert isinstance(node, ast.For)
+        index, element, walk = walked
+        reads = (each for each in syntax.walk(whole) if isinstance(each, ast.Name))
+        uses = sum(each.id == index and isinstance(each.ctx, ast.Load) for each in reads)
+        walks = filter(None, map(_as_walk, syntax.walk(whole)))
+        if uses > sum(other == index for other, _, _ in walks):
+            if walk != "a":
+                return None
+            element, walk = f"{index}, {element}", "enumerate(a)"
+        body = _over_elements(node.body[1:], whole)
+        return ast.For(syntax.name(element), syntax.name(walk), body, [])
+
+    return syntax.rewrite(steps, plainer)
+
+
+def _as_walk(node: ast.AST) -> tuple[str, str, str] | None:
+    """The index, the element and what it runs through, for a loop that starts `x = a[i]`."""
+    match node:
+        case ast.For(ast.Name(index), span, [ast.Assign([ast.Name(element)], cell), _, *_], []):
+            if ast.unparse(cell) == f"a[{index}]" and ast.unparse(span) in _WALKS:
+                return index, element, _WALKS[ast.unparse(span)]
+    return None
+
+
+def _with_plain_answer(steps: Steps) -> Steps:
+    """End in `return False` where `bool(r)` could be nothing else."""
+    assigned = "r" in syntax.names(steps, ast.Store)
+    return steps if assigned else [*steps, ast.Return(ast.Constant(False))]

@@ -1,0 +1,216 @@
+"""The target that searches a grammar for a task's `solve`."""
+
+import os
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
+from synth.errors import InputError
+from synth.evaluator import TOO_BIG, Runs
+from synth.grammar import Grammar, Language
+from synth.grammar.language import lengths
+from synth.targets.programs import Programs
+from synth.targets.task.checking import Failure, failures
+from synth.targets.task.examples import Example, call_text
+from synth.targets.task.phrasing import phrase
+from synth.targets.task.pool import Pool
+from synth.targets.task.signature import fit
+from synth.targets.task.task import Task
+from synth.targets.task.trial import difficulty
+
+STEP_COST = 1e-4
+"""Off the score, for each step of a program. It only breaks ties."""
+FRESH_EXAMPLES = 500
+LISTED_FAILURES, SHOWN_FAILURES = 100, 8
+
+
+class _Settings(msgspec.Struct):
+    grammar: dict[str, Any]
+    steps: int
+    held_out: float
+    examples: list[tuple[list[Any], Any]] | None
+
+
+class TaskTarget:
+    """Searches for `solve`.
+
+    `task` is a `Task` or the path of a file of examples. A program has room for `steps` steps,
+    counting each `end`, and `held_out` is the share of the examples that only check the result.
+    """
+
+    name = "task"
+    default_learner = "layered"
+    default_seconds = 120.0
+    tuned: ClassVar[dict[str, dict[str, Any]]] = {"genetic": {"population": 300, "patience": 30}}
+
+    def __init__(
+        self,
+        task: Task | str | os.PathLike[str],
+        *,
+        grammar: str | os.PathLike[str] | Grammar = "general",
+        steps: int = 14,
+        held_out: float = 0.2,
+    ) -> None:
+        self.task = task if isinstance(task, Task) else Task.read(task)
+        self._grammar, self._held_out = Grammar.load(grammar), held_out
+        self._pool = Pool(self.task, held_out)
+        fitted = fit(self._grammar, self.task.signature, constants=self._pool.constants())
+        self._programs = Programs(*fitted, rows=steps)
+        self._stale = False
+
+    @property
+    def language(self) -> Language:
+        return self._programs.language
+
+    @property
+    def space(self) -> Space:
+        return replace(self.language.space, ranked=True)
+
+    def render(self, table: Table) -> str:
+        return self.language.render(table)
+
+    def score(self, proposal: Proposal, turn: Turn) -> Batch:
+        tables = self.language.normalize(proposal.tables)
+        trial = self._pool.scoring
+        runs = self._programs.evaluator.run(tables, trial.cases, turn.cores)
+        errors, losses = trial.mark(runs)
+        loss = losses.mean(axis=1)
+        stale, self._stale = self._stale, False
+        return Batch(
+            tables,
+            1 - loss - STEP_COST * lengths(tables),
+            errors=errors.reshape(len(tables), -1),
+            fingerprints=runs.fingerprints,
+            steps=runs.steps,
+            promising=loss == 0,
+            stale=stale,
+        )
+
+    def verify(self, table: Table, turn: Turn) -> Finding:
+        """On the examples that teach, and only then, once it is tidied, on those held out."""
+        screen = self._pool.screening
+        runs = self._programs.evaluator.run(table[None], screen.cases)
+        wrong = (screen.mark(runs).losses[0] > 0) & (runs.status[0] != TOO_BIG)
+        if wrong.any():
+            return self._refuted(table, self.render(table), screen.examples[wrong.argmax()])
+        table, source = self._tidy(table, turn)
+        pool = self._pool
+        for examples in (pool.teaching, pool.held_out):
+            if failed := self._failures(source, examples):
+                return self._refuted(table, source, failed[0].example)
+
+        seed = int(turn.rng.integers(2**32))
+        known = {example.key for example in (*pool.teaching, *pool.held_out)}
+        fresh = [e for e in self.task.draw(seed=seed, count=FRESH_EXAMPLES) if e.key not in known]
+        if failed := self._failures(source, fresh):
+            shrunk = self.task.shrink(
+                lambda example: bool(self._failures(source, [example])),
+                seed=seed,
+                count=FRESH_EXAMPLES,
+            )
+            return self._refuted(table, source, shrunk or failed[0].example)
+
+        total, held_out = len(known) + len(fresh), len(pool.held_out) + len(fresh)
+        facts = self._facts(total, held_out, [])
+        score = 1 - STEP_COST * int(lengths(table))
+        summary = _passed(total, held_out, pool.spent)
+        return Finding(table, source, "passed", summary, solved=True, score=score, facts=facts)
+
+    def conclude(self, finding: Finding, turn: Turn) -> Finding:
+        """If nothing was found, tidy the closest program, and list the examples that it fails."""
+        if finding.verdict != "unverified":
+            return finding
+        table, source = self._tidy(finding.table, turn)
+        examples = sorted([*self._pool.teaching, *self._pool.held_out], key=difficulty)
+        failed = self._failures(source, examples)
+        facts = self._facts(len(examples), len(self._pool.held_out), failed)
+        summary = f"wrong on {len(failed):,} of {len(examples):,} examples"
+        return replace(finding, table=table, source=source, summary=summary, facts=facts)
+
+    def describe(self, finding: Finding) -> str:
+        listed = finding.facts.get("failures", [])[:SHOWN_FAILURES]
+        lines = [f"  {failure['message']}" for failure in listed]
+        if more := finding.facts.get("failed", 0) - len(lines):
+            lines.append(f"  and {more:,} more")
+        return "\n".join(lines)
+
+    def close(self) -> None:
+        self._programs.close()
+
+    def _failures(self, source: str, examples: list[Example]) -> list[Failure]:
+        return failures(self._programs.sandbox(), source, self.task, examples) if examples else []
+
+    def _refuted(self, table: Table, source: str, example: Example) -> Finding:
+        self._pool.learn(example)
+        self._stale = True
+        summary = f"wrong on {call_text(example.arguments)}"
+        return Finding(table, source, "refuted", summary, counterexample=list(example.arguments))
+
+    def _tidy(self, table: Table, turn: Turn) -> tuple[Table, str]:
+        """Needless steps are how a program fits its examples by luck, so they go."""
+        trial, programs = self._pool.tidying, self._programs
+        own = trial.mark(programs.evaluator.run(table[None], trial.cases)).losses[0]
+
+        def no_worse(runs: Runs) -> NDArray[np.bool_]:
+            return np.asarray(((trial.mark(runs).losses == 0) | (own > 0)).all(axis=1))
+
+        table = programs.prune(table, trial.cases, no_worse, turn.cores)
+        return table, phrase(self.language, programs.polish(table, trial.cases, no_worse))
+
+    def _facts(self, examples: int, held_out: int, failed: list[Failure]) -> dict[str, Any]:
+        return {
+            "signature": str(self.task.signature),
+            "examples": examples,
+            "held_out": held_out,
+            "held_out_spent": self._pool.spent,
+            "failed": len(failed),
+            "failures": [failure.as_json() for failure in failed[:LISTED_FAILURES]],
+        }
+
+    # Checkpoints and run folders
+
+    def snapshot(self) -> State:
+        return self._pool.snapshot() | {"stale": np.array(self._stale)}
+
+    def restore(self, state: State) -> None:
+        self._pool.restore(state)
+        self._stale = bool(state["stale"])
+
+    @property
+    def user_code(self) -> Task | None:
+        return None if self.task.is_data else self.task
+
+    def settings(self) -> dict[str, Any]:
+        examples = [(list(example.arguments), example.output) for example in self.task.examples]
+        stored = examples if self.task.is_data else None
+        settings = _Settings(self._grammar.as_data(), self.space.rows, self._held_out, stored)
+        return msgspec.structs.asdict(settings)
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any], user_code: Task | None = None) -> Self:
+        stored = msgspec.convert(settings, _Settings)
+        if stored.examples is not None:
+            task = Task(examples=[(tuple(inputs), output) for inputs, output in stored.examples])
+        elif isinstance(user_code, Task):
+            task = user_code
+        else:
+            raise InputError("this run needs the Task that it was started with")
+        grammar = Grammar.from_data(stored.grammar)
+        return cls(task, grammar=grammar, steps=stored.steps, held_out=stored.held_out)
+
+
+def _passed(total: int, held_out: int, spent: int) -> str:
+    summary = f"right on all {total:,} examples" if total > 1 else "right on the one example"
+    if held_out:
+        summary += f", of which {held_out:,} {'was' if held_out == 1 else 'were'} held out"
+    else:
+        summary += "; none was held out, so nothing shows that it is right on other inputs"
+    if spent:
+        summary += (
+            f" ({spent:,} held out at first refuted other programs, and so taught the search)"
+        )
+    return summary

@@ -1,0 +1,110 @@
+"""Some of a task's examples, made ready to mark whole batches of programs."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synth.evaluator import LIMIT, OK, Cases, Runs
+from synth.targets.task import distances
+from synth.targets.task.examples import Example, Value, as_list
+from synth.targets.task.task import Task
+
+LONGEST_COUNT = 2000
+"""No program is expected to count up to a larger input."""
+MOST_STEPS = 5_000_000
+REMEMBERED_OUTPUTS = 200_000
+
+
+class Marks(NamedTuple):
+    errors: NDArray[np.float32]
+    """[program, case, measure]: lower is better."""
+    losses: NDArray[np.float64]
+    """[program, case]: 0 where the output is right, and otherwise from 0.5 to 1."""
+
+
+class Trial:
+    """`patience` multiplies the steps that each example allows."""
+
+    def __init__(self, task: Task, examples: Sequence[Example], *, patience: int = 1) -> None:
+        self._task, self.examples = task, examples
+        self.cases = Cases(
+            task.signature.frame,
+            [example.arguments for example in examples],
+            steps=[min(MOST_STEPS, patience * allowed_steps(example)) for example in examples],
+            room=[_room(example, task) for example in examples],
+        )
+        outputs = [as_list(each.output) if fits_machine(each) else [] for each in examples]
+        self._returns_list = task.signature.returns == "list"
+        self._values = np.array(list(map(len if self._returns_list else sum, outputs)), np.int64)
+        self._cells = np.zeros(self.cases.offsets[-1], np.int64)
+        for start, output in zip(self.cases.offsets, outputs, strict=False):
+            if self._returns_list:
+                self._cells[start : start + len(output)] = output
+        self._faults = lru_cache(REMEMBERED_OUTPUTS)(self._ask_properties)
+
+    def mark(self, runs: Runs) -> Marks:
+        if self._task.properties:
+            return self._mark_by_properties(runs)
+        shape, measures = runs.status.shape, distances.LIST_MEASURES if self._returns_list else 1
+        marks = Marks(np.empty((*shape, measures), np.float32), np.empty(shape))
+        if self._returns_list:
+            lists = runs.cells, self.cases.offsets, self._values, self._cells
+            distances.list_distances(runs.status, runs.values, *lists, *marks)
+        else:
+            distances.integer_distances(runs.status, runs.values, self._values, *marks)
+        return marks
+
+    def is_right(self, runs: Runs) -> NDArray[np.bool_]:
+        """[program]: on every example."""
+        return np.asarray(~self.mark(runs).losses.any(axis=1))
+
+    def _mark_by_properties(self, runs: Runs) -> Marks:
+        """The properties are Python, so they are asked only once about each output."""
+        errors = np.full((*runs.status.shape, len(self._task.properties)), 2, np.float32)
+        for case, start in enumerate(self.cases.offsets[:-1]):
+            ran = runs.status[:, case] == OK
+            end = self.cases.offsets[case + 1] if self._returns_list else start
+            rows = np.column_stack([runs.values[ran, case], runs.cells[ran, start:end]])
+            whole_rows = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
+            outputs, which = np.unique(whole_rows, return_inverse=True)
+            if len(outputs):
+                faults = [self._faults(case, output) for output in outputs.tolist()]
+                errors[ran, case] = np.array(faults)[which]
+        return Marks(errors, (errors.any(axis=2) + errors.mean(axis=2, dtype=float) / 2) / 2)
+
+    def _ask_properties(self, case: int, row: bytes) -> list[bool]:
+        value, *cells = np.frombuffer(row, np.int64).tolist()
+        returns = self._task.signature.returns
+        output: Value = {"list": cells[:value], "bool": bool(value), "int": value}[returns]
+        return self._task.faults(self.examples[case], output)
+
+
+def fits_machine(example: Example) -> bool:
+    """Whether its integers are small enough for the compiled path."""
+    return all(abs(number) < LIMIT for number in example.numbers + as_list(example.output))
+
+
+def allowed_steps(example: Example) -> int:
+    """Enough for two nested loops over its lists, or for counting up to its integers."""
+    lists = [value for value in (*example.arguments, example.output) if isinstance(value, list)]
+    length = max(map(len, lists), default=0)
+    counts = [abs(value) for value in example.arguments if isinstance(value, int)]
+    count = max(
+        (each if each <= LONGEST_COUNT else each.bit_length() for each in counts), default=0
+    )
+    return 60 + 12 * length + 4 * length**2 + 6 * count + 4 * min(count, 8) ** 2
+
+
+def difficulty(example: Example) -> tuple[int, int]:
+    """Orders examples from the quickest to run, and then from the easiest to read."""
+    return allowed_steps(example), sum(map(abs, example.numbers))
+
+
+def _room(example: Example, task: Task) -> int:
+    if task.signature.returns != "list":
+        return 0
+    inputs = len(example.numbers)
+    return inputs + 2 + (inputs + 30 if example.output is None else len(as_list(example.output)))
