@@ -8,7 +8,7 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 # A name that this version of Python lacks is skipped. Members that look attributes up by name,
-# compile strings or alter their arguments are replaced in `sandbox.inside.library`.
+# compile strings or alter their arguments are replaced in `sandbox.inside.standins`.
 MODULES = {
     "__future__": _words("""absolute_import annotations division generator_stop generators
         nested_scopes print_function unicode_literals with_statement"""),

@@ -6,9 +6,11 @@ import signal
 import socket
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from time import monotonic
+from typing import NamedTuple
 
 from sandbox import protocol, values
 from sandbox.link import NO_SIGPIPE, PATIENCE_S, Link, NotStarted
@@ -28,21 +30,27 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "LD_BIND_NOW": "1",  # Or else every fork would look the same symbols up again.
 }
+_MAX_DRIVERS = 64
 _NEEDED_TO_START = ("LD_LIBRARY_PATH", "PYTHONHOME")  # The template then drops them.
+
+
+class Fork(NamedTuple):
+    link: Link
+    memory_bytes: int
+    drivers: int
+    """How many the template had when it forked."""
 
 
 class Launcher:
     """It starts the template when one is needed, and again if that one dies."""
 
-    def __init__(
-        self, setup: Callable[[], Setup], abandoned: Callable[[], bool], *, site: bool
-    ) -> None:
+    def __init__(self, setup: Callable[[], Setup], abandoned: Callable[[], bool]) -> None:
         self._setup = setup
         self._abandoned = abandoned
-        self._site = site
         self._process: subprocess.Popen[bytes] | None = None
-        self._forks: dict[int, tuple[Link, int]] = {}  # By slot, with their bytes of memory.
-        self._drivers: dict[int, int] = {}  # How often each has come, by hash.
+        self._forks: dict[int, Fork] = {}  # By slot.
+        self._drivers: dict[str, int] = {}  # Those that the template has, with their numbers.
+        self._last_drivers: deque[str] = deque(maxlen=8)
 
     def start(self) -> dict[str, str]:
         """Returns the protections that the template could not raise, with their causes."""
@@ -62,10 +70,8 @@ class Launcher:
 
     def _spawn(self, control: int, lifeline: int) -> "subprocess.Popen[bytes]":
         path = [Path(__file__).parents[1], *(Path(entry).absolute() for entry in sys.path)]
-        # Only the user's own modules can need the import hooks that `site` installs.
-        flags = ["-P", "-s" if self._site else "-S"]
         return subprocess.Popen(
-            [sys.executable, *flags, "-c", _BOOT, *map(str, [control, lifeline, *path])],
+            [sys.executable, "-PSs", "-c", _BOOT, *map(str, [control, lifeline, *path])],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=control,
@@ -91,9 +97,9 @@ class Launcher:
 
     def link(self, slot: int, memory_bytes: int) -> Link:
         """The slot's fork. A memory limit is fixed at birth, so another means a new fork."""
-        if slot not in self._forks or self._forks[slot][1] != memory_bytes:
+        if slot not in self._forks or self._forks[slot].memory_bytes != memory_bytes:
             self.replace(slot, memory_bytes)
-        return self._forks[slot][0]
+        return self._forks[slot].link
 
     def replace(self, slot: int, memory_bytes: int) -> None:
         """End the slot's fork and ask for a new one, without waiting for either."""
@@ -101,7 +107,7 @@ class Launcher:
         if self._process is None:
             self.start()
         ours, theirs = socket.socketpair()
-        self._forks[slot] = Link(ours, self._abandoned), memory_bytes
+        self._forks[slot] = Fork(Link(ours, self._abandoned), memory_bytes, len(self._drivers))
         with theirs:
             self._command(COMMAND.pack(protocol.FORK, slot, memory_bytes), theirs)
 
@@ -119,15 +125,20 @@ class Launcher:
                 return -signal.SIGKILL
             raise
 
-    def share_driver(self, source: str) -> None:
-        """Have the template compile a driver that keeps coming, so that its forks need not."""
-        key = hash(source)
-        if key not in self._drivers and len(self._drivers) >= protocol.CACHED_SOURCES:
-            self._drivers.clear()
-        self._drivers[key] = self._drivers.get(key, 0) + 1
-        if self._drivers[key] == 2 and self._process:
-            message = protocol.frame(protocol.WORK, marshal.dumps(source))
-            self._command(COMMAND.pack(protocol.DRIVER, 0, 0) + message)
+    def abridge_driver(self, source: str, slot: int) -> str | int:
+        """The driver's number if the slot's fork has it compiled, or else its source.
+
+        One that comes twice goes to the template, from which later forks inherit it.
+        """
+        if source not in self._drivers:
+            if source in self._last_drivers and len(self._drivers) < _MAX_DRIVERS:
+                message = protocol.frame(protocol.WORK, marshal.dumps(source))
+                self._command(COMMAND.pack(protocol.DRIVER, 0, 0) + message)
+                self._drivers[source] = len(self._drivers)
+            self._last_drivers.append(source)
+            return source
+        number = self._drivers[source]
+        return number if number < self._forks[slot].drivers else source
 
     def _command(self, data: bytes, passed: socket.socket | None = None) -> None:
         try:
@@ -143,7 +154,7 @@ class Launcher:
 
     def _hang_up(self, slot: int) -> None:
         if slot in self._forks:
-            self._forks.pop(slot)[0].socket.close()
+            self._forks.pop(slot).link.socket.close()
 
     def close(self) -> None:
         process = self._process

@@ -75,8 +75,8 @@ class Sandbox:
         self._arrays = any(name.partition(".")[0] == "numpy" for name in modules)
         data = values.encode(dict(globals), arrays=self._arrays) if globals else b""
         reuse = isolation == "worker"
-        setup = partial(_setup, Setup(modules, data, reuse), waive, missing)
-        self._new_worker = partial(Worker, setup, reuse=reuse, site=bool(modules))
+        setup = partial(_setup, Setup(modules, data, reuse, "seccomp" in waive), missing)
+        self._new_worker = partial(Worker, setup, reuse=reuse)
         first = self._acquire(bool)
         missing |= first.launcher.start()
         self._release(first)
@@ -284,12 +284,12 @@ def _job(source: str | Job, fields: dict[str, Any]) -> Job:
     return Job(source, **fields)
 
 
-def _setup(setup: Setup, waive: tuple[str, ...], missing: dict[str, str]) -> Setup:
+def _setup(setup: Setup, missing: dict[str, str]) -> Setup:
     """Add the filter. This is called while a template starts, so that the two overlap."""
     try:
         return setup._replace(seccomp=seccomp.compiled_filter())
     except seccomp.Unavailable as cause:
-        if "seccomp" not in waive:
+        if not setup.seccomp_waived:
             raise _no_seccomp(str(cause)) from None
         missing["seccomp"] = str(cause)
         return setup

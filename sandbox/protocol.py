@@ -34,13 +34,13 @@ STATUSES: tuple[Status, ...] = ("ok", "error", "rejected", "timeout", "memory", 
 SURVIVABLE = STATUSES[:3]  # After any other, the process is replaced.
 MAX_MESSAGE = 10_000  # Characters of an error's message.
 REPORT_BYTES = 16  # What a report counts for, beyond its length.
-CACHED_SOURCES = 2048  # Drivers and libraries.
 
 
 class Setup(NamedTuple):
     modules: tuple[str, ...]
     globals: bytes
     reuse: bool
+    seccomp_waived: bool = False
     seccomp: bytes | None = None
 
 
@@ -54,7 +54,8 @@ class Request(NamedTuple):
     arguments: bytes | None = None
     stdin: str = ""
     main: bool = False
-    driver: str | None = None
+    driver: str | int | None = None
+    """Its source, or its number among those that the template was given."""
     libraries: tuple[str, ...] = ()
     seed: int = 0
     inputs: list[bytes] | None = None

@@ -9,7 +9,7 @@ ALLOWED = (
     # Its one descriptor: the socket to the caller.
     *("read", "write"),
     # Memory.
-    *("brk", "mmap", "mmap2", "mremap", "munmap", "madvise", "futex", "futex_time64"),
+    *("brk", "mmap", "mmap2", "mremap", "munmap", "futex", "futex_time64"),
     # Clocks, its own timers, and seeds.
     *("clock_gettime", "clock_gettime64", "clock_getres", "gettimeofday", "time"),
     *("setitimer", "getitimer", "rt_sigreturn", "sigreturn", "restart_syscall", "getrandom"),

@@ -26,8 +26,8 @@ _LIBRARY_BYTES = 1 << 25
 class Worker:
     """Used by one thread at a time."""
 
-    def __init__(self, setup: Callable[[], Setup], *, reuse: bool, site: bool) -> None:
-        self.launcher = Launcher(setup, lambda: self._abandoned(), site=site)
+    def __init__(self, setup: Callable[[], Setup], *, reuse: bool) -> None:
+        self.launcher = Launcher(setup, lambda: self._abandoned())
         self._abandoned: Callable[[], bool] = bool
         self._reuse = reuse
         self._turn = 1
@@ -81,9 +81,9 @@ class Worker:
 
     def _try_exchange(self, slot: int, requests: Sequence[Request]) -> list[Result]:
         first = requests[0]
-        if first.driver and slot != _LASTING:
-            self.launcher.share_driver(first.driver)
         link = self.launcher.link(slot, first.memory_bytes)
+        if isinstance(first.driver, str) and slot != _LASTING:
+            requests = [first._replace(driver=self.launcher.abridge_driver(first.driver, slot))]
         link.send(list(map(tuple, requests)))
         explain_death = partial(self._explain_death, slot)
         results: list[Result] = []
@@ -106,6 +106,8 @@ class Worker:
             error = Error("Timeout", protocol.timeout_message(request.timeout_s))
             return Result("timeout", error=error, cpu_s=request.timeout_s)
         how = f"exit status {code}" if code >= 0 else f"signal {-code} ({signal.strsignal(-code)})"
+        if -code == signal.SIGSEGV:
+            how += ", as happens when recursion overflows the stack"
         return Result("crashed", error=Error("Crash", f"the worker ended with {how}"))
 
 

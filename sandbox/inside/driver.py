@@ -1,6 +1,7 @@
 """The handle through which a driver examines a program."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from time import thread_time
 from types import CodeType
@@ -116,17 +117,28 @@ def describe(error: BaseException) -> tuple[str, str, int | None]:
 _name = vars(type)["__name__"].__get__
 
 
-@lru_cache(protocol.CACHED_SOURCES)
+@lru_cache(2048)
 def compiled(source: str, filename: str, main: bool, /) -> CodeType:
     """The code of a driver or a library. Forks inherit what their template has put here."""
     return compiler.compile_source(source, filename, main=main)
+
+
+_kept: list[str] = []
+
+
+def keep(source: str) -> None:
+    """Give a driver the next number, and compile it."""
+    _kept.append(source)
+    with suppress(Exception):  # `load` will say what is wrong with it.
+        compiled(source, compiler.DRIVER, False)
 
 
 class Unusable(Exception):
     """The driver is at fault, not the program."""
 
 
-def load(source: str, seed: int) -> Callable[..., Any]:
+def load(driver: str | int, seed: int) -> Callable[..., Any]:
+    source = _kept[driver] if isinstance(driver, int) else driver
     names = namespace.new(main=False, seed=seed)
     try:
         exec(compiled(source, compiler.DRIVER, False), names)

@@ -25,7 +25,6 @@ from types import (
 )
 from typing import Any
 
-from sandbox import allowed
 from sandbox.inside import channel
 from sandbox.inside.channel import STREAMS
 from sandbox.policy import (
@@ -166,7 +165,7 @@ def _vet(owner: Any, name: str, value: Any) -> Any:
     if issubclass(type(owner), super):
         subject, lineage = _super_self(owner), _mro(_super_class(owner) or object)
     if issubclass(type(subject), type):
-        lineage += _mro(subject)
+        lineage = _mro(subject) + lineage
     if type(owner) is ModuleType:  # A view, which holds only what is listed.
         if not name.startswith("__"):
             return value
@@ -187,11 +186,12 @@ def _vet(owner: Any, name: str, value: Any) -> Any:
             return value
         if is_own(subject) and type(value) is MappingProxyType:  # A class's.
             return MappingProxyType({k: v for k, v in value.items() if not k.startswith("__")})
-    elif is_own(subject) and not any(
-        is_shared(base) and name in _members(base) and name not in allowed.SPECIAL_GUARDED
-        for base in lineage
-    ):
-        return value
+    elif is_own(subject):
+        holders = [base for base in lineage if name in _members(base)]
+        if name == "__annotations__" or not any(map(is_shared, holders)):
+            return value
+        if not is_shared(holders[0]) and _members(holders[0])[name] is value:
+            return value
     raise PolicyError(f"{name} can be read only on the program's own objects; use public names")
 
 

@@ -16,6 +16,7 @@ from sandbox.policy import PolicyError, describe_refusal
 from sandbox.protocol import OUTCOME, STATUSES, Request, Setup
 
 _Failure = tuple[str, str, int | None]
+_NO_FRAME = ("error return without exception set",)
 _INT_DIGITS = sys.get_int_max_str_digits()
 
 
@@ -95,7 +96,8 @@ class Runner:
 
     def _classify(self, error: BaseException) -> tuple[Status, _Failure]:
         kind = type(error)
-        if issubclass(kind, MemoryError):
+        # CPython 3.11 raises the second when there is no memory for another frame.
+        if issubclass(kind, MemoryError) or (kind is SystemError and error.args == _NO_FRAME):
             self._reserve = b""
             message = f"the program needs more than {self.request.memory_bytes / 2**20:g} MB"
             return "memory", ("MemoryError", message, compiler.line_of(error))

@@ -9,7 +9,6 @@ import socket
 import sys
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NoReturn
 
 from sandbox import protocol, values
@@ -71,7 +70,8 @@ class Template:
         if trial < 0:
             raise OSError("no more processes can be started")
         if (code := _wait(trial)) > 0:
-            self.wall.filter = None
+            if self.runner.setup.seccomp_waived:  # Otherwise every fork dies before it works.
+                self.wall.filter = None
             return {"seccomp": f"the kernel refused the filter ({os.strerror(code)})"}
         return {}
 
@@ -82,8 +82,7 @@ class Template:
                 self.leave()
             kind, slot, memory_bytes = COMMAND.unpack(command)
             if kind == protocol.DRIVER:
-                with suppress(Exception):  # A fork will say what is wrong with it.
-                    driver.compiled(channel.receive(self.control.fileno()), compiler.DRIVER, False)
+                driver.keep(channel.receive(self.control.fileno()))
                 self._settle()
                 continue
             if old := self.forks.pop(slot, 0):

@@ -159,6 +159,7 @@ PROGRAMS = [
     from typing import Generic, NamedTuple, Protocol, TypedDict, TypeVar
     class Colour(Enum):
         RED = auto()
+    print(Colour._value2member_map_)
     class Pair(NamedTuple):
         a: "int"
     class Row(TypedDict):

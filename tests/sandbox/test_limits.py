@@ -38,6 +38,7 @@ def test_a_timeout_says_where_the_program_was(box):
     [
         ("[0] * 10**10", "memory", "MemoryError"),
         ("a = []\nwhile True: a.append([len(a)])", "memory", "MemoryError"),
+        ("import sys; sys.setrecursionlimit(10**9)\ndef f(): f()\nf()", "memory", "MemoryError"),
         ("while True: print('x')", "output", "OutputLimit"),
         ("while True:\n  try: print('x' * 999)\n  except BaseException: pass", "output", None),
         ("import sys\nwhile True: sys.stderr.write('x')", "output", "OutputLimit"),
@@ -48,7 +49,7 @@ def test_a_timeout_says_where_the_program_was(box):
         ("a = []\nfor _ in range(99): a = [a, a]\na", "output", "OutputLimit"),
         ("#" * 2000, "rejected", "SourceTooLong"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_each_limit_has_its_status(either, source, status, kind):
     limits = Limits(timeout_s=20, memory_mb=16, output_kb=8, value_kb=64, source_kb=1)

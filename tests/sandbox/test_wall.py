@@ -174,6 +174,14 @@ def test_a_kernel_that_refuses_the_filter_is_noticed(monkeypatch):
         assert (box.run("1").value, "seccomp" in box.protections) == (1, False)
 
 
+def test_a_later_template_never_goes_on_without_the_filter(monkeypatch, processes):
+    with Sandbox(workers=1) as box:
+        monkeypatch.setattr(seccomp, "compiled_filter", lambda: b"\xff" * 8)
+        os.kill(*processes.templates(box), signal.SIGKILL)
+        with pytest.raises(SandboxError, match="cannot start"):
+            box.run("1")
+
+
 def test_a_waiver_does_not_lower_a_wall_that_can_stand(box):
     with Sandbox(waive=["seccomp"]) as waived:
         assert "seccomp" in waived.protections == box.protections

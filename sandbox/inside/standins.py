@@ -1,0 +1,183 @@
+"""Safe versions of members that look attributes up by name, compile strings or alter objects.
+
+Where a library calls such a function of its own, that function is replaced in the library too.
+"""
+
+import copy
+import dataclasses
+import functools
+import keyword
+import operator
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable
+from types import GenericAlias, ModuleType
+from typing import Any, NoReturn
+
+from sandbox.inside import channel, clock, guards
+from sandbox.policy import PolicyError, attribute_rule
+
+
+def install(views: dict[str, ModuleType]) -> None:
+    def offer(module: str, **members: object) -> None:
+        vars(views[module]).update(members)
+
+    def alter(module: str, **members: object) -> None:
+        vars(sys.modules[module]).update(members)
+
+    for stream in channel.STREAMS:
+        del vars(views["sys"])[stream]
+    offer("sys", argv=("program",), getrecursionlimit=clock.get_depth)
+    offer("sys", setrecursionlimit=clock.set_depth)
+    offer("time", sleep=sleep)
+    offer("operator", attrgetter=attrgetter, methodcaller=methodcaller)
+    offer("functools", update_wrapper=update_wrapper, cached_property=cached_property)
+    alter("functools", update_wrapper=update_wrapper)
+    alter("copy", _reconstruct=_reconstruct)
+    alter("dataclasses", _process_class=_process_class, _get_field=_get_field)
+    alter("typing", eval=_no_evaluation)
+    if "annotationlib" in sys.modules:
+        alter("annotationlib", eval=_no_evaluation)
+    for module, names in _ALTERING.items():
+        for name in names:
+            if name in vars(views[module]):
+                offer(module, **{name: _on_own(vars(views[module])[name])})
+    # No other thread can ever wake a queue, so a wait spins, and the CPU limit ends it.
+    threading.Condition.wait = lambda self, timeout=None: False  # type: ignore[method-assign]
+
+
+_ALTERING = {
+    "abc": ["abstractmethod"],
+    "functools": ["total_ordering"],
+    "typing": ["final", "override", "runtime_checkable"],
+}
+
+
+def _on_own(decorator: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def checked(target: Any) -> Any:
+        guards.require_writable(target)
+        return decorator(target)
+
+    return checked
+
+
+def _no_evaluation(*_: object) -> NoReturn:
+    raise PolicyError("annotations in quotes cannot be evaluated; name the type itself")
+
+
+def sleep(seconds: float) -> None:
+    """Spends CPU time, so that sleeping counts against the limit."""
+    if seconds < 0:
+        raise ValueError("sleep length must be non-negative")
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        sum(range(1000))
+
+
+def attrgetter(*paths: str) -> Any:
+    split = [str.split(path, ".") for path in paths]
+    if all(attribute_rule(name) == "free" for path in split for name in path):
+        return operator.attrgetter(*(".".join(path) for path in split))
+
+    def get(owner: object) -> Any:
+        found = tuple(functools.reduce(guards.read, path, owner) for path in split)
+        return found if len(found) > 1 else found[0]
+
+    return get
+
+
+def methodcaller(name: str, /, *args: object, **kwargs: object) -> Any:
+    return lambda owner: guards.read(owner, name)(*args, **kwargs)
+
+
+_update_wrapper = functools.update_wrapper
+
+
+def update_wrapper(
+    wrapper: Any,
+    wrapped: Any,
+    assigned: Iterable[str] = functools.WRAPPER_ASSIGNMENTS,
+    updated: Iterable[str] = functools.WRAPPER_UPDATES,
+) -> Any:
+    """Copies only the usual attributes, and no `__dict__` that the program could not read."""
+    guards.require_writable(wrapper)
+    wanted = set(assigned)
+    names = [name for name in functools.WRAPPER_ASSIGNMENTS if name in wanted]
+    copy_dict = updated and guards.is_own(wrapped) and not isinstance(wrapped, type)
+    return _update_wrapper(wrapper, wrapped, names, ["__dict__"] if copy_dict else [])
+
+
+class cached_property:
+    """The library's own would read any name out of any object's `__dict__`."""
+
+    def __init__(self, func: Callable[[Any], Any]) -> None:
+        self.func = func
+        self.__doc__ = func.__doc__
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.attrname = name
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        cache = guards.read(instance, "__dict__")
+        if self.attrname not in cache:
+            cache[self.attrname] = self.func(instance)
+        return cache[self.attrname]
+
+    def __class_getitem__(cls, item: object) -> GenericAlias:
+        return GenericAlias(cls, item)
+
+
+_copy_reconstruct = vars(copy)["_reconstruct"]
+
+
+def _reconstruct(original: object, memo: Any, make: Any, args: Any, *rest: Any) -> Any:
+    """A program's `__reduce__` chooses the object on which `copy` then sets attributes."""
+
+    def make_checked(*arguments: object) -> object:
+        made = make(*arguments)
+        if rest and rest[0] is not None and type(made) is not type(original):
+            raise PolicyError("a copy must have the type of its original")
+        if rest and rest[0] is not None:
+            guards.require_writable(made)
+        return made
+
+    return _copy_reconstruct(original, memo, make_checked, args, *rest)
+
+
+# A dataclass's methods are compiled from the names of its fields, outside the policy.
+_dataclass_process = vars(dataclasses)["_process_class"]
+_dataclass_field = vars(dataclasses)["_get_field"]
+
+
+def _process_class(cls: type, *options: object) -> Any:
+    guards.require_writable(cls)
+    for base in cls.__mro__[1:]:
+        fields = getattr(base, "__dataclass_fields__", None)
+        if fields is not None and not (
+            guards.is_shared(type(base))
+            and type(fields) is dict
+            and all(map(_is_plain_field, fields.values()))
+        ):
+            raise PolicyError("a dataclass can inherit fields only from plain dataclasses")
+    return _dataclass_process(cls, *options)
+
+
+def _get_field(cls: type, name: str, *rest: object) -> Any:
+    field = _dataclass_field(cls, name, *rest)
+    if not _is_plain_field(field):
+        raise PolicyError(f"{name!r} cannot be the name of a dataclass's field")
+    return field
+
+
+def _is_plain_field(field: Any) -> bool:
+    return (
+        type(field) is dataclasses.Field
+        and type(field.name) is str
+        and field.name.isidentifier()
+        and not keyword.iskeyword(field.name)
+        and not field.name.startswith("__")
+        and attribute_rule(field.name) != "refused"
+    )
