@@ -9,15 +9,11 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
-from rich import box
-from rich.console import Console
 from rich.progress import track
-from rich.table import Table
 from rich.text import Text
 
 from sandbox import SandboxError
-from synth.cli.app import notices, results
-from synth.cli.display import printable
+from synth.cli.app import notices, printable, results
 from synth.errors import InputError
 from synth.verification import Report, Row, plot_profile, trace_picture, verify_files
 from synth.verification.batch import expand, read_sort
@@ -37,7 +33,7 @@ def command(
     function: str | None = None,
     elements: Elements = "ints",
     reverse: bool = False,
-    require: tuple[str, ...] = (),
+    require: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
     effort: EffortName = "full",
     plot: Path | None = None,
     trace: Path | None = None,
@@ -49,8 +45,7 @@ def command(
     """Check sorts for correctness, and measure their cost.
 
     Args:
-        files: FILE, FILE:FUNCTION, or a folder of Python files. A file may also hold a comparator
-            network, as pairs of wires.
+        files: FILE, FILE:FUNCTION, or a folder. A file holds Python, or a network's pairs of wires.
         function: The function to check in each file that names none.
         elements: What the lists hold. Naturals are 0 to 1,000.
         reverse: Expect descending order.
@@ -172,14 +167,18 @@ def _print_csv(rows: list[Row]) -> None:
 def _print_table(rows: list[Row]) -> None:
     records = [_cells(row) for row in rows]
     names = [n for n in COLUMNS if n not in NOT_IN_TABLE and any(r[n] for r in records)]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name in names:
+    header = [Text(name.replace("_", " "), "bold") for name in names]
+    lines = [header, *([_shown(name, record) for name in names] for record in records)]
+    # Not a rich Table, which would fold a file's row over several lines.
+    for name, column in zip(names, zip(*lines, strict=True), strict=True):
         numeric = any(isinstance(record[name], int | float) for record in records)
-        table.add_column(name.replace("_", " "), justify="right" if numeric else "left")
-    for record in records:
-        table.add_row(*(_shown(name, record) for name in names))
-    # As wide as it needs to be, so that each file keeps to one line.
-    Console(width=10_000).print(table)
+        width = max(text.cell_len for text in column)
+        for text in column:
+            text.align("right" if numeric else "left", width)
+    for texts in lines:
+        line = Text("  ").join(texts)
+        line.rstrip()
+        results.print(line, soft_wrap=True)
     results.print()
     results.print(", ".join(f"{count} {name}" for name, count in _counts(rows).items() if count))
     if "comparisons" in names:

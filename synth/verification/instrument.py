@@ -85,7 +85,7 @@ class _Counter(ast.NodeTransformer):
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
         match node.value:
-            case ast.Call(ast.Attribute(ast.Name("time"), "sleep")):  # paces an animation
+            case ast.Call(ast.Attribute(attr="sleep") | ast.Name("sleep")):  # paces an animation
                 return _statement("pass", node)
         return self.generic_visit(node)
 

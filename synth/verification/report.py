@@ -32,6 +32,8 @@ class Report:
     failure: Failure | None = None
     longest: int = 0
     """The length up to which it was checked, on shuffles if not on every shape."""
+    stalled_on: int | None = None
+    """A length at which it suddenly did not finish, though no hang could be shown."""
     tried: tuple[Tried, ...] = ()
     profile: Profile | None = None
     only_builtin: bool = False

@@ -120,7 +120,7 @@ class Subject:
             "watch_after": self.watch_after,
         }
         # The driver stops itself at `cpu_s`. The job's limit is for one long call into C.
-        limits = Limits(timeout_s=cpu_s + 0.5, memory_mb=512, source_kb=1024)
+        limits = Limits(timeout_s=cpu_s + 0.15, memory_mb=512, source_kb=1024)
         job = Job(
             self.code.text,
             driver=DRIVER,

@@ -119,6 +119,7 @@ def _verify(located: Located, effort: str, profiled: bool) -> Report:
         subject.call,
         _style(examination),
         longest=examination.longest,
+        stalled_on=examination.stalled_on,
         tried=tuple(examination.tried),
     )
     if example:
@@ -127,14 +128,16 @@ def _verify(located: Located, effort: str, profiled: bool) -> Report:
         return replace(
             report, verdict="refuted", summary=summarize(failure), failure=failure, notes=hints
         )
-    profile = take_profile(subject, cpu_s=EFFORTS[effort].cpu_s / 8) if profiled else None
+    # The five parts of a profile share what the checks left, and half as much again.
+    share_s = max((1.5 * EFFORTS[effort].cpu_s - subject.spent_s) / 5, 0.15)
+    profile = take_profile(subject, cpu_s=share_s) if profiled else None
     uses_builtin = _uses_builtin(subject)
     only_builtin = uses_builtin and _leaves_all_to_builtin(subject)
     notes = {
         "It only calls `sorted` or `list.sort`.": only_builtin,
         "It calls `sorted` or `list.sort` along the way.": uses_builtin and not only_builtin,
         "For some lists it returns None.": (
-            subject.style.reading == "either" and not examination.returns
+            subject.style.known and subject.style.reading == "either" and not examination.returns
         ),
     }
     return replace(

@@ -31,8 +31,10 @@ def cells(report: Report) -> dict[str, object]:
     cost = profile.headline if profile else None
     compared = cost if profile and profile.compares else None
     remarks = [f"unmet: {', '.join(report.unmet)}"] if report.unmet else []
-    if report.verdict != "passed" or "may hang" in report.summary:
-        remarks.append(report.summary.rpartition("; ")[2] if report.ok else report.summary)
+    if report.verdict != "passed":
+        remarks.append(report.summary)
+    elif report.stalled_on:
+        remarks.append(f"may hang on a list of {report.stalled_on:,}")
     if report.only_builtin:
         remarks.append("only calls sorted or list.sort")
     if profile and not profile.compares:
@@ -40,7 +42,7 @@ def cells(report: Report) -> dict[str, object]:
     return {
         "verdict": report.verdict,
         "function": report.function,
-        "style": report.style,
+        "style": report.style and report.style.removesuffix(" and returns it"),
         "longest": None if report.failure else report.longest,
         "stable": {True: "yes", False: "no", None: None}[profile.stable if profile else None],
         "growth": profile.growth if profile else None,

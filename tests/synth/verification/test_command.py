@@ -81,9 +81,9 @@ def test_no_file_stops_a_batch(run, pupils):
 
 def test_a_table_has_one_line_for_each_file(run, pupils):
     lines = run("class")[1].splitlines()
-    assert [line.split()[1] for line in lines[2:6]] == ["passed", "refuted", "error", "refuted"]
-    assert "only calls sorted" in lines[2]
-    assert lines[5].rstrip().endswith(r"\x1b[2J[red]")
+    assert [line.split()[1] for line in lines[1:5]] == ["passed", "refuted", "error", "refuted"]
+    assert "only calls sorted" in lines[1]
+    assert lines[4].endswith(r"\x1b[2J[red]")
 
 
 def test_csv_cells_are_not_formulas(run):
