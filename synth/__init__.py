@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from synth.runs.start import resume as resume
     from synth.runs.start import search as search
     from synth.survey import survey_grammar as survey_grammar
+    from synth.targets.sort import ClassicTarget as ClassicTarget
     from synth.targets.sort import SortTarget as SortTarget
     from synth.targets.task import Task as Task
     from synth.targets.task import TaskTarget as TaskTarget
@@ -58,7 +59,7 @@ _EXPORTS = {
     "files": "read_text",
     "survey": "survey_grammar",
     "grammar": "Action Grammar",
-    "targets.sort": "SortTarget",
+    "targets.sort": "ClassicTarget SortTarget",
     "grading": "evaluate grade",
     "cli.app": "build_app notices results run_app",
     "cli.searching": "SearchOptions",

@@ -88,8 +88,8 @@ class Batch:
     fingerprints: NDArray[np.uint64] | None = None
     """[program]: equal for programs that behaved alike on every case."""
     promising: NDArray[np.bool_] | None = None
-    """[program]: worth verifying, if it would beat what the search has; false means that it is
-    wrong. None means all are."""
+    """[program]: worth verifying, if it would beat what the search has. None means all are.
+    Where rows are a sequence, false must mean that the program is wrong."""
     evaluations: int | None = None
     """The work done, where that is not one evaluation for each table."""
     stale: bool = False
