@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -154,11 +155,10 @@ class Island:
             ledger.asked = max(ledger.asked, asked)
             return proposal
         left = budget - ledger.evaluations
-        tables = proposal.tables[:left]
-        floors = None if proposal.floors is None else proposal.floors[:left]
-        exploring = None if proposal.exploring is None else proposal.exploring[:left]
-        improve = min(proposal.improve, left // len(tables))
-        return replace(proposal, tables=tables, floors=floors, exploring=exploring, improve=improve)
+        fields = vars(proposal).items()
+        shorter: dict[str, Any] = {k: v[:left] for k, v in fields if isinstance(v, np.ndarray)}
+        improve = min(proposal.improve, left // len(shorter["tables"]))
+        return replace(proposal, **shorter, improve=improve)
 
     def _score(self, proposal: Proposal, turn: Turn) -> Batch:
         score = self.target.score

@@ -62,7 +62,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     def identity(self) -> bytes:
         """Ties a checkpoint to the plan that it was made under. The budget is free to change."""
         parts = [(part.name, part.settings) for part in (self.target, self.learner)]
-        text = json.dumps([self.seed, self.islands, parts], sort_keys=True)
+        text = json.dumps([self.seed, self.islands, parts])  # Order counts: it numbers actions.
         return hashlib.sha256(text.encode()).digest()
 
 

@@ -35,7 +35,7 @@ def report(run: Path | str, *, out: Path | str | None = None, target: Any = None
     path = folder.path / "report.html" if out is None else Path(out)
     if path.exists() and path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path} exists and is not an HTML page; choose another name")
-    picture = description = None
+    picture = no_picture = description = None
     with ExitStack() as stack:
         if outcome.best and (target is not None or not plan.target.needs_python):
             target = rebuild_target(plan.target, target)
@@ -45,7 +45,10 @@ def report(run: Path | str, *, out: Path | str | None = None, target: Any = None
                 if hasattr(target, "describe"):
                     description = target.describe(outcome.best)
                 if hasattr(target, "picture"):
-                    picture = target.picture(outcome.best)
+                    try:
+                        picture = target.picture(outcome.best)
+                    except InputError as refusal:  # As for a closest program that never ends.
+                        no_picture = str(refusal)
     with folder.reading(RESULT):
         charted = len(outcome.front) > 1 and len(outcome.front[0].costs or ()) > 1
         front = charts.front_chart(outcome) if charted else None
@@ -58,6 +61,7 @@ def report(run: Path | str, *, out: Path | str | None = None, target: Any = None
         outcome=outcome,
         description=description,
         picture=picture,
+        no_picture=no_picture,
         curve=curve,
         front=front,
         refutations=[event for event in outcome.events if event.event == "refuted"],

@@ -121,3 +121,12 @@ def test_the_replay_budget_covers_a_target_that_counts_less_than_it_is_asked():
     played, sizes = sizes, []
     synth.search(Thrifty(), evaluations=timed.replay_evaluations)
     assert sizes == [*played, 5]
+
+
+def test_a_program_that_cannot_be_drawn_still_has_a_report():
+    class Shy(Lock):
+        def picture(self, finding):
+            raise synth.InputError("it never ends")
+
+    synth.search(Shy(), out="run")
+    assert "No picture: it never ends" in synth.report("run", target=Shy()).read_text()
