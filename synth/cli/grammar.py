@@ -8,8 +8,7 @@ from textwrap import indent
 from rich.syntax import Syntax
 from rich.text import Text
 
-from synth.cli.app import results
-from synth.cli.display import printable
+from synth.cli.app import printable, results
 from synth.survey import ActionSurvey, Survey, survey_grammar
 
 

@@ -8,7 +8,7 @@ rewards are the target's own, row by row, if it gives them. Otherwise the score 
 from copy import deepcopy
 from dataclasses import dataclass
 from hashlib import md5
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias, cast
 
 import numpy as np
 import torch
@@ -165,7 +165,7 @@ class DQN:
         goal = np.maximum(goal, returns[each, row])
 
         taken = self._first_token[column] + tables[each, row, column]
-        values = self._network(self._observe(tables, row, column))[each, taken]
+        values = self._forward(self._network, tables, row, column)[each, taken]
         loss = nn.functional.mse_loss(values, torch.tensor(goal).to(values))
         self._optimizer.zero_grad()
         torch.autograd.backward(loss)
@@ -176,20 +176,23 @@ class DQN:
     ) -> NDArray[np.float32]:
         """[episode, token]: what each choice at this place is worth; -inf if it is not open."""
         with torch.inference_mode():
-            values = network(self._observe(tables, row, column)).cpu().numpy()
+            values = self._forward(network, tables, row, column).cpu().numpy()
         choice = np.arange(self._tokens) - self._first_token[column, None]
         sizes = self._sizes[tables[np.arange(len(tables)), row, 0], column]
         return np.where((choice >= 0) & (choice < sizes[:, None]), values, np.float32(-np.inf))
 
-    def _observe(self, tables: Tables, row: Indices, column: Indices) -> Tensor:
+    def _forward(self, network: nn.Module, tables: Tables, row: Indices, column: Indices) -> Tensor:
+        seen = torch.tensor(self._observe(tables, row, column), device=self.device)
+        return cast(Tensor, network(seen.float()))
+
+    def _observe(self, tables: Tables, row: Indices, column: Indices) -> NDArray[np.bool_]:
         """[episode, feature]: the state of each table, when written up to this row and column."""
         count, rows, width = tables.shape
         place = row * width + column
         if self.state == "md5":
             so_far = (table.ravel()[:at].tobytes() for table, at in zip(tables, place, strict=True))
             digests = b"".join(md5(text, usedforsecurity=False).digest() for text in so_far)
-            seen = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(count, -1)
-            return torch.tensor(seen, dtype=torch.float32, device=self.device)
+            return np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(count, -1) > 0
 
         # The tokens of the latest rows one by one, and those of all earlier rows together.
         written = np.arange(rows * width).reshape(rows, width) < place[:, None, None]
@@ -205,10 +208,10 @@ class DQN:
             column[:, None] == np.arange(width),
             depth[:, None] > np.arange(WINDOW),
         ]
-        return torch.tensor(np.hstack(features), dtype=torch.float32, device=self.device)
+        return np.hstack(features)
 
     def snapshot(self) -> State:
-        own = {"tables": self._tables, "rewards": self._rewards, "scores": self._scores}
+        own: State = {"tables": self._tables, "rewards": self._rewards, "scores": self._scores}
         networks = torch_support.snapshot(self._both(), self._optimizer)
         return own | {"rounds": np.array(self._rounds)} | networks
 

@@ -56,6 +56,7 @@ class Enumerate:
         sizes = [min(prod(holes), UNREACHABLE) for holes in space.choices.tolist()]
         self._expansions = np.array(sizes) * (np.arange(space.actions) >= space.sequence)
         self._opens = np.isin(np.arange(space.actions), space.blocks)
+        self._again: Tables = np.zeros((0, *space.shape), np.int32)
         self._begin(proven=0, restarts=0)
 
     @property
@@ -89,6 +90,7 @@ class Enumerate:
         if batch.stale and at_stake and place.restarts < MAX_RESTARTS:
             # Programs that behaved alike may differ on the new cases.
             self._begin(proven=place.proven, restarts=place.restarts + 1)
+            self._again = self._again[:0]
         elif len(self._again):
             self._again = self._again[:0]
         else:
@@ -122,7 +124,6 @@ class Enumerate:
         self._filled: Counts = np.zeros(1, np.int64)  # [stem]: rows, with each block's `end`
         self._fingerprints: NDArray[np.uint64] = np.zeros(0, np.uint64)  # [stem]
         self._spent: Counts = np.zeros((0, 0), np.int64)  # [stem, case]
-        self._again = self._stems[:0]
 
     def _next_length(self) -> None:
         place = self._place
