@@ -31,7 +31,7 @@ class Encoding:
         """[situation]: the place of its gene."""
         digits = np.array([self.cells.split().index(cell) for cell in CELLS])
         order = [SENSES.index(sense) for sense in self.senses.split()]
-        return digits[SITUATIONS[:, order]] @ 3 ** np.arange(len(SENSES))[::-1]
+        return np.asarray(digits[SITUATIONS[:, order]] @ 3 ** np.arange(len(SENSES))[::-1])
 
     @property
     def alleles(self) -> str:

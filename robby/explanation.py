@@ -73,7 +73,7 @@ def explain(
     with closing(Cores(workers)) as cores:
 
         def scores_of(table: Table) -> NDArray[np.int32]:
-            return simulator.play(table[None], key, worlds, cores)[0]
+            return simulator.play(table[None], key, worlds, cores).ravel()
 
         def loss_of(table: Table | None) -> Loss | None:
             return None if table is None else Loss(*_mean(scores - scores_of(table)))

@@ -13,7 +13,7 @@ from robby.world import SITUATIONS, World
 from synth import unknown
 
 
-class RobbyEnv(gymnasium.Env[int, int]):
+class RobbyEnv(gymnasium.Env[Any, Any]):
     """An observation is a situation's number in Mitchell's encoding, and an action is its place
     in the alphabet. Robby cannot see the time, so an episode ends by truncation."""
 

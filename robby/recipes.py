@@ -6,12 +6,12 @@ from synth import Genetic
 
 CLASSIC_WORLDS = 100
 CLASSIC_EVALUATIONS = 200 * 400
-BEST_EVALUATIONS = 1_500_000
+BEST_EVALUATIONS = 1_200_000
 
 BLIND_TRAITS = 6
 """Memory, Robby's own cell and the four walls: all but the cans beside him."""
 
-TUNED: dict[str, dict[str, Any]] = {}
+TUNED: dict[str, dict[str, Any]] = {"policy": {"queue": 8, "entropy": 0.18, "learning_rate": 0.2}}
 
 
 def classic() -> Genetic:

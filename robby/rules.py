@@ -36,16 +36,16 @@ def rules_of(policy: Policy) -> list[Rule]:
     rules = []
     for memory, choices in enumerate(policy.table.reshape(policy.memory, -1, 2)):
         options, chosen = np.unique(choices, axis=0, return_inverse=True)
-        wanted = chosen.ravel() == np.arange(len(options))[:, None]  # [option, situation]
-        shared = _packed(wanted)[:, :, None] & covers[:, None]  # [word, option, condition]
+        chosen, digits = chosen.ravel(), np.arange(len(options).bit_length())
+        planes = _packed(chosen >> digits[:, None] & 1 == 1)[..., None]  # [word, binary digit, 1]
         unsettled = np.ones(len(choices), bool)
         while unsettled.any():
-            open_bits = _packed(unsettled[None])
-            settled = np.bitwise_count(covers & open_bits).sum(axis=0, dtype=np.uint8)
-            right = np.bitwise_count(shared & open_bits[..., None]).sum(axis=0, dtype=np.uint8)
-            gains = right * (right == settled)
-            best = int(gains.max(axis=0).argmax())
-            action, next_memory = options[gains[:, best].argmax()].tolist()
+            settled = (covers & _packed(unsettled[None]))[:, None]  # [word, 1, condition]
+            # Situations all want one option if no digit of its number is both 0 and 1 among them.
+            mixed = (settled & planes).any(axis=0) & (settled & ~planes).any(axis=0)
+            counts = np.bitwise_count(settled).sum(axis=(0, 1))
+            best = int((counts * ~mixed.any(axis=0)).argmax())
+            action, next_memory = choices[matches[best] & unsettled][0].tolist()
             rules.append(Rule(memory, conditions[best], matches[best], action, next_memory))
             unsettled &= ~matches[best]
     return rules

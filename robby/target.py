@@ -25,6 +25,7 @@ FIRST_HEAT = 32
 RACE_ERRORS = 2.0
 """A policy stops being scored once it is this many standard errors below its floor."""
 VALIDATE_EVERY = 16
+"""Rounds; fewer at first, when scores climb fast."""
 VALIDATION_WORLDS = 2**17
 VALIDATION_KEY = 0xF1ED_0000_0000_0000
 
@@ -91,24 +92,27 @@ class RobbyTarget:
             batch = self._race(proposal, turn)
         # The batch's leader owes something to luck, and a closer look costs about a round.
         promising = np.zeros(len(tables), bool)
-        promising[batch.scores.argmax()] = (
-            turn.number < VALIDATE_EVERY or (turn.number + 1) % VALIDATE_EVERY == 0
-        )
+        spacing = min(1 + turn.number // 4, VALIDATE_EVERY)
+        promising[batch.scores.argmax()] = turn.number % spacing == 0
         return replace(batch, promising=promising, stale=True)
 
     def render(self, table: Table) -> str:
         return render(self.policy(table))
 
     def verify(self, table: Table, turn: Turn) -> Finding:
-        # In the first rounds policies lie far apart, and a few worlds tell which is better.
-        worlds = min(VALIDATION_WORLDS, 1024 * (turn.number + 1))
-        played = self._simulator.play(
-            table[None], VALIDATION_KEY, worlds, turn.cores, shortfall=True
+        shortfalls = self._simulator.play(
+            table[None], VALIDATION_KEY, VALIDATION_WORLDS, turn.cores, shortfall=True
         )
-        score = self.world.ceiling + float(played.mean())
-        summary = f"about {score:.1f} on the worlds that choose the winner"
-        facts = {"score": None}  # Not yet measured on fresh worlds.
-        return Finding(table, self.render(table), "passed", summary, score=score, facts=facts)
+        score = self.world.ceiling + float(shortfalls.mean())
+        return Finding(
+            table,
+            self.render(table),
+            "passed",
+            f"about {score:.1f} on the worlds that choose the winner",
+            solved=not shortfalls.any(),
+            score=score,
+            facts={"score": None},  # Only fresh worlds give a score to report.
+        )
 
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
         """`Finding.score` stays as it was, so that the fresh worlds choose nothing."""

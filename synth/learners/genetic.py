@@ -15,6 +15,11 @@ from synth.learners.variation import mutate
 
 Chance = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0)]
+Islands = NDArray[np.int32]
+"""[island, program, row, column]"""
+
+FORM_RATE = 0.03
+"""A knockout goes by a moving mean of each island's best score, since one score may be luck."""
 
 
 @dataclass
@@ -99,24 +104,23 @@ class Genetic:
         self._generation += 1
         if len(tables) > 1 and self.migrate_every and self._generation % self.migrate_every == 0:
             self._tables[:, -1] = np.roll(elites[:, 0], 1, axis=0)
+        self._form += FORM_RATE * (scores.max(axis=1) - self._form)
         self._restart_stalled(scores.max(axis=1), batch.stale, rng)
         if self._generation == self._stage_end:
-            self._end_stage(scores, rng)
+            self._end_stage(rng)
 
     def snapshot(self) -> State:
         return {
             "schedule": np.array([self._generation, self._stage_length, self._stage_end]),
             "coarse": np.array(self._view is self._coarse),
             "tables": self._tables.copy(),
-            "floors": self._floors.copy(),
-            "records": self._records.copy(),
-            "stalls": self._stalls.copy(),
+            "islands": np.stack([self._floors, self._records, self._form, self._stalls]),
         }
 
     def restore(self, state: State) -> None:
         self._generation, self._stage_length, self._stage_end = state["schedule"].tolist()
-        self._tables, self._floors = state["tables"].copy(), state["floors"].copy()
-        self._records, self._stalls = state["records"].copy(), state["stalls"].copy()
+        self._floors, self._records, self._form, self._stalls = state["islands"].copy()
+        self._tables = state["tables"].copy()
         self._view = self._coarse if state["coarse"] else self._fine
         space, tables = self._view.space, self._tables
         limits = np.insert(space.choices, 0, space.actions, axis=1)  # [action, column]
@@ -131,15 +135,16 @@ class Genetic:
         return max(2, round(self.breeders * self.population))
 
     def _begin(self, rng: np.random.Generator) -> None:
-        self._view = self._coarse
-        self._tables = self._founders(self.islands, rng)  # [island, program, row, column]
+        self._view: _View = self._coarse
+        self._tables: Islands = self._founders(self.islands, rng)
         self._forget_scores()
 
     def _forget_scores(self) -> None:
         self._floors, self._records = np.full((2, len(self._tables)), -np.inf)
-        self._stalls = np.zeros(len(self._tables), np.int64)
+        self._form: NDArray[np.float64] = np.zeros(len(self._tables))
+        self._stalls = np.zeros(len(self._tables))
 
-    def _founders(self, islands: int, rng: np.random.Generator) -> NDArray[np.int32]:
+    def _founders(self, islands: int, rng: np.random.Generator) -> Islands:
         space = self._view.space
         tables = space.sample(islands * self.population, rng)
         if space.sequence:
@@ -163,10 +168,7 @@ class Genetic:
             parents = lexicase(errors, scores, children, rng)
         return (parents + self.population * np.arange(len(scores))[:, None, None]).reshape(-1, 2)
 
-    def _breed(
-        self, tables: Tables, parents: Parents, rng: np.random.Generator
-    ) -> NDArray[np.int32]:
-        """[island, child, row, column]"""
+    def _breed(self, tables: Tables, parents: Parents, rng: np.random.Generator) -> Islands:
         space, children = self._view.space, tables[parents[:, 0]]
         crossed = np.flatnonzero(rng.random(len(children)) < self.crossover_rate)
         if self.crossover == "uniform":
@@ -195,14 +197,13 @@ class Genetic:
             self._tables[stalled] = self._founders(stalled.sum(), rng)
             self._floors[stalled] = self._records[stalled] = -np.inf
 
-    def _end_stage(self, scores: NDArray[np.float64], rng: np.random.Generator) -> None:
-        # Where scores are noisy, this is steadier than an island's best.
-        merits = np.quantile(scores, 0.9, axis=1)
-        winners = self._tables[np.argsort(-merits, stable=True)[: (len(scores) + 1) // 2]]
+    def _end_stage(self, rng: np.random.Generator) -> None:
+        islands = len(self._tables)
+        winners = self._tables[np.argsort(-self._form, stable=True)[: (islands + 1) // 2]]
         if self._view is not self._fine:
             winners, self._view = self._view.expand(winners), self._fine
-            self._tables = np.concatenate([winners, self._founders(len(scores) // 2, rng)])
-        elif len(scores) > 1:
+            self._tables = np.concatenate([winners, self._founders(islands // 2, rng)])
+        elif islands > 1:
             self._tables = winners
         else:
             self._stage_length *= 2

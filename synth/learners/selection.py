@@ -36,7 +36,8 @@ def truncation(
     island = np.arange(len(scores))[:, None]
 
     def at(points: NDArray[np.float64]) -> Parents:
-        return ends.searchsorted(points).clip(island * breeders, (island + 1) * breeders - 1)
+        places: Parents = ends.searchsorted(points)
+        return places.clip(island * breeders, (island + 1) * breeders - 1)
 
     first = at(island + rng.random((len(scores), children)))
     points = island + rng.random(first.shape) * (1 - weights[first])

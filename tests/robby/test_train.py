@@ -10,7 +10,7 @@ import robby
 import synth
 from robby import Alphabet, RobbyTarget, World
 
-SMALL = World(width=4, height=4, steps=30)
+SMALL = World(width=4, height=4, steps=20)
 
 
 @pytest.fixture
@@ -57,6 +57,7 @@ def test_train_with_memory_and_an_action_of_ones_own(robby_cli):
     assert status == 0
     assert "scores 80.00 ± 0.00" in out  # The standard actions could fetch only half of the cans.
     assert "Genes" not in out
+    assert json.loads(Path("run/result.json").read_text())["stopped"] == "solved"
     assert robby.load_policy("run").score(worlds=10).score == 80
 
 
