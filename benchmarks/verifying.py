@@ -5,10 +5,12 @@ import statistics
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks import Figure, _mutants, run_command
 from sandbox import Sandbox
 from synth.verification import Report, verify_sort
+from synth.verification.wording import cells
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SORTS = sorted((EXAMPLES / "sorts").glob("*.py"))
@@ -122,3 +124,19 @@ def bench_seconds() -> Iterator[Figure]:
         seconds = statistics.median(wall for _, wall in runs)
         limit = 3 if path.stem in ("heap", "merge", "quick", "runs") else 10
         yield Figure(path.name, f"at most {limit} s", f"{seconds:.1f} s", seconds <= limit)
+
+
+def bench_costs() -> Iterator[Figure]:
+    """The example sorts beside synthesized ones, each of those from seed 0 and a default budget."""
+    sources = {path.name: path.read_text() for path in SORTS}
+    for flags in ("", "--minimize steps", "--minimize swaps"):
+        with TemporaryDirectory() as folder:
+            found, _ = run_command("synth", "sort", *flags.split(), "--out", Path(folder, "run"))
+        sources[f"`{f'synth sort {flags}'.strip()}`"] = found["source"]
+    for name, source in sources.items():
+        row = cells(verify_sort(source))
+        measured = (
+            "{verdict}; {growth}; stable: {stable}; on a shuffle of {length}, {comparisons:,} "
+            "comparisons ({times_bound} times the bound) and {writes:,} writes"
+        )
+        yield Figure(name, "", measured.format(**row))

@@ -90,6 +90,12 @@ class Source:
         node = statement.node
         if isinstance(node, DEFINITIONS + IMPORTS) or _sets_recursion_limit(node):
             return False
+        match node:
+            case ast.Assign(value=ast.Lambda()):
+                return False
+            case ast.Assign([ast.Name(name)], ast.Call(args=[ast.Name(wrapped)])):
+                if name == wrapped and name in self._functions and not hasattr(builtins, name):
+                    return False  # a decorator, applied by hand
         stores = [n for n in ast.walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store]
         return bool(
             _callees(node) & called & self._functions

@@ -152,3 +152,10 @@ def test_several_sorts_are_listed_and_one_can_be_named(verify):
 def test_files_with_nothing_to_verify(verify, source, reason):
     with pytest.raises(InputError, match=reason):
         verify(source)
+
+
+@pytest.mark.parametrize(
+    "rebinding", ["sorted = lambda a: a", "def spoil(f): return list\nmy_sort = spoil(my_sort)"]
+)
+def test_top_level_code_that_changes_the_sort_is_kept(verify, rebinding):
+    assert verify(f"def my_sort(a): return sorted(a)\n{rebinding}").verdict == "refuted"
