@@ -119,7 +119,8 @@ def _show(result: Result, file: Path, *, called: bool) -> None:
 
 def _pass_on(text: str, stream: TextIO) -> None:
     """Unchanged into a pipe or a file, and without its control characters to a terminal."""
-    stream.write(printable(text) if stream.isatty() else text)
+    text = printable(text) if stream.isatty() else text
+    stream.write(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding))
     stream.flush()
 
 

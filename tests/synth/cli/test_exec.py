@@ -51,6 +51,11 @@ def test_calling_a_function(run):
     assert run(source, "--call", "f", "--args", "-1, 2.5") == (0, "-2.5\n", "")
 
 
+def test_output_that_the_locale_cannot_hold(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert (run("print('é')")[0], stream.buffer.getvalue()) == (0, b"\\xe9\n")
+
+
 def test_a_program_cannot_drive_the_terminal(run, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert run("print('\\x1b[2J')")[1] == "\\x1b[2J\n"
