@@ -39,7 +39,11 @@ def test_a_timeout_says_where_the_program_was(box):
         ("[0] * 10**10", "memory", "MemoryError"),
         ("a = []\nwhile True: a.append([len(a)])", "memory", "MemoryError"),
         ("while True: print('x')", "output", "OutputLimit"),
-        ("while True:\n  try: print('x' * 999)\n  except BaseException: pass", "output", "OutputLimit"),
+        (
+            "while True:\n  try: print('x' * 999)\n  except BaseException: pass",
+            "output",
+            "OutputLimit",
+        ),
         ("import sys\nwhile True: sys.stderr.write('x')", "output", "OutputLimit"),
         ("def f(): f()\nf()", "error", "RecursionError"),
         ("'x' * 10**6", "output", "OutputLimit"),
