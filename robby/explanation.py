@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from robby.policy import Policy, check_sample, key_of
+from robby.policy import Policy, check_worlds, key_of
 from robby.rules import Rule, rules_of
 from robby.simulator import Episodes
 from robby.world import CAN, SITUATIONS
@@ -67,7 +67,7 @@ class Explanation:
 def explain(
     policy: Policy, *, worlds: int = 50_000, seed: int = 0, workers: int | None = None
 ) -> Explanation:
-    check_sample(worlds, workers, most_worlds=MAX_WORLDS)
+    check_worlds(worlds, most=MAX_WORLDS)
     simulator, key, rules = policy.simulator(), key_of(seed), rules_of(policy)
     visits, left, fetched = _observe(policy, key, min(worlds, WATCHED_WORLDS))
     with closing(Cores(workers)) as cores:

@@ -73,7 +73,7 @@ class Policy:
 
     def score(self, *, worlds: int = 1_000_000, seed: int = 0, workers: int | None = None) -> Score:
         """The mean score on new worlds, which depend on the seed alone."""
-        check_sample(worlds, workers, most_worlds=MAX_WORLDS)
+        check_worlds(worlds, most=MAX_WORLDS)
         simulator, tables, key = self.simulator(), self.table[None], key_of(seed)
         total = squares = 0.0
         with closing(Cores(workers)) as cores:
@@ -129,11 +129,9 @@ class Policy:
         return Policy.from_table(np.array(rows, np.int32), alphabet, world)
 
 
-def check_sample(worlds: int, workers: int | None, *, most_worlds: int) -> None:
-    if not 2 <= worlds <= most_worlds:
-        raise InputError(f"worlds is {worlds}; use 2 to {most_worlds:,}")
-    if workers is not None and workers < 1:
-        raise InputError(f"workers is {workers}; use at least 1")
+def check_worlds(worlds: int, *, most: int) -> None:
+    if not 2 <= worlds <= most:
+        raise InputError(f"worlds is {worlds}; use 2 to {most:,}")
 
 
 def key_of(seed: int) -> int:

@@ -18,6 +18,7 @@ Count = Annotated[int, Meta(ge=0)]
 Islands = NDArray[np.int32]
 """[island, program, row, column]"""
 
+MAX_PROGRAMS = 200_000
 FORM_RATE = 0.03
 """A knockout goes by a moving mean of each island's best score, since one score may be luck."""
 
@@ -26,7 +27,7 @@ FORM_RATE = 0.03
 class Genetic:
     """Breeds a population by selection, crossover and mutation."""
 
-    population: Annotated[int, Meta(ge=2, le=1_000_000)] = 1000
+    population: Annotated[int, Meta(ge=2)] = 1000
     """Programs on each island."""
     elites: Count = 1
     """The best programs of an island, which go on unchanged."""
@@ -50,7 +51,7 @@ class Genetic:
     """The chance that a child also has many alike rows changed at once, where rows have traits."""
     improve: Count = 0
     """Steps of the target's own local improvement for each child."""
-    islands: Annotated[int, Meta(ge=1, le=1000)] = 1
+    islands: Annotated[int, Meta(ge=1)] = 1
     """Populations that breed apart."""
     migrate_every: Count = 50
     """Generations between each island's best moving to the next island; 0 for never."""
@@ -70,6 +71,8 @@ class Genetic:
             raise InputError(
                 f"elites is {self.elites}; use less than population, {self.population}"
             )
+        if self.population * self.islands > MAX_PROGRAMS:
+            raise InputError(f"population times islands may be at most {MAX_PROGRAMS:,}")
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -84,6 +87,16 @@ class Genetic:
         )
         self._generation, self._stage_length, self._stage_end = 0, self.cull_every, self.cull_every
         self._begin(rng)
+
+    def _begin(self, rng: np.random.Generator) -> None:
+        self._view = self._coarse
+        self._tables: Islands = self._founders(self.islands, rng)
+        self._forget_scores()
+
+    def _forget_scores(self) -> None:
+        self._floors, self._records = np.full((2, len(self._tables)), -np.inf)
+        self._form: NDArray[np.float64] = np.zeros(len(self._tables))
+        self._stalls = np.zeros(len(self._tables))
 
     def ask(self, rng: np.random.Generator) -> Proposal:
         floors = self._floors.repeat(self.population) if np.isfinite(self._floors).any() else None
@@ -133,16 +146,6 @@ class Genetic:
     @property
     def _breeder_count(self) -> int:
         return max(2, round(self.breeders * self.population))
-
-    def _begin(self, rng: np.random.Generator) -> None:
-        self._view: _View = self._coarse
-        self._tables: Islands = self._founders(self.islands, rng)
-        self._forget_scores()
-
-    def _forget_scores(self) -> None:
-        self._floors, self._records = np.full((2, len(self._tables)), -np.inf)
-        self._form: NDArray[np.float64] = np.zeros(len(self._tables))
-        self._stalls = np.zeros(len(self._tables))
 
     def _founders(self, islands: int, rng: np.random.Generator) -> Islands:
         space = self._view.space

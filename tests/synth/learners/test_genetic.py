@@ -176,4 +176,6 @@ def test_a_stalled_island_restarts_unless_its_scores_are_stale(stale, rng):
 def test_settings_that_cannot_work():
     with pytest.raises(InputError, match="elites is 5"):
         Genetic(population=5, elites=5)
+    with pytest.raises(InputError, match="at most 200,000"):
+        Genetic(islands=1000)
     assert Genetic(selection="lexicase", improve=1).needs == ("errors", "improve")
