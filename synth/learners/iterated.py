@@ -10,7 +10,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 from msgspec import Meta
 
-from synth.contract import Batch, Proposal, Space, State
+from synth.contract import Batch, Proposal, Space, State, Table
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Iterated:
         leaders = np.lexsort((self._age, -self._scores))[: self.leaders]
         patience = np.full(self.walkers, self.patience)
         patience[leaders] = self.leader_patience
-        for walker in np.flatnonzero(self._age >= (1 + patience) * self._age_at_gain):
+        for walker in np.flatnonzero(self._age >= (1 + patience) * self._age_at_gain).tolist():
             lender = batch.tables[rng.choice(leaders)]
             length = np.count_nonzero(lender[:, 0]) if self._space.sequence else len(lender)
             kept = rng.integers(length + 1) if rng.random() < self.inherit else 0
@@ -71,7 +71,7 @@ class Iterated:
         self._tables, self._scores = state["tables"].copy(), state["scores"].copy()
         self._age, self._age_at_gain = state["age"].copy(), state["age_at_gain"].copy()
 
-    def _restart(self, walker: int, head: np.ndarray, rng: np.random.Generator) -> None:
+    def _restart(self, walker: int, head: Table, rng: np.random.Generator) -> None:
         self._tables[walker] = 0 if self._space.sequence else self._space.sample(1, rng)[0]
         self._tables[walker, : len(head)] = head
         self._scores[walker] = -np.inf

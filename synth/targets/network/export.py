@@ -80,7 +80,7 @@ def to_c(network: Network) -> str:
         signature = f"void {name}({source}NETWORK_TYPE {array}[{len(goal.ranks)}])"
         ending = " ".join(f"{array}[{k}]~=~x{rank};" for k, rank in enumerate(goal.ranks))
     loads = "NETWORK_TYPE " + ", ".join(f"x{wire}~=~a[{wire}]" for wire in range(inputs)) + ";"
-    layers = [" ".join(f"ORDER(x{i},~x{j});" for i, j in layer) for layer in network.layers]
+    layers = [" ".join(f"NETWORK_CX(x{i},~x{j});" for i, j in layer) for layer in network.layers]
     body = "\n".join(_wrap(line) for line in [loads, *layers, ending]).replace("~", " ")
     return f"""/* {_title(network)}
    Define NETWORK_TYPE first to choose the type of the values. They must not be NaN. */
@@ -88,14 +88,14 @@ def to_c(network: Network) -> str:
 #define NETWORK_TYPE int
 #endif
 
-#define ORDER(x, y) {{ NETWORK_TYPE t = x < y ? x : y; y = y < x ? x : y; x = t; }}
+#define NETWORK_CX(x, y) {{ NETWORK_TYPE t = x < y ? x : y; y = y < x ? x : y; x = t; }}
 
 static inline {signature}
 {{
 {body}
 }}
 
-#undef ORDER
+#undef NETWORK_CX
 """
 
 

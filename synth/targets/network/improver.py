@@ -17,13 +17,16 @@ from synth.targets.network.walk import Counts, Rules, Words, complete, walk
 
 ROOM = 1024
 """The most units in a network while it is being repaired."""
-FROZEN_SHARE = 0.2, 0.5
+FROZEN_SHARE = 0.2, 0.55
 """A walk freezes at least a random share of Batcher's size, from this range..."""
 CASES = 1000, 8000
 """...and goes on until no more than a random number of cases are left, from this one."""
 MIRRORED_SHARE = 0.75
+"""Of new networks, where the goal has the symmetry."""
 UNFOLDED_SHARE = 0.1
-LATENESS = 2
+"""Of the walks of mirrored networks, those that try giving up the symmetry."""
+LATENESS = 4
+"""When depth is minimized, how many comparators it is worth to bring one a layer forward."""
 
 
 class Improved(NamedTuple):
@@ -46,7 +49,6 @@ class Improver:
             return self._walk(layout.goal, layout.network(pairs).comparators, False, steps, rng)
         if rng.random() > UNFOLDED_SHARE:
             return self._walk(layout.mirror_goal, pairs, True, steps, rng)
-        # Now and then, see whether giving up the symmetry gains anything.
         mirrored = self._walk(layout.mirror_goal, pairs, True, steps // 4, rng)
         before = layout.network(mirrored.pairs)
         plain = self._walk(layout.goal, before.comparators, False, steps - mirrored.steps, rng)

@@ -101,7 +101,7 @@ def without_dead_ends(pairs: Sequence[Pair], goal: Goal) -> list[Pair]:
 
 def with_mirror(pairs: Iterable[Pair], wires: int) -> list[Pair]:
     """Each comparator, followed by its mirror image if that is another."""
-    both = []
+    both: list[Pair] = []
     for low, high in pairs:
         both += dict.fromkeys([(low, high), (wires - 1 - high, wires - 1 - low)])
     return both

@@ -15,9 +15,10 @@ from synth.targets.network.walk import Words, count_merges
 States = NDArray[np.int64]
 """Zero-one values of the wires. Bit `w` is wire `w`."""
 
-MOST_STATES = 1 << 18
+MOST_STATES = 1 << 16
 """A comparator that would join groups into one with more states than this is refused."""
 NOISE = 0.005
+"""Enough to break ties between comparators, and too little to overrule a real difference."""
 
 
 class Prefix:
@@ -32,7 +33,7 @@ class Prefix:
         self.wires, self.mirrored = goal.inputs, mirrored
         self.pairs: list[Pair] = []
         self.depths = [0] * self.wires
-        self._cuts = np.array(goal.cuts or [0])  # The median of two has no cut.
+        self._cuts = np.array(goal.cuts or [0, self.wires])  # The median of two has no cut.
         # A group is a mask of wires. A lone wire is a sorted run of one.
         self._states: dict[int, States] = {}
         self._group: list[int] = []
@@ -49,7 +50,7 @@ class Prefix:
         for low, high in pairs:
             first, second = groups[low], groups[high]
             if first != second:
-                if len(states[first]) * len(states[second]) > MOST_STATES:
+                if not _can_join(states[first], states[second]):
                     return False
                 states[first | second] = self._join(
                     first | second, states.pop(first), states.pop(second)
@@ -86,7 +87,7 @@ class Prefix:
         return np.ascontiguousarray(packed).reshape(-1, LANES // 8).view(np.uint64)
 
     def grow(self, rng: np.random.Generator) -> Iterator[None]:
-        """Add greedy comparators a layer at a time, yielding after each, while any has an effect."""
+        """Add greedy comparators a layer at a time while any has an effect. Yields after each."""
         # A random taste breaks ties: mostly for comparators that are their own mirror image.
         taste = rng.lognormal(0, NOISE, (self.wires, self.wires))
         taste[range(self.wires), range(self.wires)[::-1]] *= 1.05 if rng.random() < 0.7 else 0.95
@@ -111,11 +112,16 @@ class Prefix:
         So first finish linking two groups that this layer has begun to link, then link two more
         where the outcome is most in doubt, and only then work inside a group.
         """
-        group = self._group
+        group, states = self._group, [self._states[group] for group in self._group]
         inside = [(i, j) for i, j in candidates if group[i] == group[j]]
+        across = [
+            (i, j)
+            for i, j in candidates
+            if group[i] != group[j] and _can_join(states[i], states[j])
+        ]
         for pairs, worth in (
             ([(i, j) for i, j in inside if earlier[i] != earlier[j]], self._shrinkage),
-            ([(i, j) for i, j in candidates if group[i] != group[j]], self._doubt),
+            (across, self._doubt),
             (inside, self._shrinkage),
         ):
             if pairs and (worths := worth(np.array(pairs))).any():
@@ -143,6 +149,10 @@ class Prefix:
         states = (first[:, None] | second).ravel()
         zeros = group.bit_count() - np.arange(self.wires + 1)[:, None]  # [ones, 1]
         others = self.wires - group.bit_count()
-        wanted = ((zeros <= self._cuts) & (self._cuts <= zeros + others)).any(axis=1)
+        wanted = np.sum((zeros <= self._cuts) & (self._cuts <= zeros + others), axis=1) > 0
         kept: States = states[wanted[np.bitwise_count(states)]]
         return kept
+
+
+def _can_join(first: States, second: States) -> bool:
+    return len(first) * len(second) <= MOST_STATES

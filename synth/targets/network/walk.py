@@ -276,15 +276,13 @@ def complete(
 ) -> None:
     """Make each of `units`, [network, unit], valid without searching."""
     for row in range(len(units)):
-        # A walk reorders its cases, and no row may depend on which rows came before.
-        counts[row], depths[row], _ = walk(
-            units[row], counts[row], rules, cases.copy(), start, 0, 0
-        )
+        own = cases.copy()  # A walk reorders its cases, and no row may depend on another.
+        counts[row], depths[row], _ = walk(units[row], counts[row], rules, own, start, 0, 0)
 
 
 @kernel
 def count_merges(states: NDArray[np.int64], pairs: Counts) -> Counts:
-    """For each comparator of `pairs`, how many of the sorted `states` it would turn into another."""
+    """For each of `pairs`, how many of the ascending `states` it would turn into another."""
     merges = np.zeros(len(pairs), np.int64)
     for index in range(len(pairs)):
         low, high, ahead = 1 << pairs[index, 0], 1 << pairs[index, 1], 0
