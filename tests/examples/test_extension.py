@@ -1,4 +1,4 @@
-"""The examples of extension, run as their own comments say."""
+"""The examples of extension, run from the command line."""
 
 import json
 from itertools import permutations
@@ -60,13 +60,14 @@ def only_flips(writes):
 
 
 def test_a_pancake_sort_is_found_and_only_flips(search, examples):
-    found = search("sort", "--grammar", examples / "grammars/pancake.toml", "--learner", "anneal")
+    found = search("sort", "--grammar", examples / "grammars/pancake.toml")
     assert all(map(only_flips, watch(found["source"])))
 
 
 def test_flips_can_be_minimized(search, examples):
     pancake = examples / "grammars/pancake.toml"
-    found = search("sort", "--grammar", pancake, "--minimize", "flip", "--evaluations", 60_000)
+    options = "--minimize", "flip", "--learner", "genetic", "--evaluations", 50_000
+    found = search("sort", "--grammar", pancake, *options)
     assert all(map(only_flips, watch(found["source"])))
     assert found["costs"]["flip"] == min(each["costs"]["flip"] for each in found["front"])
 
