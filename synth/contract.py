@@ -112,6 +112,8 @@ class Finding:
     """What the verdict rests on, for a person to read."""
     solved: bool = False
     """Nothing better is wanted: the search can stop."""
+    grace_rounds: int | None = None
+    """It will do, but go on for this many rounds in case one with a higher score turns up."""
     score: float | None = None
     """Replaces the batch's score, where a closer look gives a better one."""
     costs: tuple[float, ...] | None = None

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from synth.contract import Batch, Space, State, Tables
 from synth.errors import InputError
 from synth.learners.selection import lexicase
-from synth.learners.variation import choice_bits, mutate
+from synth.learners.variation import description_bits, mutate
 
 Count = Annotated[int, Meta(ge=1, le=10_000)]
 
@@ -66,7 +66,7 @@ class Layered:
     def start(self, space: Space, rng: np.random.Generator) -> None:
         if not space.sequence:
             raise InputError("the learner layered needs programs that are sequences of steps")
-        self._space, self._choice_bits = space, choice_bits(space)
+        self._space = space
         self._round, self._restart_round = 0, self.lifetime
         self._forget(self._from_nothing(self.layers * self.parents * self.brood, rng))
 
@@ -84,7 +84,7 @@ class Layered:
             return self._forget(self._members.tables)
 
         never = np.zeros(len(batch.tables), np.int64)
-        bits = self._bits(batch.tables)
+        bits = description_bits(batch.tables, self._space)
         members = _Members(batch.tables, batch.errors, batch.fingerprints, bits, never)
         if self._members:
             members = _Members(*map(np.concatenate, zip(self._members, members, strict=True)))
@@ -112,13 +112,6 @@ class Layered:
     def _from_nothing(self, count: int, rng: np.random.Generator) -> Tables:
         blank = np.zeros((count, *self._space.shape), np.int32)
         return mutate(blank, self._space, rng, edits=NEWCOMER_EDITS)
-
-    def _bits(self, tables: Tables) -> NDArray[np.float64]:
-        """[program]: how unlikely random edits are to spell its steps."""
-        program, row = np.nonzero(tables[..., 0])
-        steps = tables[program, row]
-        holes = self._choice_bits[steps[:, :1], np.arange(steps.shape[1] - 1), steps[:, 1:]]
-        return np.bincount(program, holes.sum(axis=1) + np.log2(self._space.actions), len(tables))
 
     def _eligible(self, members: _Members) -> NDArray[np.intp]:
         """The simplest program of each fingerprint, unless it is padded or has retired."""

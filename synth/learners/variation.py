@@ -33,11 +33,26 @@ def mutate(tables: Tables, space: Space, rng: Generator, *, edits: float = 1.5) 
     return children
 
 
-def choice_bits(space: Space) -> NDArray[np.float64]:
-    """[action, hole, choice]: how unlikely an edit is to draw that choice."""
+def description_bits(tables: Tables, space: Space) -> NDArray[np.float64]:
+    """[program]: how unlikely random edits are to spell its steps. Fewer bits is simpler."""
     sizes, rank = space.choices[..., None], 1 + np.arange(space.choices.max(initial=1))
     chances = np.log1p(1 / rank) / np.log1p(sizes) if space.ranked else np.ones(len(rank)) / sizes
-    return np.asarray(-np.log2(chances))
+    return _total_bits(tables, np.log2(space.actions), -np.log2(chances))
+
+
+@kernel
+def _total_bits(
+    tables: Tables, action_bits: float, choice_bits: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    bits = np.zeros(len(tables))
+    for program in range(len(tables)):
+        for row in range(tables.shape[1]):
+            action = tables[program, row, 0]
+            if action != 0:
+                bits[program] += action_bits
+                for hole in range(tables.shape[2] - 1):
+                    bits[program] += choice_bits[action, hole, tables[program, row, hole + 1]]
+    return bits
 
 
 @inline

@@ -95,6 +95,8 @@ class Island:
             self.learner.tell(batch, turn.rng)
         self._keep_closest(batch)
         self._verify(batch, turn, clock)
+        if ledger.grace_ends is not None and ledger.rounds >= ledger.grace_ends:
+            ledger.ended = "solved"
         ledger.seconds = clock()
         ledger.plot()
 

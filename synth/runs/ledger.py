@@ -44,6 +44,8 @@ class Ledger(Struct):
     evaluations: int = 0
     seconds: float = 0.0
     ended: Literal["solved", "exhausted"] | None = None
+    grace_ends: int | None = None
+    """The round after which the best program counts as the solution."""
     cut: bool = False
     """The budget ran out in the middle of a batch."""
     asked: int = 0
@@ -80,6 +82,8 @@ class Ledger(Struct):
         self.front = pareto([*self.front, finding])
         if self.best is None or rank(finding) > rank(self.best):
             self.bests = [finding, *self.bests[:KEPT_FALLBACKS]]
+            grace = finding.grace_rounds
+            self.grace_ends = None if grace is None else self.rounds + grace
             self.log("improved", finding.summary, score=finding.score)
 
     def remember(self, digest: str) -> None:

@@ -78,7 +78,7 @@ class Search:
     def _reason(self, *, interrupted: bool) -> Stopped:
         if interrupted and self._busy():
             return "interrupted"
-        if self._horizon() < inf:
+        if self._horizon() < inf or any(each.grace_ends for each in self.crew.ledgers):
             return "solved"
         exhausted = all(ledger.ended == "exhausted" for ledger in self.crew.ledgers)
         return "exhausted" if exhausted else "budget"

@@ -14,7 +14,7 @@ from synth.targets.task.signature import Kind, Parameter, Signature
 Value: TypeAlias = int | bool | list[int]
 
 MAX_EXAMPLES = 100_000
-MAX_LIST_LENGTH = 10_000
+MAX_LENGTH = 10_000
 MAX_BITS = 4096
 
 _KIND_NAMES = {"int": "an integer", "bool": "a Boolean", "list": "a list"}
@@ -87,7 +87,7 @@ def signature_of(example: Example, returns: Kind | None = None) -> Signature:
 
 
 def distinct(examples: Sequence[Example]) -> list[Example]:
-    """Each input once. Raises InputError if the examples differ in type or contradict each other."""
+    """Each input once. Raises InputError if they differ in type or contradict each other."""
     if not examples:
         raise InputError("there are no examples")
     if len(examples) > MAX_EXAMPLES:
@@ -124,10 +124,8 @@ def _plain(value: Any, role: str) -> Value:
     if isinstance(value, bool | np.bool_):
         return bool(value)
     if isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim):
-        if len(value) > MAX_LIST_LENGTH:
-            raise InputError(
-                f"{role} has {len(value):,} elements; the limit is {MAX_LIST_LENGTH:,}"
-            )
+        if len(value) > MAX_LENGTH:
+            raise InputError(f"{role} has {len(value):,} elements; the limit is {MAX_LENGTH:,}")
         return [_integer(element, f"{role} holds") for element in value]
     return _integer(value, f"{role} is")
 

@@ -5,19 +5,17 @@ It is the rephrased source that the sandbox checks, so a slip here could not pas
 
 import ast
 
-from synth.grammar import Language, syntax
+from synth.grammar import Frame, Language, syntax
 from synth.grammar.tidy import Steps
 
 _WALKS = {"range(n)": "a", "range(n - 1, -1, -1)": "reversed(a)"}
 
 
 def phrase(language: Language, steps: Steps) -> str:
-    steps = _reparsed(steps)
+    steps = _reparsed(_from_zero(_reparsed(steps), language.frame))
     if not {"n", "a"} & syntax.names(steps, ast.Store):
         steps = _reparsed(_over_elements(steps, steps))
-    if language.frame.result == "bool(r)" and not (steps and isinstance(steps[-1], ast.Return)):
-        steps = _with_plain_answer(steps)
-    return language.source(steps)
+    return language.source(_with_plain_answer(steps, language.frame))
 
 
 def _reparsed(steps: Steps) -> Steps:
@@ -55,7 +53,30 @@ def _as_walk(node: ast.AST) -> tuple[str, str, str] | None:
     return None
 
 
-def _with_plain_answer(steps: Steps) -> Steps:
-    """End in `return False` where `bool(r)` could be nothing else."""
-    assigned = "r" in syntax.names(steps, ast.Store)
-    return steps if assigned else [*steps, ast.Return(ast.Constant(False))]
+def _from_zero(steps: Steps, frame: Frame) -> Steps:
+    """The first `r += X` of a variable that starts at 0 becomes `r = X`."""
+    plain = list(steps)
+    for at, step in enumerate(steps):
+        match step:
+            case ast.AugAssign(ast.Name(name) as variable, ast.Add() | ast.Sub() as sign, value):
+                if frame.variables.get(name) == "0" and name not in syntax.names(steps[:at]):
+                    signed = ast.UnaryOp(ast.USub(), value) if type(sign) is ast.Sub else value
+                    plain[at] = ast.Assign([variable], signed)
+    return plain
+
+
+def _with_plain_answer(steps: Steps, frame: Frame) -> Steps:
+    """End in `return True` or `return -1`, where `r` does no more than carry that to the end."""
+    if frame.result == "out" or (steps and isinstance(steps[-1], ast.Return)):
+        return steps
+    rest = [step for step in steps if "r" not in syntax.names([step])]
+    match [step for step in steps if step not in rest]:
+        case []:
+            value: int | None = 0
+        case [ast.Assign([ast.Name("r")], assigned)]:
+            value = syntax.integer(assigned)
+        case _:
+            value = None
+    if value is None:
+        return steps
+    return [*rest, ast.Return(ast.Constant(value if frame.result == "r" else bool(value)))]

@@ -1,10 +1,10 @@
 """The part that each example plays in a search: a case, a check on the cases, or held out."""
 
-import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from hashlib import sha256
 from itertools import accumulate
 
 import numpy as np
@@ -15,8 +15,8 @@ from synth.targets.task.examples import Example, as_list
 from synth.targets.task.task import Task
 from synth.targets.task.trial import Trial, difficulty, fits_machine
 
-FIRST_CASES = 16
-MOST_CASES = 64
+FIRST_CASES, MOST_CASES = 16, 64
+FRESH_EXAMPLES = 500
 FREQUENT_CONSTANTS = 3
 SCREENED_NUMBERS = 20_000
 """The compiled path screens examples up to this size in all. The sandbox runs every one."""
@@ -30,23 +30,22 @@ class Pool:
             raise InputError(f"the share held out must be at least 0 and below 1, not {held_out}")
         self._task = task
         # By a hash, so that neither the order of a file nor the seed changes which are held out.
-        examples = sorted(
-            task.examples, key=lambda each: hashlib.sha256(each.key.encode()).digest()
-        )
+        examples = sorted(task.examples, key=lambda each: sha256(each.key.encode()).digest())
         count = min(round(held_out * len(examples)), len(examples) - 1)
         self.held_out = sorted(examples[:count], key=difficulty)
         self.teaching = sorted(examples[count:], key=difficulty)
-        self.cases = _first_cases([each for each in self.teaching if fits_machine(each)])
-        if not self.cases:
+        usable = [example for example in self.teaching if fits_machine(example)]
+        if not usable:
             raise InputError("the search needs some examples whose integers all lie within 61 bits")
-        self.lessons: list[Example] = []
-        """The examples that have refuted a program, in order."""
+        # A Boolean says little about a program, so it takes more of them.
+        self._cases = _varied(usable, FIRST_CASES + 8 * (task.signature.returns == "bool"))
+        self._lessons: list[Example] = []
         self.spent = 0
-        """How many of those did not teach at first."""
+        """How many examples teach only because they refuted a program that had not seen them."""
 
     @cached_property
     def scoring(self) -> Trial:
-        return Trial(self._task, self.cases)
+        return Trial(self._task, self._cases)
 
     @cached_property
     def screening(self) -> Trial:
@@ -57,60 +56,66 @@ class Pool:
     def tidying(self) -> Trial:
         return Trial(self._task, self._screened(), patience=4)
 
+    @cached_property
+    def fresh(self) -> list[Example]:
+        """More to hold out, where the task can draw them. Once one has taught, all are redrawn."""
+        known = {example.key for example in (*self.teaching, *self.held_out)}
+        drawn = self._task.draw(seed=1 + self.spent, count=FRESH_EXAMPLES)
+        return [example for example in drawn if example.key not in known]
+
+    def shrink(self, fails: Callable[[Example], bool]) -> Example | None:
+        """The simplest failing example that can be reached from the fresh ones."""
+        return self._task.shrink(fails, seed=1 + self.spent, count=FRESH_EXAMPLES)
+
+    def learn(self, example: Example) -> bool:
+        """Make a case of an example that refuted a program. Returns whether the cases changed."""
+        is_new, is_usable = example not in self.teaching, fits_machine(example)
+        if example in self._cases or not (is_new or is_usable):
+            return False
+        self._lessons.append(example)
+        if is_new:
+            self.spent += 1
+            self.held_out = [each for each in self.held_out if each != example]
+            self.teaching = sorted([*self.teaching, example], key=difficulty)
+        if is_usable:
+            self._cases = [*self._cases[1 - MOST_CASES :], example]
+        for outdated in ("scoring", "screening", "tidying") + ("fresh",) * is_new:
+            vars(self).pop(outdated, None)
+        return is_usable
+
+    def constants(self) -> list[int]:
+        """Numbers that keep turning up in outputs but not in their inputs, as a default does."""
+        counts = Counter(
+            int(number)
+            for example in self._screened()
+            for number in sorted(set(as_list(example.output)) - set(example.numbers))
+        )
+        often = max(3, len(self._screened()) // 8)
+        commonest = counts.most_common(FREQUENT_CONSTANTS)
+        return [number for number, count in commonest if count >= often]
+
+    def snapshot(self) -> State:
+        text = json.dumps([example.arguments for example in self._lessons])
+        return {"lessons": np.frombuffer(text.encode(), np.uint8)}
+
+    def restore(self, state: State) -> None:
+        for arguments in json.loads(state["lessons"].tobytes()):
+            self.learn(self._task.example(arguments))
+
     def _screened(self) -> list[Example]:
         examples = [example for example in self.teaching if fits_machine(example)]
         sizes = accumulate(10 + len(example.numbers) for example in examples)
         count = sum(size <= SCREENED_NUMBERS for size in sizes)
         rest = {example.key for example in examples[count:]}
-        return examples[:count] + [example for example in self.cases if example.key in rest]
-
-    def learn(self, example: Example) -> None:
-        """Make a case of an example that refuted a program. It is then no longer held out."""
-        if example in self.cases:
-            return
-        self.lessons.append(example)
-        if example not in self.teaching:
-            self.spent += 1
-            self.held_out = [each for each in self.held_out if each != example]
-            self.teaching = sorted([*self.teaching, example], key=difficulty)
-        if fits_machine(example):
-            self.cases = [*self.cases[1 - MOST_CASES :], example]
-        for trial in ("scoring", "screening", "tidying"):
-            vars(self).pop(trial, None)
-
-    def constants(self) -> list[int]:
-        """Numbers that keep turning up in outputs without being in the inputs, such as a default."""
-        counts = Counter(
-            number
-            for example in self.teaching
-            if fits_machine(example)
-            for number in sorted(set(as_list(example.output)) - set(example.numbers))
-        )
-        often = max(3, len(self.teaching) // 8)
-        common = counts.most_common(FREQUENT_CONSTANTS)
-        return [int(number) for number, count in common if count >= often]
-
-    def snapshot(self) -> State:
-        text = json.dumps([example.arguments for example in self.lessons])
-        return {"lessons": np.frombuffer(text.encode(), np.uint8)}
-
-    def restore(self, state: State) -> None:
-        known = {example.key: example for example in self._task.examples}
-        for arguments in json.loads(state["lessons"].tobytes()):
-            key = repr(tuple(arguments))
-            self.learn(
-                known[key] if key in known or self._task.is_data else self._task.example(arguments)
-            )
+        return examples[:count] + [example for example in self._cases if example.key in rest]
 
 
-def _first_cases(examples: Sequence[Example]) -> list[Example]:
-    """Quick ones, spread over the easier half, with outputs as varied as can be."""
-    count = FIRST_CASES * (1 + isinstance(examples[0].output, bool)) if examples else 0
-    easier = examples[: max(2 * count, len(examples) // 2)]
+def _varied(examples: Sequence[Example], count: int) -> list[Example]:
+    """Some from all over the easier half, with as many different outputs as can be."""
+    easier = examples[: max(3 * count // 2, len(examples) // 2)]
+    golden = (5**0.5 - 1) / 2  # Its multiples fall evenly, however few of them are taken.
     by_output: dict[str, list[Example]] = {}
-    golden = (5**0.5 - 1) / 2
     for place in sorted(range(len(easier)), key=lambda place: place * golden % 1):
         by_output.setdefault(repr(easier[place].output), []).append(easier[place])
     turns = [(turn, each) for alike in by_output.values() for turn, each in enumerate(alike)]
-    chosen = sorted(turns, key=lambda pair: pair[0])[:count]
-    return sorted((example for _, example in chosen), key=difficulty)
+    return [example for _, example in sorted(turns, key=lambda pair: pair[0])[:count]]

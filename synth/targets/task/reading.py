@@ -159,7 +159,7 @@ def _from_csv(text: str) -> Iterator[_Record]:
 
 
 def _find_header(text: str) -> tuple[str, int, list[str]]:
-    """Its delimiter, line and names. A title may look like one, so it is the last above the data."""
+    """Its delimiter, line and names. A title may look like one, so the last above the data wins."""
     found = []
     for delimiter in ",;\t|":
         for line, cells in islice(_rows(text, delimiter), TITLE_ROWS):

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias, cast
 
 from synth.errors import InputError
-from synth.grammar import Action, Frame, Grammar, syntax
+from synth.grammar import Action, Frame, Grammar
+from synth.grammar.checks import read_unset
 from synth.grammar.model import Choices
 
 Parameter: TypeAlias = Literal["int", "list"]
@@ -18,12 +19,21 @@ NAMES = {"list": "abc", "int": "kmpquv"}
 """The parameters of each kind take these names, in order."""
 
 _RESULTS = {"int": "r", "bool": "bool(r)", "list": "out"}
-_ANSWERS = {
-    "int": ["i", "k", "m", "x", "p", "r", "t", "j", "-1", "0", "1"],
-    "bool": ["False", "True"],
-    "list": ["out"],
+
+# The domains that depend on the type of the result.
+_ANSWERS: dict[str, dict[str, Choices]] = {
+    "int": {
+        "answer": ["i", "k", "m", "x", "p", "r", "t", "j", -1, 0, 1],
+        "found": ["i", "x", "k", "m", "p", "r"],
+        "otherwise": [-1, "n"],
+    },
+    "bool": {
+        "answer": ["False", "True"],
+        "found": ["False", "True"],
+        "otherwise": ["True", "False"],
+    },
+    "list": {"answer": ["out"], "found": [], "otherwise": []},
 }
-_OTHERWISE = {"int": ["-1", "n"], "bool": ["True", "False"], "list": []}
 
 
 @dataclass(frozen=True)
@@ -85,8 +95,11 @@ def fit(
     def keep(choices: Choices) -> list[str | int]:
         return [choice for choice in choices if not _uses(str(choice), absent)]
 
-    returns = signature.returns
-    whole = {"answer": _ANSWERS[returns], "otherwise": _OTHERWISE[returns], **grammar.domains}
+    answers = _ANSWERS[signature.returns]
+    whole = {
+        **(dict.fromkeys(answers, ("out",)) if signature is WIDEST else answers),
+        **grammar.domains,
+    }
     domains = {name: keep(choices) for name, choices in whole.items()}
     if "value" in domains:
         known = set(map(str, domains["value"]))
@@ -114,9 +127,8 @@ def fit(
 
 
 def _uses(code: str, names: Collection[str]) -> bool:
-    """Whether it reads one of the names without assigning it, which would make it private."""
+    """Whether it reads one of the names. One that it first assigns is private to it."""
     try:
-        tree = [ast.parse(textwrap.dedent(code).strip())]
+        return bool(read_unset(ast.parse(textwrap.dedent(code).strip()).body, names))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
-    return not (syntax.names(tree) - syntax.names(tree, ast.Store)).isdisjoint(names)

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import msgspec
@@ -12,7 +13,7 @@ from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
 from synth.errors import InputError
 from synth.evaluator import TOO_BIG, Runs
 from synth.grammar import Grammar, Language
-from synth.grammar.language import lengths
+from synth.learners.variation import description_bits
 from synth.targets.programs import Programs
 from synth.targets.task.checking import Failure, failures
 from synth.targets.task.examples import Example, call_text
@@ -22,9 +23,9 @@ from synth.targets.task.signature import fit
 from synth.targets.task.task import Task
 from synth.targets.task.trial import difficulty
 
-STEP_COST = 1e-4
-"""Off the score, for each step of a program. It only breaks ties."""
-FRESH_EXAMPLES = 500
+BIT_COST = 1e-5
+"""Off the score, for each bit that describes a program: of two right ones, the simpler wins."""
+PLAIN_BITS, ROUNDS_PER_BIT = 20, 8
 LISTED_FAILURES, SHOWN_FAILURES = 100, 8
 
 
@@ -66,7 +67,7 @@ class TaskTarget:
     def language(self) -> Language:
         return self._programs.language
 
-    @property
+    @cached_property
     def space(self) -> Space:
         return replace(self.language.space, ranked=True)
 
@@ -82,7 +83,7 @@ class TaskTarget:
         stale, self._stale = self._stale, False
         return Batch(
             tables,
-            1 - loss - STEP_COST * lengths(tables),
+            1 - loss - BIT_COST * description_bits(tables, self.space),
             errors=errors.reshape(len(tables), -1),
             fingerprints=runs.fingerprints,
             steps=runs.steps,
@@ -103,22 +104,21 @@ class TaskTarget:
             if failed := self._failures(source, examples):
                 return self._refuted(table, source, failed[0].example)
 
-        seed = int(turn.rng.integers(2**32))
-        known = {example.key for example in (*pool.teaching, *pool.held_out)}
-        fresh = [e for e in self.task.draw(seed=seed, count=FRESH_EXAMPLES) if e.key not in known]
-        if failed := self._failures(source, fresh):
-            shrunk = self.task.shrink(
-                lambda example: bool(self._failures(source, [example])),
-                seed=seed,
-                count=FRESH_EXAMPLES,
-            )
+        if failed := self._failures(source, pool.fresh):
+            shrunk = pool.shrink(lambda example: bool(self._failures(source, [example])))
             return self._refuted(table, source, shrunk or failed[0].example)
 
-        total, held_out = len(known) + len(fresh), len(pool.held_out) + len(fresh)
-        facts = self._facts(total, held_out, [])
-        score = 1 - STEP_COST * int(lengths(table))
-        summary = _passed(total, held_out, pool.spent)
-        return Finding(table, source, "passed", summary, solved=True, score=score, facts=facts)
+        held_out = len(pool.held_out) + len(pool.fresh)
+        total, bits = len(pool.teaching) + held_out, description_bits(table[None], self.space)[0]
+        return Finding(
+            table,
+            source,
+            "passed",
+            _passed(total, held_out, pool.spent),
+            grace_rounds=min(_grace_rounds(bits), 20 * (turn.number + 1)),
+            score=1 - BIT_COST * bits,
+            facts=self._facts(total, held_out, []),
+        )
 
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
         """If nothing was found, tidy the closest program, and list the examples that it fails."""
@@ -145,8 +145,7 @@ class TaskTarget:
         return failures(self._programs.sandbox(), source, self.task, examples) if examples else []
 
     def _refuted(self, table: Table, source: str, example: Example) -> Finding:
-        self._pool.learn(example)
-        self._stale = True
+        self._stale |= self._pool.learn(example)
         summary = f"wrong on {call_text(example.arguments)}"
         return Finding(table, source, "refuted", summary, counterexample=list(example.arguments))
 
@@ -156,7 +155,7 @@ class TaskTarget:
         own = trial.mark(programs.evaluator.run(table[None], trial.cases)).losses[0]
 
         def no_worse(runs: Runs) -> NDArray[np.bool_]:
-            return np.asarray(((trial.mark(runs).losses == 0) | (own > 0)).all(axis=1))
+            return np.asarray((trial.mark(runs).losses <= own).all(axis=1))
 
         table = programs.prune(table, trial.cases, no_worse, turn.cores)
         return table, phrase(self.language, programs.polish(table, trial.cases, no_worse))
@@ -203,6 +202,11 @@ class TaskTarget:
         return cls(task, grammar=grammar, steps=stored.steps, held_out=stored.held_out)
 
 
+def _grace_rounds(bits: float) -> int:
+    """A long program may be right by luck, so the longer it is, the longer we seek a simpler."""
+    return max(0, round(ROUNDS_PER_BIT * (bits - PLAIN_BITS)))
+
+
 def _passed(total: int, held_out: int, spent: int) -> str:
     summary = f"right on all {total:,} examples" if total > 1 else "right on the one example"
     if held_out:
@@ -210,7 +214,5 @@ def _passed(total: int, held_out: int, spent: int) -> str:
     else:
         summary += "; none was held out, so nothing shows that it is right on other inputs"
     if spent:
-        summary += (
-            f" ({spent:,} held out at first refuted other programs, and so taught the search)"
-        )
+        summary += f" (not counting {spent:,} that refuted other programs and so taught the search)"
     return summary

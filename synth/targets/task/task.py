@@ -104,15 +104,21 @@ class Task:
     def accepts(self, example: Example, output: Any) -> bool:
         if not self.has_result_type(output):
             return False
-        return (
-            not any(self.faults(example, output)) if self.properties else output == example.output
-        )
+        if self.properties:
+            return not any(self.faults(example, output))
+        return bool(output == example.output)
 
     def example(self, arguments: Sequence[object]) -> Example:
-        """The example for an input, by the reference or the properties."""
+        """The example for an input. Raises KeyError if only examples were given, and not that."""
+        if self.is_data:
+            return self._by_key[repr(tuple(arguments))]
         example = self._example(arguments)
         require_same_types(example, self.examples[0])
         return example
+
+    @cached_property
+    def _by_key(self) -> dict[str, Example]:
+        return {example.key: example for example in self.examples}
 
     @property
     def _examples_strategy(self) -> "SearchStrategy[Example]":

@@ -92,9 +92,7 @@ def allowed_steps(example: Example) -> int:
     lists = [value for value in (*example.arguments, example.output) if isinstance(value, list)]
     length = max(map(len, lists), default=0)
     counts = [abs(value) for value in example.arguments if isinstance(value, int)]
-    count = max(
-        (each if each <= LONGEST_COUNT else each.bit_length() for each in counts), default=0
-    )
+    count = max((k if k <= LONGEST_COUNT else k.bit_length() for k in counts), default=0)
     return 60 + 12 * length + 4 * length**2 + 6 * count + 4 * min(count, 8) ** 2
 
 
