@@ -31,9 +31,19 @@ class Skip(Exception):
 
 def run_command(program: str, *arguments: object) -> tuple[dict[str, Any], float]:
     """Run `synth` or `robby` as a user would. Returns its `--json` object and the wall seconds."""
-    line = [Path(sys.executable).with_name(program), *map(str, arguments), "--json"]
+    output, seconds = _run(program, *arguments, "--json")
+    return json.loads(output), seconds
+
+
+def wall_seconds(program: str, *arguments: object) -> float:
+    """How long a command takes, start-up included."""
+    return _run(program, *arguments)[1]
+
+
+def _run(program: str, *arguments: object) -> tuple[str, float]:
+    line = [Path(sys.executable).with_name(program), *map(str, arguments)]
     began = time.perf_counter()
     done = subprocess.run(line, capture_output=True, text=True, check=False)
-    if done.returncode > 1 or not done.stdout:
+    if done.returncode not in (0, 1) or "Traceback" in done.stderr:
         raise RuntimeError(f"{line} failed:\n{done.stderr}")
-    return json.loads(done.stdout), time.perf_counter() - began
+    return done.stdout, time.perf_counter() - began

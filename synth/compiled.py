@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 from synth.compiling import watch_compilation
+from synth.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,6 +41,8 @@ class Cores:
     """Threads that share out a kernel's rows."""
 
     def __init__(self, workers: int | None = None) -> None:
+        if workers is not None and workers < 1:
+            raise InputError(f"workers must be at least 1, not {workers}")
         usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
         self.workers = workers or len(usable) or os.cpu_count() or 1
         self._threads = ThreadPoolExecutor(max(1, self.workers - 1))

@@ -16,6 +16,8 @@ class Cases:
 
     A list can grow to `room` elements, or to the length of the case's longest list if that is
     more. Both `steps` and `room` are one number for all the cases, or one for each.
+
+    With `give_up`, a program that runs out of steps gets none for the later cases.
     """
 
     def __init__(
@@ -25,6 +27,7 @@ class Cases:
         *,
         steps: ArrayLike,
         room: ArrayLike = 0,
+        give_up: bool = False,
     ) -> None:
         self.arguments = arguments
         self.budgets = np.broadcast_to(steps, len(arguments)).astype(np.int64)
@@ -50,7 +53,7 @@ class Cases:
                 registers[case, register : register + 2] = len(start[name]), address
                 at = len(frame.lists) * self.offsets[case] + address
                 cells[at : at + len(start[name])] = start[name]
-        self.inputs = machine.Inputs(registers, cells, self.offsets, budgets)
+        self.inputs = machine.Inputs(registers, cells, self.offsets, budgets, give_up)
 
     def __len__(self) -> int:
         return len(self.arguments)

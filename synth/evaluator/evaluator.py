@@ -56,7 +56,8 @@ class Evaluator:
         """The same as `run`, by CPython. This is what a program means."""
         frame = self.language.frame
         shown = list(frame.parameters).index(frame.result) if self._library.shown >= 0 else None
-        arguments = frame.name, len(self.counters), shown, cases.arguments, cases.budgets.tolist()
+        limits = cases.budgets.tolist(), cases.inputs.give_up
+        arguments = frame.name, len(self.counters), shown, cases.arguments, *limits
         sources = [metering.metered_source(self.language, table) for table in tables]
         jobs = (Job(source, driver=metering.DRIVER, args=arguments) for source in sources)
         runs = self._blank(len(tables), cases)

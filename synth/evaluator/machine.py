@@ -64,6 +64,7 @@ class Inputs(NamedTuple):
     cells: NDArray[np.int64]  # [cell]: each case's lists, one after another, with room to grow
     offsets: NDArray[np.int64]  # [case + 1]: running total of the room that one list has
     budgets: NDArray[np.int64]  # [case]: steps; -1 where the input itself is too big
+    give_up: bool
 
 
 class Runs(NamedTuple):
@@ -114,22 +115,26 @@ def _execute(
     while True:
         now = code[_unsigned(pc)]
         pc += 1
-        tally[_unsigned(SWAPS + 1 + now.action)] += 1
-        steps += now.action != 0
+        op = now.op
+        if op == FOR_NEXT:  # the commonest by far, and it needs no terms
+            x, y, step = r[now.xp], r[now.yp], r[now.extra]
+            if x < y if step > 0 else x > y:
+                r[now.dest], r[now.xp] = x, x + step
+                steps += 1
+                if steps > budget:
+                    return OUT_OF_STEPS, steps, pc, 0, -1
+                pc = int(now.target)
+            continue
+        if now.action:
+            tally[_unsigned(SWAPS + now.action)] += 1
+            steps += 1
         x = r[now.xp] + now.xs * r[now.xq]
         y = r[now.yp] + now.ys * r[now.yq]
-        op = now.op
 
         if op == BRANCH:
             tally[COMPARISONS] += now.extra
             if not now.when & _outcome(x, y):
                 continue
-        elif op == FOR_NEXT:
-            step = r[now.extra]
-            if not (x < y if step > 0 else x > y):
-                continue
-            r[now.dest] = x
-            r[now.xp] = x + step
         elif op == FOR_START:
             if r[now.extra] == 0:
                 return ERROR, steps, pc, 0, -1
@@ -189,6 +194,8 @@ def _execute(
                     return ERROR, steps, pc, 0, -1
                 value = x // y if op == DIVIDE else x % y
             elif op == POWER:
+                if x == 0 and y < 0:
+                    return ERROR, steps, pc, 0, -1
                 value = _power(x, y)
             elif op == MIN:
                 value = min(x, y)
@@ -203,7 +210,7 @@ def _execute(
             elif y < 0:
                 return ERROR, steps, pc, 0, -1
             elif op == LEFT:
-                value = x << y if y < 62 and abs(x) <= LIMIT >> y else LIMIT
+                value = x << min(y, 63) if abs(x) <= LIMIT >> min(y, 63) else LIMIT
             else:
                 value = x >> min(y, 63)
             if abs(value) >= LIMIT:
@@ -301,7 +308,7 @@ def run_programs(
     heap = np.empty(len(lists) * offsets[-1], np.int64)
     stack = np.empty((tables.shape[1] + 1, 4), np.int64)
     added = np.zeros(LEAF + library.leaves.shape[1] * library.leaves.shape[3], np.int64)
-    tally = np.empty(runs.counts.shape[1] + 1, np.int64)  # one more, for "no action starts here"
+    tally = np.empty(runs.counts.shape[1], np.int64)
     named = inputs.registers.shape[1]
 
     for program in range(start, stop):
@@ -310,7 +317,7 @@ def run_programs(
         if size == 0:
             continue
         tally[:] = 0
-        fingerprint = np.uint64(1)
+        fingerprint, given_up = np.uint64(1), False
         for case in range(len(inputs.budgets)):
             room = offsets[case + 1] - offsets[case]
             for register in range(named):
@@ -322,9 +329,9 @@ def run_programs(
 
             status, steps, pc, value, result = TOO_BIG, 0, 0, 0, -1
             if inputs.budgets[case] >= 0:
-                status, steps, pc, value, result = _execute(
-                    code, r, heap, room, inputs.budgets[case], tally
-                )
+                budget = 0 if given_up else inputs.budgets[case]
+                status, steps, pc, value, result = _execute(code, r, heap, room, budget, tally)
+                given_up |= inputs.give_up and status == OUT_OF_STEPS
             if status != OK:
                 value, result = 0, library.shown
 
@@ -348,4 +355,4 @@ def run_programs(
             tally[STEPS] += steps
         runs.fingerprints[program] = fingerprint
         for counter in range(runs.counts.shape[1]):
-            runs.counts[program, counter] = tally[counter + (counter > SWAPS)]
+            runs.counts[program, counter] = tally[counter]

@@ -34,16 +34,16 @@ class Meter:
         self.counts[{machine.SWAPS}] += 1
 
 
-def drive(program, name, counters, shown, cases, budgets):
+def drive(program, name, counters, shown, cases, budgets, give_up):
     namespace = program.load()
-    outcomes = []
+    outcomes, given_up = [], False
     for arguments, budget in zip(cases, budgets):
         arguments = [list(value) if type(value) is list else value for value in arguments]
-        meter = namespace["synth_meter"] = Meter(counters, budget)
+        meter = namespace["synth_meter"] = Meter(counters, 0 if given_up else budget)
         try:
             status, value = {machine.OK}, program.plain(namespace[name](*arguments))
         except OutOfSteps:
-            status = {machine.OUT_OF_STEPS}
+            status, given_up = {machine.OUT_OF_STEPS}, give_up
         except Exception:
             status = {machine.ERROR}
         if shown is not None:

@@ -17,14 +17,14 @@ from synth.learners.variation import mutate
 
 @dataclass
 class Anneal:
-    chains: Annotated[int, Meta(ge=1)] = 128
-    tries: Annotated[int, Meta(ge=1)] = 8
+    chains: Annotated[int, Meta(ge=1)] = 32
+    tries: Annotated[int, Meta(ge=1)] = 32
     """Edited programs that each chain tries in a round."""
     temperature: Annotated[float, Meta(gt=0)] | None = None
     """At the start, in units of score. By default, the spread of random programs' scores."""
     cooling: Annotated[float, Meta(ge=1)] = 30.0
     """How many times colder a chain is when its patience runs out."""
-    patience: Annotated[int, Meta(ge=1)] = 400
+    patience: Annotated[int, Meta(ge=1)] = 100
     """Rounds that a chain may go without a new best of its own."""
     fresh: Annotated[float, Meta(ge=0, le=1)] = 0.5
     """The share of restarts that begin from nothing."""

@@ -11,7 +11,7 @@ from sandbox import Sandbox
 from synth.compiled import Cores
 from synth.contract import Table, Tables
 from synth.errors import InputError
-from synth.evaluator import COMPARISONS, STEPS, Cases, Evaluator, Runs
+from synth.evaluator import COMPARISONS, STEPS, SWAPS, Cases, Evaluator, Runs
 from synth.grammar import Action, Frame, Grammar, Language, syntax, tidy
 
 Judge = Callable[[Runs], NDArray[np.bool_]]
@@ -60,18 +60,22 @@ class Programs:
         """The table's statements, made as plain as the judge allows without adding work.
 
         A guard whose loss only a wrapped-round index makes up for adds work, and so it stays.
+        The swaps stay the same, so that an action is never cut down into a different one.
         """
         steps = self.language.steps(table)
         first = self._run_steps(steps, cases)
         if first is None:
             return steps
-        work = first.counts[0, _WORK]
+        before = first.counts[0]
 
         def accept(edited: tidy.Steps) -> bool:
             runs = self._run_steps(edited, cases)
-            if runs is None or (runs.counts[0, _WORK] > work).any() or not judge(runs)[0]:
+            if runs is None or not judge(runs)[0]:
                 return False
-            work[:] = runs.counts[0, _WORK]
+            counts = runs.counts[0]
+            if (counts[_WORK] > before[_WORK]).any() or counts[SWAPS] != before[SWAPS]:
+                return False
+            before[:] = counts
             return True
 
         return tidy.polish(steps, accept)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from synth.compiled import Cores
 from synth.contract import Tables
 from synth.errors import InputError, unknown
-from synth.evaluator import Evaluator
+from synth.evaluator import OK, Evaluator, Runs
 from synth.grammar.language import lengths
 from synth.targets.sort.trials import Trial, linearithmic, quadratic, shuffled
 
@@ -20,6 +20,12 @@ UNDONE = 4
 """Each unit of disorder that a program leaves is charged as this much of every count."""
 CLIMB = 1.0
 """The gain on one rung that earns a run on the next."""
+STRIDE = 2.0
+"""The most by which a rung's gain can pass that of the rung below."""
+FINISHED = 0.3
+"""The gain for leaving nothing undone."""
+UNFINISHED = 0.4
+"""The share of its gain that a run keeps if it fails or is cut off, for then its cost is unknown."""
 
 
 class Objective:
@@ -29,11 +35,11 @@ class Objective:
             raise unknown("thing to minimize", minimize, names)
         self.name = "cost" if callable(minimize) else "steps" if minimize == "length" else minimize
         """What the front sets against length."""
-        self.yardstick = Trial(shuffled(80))
+        self.yardstick = Trial(shuffled(60))
         """Where the front's costs are measured during the search."""
         # A sort that is sparing with swaps may take many steps, so only a race is cut short.
         racing = minimize in ("steps", "comparisons")
-        rungs = [] if minimize == "length" else [100, 700] if racing else [40, 120]
+        rungs = [] if minimize == "length" else [70, 450] if racing else [30, 90]
         self._ladder = [Trial(shuffled(n), linearithmic if racing else quadratic) for n in rungs]
 
     def cost(self, tables: Tables, counts: NDArray[np.int64]) -> NDArray[np.float64]:
@@ -50,21 +56,38 @@ class Objective:
         except (TypeError, ValueError, ArithmeticError) as error:
             raise InputError(f"the objective failed: {type(error).__name__}: {error}") from error
 
-    def gains(self, tables: Tables, cores: Cores) -> NDArray[np.float64]:
-        """[program]: the log of how much cheaper it makes sorting ever longer lists, summed.
+    def assess(
+        self, tables: Tables, right: NDArray[np.bool_], needed: NDArray[np.float64], cores: Cores
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """[program]: its gain, and its cost on the yardstick if it is `right` so far.
 
-        What a program leaves unsorted is charged as if insertion sort had to finish the job. So a
-        cheap pass that does most of the work is ahead of a slow sort, and the way to a fast sort
-        runs uphill.
+        A gain is the log of how much cheaper the program makes sorting, summed over a ladder of
+        ever longer lists. What it leaves unsorted is charged as if insertion sort had to finish
+        the job. So a cheap pass that does most of the work is ahead of a slow sort, and the way to
+        a fast sort runs uphill. A program that cannot reach the gain `needed` stops climbing.
         """
-        gains = np.zeros(len(tables))
-        climbing = np.arange(len(tables))
+        gains, costs = np.zeros(len(tables)), np.full(len(tables), np.inf)
+        twins = np.arange(len(tables), dtype=np.uint64)  # equal for those that have behaved alike
+        climbing, ceiling = np.arange(len(tables)), np.full(len(tables), np.inf)
         for rung in self._ladder:
-            runs = self._evaluator.run(tables[climbing], rung.cases, cores)
-            untouched = np.full_like(runs.counts, UNDONE * rung.at_first[0])
-            charged = runs.counts + UNDONE * rung.disorder(runs).astype(np.int64)
+            runs, twin = self._run_one_of_each(tables[climbing], twins[climbing], rung, cores)
+            twins[climbing] = (runs.fingerprints + runs.steps[:, 0].astype(np.uint64))[twin]
+            charged = (runs.counts + UNDONE * rung.disorder(runs).astype(np.int64))[twin]
+            untouched = np.full_like(charged, UNDONE * rung.at_first[0])
             before, after = (self.cost(tables[climbing], counts) for counts in (untouched, charged))
-            gain = np.arcsinh(before) - np.arcsinh(after) + 0.3 * rung.sorts_all(runs)
-            gains[climbing] += gain
-            climbing = climbing[gain > CLIMB]
-        return gains
+            gain = np.arcsinh(before) - np.arcsinh(after) + FINISHED * rung.sorts_all(runs)[twin]
+            gain *= np.where(runs.status[twin, 0] == OK, 1, UNFINISHED)
+            gains[climbing] += np.minimum(gain, ceiling)
+            ceiling = gain + STRIDE
+            going_on = (gain > CLIMB) & (gains[climbing] + ceiling >= needed[climbing])
+            climbing, ceiling = climbing[going_on], ceiling[going_on]
+        runs, twin = self._run_one_of_each(tables[right], twins[right], self.yardstick, cores)
+        costs[right] = self.cost(tables[right], runs.counts[twin])
+        return gains, costs
+
+    def _run_one_of_each(
+        self, tables: Tables, twins: NDArray[np.uint64], trial: Trial, cores: Cores
+    ) -> tuple[Runs, NDArray[np.intp]]:
+        """The runs of one program from each set of twins, and which run is each program's."""
+        _, first, twin = np.unique(twins, return_index=True, return_inverse=True)
+        return self._evaluator.run(tables[first], trial.cases, cores), twin

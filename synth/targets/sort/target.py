@@ -1,6 +1,7 @@
 """The sort target: scoring candidates, learning from counterexamples, and verifying winners."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any, ClassVar, Self
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
 from synth.errors import InputError
-from synth.evaluator import OK, Runs
+from synth.evaluator import OK, OUT_OF_STEPS, Runs
 from synth.grammar import Grammar, tidy
 from synth.grammar.frame import SORT
 from synth.grammar.language import lengths
@@ -24,6 +25,10 @@ FIRST_LISTS = shuffled(4, 5, 6, 7, 8, 9, 11)
 LONGEST_SHORT_LIST = 16
 """Longer counterexamples are run only on the programs that sort all the short lists."""
 KEPT_COUNTEREXAMPLES = 32
+USELESS = 0.95
+"""A program that leaves this much of the short lists' disorder is not tried on long ones."""
+PER_STEP = 0.003
+"""Taken off the score when minimizing, to keep programs from filling up."""
 LONG_LIST = 4096
 LONG_LIST_STEPS = 3_000_000
 """A sort that needs more for the long list has its cost reported on a shorter one only."""
@@ -37,6 +42,7 @@ class SortTarget:
         minimize: Go on after the first correct sort, to lower `length`, `steps`, `comparisons`,
             `swaps`, the runs of the action of that name, or any function of those counts.
         max_length: The most steps that a program may have, counting each `end`.
+        lists: The lists that score the search, until counterexamples join them.
     """
 
     name: ClassVar[str] = "sort"
@@ -47,11 +53,13 @@ class SortTarget:
         *,
         minimize: str | Cost | None = None,
         max_length: int | None = None,
+        lists: Sequence[Sequence[int]] = FIRST_LISTS,
     ) -> None:
         rows = (12 if minimize else 8) if max_length is None else max_length
         self.programs = Programs(Grammar.load(grammar), SORT, rows=rows)
         self._minimize = minimize
         self._objective = None if minimize is None else Objective(minimize, self.programs.evaluator)
+        self._first_lists = [compact(values) for values in lists]
         self._learn_from([])
         self._stale = False
 
@@ -74,30 +82,27 @@ class SortTarget:
         runs = run(tables, self._short.cases, turn.cores)
         errors = self._short.errors(runs)
         scores = -errors.mean(axis=1, dtype=np.float64)
-        right = scores == 0
-        if self._long.lists and right.any():
-            long_runs = run(tables[right], self._long.cases, turn.cores)
-            runs.fingerprints[right] ^= long_runs.fingerprints
-            scores[right] = -self._long.errors(long_runs).mean(axis=1) / 1000
-            right = scores == 0
+        batch = Batch(tables, scores, errors=errors, promising=scores == 0, stale=self._stale)
+        self._stale = False
+        if self._long.lists:
+            long_runs = run(tables[scores == 0], self._long.cases, turn.cores)
+            scores[scores == 0] = -self._long.errors(long_runs).mean(axis=1) / 1000
+            batch = replace(batch, promising=scores == 0)
+        else:  # Fingerprints vouch for every case, so they go once some cases are run on few.
+            batch = replace(batch, fingerprints=runs.fingerprints, steps=runs.steps)
+        if self._objective is None:
+            return batch
 
-        costs = None
-        if objective := self._objective:
-            costs = np.column_stack([lengths(tables), np.full(len(tables), np.inf)])
-            measured = run(tables[right], objective.yardstick.cases, turn.cores)
-            costs[right, 1] = objective.cost(tables[right], measured.counts)
-            scores += objective.gains(tables, turn.cores) - 0.003 * costs[:, 0]
-        stale, self._stale = self._stale, False
-        return Batch(
-            tables,
-            scores,
-            errors=errors,
-            costs=costs,
-            fingerprints=runs.fingerprints,
-            steps=runs.steps,
-            promising=right,
-            stale=stale,
+        right = scores == 0
+        useful = (scores > -USELESS) & (runs.status != OUT_OF_STEPS).all(axis=1)
+        costs = np.column_stack([lengths(tables), np.full(len(tables), np.inf)])
+        scores -= PER_STEP * costs[:, 0]
+        needed = (-np.inf if proposal.floors is None else proposal.floors) - scores
+        gains, costs[useful, 1] = self._objective.assess(
+            tables[useful], right[useful], needed[useful], turn.cores
         )
+        scores[useful] += gains
+        return replace(batch, scores=scores, costs=costs)
 
     def verify(self, table: Table, turn: Turn) -> Finding:
         """The quick look: many lists on the machine, then a few in the sandbox."""
@@ -187,6 +192,7 @@ class SortTarget:
             "grammar": self.programs.language.grammar.as_data(),
             "minimize": None if self.user_code else self._minimize,
             "max_length": self.space.rows,
+            "lists": self._first_lists,
         }
 
     @classmethod
@@ -196,7 +202,8 @@ class SortTarget:
         except msgspec.ValidationError as error:
             raise InputError(f"the sort's stored settings are damaged: {error}") from None
         grammar = Grammar.from_data(stored.grammar)
-        return cls(grammar, minimize=user_code or stored.minimize, max_length=stored.max_length)
+        minimize = user_code or stored.minimize
+        return cls(grammar, minimize=minimize, max_length=stored.max_length, lists=stored.lists)
 
     def _refute(self, finding: Finding, values: list[int], why: str) -> Finding:
         if (case := compact(values)) not in self._counterexamples:
@@ -206,7 +213,7 @@ class SortTarget:
 
     def _learn_from(self, counterexamples: list[list[int]]) -> None:
         self._counterexamples = counterexamples
-        lists = FIRST_LISTS + counterexamples
+        lists = self._first_lists + counterexamples
         self._short = Trial([values for values in lists if len(values) <= LONGEST_SHORT_LIST])
         self._long = Trial([values for values in lists if len(values) > LONGEST_SHORT_LIST])
 
@@ -230,3 +237,4 @@ class _Settings(msgspec.Struct):
     grammar: dict[str, Any]
     minimize: str | None
     max_length: int
+    lists: list[list[int]]

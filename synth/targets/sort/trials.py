@@ -31,11 +31,15 @@ class Trial:
     """Lists, each with a budget of steps."""
 
     def __init__(
-        self, lists: Sequence[Sequence[int]], budget: Callable[[int], int] = quadratic
+        self,
+        lists: Sequence[Sequence[int]],
+        budget: Callable[[int], int] = quadratic,
+        *,
+        give_up: bool = True,
     ) -> None:
         self.lists = [list(values) for values in lists]
         steps = [budget(len(values)) for values in lists]
-        self.cases = Cases(SORT, [(values,) for values in self.lists], steps=steps)
+        self.cases = Cases(SORT, [(values,) for values in self.lists], steps=steps, give_up=give_up)
         self._wanted = np.array([value for values in lists for value in sorted(values)], np.int64)
         given = np.array([[value for values in lists for value in values]], np.int64)
         self.at_first = np.maximum(_distance(given, self._wanted, self.cases.offsets)[0], 1)

@@ -1,0 +1,159 @@
+"""The compiled machine against CPython in the sandbox, on random programs and inputs."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sandbox import Sandbox
+from synth.evaluator import ERROR, OK, OUT_OF_STEPS, TOO_BIG, Cases, Evaluator
+from synth.grammar import Action, Frame, Grammar, Language
+from synth.grammar.frame import SORT
+
+FRAME = Frame(
+    "solve", {"a": "list", "p": "int"}, {"n": "len(a)", "x": "0", "y": "1", "out": "[]"}, result="x"
+)
+LIST_FRAME = Frame("solve", FRAME.parameters, FRAME.variables, result="out")
+
+edges = [sign * 2**bits + by for bits in (31, 60, 61, 63, 64) for sign in (1, -1) for by in (-1, 0)]
+small = st.integers(-4, 8)
+numbers = st.one_of(small, small, small, small, st.sampled_from(edges))
+
+
+@pytest.fixture(scope="module")
+def box():
+    with Sandbox(isolation="worker", workers=1) as box:
+        yield box
+
+
+def compare(evaluator, tables, cases):
+    """Asserts that the two paths agree, and returns the machine's statuses."""
+    assert not evaluator.slow
+    ours, theirs = evaluator.run(tables, cases), evaluator.run_in_sandbox(tables, cases)
+    for program, case in np.argwhere(ours.status != TOO_BIG):
+        if (ours.status[program] == TOO_BIG).any() and not theirs.steps[program].any():
+            continue  # Another case's huge integers ran the whole job out of time or memory.
+        seen = [
+            (
+                runs.status[program, case],
+                runs.steps[program, case],
+                evaluator.result(runs, cases, program, case),
+            )
+            for runs in (ours, theirs)
+        ]
+        assert seen[0] == seen[1], (
+            evaluator.language.render(tables[program]),
+            cases.arguments[case],
+        )
+    clean = np.isin(ours.status, (OK, OUT_OF_STEPS)).all(axis=1)
+    assert ours.counts[clean].tolist() == theirs.counts[clean].tolist()
+    return ours.status
+
+
+@pytest.mark.parametrize("name", ["classic", "standard", "primitive"])
+def test_builtin_grammars(box, name):
+    evaluator = Evaluator(Language(Grammar.load(name), SORT, rows=9), lambda: box)
+    statuses = set()
+
+    @settings(max_examples=12)
+    @given(st.integers(0, 2**32), st.lists(st.lists(numbers, max_size=7), min_size=1, max_size=4))
+    def check(seed, lists):
+        tables = evaluator.language.space.sample(25, np.random.default_rng(seed))
+        cases = Cases(
+            SORT, [(values,) for values in [*lists, [3, 1, 2, 0]]], steps=120, give_up=seed % 2 == 1
+        )
+        statuses.update(compare(evaluator, tables, cases).flat)
+
+    check()
+    assert {OK, ERROR, OUT_OF_STEPS} <= statuses
+
+
+def forms(*templates, **parts):
+    return st.builds(str.format, st.sampled_from(templates), **parts)
+
+
+atoms = st.sampled_from(["x", "y", "p", "n", "X", "Y", "len(out)", "True"]) | small.map(
+    "({})".format
+)
+comparators = st.sampled_from(["<", "<=", "==", "!=", ">=", ">"])
+expressions = st.recursive(
+    atoms,
+    lambda inner: forms(
+        *(f"({{e}} {op} {{f}})" for op in ["+", "-", "*", "//", "%", "&", "|", "^", ">>", "and", "or"]),
+        "({e} << {f} % 70)", "({e} ** ({f} % 5))", "(-{e})", "(~{e})", "(+{e})", "(not {e})", "a[{e}]",
+        "a[{e}]", "out[{e}]", "({e} {c} {f})", "({e} {c} {f} {d} {g})", "(a[{e}] {c} a[{f}])",
+        "({e} if {f} else {g})", "abs({e})", "min({e}, {f})", "max({e}, {f}, {g})", "bool({e})", "int({e})",
+        "(0 <= {e} < n and 0 <= {f} < n and a[{e}] {c} a[{f}])", "({e} if out else {f})",
+        e=inner, f=inner, g=inner, c=comparators, d=comparators,
+    ),
+    max_leaves=4,
+)  # fmt: skip
+targets = st.sampled_from(["x", "y", "V", "n"]) | forms("a[{e}]", e=expressions)
+simple = forms(
+    "{t} = {e}", "{t} += {e}", "{t} -= {e}", "{t} //= {e}", "{t} = {u} = {e}", "{t}, {u} = {e}, {f}",
+    "V, x = x, V", "a[{e}], a[{f}] = a[{f}], a[{e}]", "out.append({e})", "out.insert({e}, {f})",
+    "t = {e}; {t} = t + {f}", "pass",
+    t=targets, u=targets, e=expressions, f=expressions,
+)  # fmt: skip
+
+
+def indented(lines):
+    return "\n".join(f" {line}" for line in "\n".join(lines).splitlines())
+
+
+def compound(inner):
+    return forms(
+        "if {e}:\n{b}", "if {e}:\n{b}\nelse:\n{o}", "if {e}:\n return\n{s}", "while {e}:\n{b}",
+        "while {e}:\n if {f}:\n  break\n{b}\nelse:\n{o}", "for V in range({e}):\n{b}",
+        "for y in range({e}, {f}):\n if {g}:\n  continue\n{b}", "for x in range({e}, {f}, {g}):\n{b}",
+        "for V in a:\n{b}\n if {e}:\n  break\nelse:\n{o}", "for y in out:\n{b}",
+        e=expressions, f=expressions, g=expressions, s=simple,
+        b=st.lists(inner, min_size=1, max_size=2).map(indented), o=st.lists(inner, min_size=1, max_size=1).map(indented),
+    )  # fmt: skip
+
+
+statements = st.recursive(simple, compound, max_leaves=3)
+fragments = statements | compound(st.just("...") | simple).filter(
+    lambda code: code.count("...") == 1
+)
+HOLES = {"V": ["x", "y"], "X": ["x", "y + 1", "-2", "a[x]"], "Y": ["p", "x - y"]}
+
+
+@settings(max_examples=120)
+@given(
+    st.lists(fragments, min_size=1, max_size=3),
+    st.sampled_from([FRAME, LIST_FRAME]),
+    st.lists(st.tuples(st.lists(numbers, max_size=6), numbers), min_size=1, max_size=3),
+    st.integers(0, 2**32),
+)
+def test_random_grammars(box, codes, frame, arguments, seed):
+    actions = [
+        Action(
+            f"action{at}", code, holes={hole: own for hole, own in HOLES.items() if hole in code}
+        )
+        for at, code in enumerate(codes)
+    ]
+    evaluator = Evaluator(Language(Grammar(actions), frame, rows=3), lambda: box)
+    tables = evaluator.language.space.sample(6, np.random.default_rng(seed))
+    compare(evaluator, tables, Cases(frame, [*arguments, ([2, 0, 1, 3, 1], 2)], steps=12, room=30))
+
+
+@pytest.mark.parametrize("operator", ["+", "-", "*", "//", "%", "**", "<<", ">>", "&", "|", "^"])
+def test_arithmetic_is_right_or_declines(operator):
+    """Against Python itself, at the edges of 64 bits. Only a huge or fractional result may go."""
+    language = Language(Grammar([Action("it", f"x = p {operator} a[0]")]), FRAME, rows=1)
+    rights = [-3, -1, 0, 1, 2, 30, 60, 61, 62, 64, 201] + edges * (operator not in ("**", "<<"))
+    pairs = [(left, right) for left in [*range(-3, 4), *edges] for right in rights]
+    runs = Evaluator(language, None).run(
+        language.table("it")[None],
+        Cases(FRAME, [([right], left) for left, right in pairs], steps=9),
+    )
+    for (left, right), status, value in zip(pairs, runs.status[0], runs.values[0], strict=True):
+        try:
+            expected = OK, eval(f"({left}) {operator} ({right})")
+        except (ZeroDivisionError, ValueError):
+            expected = ERROR, 0
+        beyond = (
+            isinstance(expected[1], float) or max(map(abs, (left, right, expected[1]))) >= 2**61
+        )
+        assert (status, value) == ((TOO_BIG, 0) if beyond else expected), (left, right)

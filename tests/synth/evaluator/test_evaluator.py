@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+from sandbox import Sandbox
+from synth import Action, Cores, Grammar
+from synth.evaluator import ERROR, OK, OUT_OF_STEPS, Cases, Evaluator
+from synth.grammar import Language
+from synth.grammar.frame import SORT
+
+
+def evaluator_for(*actions, open_sandbox=None):
+    grammar = Grammar.load("standard").extend(*actions)
+    return Evaluator(Language(grammar, SORT, rows=8), open_sandbox)
+
+
+def run(evaluator, steps, values, budget=1000):
+    cases = Cases(SORT, [(values,)], steps=budget)
+    runs = evaluator.run(evaluator.language.table(*steps)[None], cases)
+    counts = dict(zip(evaluator.counters, runs.counts[0], strict=True))
+    return runs.status[0, 0], evaluator.result(runs, cases, 0, 0), counts
+
+
+def test_counts():
+    steps = "forwards: i", "up_to: j, i", "if: i, j", "swap: i, j"
+    status, result, counts = run(evaluator_for(), steps, [2, 1, 3, 0])
+    assert (status, result) == (OK, [0, 1, 2, 3])
+    turns, action_runs = 4 + 6, 1 + 4 + 6 + 4
+    assert (counts["comparisons"], counts["swaps"], counts["up_to"]) == (6, 4, 4)
+    assert counts["steps"] == turns + action_runs
+
+
+def test_a_failed_run_shows_the_list_as_it_was_left():
+    assert run(evaluator_for(), ["forwards: i", "swap: i, i + 1"], [1, 2, 3])[:2] == (
+        ERROR,
+        [2, 3, 1],
+    )
+
+
+def test_an_endless_loop_is_cut_off():
+    status, _, counts = run(evaluator_for(), ["while: i, i + 1"], [1, 2], budget=50)
+    assert (status, counts["steps"]) == (OUT_OF_STEPS, 51)
+
+
+def test_only_the_programs_with_an_uncovered_action_use_the_sandbox():
+    flip = Action("flip", "a[:X] = a[:X][::-1]", holes={"X": ["n", "i"]})
+    assert "`a[:X][::-1]`" in evaluator_for(flip).slow["flip"]
+    assert run(evaluator_for(flip), ["swap: i, i + 1"], [1, 2, 3])[1] == [2, 1, 3]
+    with Sandbox(workers=1) as box:
+        evaluator = evaluator_for(flip, open_sandbox=lambda: box)
+        status, result, counts = run(evaluator, ["swap: i, i + 1", "flip: n"], [1, 2, 3])
+    assert (status, result, counts["flip"]) == (OK, [3, 1, 2], 1)
+
+
+@pytest.mark.parametrize("code", ["a = sorted(a)[:1]", "a[0] = 'text'", "return 5", "a[0] = 0.5"])
+def test_a_result_of_the_wrong_kind_is_an_error(code):
+    with Sandbox(workers=1) as box:
+        evaluator = evaluator_for(Action("odd", code), open_sandbox=lambda: box)
+        assert run(evaluator, ["odd"], [2, 1])[0] == ERROR
+
+
+def test_any_integers_are_a_program_and_cores_change_nothing():
+    evaluator = evaluator_for()
+    tables = np.random.default_rng(0).integers(-(2**31), 2**31, (500, 8, 3)).astype(np.int32)
+    cases = Cases(SORT, [([3, 1, 2],), ([],), ([5, 4, 3, 2, 1],)], steps=200)
+    alone, shared = (evaluator.run(tables, cases, Cores(workers)) for workers in (1, 3))
+    assert all(np.array_equal(*pair) for pair in zip(alone, shared, strict=True))
+    assert len(set(alone.fingerprints)) > 100
+
+
+def test_fingerprints_see_variables():
+    evaluator = evaluator_for()
+    programs = ["assign: i, j + 1"], ["assign: i, k + 1"], ["assign: j, k + 1"]
+    tables = np.array([evaluator.language.table(*steps) for steps in programs])
+    first, twin, other = evaluator.run(tables, Cases(SORT, [([1, 2],)], steps=9)).fingerprints
+    assert first == twin != other
