@@ -135,6 +135,7 @@ def advance(
     dice: NDArray[uint16],
     throws: NDArray[np.intp],
     pitch: int,
+    has_states: bool,
 ) -> None:
     """Run every lane for one tick for each throw."""
     lifted = np.empty(len(episodes), uint16)
@@ -145,7 +146,9 @@ def advance(
         for lane in range(len(episodes)):
             episode = episodes[lane]
             position = uint16(episode)
-            entry = (episode >> uint64(STATE_SHIFT)) + rolls[lane] + grid[position]
+            entry = uint64(rolls[lane]) + grid[position]
+            if has_states:  # The compiler makes a loop for each case.
+                entry += episode >> uint64(STATE_SHIFT)
             episodes[lane] = episode + effects[entry]
             # Every lane writes to the queue, but only one that lifts a can keeps its place.
             lifted[count] = position
@@ -183,7 +186,18 @@ def play(
                     zero[lane] = SCORE_ZERO + can_reward * np.int64(cans.sum())
         if game == 0 or table != games[game - 1, 0]:
             install(machine, tables[table], effects, takes)
-        grid, episodes = worlds.grid.copy(), worlds.episodes.copy()
-        advance(effects, takes, grid, episodes, worlds.dice, worlds.throws, floor.pitch)
+        grid, episodes = worlds.grid, worlds.episodes
+        if game + 1 < len(games) and number == games[game + 1, 1]:
+            grid, episodes = grid.copy(), episodes.copy()
+        advance(
+            effects,
+            takes,
+            grid,
+            episodes,
+            worlds.dice,
+            worlds.throws,
+            floor.pitch,
+            machine.has_states,
+        )
         for lane in range(floor.lanes):
             scores[game, lane] = np.int64(episodes[lane] >> SCORE_SHIFT & SCORE_MASK) - zero[lane]

@@ -70,7 +70,7 @@ def _parse(
 
 
 def _is_json(text: str) -> bool:
-    return text.lstrip().startswith("{") and '"format"' in text
+    return '"robby-policy-' in text
 
 
 def _is_python(text: str) -> bool:

@@ -40,6 +40,8 @@ class Machine(NamedTuple):
     """What to add to an episode to raise its memory by one."""
     depth: int
     """Ticks in one action."""
+    has_states: bool
+    """False if every episode stays in state 0."""
 
 
 def build_machine(world: World, alphabet: Alphabet, memory: int) -> Machine:
@@ -76,6 +78,7 @@ def build_machine(world: World, alphabet: Alphabet, memory: int) -> Machine:
         situations=world.situations,
         memory_unit=np.uint64(state_size << STATE_SHIFT),
         depth=depth,
+        has_states=len(phases) * memory > 1,
     )
 
 

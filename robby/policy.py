@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from robby.alphabet import Alphabet
+from robby.alphabet import STANDARD_SCRIPTS, Alphabet
 from robby.machine import MAX_MEMORY
 from robby.simulator import Simulator
 from robby.world import CELLS, SENSES, SITUATIONS, World
@@ -109,7 +109,9 @@ class Policy:
             file = msgspec.json.decode(text, type=_PolicyFile)
         except (msgspec.MsgspecError, RecursionError) as error:
             raise InputError(f"this is not a policy file: {error}") from None
-        world, alphabet = World.from_fields(file.world), Alphabet(file.actions)
+        # A tool that sorts keys must not turn the standard actions into a new alphabet.
+        alphabet = Alphabet() if file.actions == STANDARD_SCRIPTS else Alphabet(file.actions)
+        world = World.from_fields(file.world)
         if file.situation != _KEY_ORDER:
             raise InputError(f"`situation` must be {_KEY_ORDER!r}")
         if not 1 <= len(file.states) <= MAX_MEMORY:

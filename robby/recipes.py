@@ -11,7 +11,10 @@ BEST_EVALUATIONS = 1_200_000
 BLIND_TRAITS = 6
 """Memory, Robby's own cell and the four walls: all but the cans beside him."""
 
-TUNED: dict[str, dict[str, Any]] = {"policy": {"queue": 8, "entropy": 0.18, "learning_rate": 0.2}}
+TUNED: dict[str, dict[str, Any]] = {
+    "policy": {"batch": 128, "queue": 8, "entropy": 0.16, "learning_rate": 0.2},
+    "anneal": {"chains": 8, "tries": 32, "temperature": 0.5, "edits": 2},
+}
 
 
 def classic() -> Genetic:

@@ -96,7 +96,13 @@ class Episodes:
         kernels.install(machine, self._simulator.checked(table[None])[0], *self._entries)
         throws = deal.throws[self.steps * machine.depth :][: machine.depth]
         kernels.advance(
-            *self._entries, deal.grid, deal.episodes, deal.dice, throws, self._floor.pitch
+            *self._entries,
+            deal.grid,
+            deal.episodes,
+            deal.dice,
+            throws,
+            self._floor.pitch,
+            machine.has_states,
         )
         self.steps += 1
 

@@ -126,6 +126,11 @@ def test_json_and_python_say_everything(random_policy, settings):
         assert loaded.score(worlds=500).score == policy.score(worlds=500).score
 
 
+def test_the_order_of_a_policy_files_keys_means_nothing(g):
+    loaded = load_policy(json.dumps(json.loads(g.to_json()), sort_keys=True))
+    assert encode(loaded, "mitchell") == encode(load_policy(g.to_json()), "mitchell")
+
+
 def test_one_wrong_situation_is_a_disagreement(g):
     table = g.table
     table[-1, 0] = (table[-1, 0] + 1) % 7

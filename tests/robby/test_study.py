@@ -148,3 +148,13 @@ def test_the_gymnasium_environment(g):
     assert np.mean(totals) == pytest.approx(483, abs=40)
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step(0)
+
+
+@pytest.mark.parametrize(("name", "least"), [("best", 488), ("corner", 486), ("memory", 494)])
+def test_the_example_policies(root, name, least):
+    policy = robby.load_policy(root / "examples" / "robby" / f"{name}.py")
+    assert policy.score(worlds=100_000).score > least
+
+
+def test_the_example_actions(root):
+    assert "grab_east" in robby.Alphabet.read(root / "examples" / "robby" / "actions.toml").names

@@ -32,6 +32,11 @@ def test_a_short_search_beats_the_hand_written_policies():
     assert outcome.as_json()["score"] > 460
 
 
+def test_the_torch_learner_trains_robby():
+    target = RobbyTarget(World(width=3, height=1, steps=8, start="corner"))
+    assert synth.search(target, learner="policy", evaluations=20_000).stopped == "solved"
+
+
 def test_train_reports_what_its_files_score(robby_cli):
     line = "train --start corner --steps 20 --evaluations 3000 --set islands=1 --out run --json"
     status, out, _ = robby_cli(*line.split())
