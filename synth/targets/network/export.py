@@ -49,7 +49,7 @@ def {goal.verb}(rows):
         raise ValueError(f"the last axis must have length {inputs}; the shape is {{rows.shape}}")
     flat = rows.reshape(-1, {inputs})
     out = np.empty((len(flat), len(OUTPUTS)), rows.dtype)
-    step = max(1, 2**15 // rows.itemsize)  # Few enough rows that their wires stay in the cache.
+    step = max(1, 30_000 // rows.itemsize)  # Few enough rows that their wires stay in the cache.
     for start in range(0, len(flat), step):
         wires = list(flat[start : start + step].T.copy())
         spare = np.empty_like(wires[0])

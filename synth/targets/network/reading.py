@@ -11,9 +11,12 @@ from synth.targets.network.network import Network, Pair
 MOST_COMPARATORS = 2000
 
 _COMMENT = re.compile(r"(?:#|//).*|/\*(?s:.*?)(?:\*/|\Z)")
+_JSON_KEY = re.compile(r'"(?:comparators|nw)"\s*:')
 _SUBSCRIPT = re.compile(r"\b[^\W\d]\w*\[\s*(\d+)\s*\]")
 _PAIR = re.compile(r"[(\[{]\s*(\d+)(?:\s*[,;:]\s*|\s+)(\d+)\s*(?:,\s*)?[)\]}]")
 _PAIR_BEGUN = re.compile(r"[(\[{]\s*\d+\s*,")
+_TABLE_ROW = re.compile(r'[" ]*\d+[" ]*[,;\t]|[^,;\t]*[,;\t][" ]*\d+[" ]*$')
+_HIGH_FIRST = re.compile(r"\W*(?:hi|high|max)\W+(?:lo|low|min)\W*", re.IGNORECASE)
 _LABEL = re.compile(r"^.*[^\W\d].*?[:=]|^\s*\d+[.):]\s+(?=[(\[{])")
 _WORD = re.compile(r"\b[^\W\d]\w*")
 _FRACTION_OR_NEGATIVE = re.compile(r"\d\.\d|(?<![\d\s])-\d|^\s*-\d|[,;\d]\s+-\d")
@@ -37,7 +40,7 @@ def read_network(text: str) -> Network:
     Unless the JSON says otherwise, its goal is to sort as many wires as it mentions. Wires count
     from 0, or from 1 in a list that never mentions 0.
     """
-    saved = _read_json(text) if re.match(r'\s*\{\s*"', text) else _Saved(_read_pairs(text))
+    saved = _read_json(text) if _JSON_KEY.search(text) else _Saved(_read_pairs(text))
     pairs = saved.nw if saved.comparators is None else saved.comparators
     inputs = saved.N if saved.inputs is None else saved.inputs
     if pairs is None or (inputs is None and not pairs):
@@ -53,8 +56,10 @@ def read_network(text: str) -> Network:
 
 
 def _read_json(text: str) -> _Saved:
+    """The object, whatever fence or note surrounds it."""
+    start, stop = max(0, text.find("{")), text.rfind("}") + 1 or None
     try:
-        return msgspec.json.decode(text, type=_Saved)
+        return msgspec.json.decode(text[start:stop], type=_Saved, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"not a network in JSON: {error}") from None
 
@@ -64,14 +69,16 @@ def _read_pairs(text: str) -> list[Pair]:
     text = _SUBSCRIPT.sub(r"\1", re.sub(r"(?<=\d)\.0+\b", "", text))
     # A pair that was wrapped over lines comes together on its first.
     text = _PAIR.sub(lambda pair: f"({pair[1]},{pair[2]})" + "\n" * pair[0].count("\n"), text)
-    bracketed = bool(_PAIR.search(text))
+    bracketed, high_first = bool(_PAIR.search(text)), False
     pairs: list[Pair] = []
     for number, line in enumerate(text.splitlines(), 1):
         body = _without_label(line)
         wires = re.findall(r"\d+", _WORD.sub("", body))
         wordy = _WORD.search(body) or (body != line and len(wires) == 1)
-        if wordy and not _PAIR_BEGUN.search(body) and (bracketed or not pairs):
-            continue  # A title, or the code around a list.
+        begun = _PAIR_BEGUN.search(body) if bracketed else pairs or _TABLE_ROW.match(body)
+        if wordy and not begun:  # A title, a header, or the code around a list.
+            high_first |= bool(_HIGH_FIRST.fullmatch(body))
+            continue
         stray = bracketed and len(wires) != 2 * len(_PAIR.findall(body))
         if stray or len(wires) % 2 or _FRACTION_OR_NEGATIVE.search(body):
             raise InputError(f"line {number} is not a list of pairs of wires: {line[:60]!r}")
@@ -81,7 +88,7 @@ def _read_pairs(text: str) -> list[Pair]:
                     f"line {number} names wire {wire[:20]}, and the limit is {MOST_INPUTS} inputs"
                 )
         pairs += zip(map(int, wires[::2]), map(int, wires[1::2]), strict=True)
-    return pairs
+    return [(second, first) for first, second in pairs] if high_first else pairs
 
 
 def _without_label(line: str) -> str:

@@ -26,6 +26,8 @@ FOUR = ((0, 1), (2, 3), (0, 2), (1, 3), (1, 2))
         "Inputs: 4\nSize: 5\n0 1\n2 3\n0 2\n1 3\n1 2\n",
         '"0","1"\n"2","3"\n"0","2"\n"1","3"\n"1.0","2.0"',
         "array([[0 1]\n [2 3]\n [0 2]\n [1 3]\n [1 2]], dtype=int32)",
+        "high,low\n1,0\n3,2\n2,0\n3,1\n2,1",
+        "low,high,note\n0,1,first\n2,3,\n0,2,\n1,3,\n1,2,last",
         "[1:2][3:4][1:3][2:4][2:3]",
         "{'N':4,'L':5,'D':3,'nw':[(0,1),(2,3),(0,2),(1,3),(1,2)]}",
         '{"N": 4, "L": 5, "nw": [[0,1],[2,3],[0,2],[1,3],[1,2]]}',
@@ -35,6 +37,11 @@ FOUR = ((0, 1), (2, 3), (0, 2), (1, 3), (1, 2))
 def test_reads_pairs_however_they_are_written(text):
     network = read_network(text)
     assert (network.goal, network.comparators) == (Goal(4), FOUR)
+
+
+def test_json_keeps_its_goal_inside_a_fence():
+    text = 'Found today:\n```json\n{"select": [0], "comparators": [[0, 1], [0, 2.0]]}\n```'
+    assert read_network(text).goal == Goal(3, select=(0,))
 
 
 def test_keeps_the_direction_of_a_comparator():
@@ -49,6 +56,7 @@ def test_keeps_the_direction_of_a_comparator():
         ('{"size": 3}', "no comparators"),
         ("(0,1)\n(1,2,3)\n(0,1,2)", "line 2"),
         ("0 1\n1 2 3", "line 2"),
+        ("low,high\nNaN,1\n1,2", "line 2"),
         ("0 1\n1 two", "line 2"),
         ("(0,1)\n(1,x)", "line 2"),
         ("(0,1),(-1,2)", "line 1"),
