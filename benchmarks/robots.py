@@ -74,10 +74,11 @@ def bench_published() -> Iterator[Figure]:
 
 def bench_speed() -> Iterator[Figure]:
     """G from the corner on one core, making worlds included: the median of three turns each."""
-    ours, plain, worlds = [], [], 5_000_000
+    ours, plain = [], []
     for _ in range(3):
-        line = "score", "G", "--start", "corner", "--workers", 1, "--worlds", worlds
-        ours.append(worlds * 200 / run_command("robby", *line)[0]["seconds"])
+        line = "score", "G", "--start", "corner", "--workers", 1, "--worlds", 5_000_000
+        result, _ = run_command("robby", *line)
+        ours.append(result["worlds"] * 200 / result["seconds"])
         plain.append(_plain(_genes("G"), "corner")["steps_per_cpu_s"])
     ratio = median(ours) / median(plain)
     measured = f"{median(ours) / 1e6:,.0f} million against {median(plain) / 1e6:.0f} million"
