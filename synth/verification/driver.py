@@ -162,7 +162,7 @@ def ignore(*args: Any, **kwargs: Any) -> None:
 
 def listed(value: Any, length: int) -> Any:
     """A sequence or generator as a list, cut short if it is far too long."""
-    if isinstance(value, Iterable) and not isinstance(value, str):
+    if isinstance(value, Iterable) and not isinstance(value, str | dict):
         return list(islice(value, 2 * length + 10))
     return value
 
@@ -199,15 +199,17 @@ def check(
 
 
 def probe(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> list[Any]:
-    """For each list: what became of it, what came back, and whether lazily. None on failure."""
+    """For each list, the fields of a `probing.Seen` after the first. None on failure."""
 
-    def observe(session: Session, a: list[Any]) -> tuple[Any, Any, bool]:
-        length = len(a)
+    def observe(session: Session, a: list[Any]) -> tuple[Any, ...]:
+        length, printed = len(a), deque[Any]([()], maxlen=1)
+        session.names["print"] = lambda *args, **_: printed.append(args)
         result = session.names[CALL](a)
         shown = session.plain(result, length)
         if isinstance(result, Iterator):
             deque(result, maxlen=0)
-        return session.plain(a, length), shown, isinstance(result, Iterator)
+        lazy = isinstance(result, Iterator)
+        return session.plain(a, length), shown, lazy, session.plain(printed[0], length)
 
     seen: list[Any] = []
     for a in lists:

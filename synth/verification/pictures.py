@@ -14,7 +14,6 @@ from synth.verification.subject import borrowed
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FORMATS = "png", "svg", "pdf"
 MOST_FRAMES = 1200
 
 
@@ -59,22 +58,21 @@ def trace_picture(
 ) -> bytes:
     """An in-place sort at work on a shuffle: time runs to the right, and colour is value."""
     with borrowed(sandbox) as box:
-        located = locate(
+        name, subject = locate(
             source, function, elements=elements, reverse=reverse, seed=seed, sandbox=box
         )
-        subject = located.subject
         if subject.style.reading == "result":
-            raise InputError(f"cannot trace {located.name}: it does not sort in place")
+            raise InputError(f"cannot trace {name}: it does not sort in place")
         given = shaped("random", length, subject.domain, seed)
         result = subject.drive("trace", given, MOST_FRAMES, steps=5_000_000, cpu_s=10)
     if not result.ok:
-        raise InputError(f"cannot trace {located.name}: it does not finish a list of {length}")
+        raise InputError(f"cannot trace {name}: it does not finish a list of {length}")
 
     ranks = {repr(value): rank for rank, value in enumerate(sorted(given))}
     frames: list[list[Any]] = [frame for frame in result.value if len(frame) == length]
     # [position, frame]. A cell that holds a placeholder, and no element, stays blank.
     image = [[ranks.get(repr(f[place]), float("nan")) for f in frames] for place in range(length)]
-    figure = _figure(8, 3, located.name)
+    figure = _figure(8, 3, name)
     axes = figure.subplots()
     axes.imshow(image, aspect="auto", cmap="viridis", interpolation="nearest")
     axes.set(xlabel="changes to the list, in order", ylabel="position", xticks=[])

@@ -5,6 +5,7 @@ import builtins
 import copy
 import re
 import symtable
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
@@ -56,6 +57,7 @@ class Source:
                 raise RecursionError
             self._mentioned = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
             self.statements = [_describe(node) for node in _top_level(_Unhint().visit(tree))]
+            self._main_constants = dict(_main_constants(tree))
         except SyntaxError as error:
             place = f"line {error.lineno}: " if error.lineno else ""
             raise InputError(f"{place}{type(error).__name__}: {error.msg}") from None
@@ -83,6 +85,7 @@ class Source:
         if missing:
             kept |= {s for s in usable if "*" in s.gives}
         implied = _leetcode_imports(missing) if "Solution" in called else []
+        implied += [copy.deepcopy(s) for name, s in self._main_constants.items() if name in missing]
         return ast.Module([*implied, *(copy.deepcopy(s.node) for s in usable if s in kept)], [])
 
     def _is_demo(self, statement: Statement, called: frozenset[str]) -> bool:
@@ -104,10 +107,12 @@ class Source:
         )
 
     def _is_idle_import(self, statement: Statement) -> bool:
-        """An import that no demo code accounts for: the sandbox is left to rule on it."""
-        node = statement.node
-        unindented = isinstance(node, ast.Import) and node.col_offset == 0
-        return unindented and not statement.gives & self._mentioned
+        """A standard module that no demo code accounts for: the sandbox is left to rule on it."""
+        match statement.node:
+            case ast.Import([ast.alias(name)], col_offset=0):
+                standard = name.partition(".")[0] in sys.stdlib_module_names
+                return standard and not statement.gives & self._mentioned
+        return False
 
 
 def global_reads(source: str) -> frozenset[str]:
@@ -151,8 +156,8 @@ def _top_level(tree: ast.Module) -> Iterator[ast.stmt]:
     """The statements, one import to each, and of a `__main__` block only what it defines."""
     for outer in tree.body:
         nodes = [outer]
-        if isinstance(outer, ast.If) and MAIN_GUARD.search(ast.unparse(outer.test)):
-            nodes = [node for node in outer.body if isinstance(node, DEFINITIONS + IMPORTS)]
+        if main := _main_block(outer):
+            nodes = [node for node in main if isinstance(node, DEFINITIONS + IMPORTS)]
         for node in nodes:
             if not isinstance(node, IMPORTS):
                 yield node
@@ -161,6 +166,21 @@ def _top_level(tree: ast.Module) -> Iterator[ast.stmt]:
                     single = copy.copy(node)
                     single.names = [alias]
                     yield single
+
+
+def _main_constants(tree: ast.Module) -> Iterator[tuple[str, ast.stmt]]:
+    """Such as `swaps = 0`, for a sort that counts in a global which only `__main__` sets up."""
+    for outer in tree.body:
+        for node in _main_block(outer):
+            match node:
+                case ast.Assign(targets, ast.Constant()):
+                    yield from ((ast.unparse(target), node) for target in targets)
+
+
+def _main_block(node: ast.stmt) -> list[ast.stmt]:
+    if isinstance(node, ast.If) and MAIN_GUARD.search(ast.unparse(node.test)):
+        return node.body
+    return []
 
 
 def _describe(node: ast.stmt) -> Statement:

@@ -1,17 +1,18 @@
 """From a sort's source to a report on it."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from sandbox import Sandbox
 from synth.errors import InputError, unknown
-from synth.verification.domains import LARGEST_NATURAL, Elements, Values
+from synth.verification.domains import DOMAINS, LARGEST_NATURAL, Elements, Values
 from synth.verification.examine import Examination
 from synth.verification.failure import Failure, explain
 from synth.verification.inputs import EFFORTS, SHAPES, TINY
-from synth.verification.locate import Located, locate
+from synth.verification.locate import locate
 from synth.verification.networks import verify_network
 from synth.verification.profile import GROWTH, Cost, Profile, measure
 from synth.verification.profile import profile as take_profile
@@ -21,6 +22,12 @@ from synth.verification.subject import Subject, borrowed
 
 REQUIREMENTS = "stable", "in-place", "nlogn"
 EffortName: TypeAlias = Literal["full", "light"]
+
+NOT_A_LIST_SORT = {
+    r"'list' object has no attribute '(next|val|head|keys|items|values)'": "does not take a list",
+    r"^raises EOFError": "reads standard input, so it cannot be checked on a list alone",
+}
+"""Failures on the first few lists that say nothing of whether it sorts."""
 
 
 def verify_sort(
@@ -63,10 +70,10 @@ def verify_sort(
     report = verify_network(source, function, reverse=reverse)
     if report is None:
         with borrowed(sandbox) as box:
-            located = locate(
+            name, subject = locate(
                 source, function, elements=elements, reverse=reverse, seed=seed, sandbox=box
             )
-            report = _verify(located, effort, profiled)
+            report = _verify(name, subject, effort, profiled)
     if report.failure:
         return report
     unmet = {name: reason for name in required if (reason := _shortfall(name, report))}
@@ -76,7 +83,8 @@ def verify_sort(
 def profile_sort(source: str, *, seed: int = 0, sandbox: Sandbox | None = None) -> Profile:
     """The profile alone, of a sort of integers that is known to be right."""
     with borrowed(sandbox) as box:
-        return take_profile(locate(source, seed=seed, sandbox=box).subject, cpu_s=30)
+        _, subject = locate(source, seed=seed, sandbox=box)
+        return take_profile(subject, cpu_s=30)
 
 
 def measure_cost(
@@ -94,7 +102,7 @@ def measure_cost(
     if length < 2:
         raise InputError(f"length must be at least 2, not {length}")
     with borrowed(sandbox) as box:
-        subject = locate(source, seed=seed, sandbox=box).subject
+        _, subject = locate(source, seed=seed, sandbox=box)
         costs = measure(subject, shape, [length], steps=steps, cpu_s=10 + steps * 5e-6)
     return costs[0] if costs else None
 
@@ -108,14 +116,13 @@ def parse_requirements(require: str | Iterable[str]) -> list[str]:
     return names
 
 
-def _verify(located: Located, effort: str, profiled: bool) -> Report:
-    subject = located.subject
+def _verify(name: str, subject: Subject, effort: str, profiled: bool) -> Report:
     examination = Examination(subject, EFFORTS[effort])
     example = examination.run()
     report = Report(
         "passed",
         _passed(examination),
-        located.name,
+        name,
         subject.call,
         _style(examination),
         longest=examination.longest,
@@ -124,6 +131,9 @@ def _verify(located: Located, effort: str, profiled: bool) -> Report:
     )
     if example:
         failure = explain(example, subject)
+        for symptom, reason in NOT_A_LIST_SORT.items():
+            if len(failure.input) <= 2 and re.search(symptom, failure.message):
+                raise InputError(f"{name} {reason}: it {failure.message}")
         hints = tuple(_hints(failure, subject))
         return replace(
             report, verdict="refuted", summary=summarize(failure), failure=failure, notes=hints
@@ -186,8 +196,13 @@ def _hints(failure: Failure, subject: Subject) -> Iterator[str]:
         yield "It seems to sort the other way; " + (
             "leave out --reverse." if subject.reverse else "if that is meant, pass --reverse."
         )
+    if failure.kind == "unordered" and subject.style.reading == "argument":
+        unsorted = subject.run([sample], steps=1_000_000, cpu_s=0.3)
+        if unsorted.detail == sample:
+            yield "It gives back no list, and leaves the one that it was given as it was."
     unnatural = domain.name == "ints" and not all(0 <= x <= LARGEST_NATURAL for x in failure.input)
-    if unnatural and sorts(subject, domain.plainest(failure.input)):
+    naturals = [domain.plainest(failure.input), [*DOMAINS["naturals"].awkward] * 2]
+    if unnatural and all(sorts(subject, values) for values in naturals):
         yield "If it is meant for small natural numbers only, pass --elements naturals."
 
 

@@ -159,3 +159,84 @@ def test_files_with_nothing_to_verify(verify, source, reason):
 )
 def test_top_level_code_that_changes_the_sort_is_kept(verify, rebinding):
     assert verify(f"def my_sort(a): return sorted(a)\n{rebinding}").verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("def total(xs): return sum(xs)", "no sort found.*FILE:FUNCTION: total"),
+        ("def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)", "no sort found"),
+        ("def flip(a): return a[::-1]", "no sort found"),
+        ("def merge(left, right): return [*left, *right]", "no sort found"),
+        ("def argsort(a): return sorted(range(len(a)), key=lambda i: a[i])", "no sort found"),
+        ("def topological_sort(graph): return list(graph.keys())", "no sort found"),
+        ("def sort_list(head): return head and head.next", "does not take a list.*'next'"),
+        ("def sort(a): return sorted(a[: int(input())])", "reads standard input"),
+        ("def sort(a): print(sorted(a))", "only prints its result"),
+        ("def sort(a): print(*sorted(a))", "only prints its result"),
+        ("a = [2, 1]\ndef sort(lo, hi): a[lo:hi] = sorted(a[lo:hi])", "cannot tell how to call"),
+    ],
+)
+def test_what_is_no_sort_of_a_list_is_rejected_and_not_refuted(verify, source, reason):
+    with pytest.raises(InputError, match=reason):
+        verify(source)
+
+
+@pytest.mark.parametrize(
+    ("source", "function"),
+    [
+        ("def bubble(a): pass", "bubble"),
+        ("def sort(a): print(a)", "sort"),
+        ("def solve(a):\n if a[1] < a[0]: a[0], a[1] = a[1], a[0]", "solve"),
+        ("def solve(a): return sorted(a)[1:]", "solve"),
+        ("def qs(a, i, j): a[i:j] = sorted(a[i:j])\ndef run(a): qs(a, 1, len(a))", "run"),
+    ],
+)
+def test_a_broken_sort_is_still_taken_for_one(verify, source, function):
+    report = verify(source)
+    assert (report.verdict, report.function) == ("refuted", function)
+
+
+def test_a_function_that_is_named_is_judged_as_a_sort(verify):
+    assert verify("def flip(a): return a[::-1]", function="flip").verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("source", "call"),
+    [
+        ("def order(a): return sorted(a)\ndef sort_and_say(a): print(order(a))", "order(a)"),
+        ("def sort(a): return {'given': a, 'result': sorted(a)}", "sort(a)['result']"),
+        ("def sort(a):\n a.sort()\n yield from a * 3", "sort(a)"),
+        ("import numpy as np\ndef sort(a): a.sort()", "sort(a)"),
+        ("def sort(a, temp):\n temp[:] = sorted(a)\n a[:] = temp", "sort(a, [0] * len(a))"),
+        ("def sort(a, draw, delay): draw(a.sort())", "sort(a, lambda *_, **__: None, 0)"),
+        (
+            "def sort(a):\n global calls\n calls += 1\n a.sort()\n"
+            "if __name__ == '__main__':\n calls = 0\n sort(input())",
+            "sort(a)",
+        ),
+        (
+            "class Base:\n def sort(self, a): self.run(a)\n"
+            " def run(self, a): raise NotImplementedError\n"
+            "class Mine(Base):\n def run(self, a): a.sort()",
+            "Mine().sort(a)",
+        ),
+        (
+            "class S:\n def __init__(self, a): self.data = a[:]\n def sort(self): self.data.sort()",
+            "((it := S(a)).sort() or it.data)",
+        ),
+    ],
+)
+def test_right_sorts_in_unusual_dress(verify, source, call):
+    report = verify(source)
+    assert (report.verdict, report.call) == ("passed", call)
+    assert verify(source, function=call).verdict == "passed"
+
+
+def test_a_result_that_is_thrown_away_is_pointed_out(verify):
+    assert "leaves the one that it was given" in verify("def sort(a): a = sorted(a)").notes[0]
+
+
+def test_naturals_are_suggested_only_if_they_would_help(verify):
+    assert not verify("def sort(a): return sorted(x % 500 for x in a)").notes
+    assert "naturals" in verify("def sort(a): return sorted(x % 5000 for x in a)").notes[0]
