@@ -33,9 +33,9 @@ if TYPE_CHECKING:
     from synth.grammar import Action as Action
     from synth.grammar import Grammar as Grammar
     from synth.learners.genetic import Genetic as Genetic
+    from synth.outputs import write_output as write_output
     from synth.plugins import load_python as load_python
     from synth.plugins import load_target as load_target
-    from synth.runs.atomic import write_output as write_output
     from synth.runs.compare import compare as compare
     from synth.runs.comparison import Comparison as Comparison
     from synth.runs.outcome import Outcome as Outcome
@@ -70,7 +70,7 @@ _EXPORTS = {
     "runs.compare": "compare",
     "runs.comparison": "Comparison",
     "runs.report": "report",
-    "runs.atomic": "write_output",
+    "outputs": "write_output",
     "learners.genetic": "Genetic",
     "verification": "assert_sorts verify_files verify_sort",
     "targets.task": "Task TaskTarget",

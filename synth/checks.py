@@ -16,8 +16,8 @@ from synth.errors import InputError
 from synth.learners import LEARNERS, choose_learner, name_of
 from synth.plugins import require_members
 from synth.runs.codec import as_plain, from_npz, to_npz
-from synth.runs.island import into_space
 from synth.runs.plan import close, copier
+from synth.runs.vetting import into_space
 
 SPACES = {
     "steps": Space(6, np.array([[1, 1], [3, 1], [2, 4], [5, 5]], dtype=np.int32), blocks=(1,)),

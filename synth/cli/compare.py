@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,6 +18,7 @@ from rich.text import Text
 from synth.cli.app import notices, printable, results
 from synth.cli.searching import SearchOptions, parse_settings
 from synth.errors import InputError, unknown
+from synth.outputs import picture_format, require_writable
 
 if TYPE_CHECKING:
     from synth.contract import Target
@@ -64,18 +65,18 @@ def command(
     """
     from synth.runs.codec import to_json
     from synth.runs.compare import compare
-    from synth.runs.comparison import plot_kind
 
     lines = split_targets(targets)
+    chosen = [name for names in learners for name in _listed(names)]
     if plot:
-        plot_kind(plot)
+        picture_format(plot)
     for path in filter(None, (csv, plot)):
-        _require_writable(path, inputs=[word for line in lines for word in line])
+        require_writable(path, inputs=chain(chosen, *lines))
     built = {" ".join(line).removeprefix("run "): build_target(line) for line in lines}
     with notices.status("comparing") as status:
         comparison = compare(
             built,
-            [name for names in learners for name in _listed(names)] or [None],
+            chosen or [None],
             seeds=range(seed, seed + seeds),
             seconds=seconds,
             evaluations=evaluations,
@@ -159,14 +160,6 @@ def _listed(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()] or [text]
 
 
-def _require_writable(path: Path, inputs: list[str]) -> None:
-    """Find out now, and not after the night's work."""
-    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-        raise InputError(f"cannot write {path}")
-    if path.resolve() in [Path(word).resolve() for word in inputs]:
-        raise InputError(f"{path} is one of the inputs; choose another name")
-
-
 def _show(comparison: Comparison) -> None:
     from synth.runs.wording import number
 
@@ -192,7 +185,11 @@ def _show(comparison: Comparison) -> None:
     if rows:
         tests = " or ".join(sorted({row.test for row in rows if row.test}))
         note = "Figures are medians; a dash means that too few runs got there."
-        note += f" p: {tests}, against the first row, with Holm's correction." if tests else ""
+        note += (
+            f" p: {tests}, against the first row, with Holm's correction for all pairs."
+            if tests
+            else ""
+        )
         results.print(note, style="dim")
 
 

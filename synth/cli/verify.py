@@ -15,10 +15,10 @@ from rich.text import Text
 from sandbox import SandboxError
 from synth.cli.app import notices, printable, results
 from synth.errors import InputError
+from synth.outputs import inert, picture_format, require_writable, write_output
 from synth.verification import Report, Row, plot_profile, trace_picture, verify_files
 from synth.verification.batch import expand, read_sort
 from synth.verification.domains import Elements
-from synth.verification.pictures import FORMATS
 from synth.verification.profile import HEADLINE_LENGTH
 from synth.verification.verify import EffortName
 from synth.verification.wording import cells, describe
@@ -65,7 +65,10 @@ def command(
     if csv and json:
         raise InputError("choose one of --csv and --json")
     for picture in filter(None, (plot, trace)):
-        _check_picture(picture, single)
+        if not single:
+            raise InputError("--plot and --trace draw one sort, so name one file")
+        picture_format(picture)
+        require_writable(picture, inputs=specs)
 
     options: dict[str, Any] = {"elements": elements, "reverse": reverse, "seed": seed}
     pending = verify_files(
@@ -97,33 +100,18 @@ def command(
     return max(2 if row.report is None else 0 if row.report.ok else 1 for row in rows)
 
 
-def _check_picture(path: Path, single: bool) -> None:
-    if not single:
-        raise InputError("--plot and --trace draw one sort, so name one file")
-    if path.suffix[1:].lower() not in FORMATS:
-        raise InputError(f"cannot draw into {path}: its name must end in .png, .svg or .pdf")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot draw into {path}: there is no folder {path.parent}")
-
-
 def _draw(
     spec: str, report: Report, plot: Path | None, trace: Path | None, options: dict[str, Any]
 ) -> None:
-    def save(path: Path, picture: bytes) -> None:
-        try:
-            path.write_bytes(picture)
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from None
-
     if plot and report.profile:
         title = report.function or ""
-        save(plot, plot_profile(report.profile, title=title, format=plot.suffix[1:].lower()))
+        write_output(plot, plot_profile(report.profile, title=title, format=picture_format(plot)))
     elif plot:
         notices.print("no plot: only a program that passes has a profile")
     if trace and report.call:
         source, _ = read_sort(spec)
-        format = trace.suffix[1:].lower()
-        save(trace, trace_picture(source, function=report.call, format=format, **options))
+        format = picture_format(trace)
+        write_output(trace, trace_picture(source, function=report.call, format=format, **options))
     elif trace:
         notices.print("no trace: that is for programs")
 
@@ -158,10 +146,7 @@ def _print_csv(rows: list[Row]) -> None:
     writer.writerow(COLUMNS)
     for row in rows:
         texts = ("" if cell is None else printable(str(cell)) for cell in _cells(row).values())
-        # A spreadsheet would take these for formulas.
-        writer.writerow(
-            f"'{text}" if text.lstrip()[:1] in tuple("=+-@") else text for text in texts
-        )
+        writer.writerow(map(inert, texts))
 
 
 def _print_table(rows: list[Row]) -> None:

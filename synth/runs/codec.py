@@ -32,6 +32,8 @@ def to_npz(state: State) -> bytes:
 
 def from_npz(data: bytes) -> State:
     with np.load(BytesIO(data), allow_pickle=False) as arrays:
+        if sum(member.file_size for member in arrays.zip.infolist()) > len(data):
+            raise ValueError("it is compressed, so it could unpack to any size")
         return dict(arrays)
 
 

@@ -3,7 +3,7 @@
 import csv
 from dataclasses import dataclass, field, fields, replace
 from io import StringIO
-from math import inf
+from math import comb, inf
 from pathlib import Path
 from statistics import median_low
 from typing import Any, Literal
@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synth.contract import Verdict
-from synth.errors import InputError
+from synth.outputs import inert, picture_format, write_output
 from synth.runs import statistics
-from synth.runs.atomic import write_output
 from synth.runs.codec import as_plain
 from synth.runs.ledger import Point
 from synth.runs.outcome import Stopped
@@ -87,7 +86,7 @@ class Comparison:
         """The best-so-far curves, as a PNG, SVG or PDF."""
         from synth.runs.charts import comparison_chart
 
-        write_output(Path(path), comparison_chart(self.bands(), plot_kind(Path(path))))
+        write_output(Path(path), comparison_chart(self.bands(), picture_format(Path(path))))
 
     def write_csv(self, path: Path | str) -> None:
         """A row for each trial."""
@@ -95,7 +94,7 @@ class Comparison:
         writer = csv.writer(text := StringIO())
         writer.writerow(columns)
         for trial in self.trials:
-            writer.writerow(_inert(getattr(trial, column)) for column in columns)
+            writer.writerow(inert(getattr(trial, column)) for column in columns)
         write_output(Path(path), text.getvalue().encode())
 
     def as_json(self) -> dict[str, Any]:
@@ -106,12 +105,6 @@ class Comparison:
         for trial in self.trials:
             grouped.setdefault(trial.target, {}).setdefault(trial.learner, []).append(trial)
         return grouped
-
-
-def plot_kind(path: Path) -> str:
-    if (kind := path.suffix.lower()[1:]) not in ("png", "svg", "pdf"):
-        raise InputError(f"a plot's name ends in .png, .svg or .pdf, unlike {path}")
-    return kind
 
 
 def _ranked(learners: dict[str, list[Trial]]) -> list[Row]:
@@ -158,7 +151,8 @@ def _ranked(learners: dict[str, list[Trial]]) -> list[Row]:
     else:
         test = "Mann-Whitney on scores"
         tests = [statistics.scores_differ(scores(best.learner), scores(o.learner)) for o in others]
-    adjusted = zip(others, statistics.holm(tests), strict=True)
+    # The same runs picked the best, so any pair of learners might have been among those tested.
+    adjusted = zip(others, statistics.holm(tests, tests=comb(len(learners), 2)), strict=True)
     return [best, *(replace(other, p_value=p, test=test) for other, p in adjusted)]
 
 
@@ -171,9 +165,3 @@ def _best_by(trials: list[Trial], spent: NDArray[Any]) -> NDArray[Any]:
             np.take(scores, np.searchsorted([p.evaluations for p in curve], spent, "right"))
         )
     return np.array(best)
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{cell}" if formula else cell

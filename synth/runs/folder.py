@@ -18,7 +18,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 from msgspec import Struct
 
-from synth.contract import State
+from synth.contract import State, Target
 from synth.errors import InputError
 from synth.files import read_text
 from synth.runs.atomic import write_atomically
@@ -26,13 +26,14 @@ from synth.runs.codec import as_plain, from_json, from_npz, to_json, to_npz
 from synth.runs.ledger import Event
 from synth.runs.outcome import Outcome
 from synth.runs.plan import FORMAT, Plan
+from synth.runs.vetting import require_in_space
 
 PLAN, RESULT, EVENTS, BEST, LOCK = "run.json", "result.json", "events.jsonl", "best.py", ".lock"
 LIMIT_MB = 1024
 
 _DAMAGE = (
     *(OSError, ValueError, TypeError, LookupError, ArithmeticError, EOFError),
-    *(MemoryError, RuntimeError, BadZipFile, zlib.error),
+    *(AttributeError, MemoryError, RuntimeError, BadZipFile, zlib.error),
 )
 
 
@@ -81,6 +82,8 @@ class RunFolder:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         """The system drops the lock with the process, so a killed run leaves none behind."""
+        if (self.path / LOCK).is_symlink():  # Locking opens it for writing.
+            raise InputError(f"{self.path / LOCK} is damaged: it is a link to another file")
         lock = FileLock(self.path / LOCK, blocking=False)
         with self._saving():
             try:
@@ -143,6 +146,15 @@ class RunFolder:
         with self.reading(EVENTS):
             events = [from_json(line, Event) for line in self._read(EVENTS).splitlines() if line]
         return replace(outcome, events=events, run=self.path)
+
+    def describe(self, outcome: Outcome, target: Target) -> str | None:
+        """The target's lines on the stored result, which must be one that it could have made."""
+        with self.reading(RESULT):
+            require_in_space([outcome.best, *outcome.front], target.space)
+            if len({len(finding.costs or ()) for finding in outcome.front}) > 1:
+                raise ValueError("the programs of the front have different kinds of cost")
+            describe = getattr(target, "describe", None)
+            return describe(outcome.best) if describe and outcome.best else None
 
     @contextmanager
     def reading(self, name: str) -> Iterator[None]:

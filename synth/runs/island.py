@@ -16,10 +16,8 @@ from synth.contract import (
     Learner,
     Proposal,
     Resumable,
-    Space,
     State,
     Table,
-    Tables,
     Target,
     Turn,
 )
@@ -27,6 +25,7 @@ from synth.errors import InputError
 from synth.learners import LEARNERS, name_of
 from synth.runs.codec import from_json, to_json
 from synth.runs.ledger import FOUND, Ledger, rank
+from synth.runs.vetting import into_space, require_in_space, require_like
 
 VERIFIED_A_ROUND = 4
 
@@ -68,6 +67,8 @@ class Island:
             learner.start(self.space, charter.rng(_START))
         except InputError as refusal:
             raise Mismatch(str(refusal)) from None
+        except MemoryError:
+            raise InputError(f"these settings of {name_of(learner)} need too much memory") from None
 
     def advance(self, clock: Clock, deadline: float, horizon: float) -> None:
         """Play rounds until the clock reads `deadline`. Where it pauses changes nothing."""
@@ -129,11 +130,14 @@ class Island:
 
     def restore(self, state: State) -> None:
         self.ledger = ledger = ledger_in(state)
-        for finding in filter(None, [*ledger.bests, *ledger.front, ledger.closest]):
-            require_in_space(finding.table, self.space)
+        require_in_space([*ledger.bests, *ledger.front, ledger.closest], self.space)
         for part, owner in self._resumable():
-            own = {name: array for name, array in state.items() if name.startswith(f"{part}.")}
-            owner.restore({name.partition(".")[2]: array for name, array in own.items()})
+            names = (name for name in state if name.startswith(f"{part}."))
+            own = {name.partition(".")[2]: state[name] for name in names}
+            if part == "learner" and name_of(owner) in LEARNERS:
+                require_like(own, owner.snapshot(), self.space)
+            owner.restore(own)
+        self._in_range = False  # What it asks now rests on weights and counts from a file.
 
     def _resumable(self) -> list[tuple[str, Resumable]]:
         parts = {"learner": self.learner, "target": self.target} if self.ledger.rounds else {}
@@ -229,26 +233,6 @@ def ledger_state(ledger: Ledger) -> State:
 
 def ledger_in(state: State) -> Ledger:
     return from_json(state["ledger"].tobytes(), Ledger)
-
-
-def into_space(tables: ArrayLike, space: Space) -> Tables:
-    """Wrap each number round into its range, so that any integers of the right shape will do."""
-    tables = np.asarray(tables)
-    if tables.shape[1:] != space.shape or tables.dtype.kind not in "iub":
-        raise InputError(
-            f"the learner must ask with integers of shape (programs, {space.rows}, "
-            f"{space.shape[1]}), not {tables.dtype} of shape {tables.shape}"
-        )
-    limits = np.column_stack([np.full(space.actions, space.actions), space.choices])
-    limits = limits.astype(np.int32).take(tables[..., 0] % space.actions, axis=0)
-    if tables.min() < 0 or (tables >= limits).any():
-        tables = tables % limits
-    return np.ascontiguousarray(tables, dtype=np.int32)
-
-
-def require_in_space(table: Table, space: Space) -> None:
-    if table.shape != space.shape or not np.array_equal(into_space([table], space)[0], table):
-        raise ValueError("a table lies outside the target's space")
 
 
 def _digest(table: Table) -> str:

@@ -1,10 +1,10 @@
 """What one island's search has found so far. However long it runs, this stays small."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from synth.contract import Finding
@@ -40,9 +40,9 @@ class Event(Struct, frozen=True, omit_defaults=True):
 
 
 class Ledger(Struct):
-    rounds: int = 0
-    evaluations: int = 0
-    seconds: float = 0.0
+    rounds: Annotated[int, Meta(ge=0)] = 0
+    evaluations: Annotated[int, Meta(ge=0)] = 0
+    seconds: Annotated[float, Meta(ge=0)] = 0.0
     ended: Literal["solved", "exhausted"] | None = None
     grace_ends: int | None = None
     """The round after which the best program counts as the solution."""

@@ -14,10 +14,9 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from synth.errors import InputError
+from synth.outputs import write_output
 from synth.runs import charts
-from synth.runs.atomic import write_output
 from synth.runs.folder import RESULT, RunFolder
-from synth.runs.island import require_in_space
 from synth.runs.outcome import Outcome
 from synth.runs.plan import Budget, Plan, close, rebuild_target
 from synth.runs.wording import ending, number
@@ -40,10 +39,8 @@ def report(run: Path | str, *, out: Path | str | None = None, target: Any = None
         if outcome.best and (target is not None or not plan.target.needs_python):
             target = rebuild_target(plan.target, target)
             stack.callback(close, target)
+            description = folder.describe(outcome, target)
             with folder.reading(RESULT):
-                require_in_space(outcome.best.table, target.space)
-                if hasattr(target, "describe"):
-                    description = target.describe(outcome.best)
                 if hasattr(target, "picture"):
                     try:
                         picture = target.picture(outcome.best)

@@ -109,6 +109,7 @@ def resume(
         target = plans.rebuild_target(plan.target, target)
         stack.callback(plans.close, target)
         chosen = plans.rebuild_learner(plan.learner, target, learner)
+        folder.describe(outcome, target)
         stored = plan.budget
         if seconds is not None or evaluations is not None:
             plan = structs.replace(plan, budget=budget_for(target, seconds, evaluations))
@@ -137,7 +138,9 @@ def budget_for(target: Target, seconds: float | None, evaluations: int | None) -
 
 
 def _is_finished(outcome: Outcome, budget: Budget, *, extended: bool) -> bool:
-    if outcome.stopped != "budget":
+    # The budget may have ended the rounds that a good enough program leaves for a better one.
+    in_grace = outcome.best is not None and outcome.best.grace_rounds is not None
+    if outcome.stopped != "budget" and not (outcome.stopped == "solved" and in_grace and extended):
         return outcome.stopped in ("solved", "exhausted")
     spent = (outcome.seconds, budget.seconds), (outcome.evaluations, budget.evaluations)
     if extended and not any(limit is not None and used >= limit for used, limit in spent):

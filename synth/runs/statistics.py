@@ -33,11 +33,11 @@ def scores_differ(ours: Sequence[float], theirs: Sequence[float]) -> float:
     return float(np.nan_to_num(stats.mannwhitneyu(ours, theirs).pvalue, nan=1))
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted for having made several tests, so that a long sweep does not find luck."""
+def holm(p_values: Sequence[float], *, tests: int) -> list[float]:
+    """Adjusted for being picked from that many tests, so that a long sweep does not find luck."""
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    adjusted[order] = np.maximum.accumulate(np.sort(p_values) * (tests - np.arange(len(order))))
     return [min(1.0, float(p)) for p in adjusted]
 
 

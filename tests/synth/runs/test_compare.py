@@ -31,7 +31,7 @@ def test_unsolved_runs_are_censored_and_not_dropped():
     assert statistics.median_effort([(1, True), (9, False), (9, False)]) is None
     assert statistics.median_effort([(9, False)]) is None
     assert statistics.efforts_differ([(5, True)], [(5, True)]) == 1
-    assert statistics.holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+    assert statistics.holm([0.04, 0.01, 0.03], tests=3) == pytest.approx([0.06, 0.03, 0.06])
 
 
 def test_where_nothing_is_solved_scores_are_compared():
@@ -39,6 +39,19 @@ def test_where_nothing_is_solved_scores_are_compared():
     assert [row.learner for row in comparison.rows] == ["Climber rate=0.1", "Climber rate=0.9"]
     scores = [trial.score for trial in comparison.trials]
     assert comparison.rows[1].p_value == stats.mannwhitneyu(scores[:5], scores[5:]).pvalue
+
+
+def test_p_values_allow_for_the_best_having_been_picked_from_all_pairs():
+    comparison = synth.compare(Hill(), sweep={"rate": [0.9, 0.5, 0.3, 0.1]}, seeds=4)
+    best, *_, worst = comparison.rows
+    scores = [[t.score for t in comparison.trials if t.learner == r.learner] for r in (best, worst)]
+    assert worst.p_value == pytest.approx(6 * stats.mannwhitneyu(*scores).pvalue)
+
+
+def test_a_learners_file_is_not_overwritten_by_the_results(synth_cli):
+    Path("mine.py").write_text("precious")
+    status, _, error = synth_cli("compare", "sort", "--learners", "mine.py:L", "--csv", "mine.py")
+    assert (status, "one of the inputs" in error) == (2, True)
 
 
 def test_under_a_budget_in_time_it_is_time_that_is_tested():

@@ -5,6 +5,8 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -196,3 +198,88 @@ def test_the_users_python_is_asked_for_again_and_checked(synth_cli):
     status, out, _ = synth_cli(*again, "--learner", learner)
     assert status == 0
     assert json.loads(out)["source"] == synth.search(Hill(), **chosen, evaluations=500).source
+
+
+class Ramp(Hill):
+    """Steps with holes, and all that any built-in learner needs."""
+
+    def __init__(self):
+        self.space = synth.Space(6, np.array([[1, 1], [3, 1], [2, 4]], dtype=np.int32))
+
+    def score(self, proposal, turn):
+        errors = np.abs(proposal.tables.sum(axis=2) - 3).astype(np.float32)
+        prints = (errors @ 7 ** np.arange(6)).astype(np.uint64)
+        return synth.Batch(proposal.tables, -errors.sum(axis=1, dtype=float), errors, None, prints)
+
+    def improve(self, proposal, turn):
+        return self.score(proposal, turn)
+
+
+def edit_checkpoint(run, change, save=np.savez):
+    with np.load(run / "checkpoint-0.npz") as saved:
+        arrays = {name: change(name, array) for name, array in saved.items()}
+    save(run / "checkpoint-0.npz", **arrays)
+
+
+@pytest.mark.parametrize(
+    "learner", ["anneal", "genetic", "layered", "iterated", "enumerate", "policy", "dqn"]
+)
+@pytest.mark.usefixtures("saving_every_round")
+def test_no_table_from_a_checkpoint_reaches_a_kernel_unchecked(learner):
+    def stop(outcome):
+        signal.raise_signal(signal.SIGINT)
+
+    run = synth.search(Ramp(), learner=learner, evaluations=10**7, progress=stop, out="run").run
+    synth.resume(run, target=Ramp(), progress=stop)
+    good = (run / "checkpoint-0.npz").read_bytes()
+    with np.load(run / "checkpoint-0.npz") as saved:
+        names = [name for name, a in saved.items() if a.ndim > 2 and a.size and a.dtype == np.int32]
+    assert names
+    spoilers = lambda a: a + 10**6, lambda a: a - 9, lambda a: a[..., :2], lambda a: a * 1e6
+    for name, spoil in product(names, spoilers):
+        (run / "checkpoint-0.npz").write_bytes(good)
+        edit_checkpoint(run, lambda n, a, name=name, spoil=spoil: spoil(a) if n == name else a)
+        before = contents(run)
+        with pytest.raises(synth.InputError, match=r"checkpoint-0\.npz is damaged"):
+            synth.resume(run, target=Ramp(), progress=stop)
+        assert contents(run) == before
+
+
+def test_a_checkpoint_cannot_unpack_to_more_than_its_size(run):
+    edit_checkpoint(run, lambda name, array: array, np.savez_compressed)
+    with pytest.raises(synth.InputError, match="compressed"):
+        synth.resume(run, target=Hill(), evaluations=400)
+
+
+def test_a_finished_runs_result_is_checked_before_it_is_shown(run):
+    result = json.loads((run / "result.json").read_text())
+    result["best"]["table"][0] = [10**6]
+    (run / "result.json").write_text(json.dumps(result))
+    with pytest.raises(synth.InputError, match=r"result\.json is damaged"):
+        synth.resume(run, target=Hill())
+
+
+def test_a_planted_lock_does_not_lead_out_of_the_folder(run):
+    Path("notes").write_text("precious")
+    (run / ".lock").unlink(missing_ok=True)
+    (run / ".lock").symlink_to(Path("notes").resolve())
+    with pytest.raises(synth.InputError, match="link"):
+        synth.resume(run, target=Hill(), evaluations=400)
+    assert Path("notes").read_text() == "precious"
+
+
+def test_settings_that_no_memory_could_hold_are_refused():
+    with pytest.raises(synth.InputError, match="too much memory"):
+        synth.search(Hill(), learner="anneal", settings={"chains": 10**15})
+
+
+@pytest.mark.usefixtures("saving_every_round")
+def test_a_run_whose_budget_ended_its_grace_can_be_extended():
+    class Lenient(Hill):
+        def verify(self, table, turn):
+            return replace(super().verify(table, turn), grace_rounds=3)
+
+    first = synth.search(Lenient(), evaluations=40, out="run")
+    resumed = synth.resume("run", target=Lenient(), evaluations=2000)
+    assert first.stopped == "solved"
+    assert essence(resumed) == essence(synth.search(Lenient(), evaluations=2000))

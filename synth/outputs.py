@@ -1,0 +1,38 @@
+"""Files that a user asks a command to write. A failure is theirs to put right."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from synth.errors import InputError
+from synth.runs.atomic import write_atomically
+
+
+def require_writable(path: Path, *, inputs: Iterable[str]) -> None:
+    """Find out now, and not after the night's work. An input may be `FILE` or `FILE:NAME`."""
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    if path.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InputError(f"cannot write {path}")
+    files = (file for word in inputs for file in (word, word.rpartition(":")[0]))
+    if os.path.realpath(path) in map(os.path.realpath, files):
+        raise InputError(f"{path} is one of the inputs; choose another name")
+
+
+def write_output(path: Path, data: bytes) -> None:
+    try:
+        write_atomically(path, data)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None
+
+
+def picture_format(path: Path) -> str:
+    if (format := path.suffix.lower()[1:]) not in ("png", "svg", "pdf"):
+        raise InputError(f"cannot draw into {path}: its name must end in .png, .svg or .pdf")
+    return format
+
+
+def inert(cell: object) -> object:
+    """A cell of a CSV file. A spreadsheet would run text that starts like a formula."""
+    formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if formula else cell
