@@ -1,7 +1,7 @@
 """`synth run` on public problems and on our own.
 
 Each search is `synth.search` with the default learner and grammar, on all cores, with a warm Numba
-cache, from seed 0 up. Its time is the search's own, up to the end of its look for a simpler program.
+cache, from seed 0 up. Its time is the search's own, with the look for a simpler program included.
 It counts as a success only if the source is then right on every example of a test set that it never
 saw. Where we draw the examples, each seed gets its own.
 """

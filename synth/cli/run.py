@@ -11,7 +11,7 @@ def command(
     /,
     *,
     grammar: str | None = None,
-    steps: int | None = None,
+    max_length: int | None = None,
     held_out: float | None = None,
     options: SearchOptions = SearchOptions(),
 ) -> int:
@@ -21,13 +21,13 @@ def command(
         task: A file of examples (JSON, JSON Lines or CSV), a Python file that defines `task`,
             or FILE.py:NAME, where NAME is a Task or a target of your own.
         grammar: The name of a built-in grammar, or a grammar file; `general` by default.
-        steps: Room in a program, counting each `end`; 14 by default.
+        max_length: Room in a program, counting each `end`; 14 by default.
         held_out: The share of the examples that only check the result; 0.2 by default.
     """
     from synth.plugins import load_python, load_target, names_python
     from synth.targets.task import Task, TaskTarget
 
-    given = {"grammar": grammar, "steps": steps, "held_out": held_out}
+    given = {"grammar": grammar, "max_length": max_length, "held_out": held_out}
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if not names_python(task):
         return options.run(TaskTarget(task, **settings))
@@ -35,7 +35,8 @@ def command(
     if isinstance(defined, Task):
         return options.run(TaskTarget(defined, **settings), python=task)
     if not hasattr(defined, "score"):
-        raise InputError(f"{task} gives a {type(defined).__name__}, and not a Task or a target")
+        kind = type(defined).__name__
+        raise InputError(f"{task} gives an object of type {kind}, and not a Task or a target")
     if settings:
         flag = next(iter(settings)).replace("_", "-")
         raise InputError(f"--{flag} is for tasks, and {task} is a whole target")

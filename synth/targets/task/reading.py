@@ -41,8 +41,8 @@ def read_examples(path: Path) -> list[Example]:
         records = list(islice(_from_json(text) if is_json else _from_csv(text), MAX_EXAMPLES + 1))
         if len(records) > MAX_EXAMPLES:
             raise InputError(f"it has more than the limit of {MAX_EXAMPLES:,} examples")
-        if is_json and _are_argument_lists(records):
-            records = [record._replace(inputs=record.inputs[0]) for record in records]
+        if is_json and all(len(record.inputs) == 1 for record in records):
+            records = _with_arguments_spread(records)
         return distinct([Example.of(inputs, output, place) for place, inputs, output in records])
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
@@ -126,15 +126,24 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entry
 
 
-def _are_argument_lists(records: Sequence[_Record]) -> bool:
-    """Whether `input` lists the arguments, as in `[[1, 2], 3]`, or is the only one."""
-    if not all(len(record.inputs) == 1 and type(record.inputs[0]) is list for record in records):
-        return False
-    lists = [record.inputs[0] for record in records]
-    if any(type(value) is list for values in lists for value in values):
-        return True
+def _with_arguments_spread(records: list[_Record]) -> list[_Record]:
+    """`input` may be the only argument, or hold them all: `[[1, 2], 3]` or `{"a": [], "k": 3}`."""
+    inputs = [record.inputs[0] for record in records]
+    if all(type(each) is dict for each in inputs):
+        for record, named in zip(records, inputs, strict=True):
+            if named.keys() != inputs[0].keys():
+                raise InputError(f"{record.place}: the inputs are not {brief(list(inputs[0]))}")
+        inputs = [[named[name] for name in inputs[0]] for named in inputs]
+    elif not all(type(each) is list for each in inputs) or not _are_argument_lists(inputs):
+        return records
+    return [record._replace(inputs=own) for record, own in zip(records, inputs, strict=True)]
+
+
+def _are_argument_lists(lists: list[list[Any]]) -> bool:
+    """They are if they hold lists, or are all of one length that a signature could have."""
     lengths = set(map(len, lists))
-    return len(lengths) == 1 and 0 < lengths.pop() <= len(NAMES["int"])
+    are_nested = any(type(value) is list for values in lists for value in values)
+    return are_nested or (len(lengths) == 1 and 0 < min(lengths) <= len(NAMES["int"]))
 
 
 def _from_csv(text: str) -> Iterator[_Record]:

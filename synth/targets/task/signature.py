@@ -26,13 +26,15 @@ _ANSWERS: dict[str, dict[str, Choices]] = {
         "answer": ["i", "k", "m", "x", "p", "r", "t", "j", -1, 0, 1],
         "found": ["i", "x", "k", "m", "p", "r"],
         "otherwise": [-1, "n"],
+        "remaining": ["k", "m", "t"],
     },
     "bool": {
         "answer": ["False", "True"],
         "found": ["False", "True"],
         "otherwise": ["True", "False"],
+        "remaining": ["k == 0"],
     },
-    "list": {"answer": ["out"], "found": [], "otherwise": []},
+    "list": {"answer": ["out"], "found": [], "otherwise": [], "remaining": []},
 }
 
 

@@ -31,7 +31,7 @@ LISTED_FAILURES, SHOWN_FAILURES = 100, 8
 
 class _Settings(msgspec.Struct):
     grammar: dict[str, Any]
-    steps: int
+    max_length: int
     held_out: float
     examples: list[tuple[list[Any], Any]] | None
 
@@ -39,8 +39,8 @@ class _Settings(msgspec.Struct):
 class TaskTarget:
     """Searches for `solve`.
 
-    `task` is a `Task` or the path of a file of examples. A program has room for `steps` steps,
-    counting each `end`, and `held_out` is the share of the examples that only check the result.
+    `task` is a `Task` or the path of a file of examples. A program has up to `max_length` steps,
+    counting each `end`. `held_out` is the share of the examples that only check the result.
     """
 
     name = "task"
@@ -53,14 +53,14 @@ class TaskTarget:
         task: Task | str | os.PathLike[str],
         *,
         grammar: str | os.PathLike[str] | Grammar = "general",
-        steps: int = 14,
+        max_length: int = 14,
         held_out: float = 0.2,
     ) -> None:
         self.task = task if isinstance(task, Task) else Task.read(task)
         self._grammar, self._held_out = Grammar.load(grammar), held_out
         self._pool = Pool(self.task, held_out)
         fitted = fit(self._grammar, self.task.signature, constants=self._pool.constants())
-        self._programs = Programs(*fitted, rows=steps)
+        self._programs = Programs(*fitted, rows=max_length)
         self._stale = False
 
     @property
@@ -199,7 +199,7 @@ class TaskTarget:
         else:
             raise InputError("this run needs the Task that it was started with")
         grammar = Grammar.from_data(stored.grammar)
-        return cls(task, grammar=grammar, steps=stored.steps, held_out=stored.held_out)
+        return cls(task, grammar=grammar, max_length=stored.max_length, held_out=stored.held_out)
 
 
 def _grace_rounds(bits: float) -> int:
