@@ -17,9 +17,12 @@ from sandbox.link import NO_SIGPIPE, PATIENCE_S, Link, NotStarted
 from sandbox.model import SandboxError
 from sandbox.protocol import COMMAND, Setup
 
+# The package is made by hand, since its `__init__` would load the caller's side into every fork.
 _BOOT = """import gc, sys
 gc.disable()
 sys.path += sys.argv[3:]
+package = sys.modules["sandbox"] = type(sys)("sandbox")
+package.__path__ = [sys.argv[3] + "/sandbox"]
 from sandbox.inside.template import main
 main()"""
 _ENVIRONMENT = {

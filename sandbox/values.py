@@ -48,7 +48,8 @@ def encode(
 
 
 def decode(data: bytes | bytearray) -> Any:
-    if len(data) > _MAX_BRACKETS and _nesting(data) > _MAX_BRACKETS:
+    is_long = len(data) > _MAX_BRACKETS and data.count(b"[") + data.count(b"{") > _MAX_BRACKETS
+    if is_long and _nesting(data) > _MAX_BRACKETS:
         raise Malformed("nested too deeply")
     try:
         text = data.decode("utf-8", "surrogatepass")

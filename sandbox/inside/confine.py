@@ -5,7 +5,8 @@ import os
 import resource
 import signal
 import sys
-from pathlib import Path
+from collections.abc import Callable
+from functools import partial
 
 LINUX = sys.platform == "linux"
 
@@ -13,6 +14,7 @@ LINUX = sys.platform == "linux"
 _SET_PDEATHSIG, _SET_SECCOMP, _SET_NO_NEW_PRIVS, _MODE_FILTER = 1, 22, 38, 2
 _INSTRUCTION_BYTES = 8
 _STACK_BYTES = 64 << 20  # Room for programs that raise the recursion limit.
+_libc = ctypes.PyDLL(None, use_errno=True)
 
 
 class _Program(ctypes.Structure):
@@ -20,49 +22,60 @@ class _Program(ctypes.Structure):
 
 
 class Wall:
-    """Prepared once in the template, so that little is left to do in each worker."""
+    """Prepared in the template, since a fork pays for every page that its Python touches."""
 
     def __init__(self, seccomp: bytes | None) -> None:
         self.filter = _Program(len(seccomp) // _INSTRUCTION_BYTES, seccomp) if seccomp else None
-        self._template = os.getpid()
+        self.memory_bytes = 0
         self._idle_bytes = 0
-        _limit(resource.RLIMIT_CORE, 0)
-        _limit(resource.RLIMIT_FSIZE, 0)
+        self._steps: list[Callable[[], object]] = []  # Each returns something true if it fails.
+        _limit(resource.RLIMIT_CORE, 0)()
+        _limit(resource.RLIMIT_FSIZE, 0)()
         if LINUX:
-            self._call = ctypes.CDLL(None, use_errno=True).prctl
-            self._call.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
-            self._prctl(_SET_NO_NEW_PRIVS, 1)
+            if _prctl(_SET_NO_NEW_PRIVS, 1)():
+                raise _last_error()
             hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
             resource.setrlimit(resource.RLIMIT_STACK, (_lower(_STACK_BYTES, hard), hard))
 
     def measure_idle(self) -> None:
         """Note the template's size, on top of which a job's memory is counted."""
         if LINUX:
-            pages = int(Path("/proc/self/statm").read_bytes().split()[0])
-            self._idle_bytes = pages * resource.getpagesize()
+            with open("/proc/self/statm", "rb") as sizes:  # noqa: PTH123 (pathlib is large)
+                self._idle_bytes = int(sizes.read().split()[0]) * resource.getpagesize()
+        self.prepare(self.memory_bytes)
 
-    def enclose(self, memory_bytes: int) -> None:
-        """Confine this process, for good."""
-        resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
-        if not LINUX:
-            return
-        self._prctl(_SET_PDEATHSIG, signal.SIGKILL)
-        if os.getppid() != self._template:  # It died before the signal was asked for.
-            os._exit(1)
-        _limit(resource.RLIMIT_AS, self._idle_bytes + memory_bytes)
+    def prepare(self, memory_bytes: int) -> None:
+        """Lay out the system calls for forks that may use this much memory."""
+        self.memory_bytes, template = memory_bytes, os.getpid()
+        self._steps = [_limit(resource.RLIMIT_NOFILE, 0), _limit(resource.RLIMIT_NPROC, 0)]
+        if LINUX:
+            self._steps += [
+                _prctl(_SET_PDEATHSIG, signal.SIGKILL),
+                lambda: os.getppid() != template,  # It died before the signal was asked for.
+                _limit(resource.RLIMIT_AS, self._idle_bytes + memory_bytes),
+            ]
         if self.filter is not None:
-            self._prctl(_SET_SECCOMP, _MODE_FILTER, ctypes.addressof(self.filter))
+            self._steps.append(_prctl(_SET_SECCOMP, _MODE_FILTER, ctypes.addressof(self.filter)))
 
-    def _prctl(self, option: int, first: int, second: int = 0) -> None:
-        if self._call(option, first, second, 0, 0):
-            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    def enclose(self) -> None:
+        """Confine this process, for good."""
+        for step in self._steps:
+            if step():
+                raise _last_error()
 
 
-def _limit(kind: int, most: int) -> None:
-    """Lower a limit. One that the host has set lower still stays."""
+def _prctl(option: int, first: int, second: int = 0) -> Callable[[], int]:
+    return partial(_libc.prctl, option, *map(ctypes.c_ulong, (first, second, 0, 0)))
+
+
+def _last_error() -> OSError:
+    return OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+def _limit(kind: int, most: int) -> Callable[[], None]:
+    """The call that lowers a limit. One that the host has set lower still stays."""
     most = _lower(most, resource.getrlimit(kind)[0])
-    resource.setrlimit(kind, (most, most))
+    return partial(resource.setrlimit, kind, (most, most))
 
 
 def _lower(wanted: int, current: int) -> int:

@@ -12,9 +12,16 @@ from sandbox.policy import PolicyError
 
 NOT_MAIN = "program"
 
+_spare: list[dict[str, Any]] = []
+
+
+def stock() -> None:
+    """Copy the builtins in advance. In a fork, a copy would dirty the page of every one."""
+    _spare[:] = [_BUILTINS.copy() for _ in range(4)]
+
 
 def new(*, main: bool, seed: int) -> dict[str, Any]:
-    own_builtins = _BUILTINS.copy()
+    own_builtins = _spare.pop() if _spare else _BUILTINS.copy()
     own_builtins["__import__"] = library.Importer(seed)
     name = "__main__" if main else NOT_MAIN
     return {"__builtins__": own_builtins, "__name__": name, "__doc__": None}

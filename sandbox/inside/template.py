@@ -6,16 +6,19 @@ import gc
 import os
 import signal
 import socket
+import struct
 import sys
 import warnings
 from collections.abc import Callable
 from typing import NoReturn
 
-from sandbox import protocol, values
-from sandbox.inside import channel, clock, compiler, confine, driver, guards, library
+from sandbox import values
+from sandbox.inside import channel, clock, compiler, confine, driver, guards, library, namespace
 from sandbox.inside.runner import Runner
-from sandbox.protocol import COMMAND, Request, Setup
+from sandbox.protocol import COMMAND, DRIVER, FORK, REAP, Request, Setup
 
+_DESCRIPTOR = struct.Struct("i")
+_DESCRIPTOR_ROOM = socket.CMSG_LEN(_DESCRIPTOR.size)
 _REHEARSAL = "import math\ndef f(a):\n    for x in a:\n        if x: return [x + 1, 'a']\nf([1])"
 
 
@@ -54,6 +57,7 @@ class Template:
         clock.set_depth()
 
     def _settle(self) -> None:
+        namespace.stock()
         gc.freeze()  # Collections would otherwise touch, and so copy, every page of a fork.
         self.wall.measure_idle()
 
@@ -61,9 +65,10 @@ class Template:
         """Confine a trial fork. Returns the protections that are missing, with their causes."""
         if not confine.LINUX:
             return {"rlimits": "memory can be limited only on Linux"}
+        self.wall.prepare(1 << 30)
         if not (trial := self.fork()):
             try:
-                self.wall.enclose(1 << 30)
+                self.wall.enclose()
             except OSError as error:
                 os._exit(error.errno or 1)
             os._exit(0)
@@ -72,36 +77,43 @@ class Template:
         if (code := _wait(trial)) > 0:
             if self.runner.setup.seccomp_waived:  # Otherwise every fork dies before it works.
                 self.wall.filter = None
+                self.wall.prepare(1 << 30)
             return {"seccomp": f"the kernel refused the filter ({os.strerror(code)})"}
         return {}
 
     def serve(self) -> NoReturn:
+        """The loop does little, since each page that it writes to faults after every fork."""
+        receive, fork, forks, wall = self.control.recvmsg, self.fork, self.forks, self.wall
         while True:
-            command, descriptors, _, _ = socket.recv_fds(self.control, COMMAND.size, 1)
+            command, passed, _, _ = receive(COMMAND.size, _DESCRIPTOR_ROOM)
             if not command:
                 self.leave()
             kind, slot, memory_bytes = COMMAND.unpack(command)
-            if kind == protocol.DRIVER:
+            if kind == DRIVER:
                 driver.keep(channel.receive(self.control.fileno()))
                 self._settle()
                 continue
-            if old := self.forks.pop(slot, 0):
+            if old := forks.pop(slot, 0):
                 os.kill(old, signal.SIGKILL)
-            if kind == protocol.FORK:
-                if not (new := self.fork()):
-                    self._work(descriptors[0], memory_bytes)
+            if kind == FORK:
+                (descriptor,) = _DESCRIPTOR.unpack(passed[0][2])
+                if memory_bytes != wall.memory_bytes:
+                    wall.prepare(memory_bytes)
+                if not (new := fork()):
+                    self._work(descriptor)
                 if new > 0:  # Otherwise the caller finds the socket closed.
-                    self.forks[slot] = new
-                os.close(descriptors[0])
-            code = _wait(old) if old else 0
-            if kind == protocol.REAP:
-                self.control.send(b"%d" % code)
+                    forks[slot] = new
+                os.close(descriptor)
+            if kind == REAP:
+                self.control.send(b"%d" % (_wait(old) if old else 0))
+            elif old:
+                os.waitpid(old, 0)
 
-    def _work(self, descriptor: int, memory_bytes: int) -> NoReturn:
+    def _work(self, descriptor: int) -> NoReturn:
         try:
             os.closerange(0, descriptor)
             os.closerange(descriptor + 1, self.descriptors_end)
-            self.wall.enclose(memory_bytes)
+            self.wall.enclose()
             self.runner.serve(descriptor)
         except BaseException:
             os._exit(1)
