@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run setup test bench
+.PHONY: run setup test test-pythons bench
 
 run: .venv/.run
 	@$(BIN)/synth sort
@@ -15,6 +15,10 @@ test: .venv/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest
+
+# The sandbox's tests on Python 3.12 and 3.13, where they are installed.
+test-pythons: .venv/.test
+	tests/sandbox/other_pythons.sh
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(ONLY)

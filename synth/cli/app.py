@@ -1,5 +1,6 @@
 """What the `synth` and `robby` commands share: their consoles, and how they end."""
 
+import io
 import re
 import sys
 
@@ -40,6 +41,8 @@ def build_app(name: str, summary: str, package: str, commands: dict[str, str]) -
 def run_app(app: App, arguments: list[str] | None) -> int:
     """Run the command, which returns its exit status, and turn bad input into status 2."""
     invocation[:] = [app.name[0], *(sys.argv[1:] if arguments is None else arguments)]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return app(arguments, exit_on_error=False, print_error=False) or 0
     except (CycloptsError, InputError) as error:

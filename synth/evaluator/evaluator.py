@@ -48,8 +48,8 @@ class Evaluator:
         else:
             work(0, len(tables))
         if not linked.all():
-            for whole, part in zip(runs, self.run_in_sandbox(tables[~linked], cases), strict=True):
-                whole[~linked] = part
+            for name, part in self.run_in_sandbox(tables[~linked], cases)._asdict().items():
+                getattr(runs, name)[~linked] = part
         return runs
 
     def run_in_sandbox(self, tables: Tables, cases: Cases) -> Runs:

@@ -101,8 +101,8 @@ class _Lowering:
             case ast.AugAssign(target, operator, value):
                 self._assign(target, self._compute(ast.BinOp(target, operator, value)))
             case ast.Expr(ast.Call(ast.Attribute(sequence, "append"), [value], [])):
-                cells = self._list(sequence)
-                code.emit(machine.INSERT, Term(cells), self._term(value), extra=cells)
+                length = self._list(sequence)
+                code.emit(machine.INSERT, Term(length), self._term(value), extra=length)
             case ast.Expr(ast.Call(ast.Attribute(sequence, "insert"), [index, value], [])):
                 terms = self._term(index), self._term(value)
                 code.emit(machine.INSERT, *terms, extra=self._list(sequence))

@@ -279,7 +279,7 @@ def _link(library: Library, table: Table, words: Any, stack: Any, added: Any) ->
                 words[place, word] = library.words[source, word] + added[library.tags[source, word]]
         pc += tail_size
         if last:
-            return pc
+            return int(pc)
 
 
 @inline

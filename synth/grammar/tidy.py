@@ -30,7 +30,7 @@ def prune(language: Language, table: Table, accept: Callable[[Tables], NDArray[n
         if not len(accepted):
             break
         table = accepted[lengths(accepted).argmin()]
-    return table
+    return np.asarray(table)
 
 
 def _cuts(table: Table, blocks: Sequence[int]) -> Iterator[list[int]]:
@@ -91,6 +91,10 @@ def _simpler(node: ast.AST) -> Iterator[ast.AST | Steps]:
             yield ast.Compare(left, operators[:-1], [middle, *rest[:-1]])
         case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult(), right):
             yield from (left, right)
+        case ast.Call(ast.Name("min" | "max"), [left, right], []):
+            yield from (left, right)
+        case ast.Assign([ast.Tuple([ast.Name(), ast.Name()] as targets)], ast.Tuple(values)):
+            yield from (ast.Assign([name], new) for name, new in zip(targets, values, strict=False))
 
 
 def _plainer(node: ast.AST) -> Iterator[ast.AST | Steps]:

@@ -16,14 +16,15 @@ from synth.targets.sort.trials import Trial, linearithmic, quadratic, shuffled
 Cost: TypeAlias = Callable[[Mapping[str, int]], float]
 """Takes `length`, `steps`, `comparisons`, `swaps` and each action's runs. Lower is better."""
 
-UNDONE = 4
+UNDONE = 12
 """Each unit of disorder that a program leaves is charged as this much of every count."""
+FLAWED = 25
+"""And leaving any at all, as this much for each element. Among programs that are still wrong, a
+few more comparisons then matter little, so the detours that lead to a right one stay open."""
 CLIMB = 1.0
 """The gain on one rung that earns a run on the next."""
 STRIDE = 2.0
 """The most by which a rung's gain can pass that of the rung below."""
-FINISHED = 0.3
-"""The gain for leaving nothing undone."""
 UNFINISHED = 0.4
 """The share of its gain that a run keeps if it fails or is cut off, for then its cost is unknown."""
 
@@ -72,10 +73,11 @@ class Objective:
         for rung in self._ladder:
             runs, twin = self._run_one_of_each(tables[climbing], twins[climbing], rung, cores)
             twins[climbing] = (runs.fingerprints + runs.steps[:, 0].astype(np.uint64))[twin]
-            charged = (runs.counts + UNDONE * rung.disorder(runs).astype(np.int64))[twin]
-            untouched = np.full_like(charged, UNDONE * rung.at_first[0])
+            undone = _undone(rung.disorder(runs), rung)
+            charged = (runs.counts + undone)[twin]
+            untouched = np.full_like(charged, _undone(rung.at_first, rung)[0])
             before, after = (self.cost(tables[climbing], counts) for counts in (untouched, charged))
-            gain = np.arcsinh(before) - np.arcsinh(after) + FINISHED * rung.sorts_all(runs)[twin]
+            gain = np.arcsinh(before) - np.arcsinh(after)
             gain *= np.where(runs.status[twin, 0] == OK, 1, UNFINISHED)
             gains[climbing] += np.minimum(gain, ceiling)
             ceiling = gain + STRIDE
@@ -91,3 +93,7 @@ class Objective:
         """The runs of one program from each set of twins, and which run is each program's."""
         _, first, twin = np.unique(twins, return_index=True, return_inverse=True)
         return self._evaluator.run(tables[first], trial.cases, cores), twin
+
+
+def _undone(disorder: NDArray[np.float32], rung: Trial) -> NDArray[np.int64]:
+    return np.asarray(UNDONE * disorder + FLAWED * len(rung.lists[0]) * (disorder > 0), np.int64)

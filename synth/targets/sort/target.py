@@ -27,7 +27,7 @@ LONGEST_SHORT_LIST = 16
 KEPT_COUNTEREXAMPLES = 32
 USELESS = 0.95
 """A program that leaves this much of the short lists' disorder is not tried on long ones."""
-PER_STEP = 0.003
+PER_STEP = 0.01
 """Taken off the score when minimizing, to keep programs from filling up."""
 LONG_LIST = 4096
 LONG_LIST_STEPS = 3_000_000
@@ -120,7 +120,9 @@ class SortTarget:
             return self._refute(finding, values, f"it does not sort {values}")
         if objective := self._objective:
             counts = evaluator.run(table[None], objective.yardstick.cases).counts
-            finding = replace(finding, costs=(lengths(table), *objective.cost(table[None], counts)))
+            finding = replace(
+                finding, costs=(int(lengths(table)), *objective.cost(table[None], counts))
+            )
         return replace(finding, summary=f"{len(trial.lists)} lists in the sandbox, so far")
 
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
@@ -133,7 +135,7 @@ class SortTarget:
         )
         finding = replace(finding, source=self.programs.language.source(steps))
         seed, sandbox = int(turn.rng.integers(2**32)), self.programs.sandbox()
-        report = verify_sort(finding.source, effort="light", seed=seed, sandbox=sandbox)
+        report = verify_sort(finding.source, profile=False, seed=seed, sandbox=sandbox)
         if report.counterexample is not None:
             return self._refute(finding, report.counterexample, report.summary)
         if report.style != "in place and returns it":
