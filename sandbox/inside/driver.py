@@ -43,7 +43,8 @@ class Program:
             own_builtins = names["__builtins__"]
             into.update(names | into, __builtins__=own_builtins)
             names = into
-        clock.set_depth()
+        if source not in self._runner.request.libraries:  # These leave a raised limit standing.
+            clock.set_depth()
         exec(code, names)
         return names
 
