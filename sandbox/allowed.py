@@ -7,6 +7,19 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
+# Exception groups are left out with `except*`, as RestrictedPython does for CVE-2025-22153.
+EXCEPTIONS = tuple(
+    name
+    for name, value in vars(builtins).items()
+    if isinstance(value, type) and issubclass(value, BaseException) and "Group" not in name
+)
+BUILTINS = _words("""Ellipsis NotImplemented abs aiter all anext any ascii bin bool bytearray bytes
+    callable chr classmethod complex dict dir divmod enumerate filter float format frozenset hasattr
+    hash hex id input int isinstance issubclass iter len list map max memoryview min next object oct
+    ord pow print property range repr reversed round set slice sorted staticmethod str sum super
+    tuple type zip""")
+GUARDED_BUILTINS = _words("delattr eval exec exit getattr globals locals quit setattr vars")
+
 # A name that this version of Python lacks is skipped. Members that look attributes up by name,
 # compile strings or alter their arguments are replaced in `sandbox.inside.standins`.
 MODULES = {
@@ -14,12 +27,15 @@ MODULES = {
         nested_scopes print_function unicode_literals with_statement"""),
     "abc": _words("ABC ABCMeta abstractmethod"),
     "array": _words("array typecodes"),
+    "ast": _words("literal_eval"),
     "base64": _words("""b16decode b16encode b32decode b32encode b64decode b64encode
         urlsafe_b64decode urlsafe_b64encode"""),
     "binascii": _words("Error a2b_base64 a2b_hex b2a_base64 b2a_hex crc32 hexlify unhexlify"),
     "bisect": _words("bisect bisect_left bisect_right insort insort_left insort_right"),
+    "builtins": BUILTINS + EXCEPTIONS,
     "calendar": _words("""FRIDAY MONDAY SATURDAY SUNDAY THURSDAY TUESDAY WEDNESDAY Calendar day_abbr
-        day_name isleap leapdays month_abbr month_name monthcalendar monthrange timegm weekday"""),
+        day_name isleap leapdays month month_abbr month_name monthcalendar monthrange timegm
+        weekday"""),
     "cmath": _words("""acos acosh asin asinh atan atanh cos cosh e exp inf infj isclose isfinite
         isinf isnan log log10 nan nanj phase pi polar rect sin sinh sqrt tan tanh tau"""),
     "collections": _words("""ChainMap Counter OrderedDict UserDict UserList UserString abc
@@ -45,6 +61,8 @@ MODULES = {
     "fractions": _words("Fraction"),
     "functools": _words("""cache cached_property cmp_to_key lru_cache partial partialmethod reduce
         singledispatch total_ordering update_wrapper wraps"""),
+    "gc": _words("collect disable enable isenabled"),
+    "graphlib": _words("CycleError TopologicalSorter"),
     "hashlib": _words("""blake2b blake2s md5 new pbkdf2_hmac sha1 sha224 sha256 sha384 sha3_224
         sha3_256 sha3_384 sha3_512 sha512 shake_128 shake_256"""),
     "heapq": _words("""_heapify_max _heappop_max _heapreplace_max _siftdown _siftdown_max _siftup
@@ -54,6 +72,8 @@ MODULES = {
         compress count cycle dropwhile filterfalse groupby islice pairwise permutations product
         repeat starmap takewhile tee zip_longest"""),
     "json": _words("JSONDecodeError JSONDecoder JSONEncoder dump dumps load loads"),
+    "json.decoder": _words("JSONDecodeError JSONDecoder"),
+    "keyword": _words("iskeyword issoftkeyword kwlist softkwlist"),
     "math": _words("""acos acosh asin asinh atan atan2 atanh cbrt ceil comb copysign cos cosh
         degrees dist e erf erfc exp exp2 expm1 fabs factorial floor fma fmod frexp fsum gamma gcd
         hypot inf isclose isfinite isinf isnan isqrt lcm ldexp lgamma log log10 log1p log2 modf nan
@@ -64,6 +84,7 @@ MODULES = {
         ge getitem gt iadd iand iconcat ifloordiv ilshift imatmul imod imul index indexOf inv invert
         ior ipow irshift is_ is_not isub itemgetter itruediv ixor le length_hint lshift lt matmul
         methodcaller mod mul ne neg not_ or_ pos pow rshift setitem sub truediv truth xor"""),
+    "pprint": _words("pformat pp pprint"),
     "queue": _words("Empty Full LifoQueue PriorityQueue Queue"),
     "random": _words("""Random betavariate binomialvariate choice choices expovariate gammavariate
         gauss getrandbits getstate lognormvariate normalvariate paretovariate randbytes randint
@@ -79,11 +100,12 @@ MODULES = {
         hexdigits octdigits printable punctuation whitespace"""),
     "struct": _words("Struct calcsize error iter_unpack pack pack_into unpack unpack_from"),
     "sys": _words("""argv byteorder exc_info exit float_info get_int_max_str_digits
-        getrecursionlimit getsizeof hash_info int_info intern maxsize maxunicode
+        getrecursionlimit getsizeof hash_info int_info intern maxsize maxunicode platform
         set_int_max_str_digits setrecursionlimit stderr stdin stdout version version_info"""),
     "textwrap": _words("TextWrapper dedent fill indent shorten wrap"),
-    "time": _words("""monotonic monotonic_ns perf_counter perf_counter_ns process_time
-        process_time_ns sleep time time_ns"""),
+    "time": _words("""asctime ctime gmtime localtime mktime monotonic monotonic_ns perf_counter
+        perf_counter_ns process_time process_time_ns sleep strftime strptime struct_time time
+        time_ns"""),
     "types": _words("FunctionType GeneratorType MappingProxyType NoneType SimpleNamespace"),
     "typing": _words("""AbstractSet Annotated Any AnyStr AsyncGenerator AsyncIterable AsyncIterator
         Awaitable BinaryIO Callable ChainMap ClassVar Collection Concatenate Container
@@ -96,20 +118,8 @@ MODULES = {
         final get_args get_origin overload override runtime_checkable"""),
     "unicodedata": _words("""bidirectional category combining decimal decomposition digit
         east_asian_width is_normalized lookup mirrored name normalize numeric"""),
+    "warnings": _words("filterwarnings simplefilter warn"),
 }
-
-# Exception groups are left out with `except*`, as RestrictedPython does for CVE-2025-22153.
-EXCEPTIONS = tuple(
-    name
-    for name, value in vars(builtins).items()
-    if isinstance(value, type) and issubclass(value, BaseException) and "Group" not in name
-)
-BUILTINS = _words("""Ellipsis NotImplemented abs aiter all anext any ascii bin bool bytearray bytes
-    callable chr classmethod complex dict dir divmod enumerate filter float format frozenset hasattr
-    hash hex id input int isinstance issubclass iter len list map max memoryview min next object oct
-    ord pow print property range repr reversed round set slice sorted staticmethod str sum super
-    tuple type zip""")
-GUARDED_BUILTINS = _words("delattr eval exec exit getattr globals locals quit setattr vars")
 
 # What to tell a program that uses one of these without defining it.
 WITHHELD = {
@@ -135,7 +145,8 @@ SPECIAL_METHODS = frozenset(
 )
 SPECIAL_DATA = frozenset(
     _words("""__cause__ __context__ __doc__ __members__ __module__ __name__ __qualname__ __slots__
-        __suppress_context__ __traceback__ __version__ __wrapped__""")
+        __stderr__ __stdin__ __stdout__ __suppress_context__ __traceback__ __version__
+        __wrapped__""")
 )
 # These work on the program's own objects only.
 SPECIAL_GUARDED = frozenset(

@@ -229,11 +229,16 @@ class Policy(RestrictingNodeTransformer):  # type: ignore[misc]
             case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
                 self._visit_leniently(node.body, not self.main)
                 return node.orelse
+            case ast.Name("TYPE_CHECKING") | ast.Attribute(ast.Name("typing"), "TYPE_CHECKING"):
+                self._visit_leniently(node.body, True)
+                return [node.test, node.orelse]
         return [node.test, node.body, node.orelse]
 
     def visit_Try(self, node: ast.Try) -> object:
         caught = {getattr(handler.type, "id", None) for handler in node.handlers}
-        self._visit_leniently(node.body, bool(caught & {"ImportError", "ModuleNotFoundError"}))
+        expected = bool(caught & {"ImportError", "ModuleNotFoundError"})
+        only_imports = all(isinstance(s, ast.Import | ast.ImportFrom) for s in node.body)
+        self._visit_leniently(node.body, expected or only_imports)
         return [node.handlers, node.orelse, node.finalbody]
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> None:
@@ -250,10 +255,8 @@ class Policy(RestrictingNodeTransformer):  # type: ignore[misc]
             # The everyday uses of __class__, which give no more than type() does.
             case ast.Attribute(ast.Name("self" | "other"), "__class__") if reading:
                 return None
-            case ast.Attribute(ast.Attribute(ast.Name() as name, "__class__"), "__name__") if (
-                reading
-            ):
-                return name
+            case ast.Attribute(ast.Attribute(instance, "__class__"), "__name__") if reading:
+                return instance
         rule = attribute_rule(node.attr)
         if rule == "refused":
             self.error(node, attribute_refusal(node.attr))

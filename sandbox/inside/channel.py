@@ -12,6 +12,7 @@ from typing import Any
 from sandbox import protocol
 
 STREAMS = ("stdin", "stdout", "stderr")
+FIRST_STREAMS = ("__stdin__", "__stdout__", "__stderr__")
 _KINDS = {"stdout": protocol.STDOUT, "stderr": protocol.STDERR}
 _EAGER_LINES = 16  # The first lines go at once, so that they survive even a hard kill.
 _CHUNK = 1 << 15
@@ -44,6 +45,7 @@ class Channel:
         self._stdin = ""
         self._unopened = [_Unopened(self, name) for name in STREAMS]
         self._opened: dict[str, Any] = {}
+        vars(sys).update(zip(FIRST_STREAMS, self._unopened, strict=True))
         self.close_streams()
 
     def begin(self, stdin: str, output_bytes: int, *, hold: bool) -> None:

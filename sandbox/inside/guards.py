@@ -26,7 +26,7 @@ from types import (
 from typing import Any
 
 from sandbox.inside import channel
-from sandbox.inside.channel import STREAMS
+from sandbox.inside.channel import FIRST_STREAMS, STREAMS
 from sandbox.policy import (
     FORMAT_METHODS,
     PolicyError,
@@ -65,7 +65,8 @@ class SysView(ModuleType):
     """The stand-in for sys. A program may replace its streams, which print and input then use."""
 
     def __getattr__(self, name: str) -> Any:
-        return channel.current(name) if name in STREAMS else super().__getattribute__(name)
+        is_stream = name in STREAMS or name in FIRST_STREAMS
+        return channel.current(name) if is_stream else super().__getattribute__(name)
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in STREAMS:

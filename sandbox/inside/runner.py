@@ -186,6 +186,7 @@ class Runner:
         self.channel.close_streams()
         guards.OWN.clear()
         gc.collect()
+        gc.enable()
         self.channel.drain()
         self.channel.close_streams()
         clock.set_depth()

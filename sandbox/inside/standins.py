@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
-from types import GenericAlias, ModuleType
+from types import GenericAlias, MappingProxyType, ModuleType
 from typing import Any, NoReturn
 
 from sandbox.inside import channel, clock, guards
@@ -31,6 +31,8 @@ def install(views: dict[str, ModuleType]) -> None:
     offer("sys", argv=("program",), getrecursionlimit=clock.get_depth)
     offer("sys", setrecursionlimit=clock.set_depth)
     offer("time", sleep=sleep)
+    offer("warnings", filterwarnings=_keep_ignoring, simplefilter=_keep_ignoring)
+    offer("keyword", kwlist=tuple(keyword.kwlist), softkwlist=tuple(keyword.softkwlist))
     offer("operator", attrgetter=attrgetter, methodcaller=methodcaller)
     offer("functools", update_wrapper=update_wrapper, cached_property=cached_property)
     alter("functools", update_wrapper=update_wrapper)
@@ -43,10 +45,19 @@ def install(views: dict[str, ModuleType]) -> None:
         for name in names:
             if name in vars(views[module]):
                 offer(module, **{name: _on_own(vars(views[module])[name])})
+    for module, owner, name in _PUBLIC_TABLES:
+        kind = getattr(views[module], owner)
+        setattr(kind, name, MappingProxyType(getattr(kind, name)))
     # No other thread can ever wake a queue, so a wait spins, and the CPU limit ends it.
     threading.Condition.wait = lambda self, timeout=None: False  # type: ignore[method-assign]
 
 
+# A program could otherwise change these dicts for the next one in its process.
+_PUBLIC_TABLES = [
+    ("decimal", "DecimalTuple", "_field_defaults"),
+    ("statistics", "NormalDist", "__slots__"),
+    ("textwrap", "TextWrapper", "unicode_whitespace_trans"),
+]
 _ALTERING = {
     "abc": ["abstractmethod"],
     "functools": ["total_ordering"],
@@ -64,6 +75,11 @@ def _on_own(decorator: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 def _no_evaluation(*_: object) -> NoReturn:
     raise PolicyError("annotations in quotes cannot be evaluated; name the type itself")
+
+
+def _keep_ignoring(action: str, *_: object, **__: object) -> None:
+    if action == "error":
+        raise PolicyError("warnings are always ignored; raise an exception instead")
 
 
 def sleep(seconds: float) -> None:

@@ -51,6 +51,14 @@ a = [1]; type(a).__name__, a.__contains__(1), list.__add__(a, [2]), a.__class__.
 import sys; sys.getsizeof([]), sys.maxsize, sys.float_info.epsilon, sys.getrecursionlimit() > 900
 from collections import Counter; c = Counter(); c["k"] += 1; c
 from math import *; floor(pi)
+from math import *; from builtins import *; pow(2, 3, 5)
+a = [1]; a[0].__class__.__name__, (5).__class__.__name__
+import ast, keyword; ast.literal_eval("[1, {2: (3,)}]"), keyword.iskeyword("if")
+import pprint; pprint.pprint({"a": list(range(40))}); pprint.pp([1]); pprint.pformat({2, 1})
+import json; json.decoder.JSONDecodeError is json.JSONDecodeError
+import time; time.strftime("%Y %b", time.gmtime(0)), time.strptime("2020", "%Y").tm_year
+import warnings; warnings.filterwarnings("ignore", category=Warning); warnings.warn("old")
+import textwrap; textwrap.fill("a\tb\nc", 3)
 import collections.abc as c, collections; c.Sized is collections.abc.Sized
 from __future__ import annotations; x: int = 1; x
 eval("1 + x", {"x": 2}), eval(" 3"), eval("y", {}, {"y": 4}), eval("abs(-1)", {})
@@ -256,6 +264,28 @@ def test_code_that_need_not_run_may_name_what_is_missing(box):
     source += "if __name__ == '__main__':\n    import doctest\nnumpy"
     assert box.run(source).ok
     assert box.run(source, main=True).error.line == 4
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "try: import numpy\nexcept: pass",
+        "try: import numpy\nexcept (OSError, ImportError): pass",
+        "from typing import TYPE_CHECKING\nif TYPE_CHECKING: import numpy",
+    ],
+)
+def test_other_ways_of_doing_without_a_module(box, source):
+    assert box.run(source + "\n1").value == 1
+
+
+def test_a_redirected_stream_can_be_put_back(either):
+    source = "import io, sys; sys.stdout = io.StringIO(); print(1); "
+    assert either.run(source + "sys.stdout = sys.__stdout__; print(2)").stdout == "2\n"
+
+
+def test_the_collector_is_on_again_for_the_next_job(reused):
+    source = "import gc; was = gc.isenabled(); gc.disable(); was, gc.isenabled()"
+    assert [reused.run(source).value for _ in "ab"] == [(True, False)] * 2
 
 
 def test_standard_streams(either):

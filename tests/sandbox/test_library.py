@@ -1,6 +1,5 @@
 """Every name that is allowed works behind the system-call filter as it does in CPython."""
 
-import builtins
 import subprocess
 import sys
 from importlib import import_module
@@ -38,18 +37,20 @@ APART = {
     "operator": "attrgetter methodcaller",
     "abc": "abstractmethod",
     "random": "Random",
+    "pprint": "pp pprint",
+    "warnings": "filterwarnings simplefilter",
 }
 
 
 def program(module):
-    names = allowed.MODULES.get(module) or (*allowed.BUILTINS, *allowed.EXCEPTIONS)
+    names = allowed.MODULES[module]
     apart = APART.get(module, "").split()
     names = [n for n in names if hasattr(import_module(module), n) and n not in apart]
     prefix, header = ("", "") if module == "builtins" else ("m.", f"import {module} as m\n")
     return header + EXERCISE, f"exercise({{{', '.join(f'{n!r}: {prefix}{n}' for n in names)}}})"
 
 
-MODULES = [*allowed.MODULES, builtins.__name__]
+MODULES = list(allowed.MODULES)
 
 
 @pytest.fixture(scope="module")
@@ -80,3 +81,24 @@ def test_every_listed_name_exists_in_some_supported_python():
     newer = {"replace", "batched", "fma", "sumprod", "binomialvariate", "PatternError", "override"}
     for module, names in allowed.MODULES.items():
         assert {name for name in names if not hasattr(import_module(module), name)} <= newer
+
+
+def test_no_shared_list_or_dict_is_within_reach(reused):
+    """A program could change one, and so change what the next in its process sees."""
+    source = """if 1:
+        seen, found, queue = {}, [], [(name, module, 0) for name, module in modules]
+        for path, owner, depth in queue:
+            for name in dir(owner) if depth < 3 else ():
+                try:
+                    value, again = getattr(owner, name), getattr(owner, name)
+                except Exception:
+                    continue
+                if value is again and id(value) not in seen:
+                    seen[id(value)] = value
+                    queue.append((f"{path}.{name}", value, depth + 1))
+                    if isinstance(value, (list, dict, set, bytearray)):
+                        found.append(f"{path}.{name}")
+    \nfound, len(seen) > 1000"""
+    header = "".join(f"import {m} as m; modules.append(({m!r}, m))\n" for m in MODULES)
+    result = reused.run("modules = []\n" + header + source, limits=Limits(timeout_s=20))
+    assert result.value == ([], True), result.error

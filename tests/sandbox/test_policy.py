@@ -82,7 +82,7 @@ import random; random.Random()._randbelow
 import random|class R(random.Random): pass|R()._randbelow
 import typing; typing.List["x"]._name
 import typing; typing.get_type_hints
-from json import decoder
+from json import scanner
 import math; vars(math)
 vars(type)
 eval("().__class__")
@@ -176,4 +176,4 @@ def test_no_view_holds_a_real_module(unfiltered):
     source = "".join(f"import {name}\n" for name in allowed.MODULES if name != "__future__")
     source += f"""views = [{", ".join(name for name in allowed.MODULES if name != "__future__")}]
 [n for v in views for n in dir(v) if n[0] != "_" and type(getattr(v, n)) is type(math)]"""
-    assert unfiltered.run(source).value == ["abc"]
+    assert unfiltered.run(source).value == ["abc", "decoder"]  # Both are views.
