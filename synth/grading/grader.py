@@ -12,6 +12,7 @@ from synth.errors import InputError
 from synth.grading.harness import Harness, harness_for
 from synth.grading.inside import driver_source
 from synth.grading.problems import Catalogue, Problems, read_problems
+from synth.grading.pruning import prune
 from synth.grading.records import Record
 from synth.grading.samples import Sample, sample_from
 
@@ -97,8 +98,11 @@ def grade(
 def examine(samples: Iterable[Sample], box: Sandbox, *, every_test: bool) -> Iterator[Grade]:
     """Grades, lazily and in order. Without `every_test`, an answer's first failure ends its run."""
     sent, awaited = tee((sample, harness_for(sample.problem)) for sample in samples)
-    results = box.map(_job(sample, harness, every_test) for sample, harness in sent)
+    results = box.map(_job(sample.program(), harness, every_test) for sample, harness in sent)
     for result, (sample, harness) in zip(results, awaited, strict=True):
+        refused = result.error and result.error.type == "PolicyError"
+        if refused and (rest := prune(sample.program(), {*harness.required, *harness.optional})):
+            result = box.run(_job(rest, harness, every_test))
         yield _grade(sample.problem.task_id, harness, result)
 
 
@@ -125,10 +129,10 @@ def _paired(answers: Any, problems: Problems, extract: bool) -> Iterator[Sample]
         yield sample_from(record, problem, extract=extract)
 
 
-def _job(sample: Sample, harness: Harness, every_test: bool) -> Job:
+def _job(source: str, harness: Harness, every_test: bool) -> Job:
     names = harness.required, harness.optional, harness.functions, harness.shared_classes
     return Job(
-        sample.program(),
+        source,
         driver=driver_source(),
         libraries=tuple(filter(None, (harness.helpers, harness.tests))),
         args=(harness.helpers, harness.tests, *names, every_test),

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterable
+from typing import TypeGuard
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Import = ast.Import | ast.ImportFrom
@@ -62,6 +63,13 @@ def names_bound(nodes: Iterable[ast.AST]) -> set[str]:
 def names_defined(statement: ast.stmt) -> set[str]:
     """The globals that a top-level statement sets."""
     return {statement.name} if isinstance(statement, Definition) else names_bound([statement])
+
+
+def is_main_guard(statement: ast.stmt) -> TypeGuard[ast.If]:
+    match statement:
+        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
+            return True
+    return False
 
 
 def is_stub(statement: ast.stmt) -> bool:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from synth.grading.inside.border import Gate
 
 # Types are told apart by `id`, because a metaclass can make a class equal to `int`.
-ATOMS = frozenset(map(id, (type(None), bool, int, float, complex, str, bytes, range)))
+ATOMS = frozenset(map(id, (type(None), type(...), bool, int, float, complex, str, bytes, range)))
 
 
 def all_atoms(values: Iterable[Any]) -> bool:

@@ -145,13 +145,13 @@ def drive(
 ) -> str | None:
     """Returns "passed", or "failed" after a report of why; None if the problem is at fault."""
     exam = Exam(program, shared_classes, every_test)
-    exam.tests.update(exam.hooks())
     try:
         if helpers:
             program.load(helpers, into=exam.tests)
     except Exception as error:
         program.report(program.describe(error))
         return None
+    exam.tests.update(exam.hooks())  # after the helpers, which may import * from builtins
     try:
         exam.load_answer()
         for name in required + optional:

@@ -1,0 +1,103 @@
+"""Blanking what an answer never runs, so that the policy does not refuse it for that.
+
+Models leave demonstrations behind: a `main` that opens a file, an `import doctest`, a class of unit
+tests. Under human-eval these do no harm.
+"""
+
+import ast
+import sys
+import warnings
+from collections.abc import Iterator
+from itertools import accumulate
+
+from sandbox.allowed import MODULES
+from synth.grading.syntax import Import, is_main_guard, names_bound, names_read, parse
+
+_INSTALLED = sys.stdlib_module_names | {"numpy"}  # human-eval itself needs numpy
+_BY_NAME = {"eval", "exec", "globals", "locals", "vars"}
+
+Edit = tuple[list[ast.stmt], str]
+"""A run of statements, and the text that takes its place."""
+
+
+def prune(source: str, wanted: set[str]) -> str | None:
+    """The source less what `wanted` cannot reach, on the same lines. None if nothing goes."""
+    source = source.removeprefix("\ufeff")
+    try:
+        body = parse(source).body
+        with warnings.catch_warnings(action="ignore"):  # Some syntax errors show only here.
+            compile(source, "<answer>", "exec", dont_inherit=True)
+    except (SyntaxError, RecursionError, MemoryError):
+        return None
+    used = _used(body, wanted)
+    edits = [] if used & _BY_NAME else list(_edits(body, used))
+    return _apply(source, edits) if edits else None
+
+
+def _used(body: list[ast.stmt], wanted: set[str]) -> set[str]:
+    deferred: dict[str, list[ast.stmt]] = {}
+    running: list[ast.AST] = []
+    for statement in body:
+        if is_main_guard(statement):
+            running += statement.orelse
+        elif isinstance(statement, ast.FunctionDef) and not statement.decorator_list:
+            deferred.setdefault(statement.name, []).extend(statement.body)
+            running += filter(None, (statement.args, statement.returns))
+        elif isinstance(statement, ast.ClassDef) and _is_unit_test(statement):
+            deferred.setdefault(statement.name, []).append(statement)
+        else:
+            running.append(statement)
+    used, reached = set[str](), wanted | names_read(running)
+    while reached:
+        used |= reached
+        reached = names_read(statement for name in reached for statement in deferred.pop(name, []))
+    return used
+
+
+def _is_unit_test(definition: ast.ClassDef) -> bool:
+    return any(getattr(b, "attr", getattr(b, "id", "")) == "TestCase" for b in definition.bases)
+
+
+def _edits(body: list[ast.stmt], used: set[str]) -> Iterator[Edit]:
+    for statement in body:
+        if is_main_guard(statement):
+            yield statement.body, ""
+        elif isinstance(statement, Import):
+            yield from _without_unused(statement, used)
+        elif isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            if statement.name in used or statement.decorator_list:
+                continue
+            if isinstance(statement, ast.FunctionDef):
+                yield statement.body, ""
+            elif _is_unit_test(statement):
+                yield [statement], ""
+
+
+def _without_unused(statement: Import, used: set[str]) -> Iterator[Edit]:
+    """An import that CPython would fail on stays, and so does one of the allowed modules."""
+
+    def is_idle(alias: ast.alias) -> bool:
+        module = alias.name
+        if isinstance(statement, ast.ImportFrom):
+            module = "." * statement.level + (statement.module or "")
+        is_foreign = module not in MODULES and module.partition(".")[0] in _INSTALLED
+        return is_foreign and not names_bound([alias]) & (used | {"*"})
+
+    kept = [alias for alias in statement.names if not is_idle(alias)]
+    if kept != statement.names:
+        statement.names = kept
+        yield [statement], f"{ast.unparse(statement)}; " if kept else ""
+
+
+def _apply(source: str, edits: list[Edit]) -> str:
+    """Each replacement ends in an empty tuple that spans as many lines as the old text."""
+    data = source.encode()  # Columns count bytes.
+    starts = [0, 0, *accumulate(map(len, data.splitlines(keepends=True)))]
+    for statements, text in reversed(edits):
+        first, last = statements[0], statements[-1]
+        line = min(node.lineno for node in [first, *getattr(first, "decorator_list", [])])
+        end_line, end_column = last.end_lineno or 0, last.end_col_offset or 0
+        new = text + "(" + "\n" * (end_line - line) + ")"
+        start, end = starts[line] + first.col_offset, starts[end_line] + end_column
+        data = data[:start] + new.encode() + data[end:]
+    return data.decode()
