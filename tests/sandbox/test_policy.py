@@ -14,9 +14,10 @@ def unfiltered():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(seccomp, "compiled_filter", unavailable)
-        with Sandbox(workers=1, waive=["seccomp"]) as box:
-            assert "seccomp" not in box.protections
-            yield box
+        box = Sandbox(workers=1, waive=["seccomp"])
+    with box:
+        assert "seccomp" not in box.protections
+        yield box
 
 
 BEFORE_RUNNING = [
