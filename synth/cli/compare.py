@@ -185,11 +185,8 @@ def _show(comparison: Comparison) -> None:
     if rows:
         tests = " or ".join(sorted({row.test for row in rows if row.test}))
         note = "Figures are medians; a dash means that too few runs got there."
-        note += (
-            f" p: {tests}, against the first row, with Holm's correction for all pairs."
-            if tests
-            else ""
-        )
+        if tests:
+            note += f" p: {tests}, against the first row, with Holm's correction for all pairs."
         results.print(note, style="dim")
 
 

@@ -65,6 +65,7 @@ class Session:
 
     def sort(self, a: list[Any]) -> Any:
         """Call the sort, and give whatever stands for its output."""
+        length = len(a)  # A sort may empty the list that it is given.
         result = self.names[CALL](a)
         self.program.output()
         reading, part = self.setup["reading"], self.setup["part"]
@@ -75,7 +76,7 @@ class Session:
             return a
         if part is not None and isinstance(result, tuple | list) and len(result) > part:
             result = result[part]
-        return result if type(result) is list else listed(result, len(a))
+        return result if type(result) is list else listed(result, length)
 
     def check(self, calls: list[list[Any]], announce: bool) -> tuple[Any, ...] | None:
         """Make the calls in turn. The first fault, as (kind, output), or None."""

@@ -51,6 +51,8 @@ def probe(name: str, subject: Subject) -> Probed:
     long = [row for row in seen if len(row.given) > 3 and row.given != subject.expected(row.given)]
     if key := _key_of_list(long):
         return probe(name, replace(subject, call=f"{subject.call}[{key!r}]"))
+    if long and all(map(_yields_states_of_a_copy, long)):
+        return probe(name, replace(subject, call=f"[a, *{subject.call}][-1]"))
 
     style = _style([row for row in seen if len(row.given) > 1], subject)
     outputs = [(row.given, _output(style, row)) for row in long]
@@ -94,6 +96,13 @@ def _key_of_list(seen: list[Seen]) -> str | None:
             if isinstance(key, str) and _holds_elements(given, value) and value != given:
                 return key
     return None
+
+
+def _yields_states_of_a_copy(row: Seen) -> bool:
+    """As for an animation. The last state is then the output."""
+    states = row.result if row.lazy and isinstance(row.result, list) else []
+    whole = [_holds_elements(row.given, state) and len(state) == len(row.given) for state in states]
+    return row.after == row.given and bool(whole) and all(whole)
 
 
 def _style(seen: list[Seen], subject: Subject) -> Style:

@@ -25,6 +25,7 @@ EffortName: TypeAlias = Literal["full", "light"]
 
 NOT_A_LIST_SORT = {
     r"'list' object has no attribute '(next|val|head|keys|items|values)'": "does not take a list",
+    r"'int' object has no attribute '(lower|upper|casefold)'": "needs --elements strings",
     r"^raises EOFError": "reads standard input, so it cannot be checked on a list alone",
 }
 """Failures on the first few lists that say nothing of whether it sorts."""

@@ -37,6 +37,8 @@ def cells(report: Report) -> dict[str, object]:
         remarks.append(f"may hang on a list of {report.stalled_on:,}")
     if report.only_builtin:
         remarks.append("only calls sorted or list.sort")
+    else:
+        remarks += (note[0].lower() + note[1:-1].replace("`", "") for note in report.notes)
     if profile and not profile.compares:
         remarks.append("does not compare")
     return {

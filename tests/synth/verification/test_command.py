@@ -147,3 +147,13 @@ def test_the_assertion(root, verify_box):
         assert_sorts(descending, **options)
     with pytest.raises(AssertionError, match=r"unmet +in-place"):
         assert_sorts(GOOD, require="in-place", **options)
+
+
+def test_a_row_carries_the_notes_that_a_marker_needs(synth_cli):
+    Path("down.py").write_text("def sort(a): a.sort(reverse=True)")
+    Path("helped.py").write_text(
+        "def sort(a):\n m = len(a) // 2\n return sorted(sort(a[:m]) + sort(a[m:])) if m else a"
+    )
+    _, out, _ = synth_cli("verify", "down.py", "helped.py", "--effort", "light", "--csv")
+    assert "pass --reverse" in out
+    assert "calls sorted or list.sort along the way" in out

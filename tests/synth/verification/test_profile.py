@@ -124,3 +124,21 @@ def test_pictures(verify, example, verify_box):
     assert len(image.getcolors(10_000)) > 48
     with pytest.raises(InputError, match="does not sort in place"):
         trace_picture(example("merge"), sandbox=verify_box)
+
+
+@pytest.mark.parametrize("result", ["out", "tuple(out)", "iter(out)"])
+def test_a_sort_that_empties_its_argument_is_read_to_the_end(verify, result):
+    source = f"""
+        def sort(a):
+            out = []
+            while a:
+                out.append(min(a))
+                a.remove(out[-1])
+            return {result}
+    """
+    report = verify(source, profile=result == "out")
+    assert report.verdict == "passed"
+    assert result != "out" or (report.profile.growth, report.profile.headline.length) == (
+        "n^2",
+        512,
+    )
