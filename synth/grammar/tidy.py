@@ -5,7 +5,7 @@ Nothing here knows what a program is for. Each edit is kept only if the caller's
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,13 +66,24 @@ def _first_accepted(
 ) -> Steps | None:
     steps = ast.parse(syntax.unparse(steps)).body  # so that no node stands in two places
     for old in syntax.walk(steps):
-        for new in edits(old):
-            edited = syntax.rewrite(steps, {old: new}.get)
+        for new, places in product(edits(old), _places(old, steps)):
+            edited = syntax.rewrite(steps, dict.fromkeys(places, new).get)
             if (text := syntax.unparse(edited)) not in tried:
                 tried.add(text)
                 if accept(edited):
                     return edited
     return None
+
+
+def _places(node: ast.AST, steps: Steps) -> list[list[ast.AST]]:
+    """Where to make one edit: for an index, first all along its line, as in a swap."""
+    if not isinstance(node, ast.BinOp):
+        return [[node]]
+    on_line = (other for other in syntax.walk(steps) if getattr(other, "lineno", 0) == node.lineno)
+    return [
+        [other for other in on_line if type(other) is ast.BinOp and syntax.same(node, other)],
+        [node],
+    ]
 
 
 def _simpler(node: ast.AST) -> Iterator[ast.AST | Steps]:

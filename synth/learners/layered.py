@@ -58,8 +58,8 @@ class Layered:
     """Random edits to each child, on average."""
     slack_bits: Annotated[float, Meta(ge=0)] = 8.0
     """How much longer than another with the same errors a program may be, and still be kept."""
-    lifetime: Annotated[int, Meta(ge=1)] = 100000
-    """Rounds before the first fresh start. Each later one comes half as late again."""
+    lifetime: Annotated[int, Meta(ge=1)] = 40
+    """Rounds before the first fresh start. Each later life is half as long again."""
 
     needs = ("errors", "fingerprints")
 
@@ -68,46 +68,54 @@ class Layered:
             raise InputError("the learner layered needs programs that are sequences of steps")
         self._space = space
         self._round, self._restart_round = 0, self.lifetime
-        self._forget(self._from_nothing(self.layers * self.parents * self.brood, rng))
+        self._start_from(self._founders(rng))
 
     def ask(self, rng: np.random.Generator) -> Tables:
         return self._asked
 
     def tell(self, batch: Batch, rng: np.random.Generator) -> None:
-        assert batch.errors is not None
-        assert batch.fingerprints is not None
         self._round += 1
-        if self._round >= self._restart_round:
+        kept = self._members
+        if batch.stale and len(kept.tables):
+            self._start_from(kept.tables)
+        elif self._round >= self._restart_round:
             self._restart_round = self._round + self.lifetime + self._round // 2
-            return self._forget(self._from_nothing(len(batch.tables), rng))
-        if batch.stale and self._members:
-            return self._forget(self._members.tables)
-
-        never = np.zeros(len(batch.tables), np.int64)
-        bits = description_bits(batch.tables, self._space)
-        members = _Members(batch.tables, batch.errors, batch.fingerprints, bits, never)
-        if self._members:
-            members = _Members(*map(np.concatenate, zip(self._members, members, strict=True)))
-        parents = self._select(members, rng)
-        children = mutate(parents.repeat(self.brood, axis=0), self._space, rng, edits=self.edits)
-        self._asked = np.concatenate([children, self._from_nothing(self.newcomers, rng)])
-        return None
+            flawless = kept.tables[~kept.errors.any(axis=1)]  # They may yet be made simpler.
+            self._start_from(np.concatenate([flawless, self._founders(rng)]))
+        else:
+            parents = self._select(self._joined_by(batch), rng).repeat(self.brood, axis=0)
+            children = mutate(parents, self._space, rng, edits=self.edits)
+            self._asked = np.concatenate([children, self._from_nothing(self.newcomers, rng)])
 
     def snapshot(self) -> State:
         rounds = np.array([self._round, self._restart_round])
-        members = self._members._asdict() if self._members else {}
-        return {"rounds": rounds, "asked": self._asked, "tried": self._tried.copy(), **members}
+        own = {"rounds": rounds, "asked": self._asked, "tried": self._tried.copy()}
+        return own | self._members._asdict()
 
     def restore(self, state: State) -> None:
         self._round, self._restart_round = state["rounds"].tolist()
-        self._asked, self._tried = state["asked"], state["tried"].copy()
-        if "tables" in state:
-            self._members = _Members(*(state[name] for name in _Members._fields))
+        self._asked, self._tried = state["asked"], state["tried"].reshape(SLOTS).copy()
+        self._members: _Members = _Members(*(state[name] for name in _Members._fields))
 
-    def _forget(self, tables: Tables) -> None:
-        """Drop all that was learnt, and go on from these tables."""
+    def _start_from(self, tables: Tables) -> None:
+        """Drop all that was learnt, and ask for these."""
         self._asked, self._tried = tables, np.zeros(SLOTS, np.int32)
-        self._members: _Members | None = None
+        errors, marks = np.zeros((0, 0), np.float32), np.zeros(0, np.uint64)
+        self._members = _Members(tables[:0], errors, marks, np.zeros(0), np.zeros(0, np.int64))
+
+    def _joined_by(self, batch: Batch) -> _Members:
+        assert batch.errors is not None
+        assert batch.fingerprints is not None
+        errors, never = np.asarray(batch.errors, np.float32), np.zeros(len(batch.tables), np.int64)
+        bits = description_bits(batch.tables, self._space)
+        new = _Members(batch.tables, errors, batch.fingerprints, bits, never)
+        if not len(self._members.tables):
+            return new
+        pairs: Any = zip(self._members, new, strict=True)
+        return _Members(*(np.concatenate(pair) for pair in pairs))
+
+    def _founders(self, rng: np.random.Generator) -> Tables:
+        return self._from_nothing(self.layers * self.parents * self.brood, rng)
 
     def _from_nothing(self, count: int, rng: np.random.Generator) -> Tables:
         blank = np.zeros((count, *self._space.shape), np.int32)
@@ -118,8 +126,8 @@ class Layered:
         rows = np.argsort(members.bits, kind="stable")
         rows = rows[np.sort(np.unique(members.fingerprints[rows], return_index=True)[1])]
         words = members.errors[rows].view(np.uint32)
-        odd = np.arange(1, 2 * words.shape[1], 2, dtype=np.uint64) ** np.uint64(25)
-        _, simplest, alike = np.unique(words @ odd, return_index=True, return_inverse=True)
+        mixers = np.arange(1, 2 * words.shape[1], 2, dtype=np.uint64) ** np.uint64(25)  # a hash
+        _, simplest, alike = np.unique(words @ mixers, return_index=True, return_inverse=True)
         bits = members.bits[rows]
         lean = bits <= bits[simplest[alike]] + self.slack_bits
         return rows[lean & (self._tried[members.fingerprints[rows] % SLOTS] < self.tries)]

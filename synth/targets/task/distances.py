@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from synth.compiled import inline, kernel
 from synth.evaluator import OK
 
-LIST_MEASURES = 3
+INTEGER_MEASURES, LIST_MEASURES = 2, 3
 NO_OUTPUT = 1e30
 """The error of a run that failed: worse than that of any output."""
 
@@ -25,13 +25,19 @@ def integer_distances(
     errors: NDArray[np.float32],
     losses: NDArray[np.float64],
 ) -> None:
-    """Fill `errors`, [program, case, 1], and `losses`, [program, case], which lie in 0 to 1."""
+    """Fill `errors`, [program, case, measure], and `losses`, [program, case], from 0 to 1.
+
+    Both errors are the distance. The second counts it only for a multiple of the right output, so
+    that a program which is out by a factor is not lost among those which are merely near.
+    """
     for program in range(len(values)):
         for case in range(len(expected)):
-            failed = status[program, case] != OK
-            distance = NO_OUTPUT if failed else float(abs(values[program, case] - expected[case]))
+            got, wanted = values[program, case], expected[case]
+            distance = float(abs(got - wanted)) if status[program, case] == OK else NO_OUTPUT
+            is_multiple = got == wanted or (got != 0 and wanted != 0 and got % wanted == 0)
             errors[program, case, 0] = distance
-            losses[program, case] = _squashed(distance, 1.0 + abs(expected[case]))
+            errors[program, case, 1] = distance if is_multiple else NO_OUTPUT
+            losses[program, case] = _squashed(distance, 1.0 + abs(wanted))
 
 
 @kernel

@@ -45,7 +45,7 @@ class Pool:
 
     @cached_property
     def scoring(self) -> Trial:
-        return Trial(self._task, self._cases)
+        return Trial(self._task, sorted(self._cases, key=difficulty))
 
     @cached_property
     def screening(self) -> Trial:

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ _OUTPUT = re.compile(r"(?<![a-z])(outputs?|out|expected|result)(?![a-z])")
 _ROW_NUMBER = re.compile(r"(.*[\W_])?(id|#|no\.?|index|row|case|example)|unnamed: \d+|")
 # Not "1.000", which is a thousand in half of the world.
 _INTEGER = re.compile(r"([-+]?\d{1,2000})(\.00?)?")
+_SCIENTIFIC = re.compile(r"[-+]?\d(\.\d+)?[eE]\+?\d{1,2}")
 _BLANK = re.compile(r"(\s|(#|//).*)*")
 
 
@@ -150,7 +152,7 @@ def _from_csv(text: str) -> Iterator[_Record]:
     delimiter, header_line, header = _find_header(text)
     columns = _Columns(header)
     for line, cells in _rows(text, delimiter):
-        if line <= header_line or not any(cells) or cells[0].startswith("#") or cells == header:
+        if line <= header_line or not any(cells) or cells == header or _is_comment(cells):
             continue
         if any(cells[len(header) :]):
             raise InputError(
@@ -165,6 +167,11 @@ def _from_csv(text: str) -> Iterator[_Record]:
                     "(digits alone), a list of them such as [1 2 3] or [], true or false"
                 )
         yield record
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """And not a spreadsheet's #N/A."""
+    return cells[0].startswith("#") and (cells[0].startswith("# ") or not any(cells[1:]))
 
 
 def _find_header(text: str) -> tuple[str, int, list[str]]:
@@ -204,4 +211,7 @@ def _cell(text: str) -> Any:
         return [_cell(word) for word in re.findall(r"\[+|[^\s,;\[]+", text[1:-1])]
     if whole := _INTEGER.fullmatch(text.replace("\N{MINUS SIGN}", "-")):
         return int(whole[1])
+    # A spreadsheet's 1.2E+11 has lost digits, but its 1.200E+03 has not.
+    if _SCIENTIFIC.fullmatch(text) and Decimal(text).as_tuple().exponent == 0:
+        return int(Decimal(text))
     return {"true": True, "false": False}.get(text.lower(), text)

@@ -26,15 +26,13 @@ _ANSWERS: dict[str, dict[str, Choices]] = {
         "answer": ["i", "k", "m", "x", "p", "r", "t", "j", -1, 0, 1],
         "found": ["i", "x", "k", "m", "p", "r"],
         "otherwise": [-1, "n"],
-        "remaining": ["k", "m", "t"],
     },
     "bool": {
         "answer": ["False", "True"],
         "found": ["False", "True"],
         "otherwise": ["True", "False"],
-        "remaining": ["k == 0"],
     },
-    "list": {"answer": ["out"], "found": [], "otherwise": [], "remaining": []},
+    "list": {"answer": ["out"], "found": [], "otherwise": []},
 }
 
 
@@ -77,7 +75,7 @@ class Signature:
         return Frame("solve", parameters, variables, _RESULTS[self.returns])
 
 
-WIDEST = Signature(("list",) * len(NAMES["list"]) + ("int",) * len(NAMES["int"]), "list")
+WIDEST = Signature.parse("list " * len(NAMES["list"]) + "int " * len(NAMES["int"]) + "-> list")
 """It has every name, so fitting a grammar to it drops nothing."""
 
 

@@ -26,7 +26,10 @@ class Marks(NamedTuple):
 
 
 class Trial:
-    """`patience` multiplies the steps that each example allows."""
+    """`patience` multiplies the steps that each example allows.
+
+    With no more patience than 1, a program that overruns on one example fails those after it too.
+    """
 
     def __init__(self, task: Task, examples: Sequence[Example], *, patience: int = 1) -> None:
         self._task, self.examples = task, examples
@@ -35,6 +38,7 @@ class Trial:
             [example.arguments for example in examples],
             steps=[min(MOST_STEPS, patience * allowed_steps(example)) for example in examples],
             room=[_room(example, task) for example in examples],
+            give_up=patience == 1,
         )
         outputs = [as_list(each.output) if fits_machine(each) else [] for each in examples]
         self._returns_list = task.signature.returns == "list"
@@ -48,7 +52,8 @@ class Trial:
     def mark(self, runs: Runs) -> Marks:
         if self._task.properties:
             return self._mark_by_properties(runs)
-        shape, measures = runs.status.shape, distances.LIST_MEASURES if self._returns_list else 1
+        shape = runs.status.shape
+        measures = distances.LIST_MEASURES if self._returns_list else distances.INTEGER_MEASURES
         marks = Marks(np.empty((*shape, measures), np.float32), np.empty(shape))
         if self._returns_list:
             lists = runs.cells, self.cases.offsets, self._values, self._cells

@@ -61,7 +61,7 @@ def test_booleans_stay_apart_from_integers_and_repeats_count_once():
 
 
 def test_large_integers_keep_every_digit():
-    assert read("a.csv", f"in,out\n{10**30 + 1},1\n") == [((10**30 + 1,), 1)]
+    assert read("a.csv", f"in,out\n{10**30 + 1},1.201E+03\n") == [((10**30 + 1,), 1201)]
 
 
 @pytest.mark.parametrize(
@@ -74,6 +74,8 @@ def test_large_integers_keep_every_digit():
         ("a.csv", "in;out\n1.000;2\n", r"line 2: '1.000' is not an integer"),
         ("a.csv", 'in,out\n"1,234",2\n', r"line 2: '1,234' is not an integer"),
         ("a.csv", "in,out\n1,234,2\n", "line 2 has 3 values, but the header has 2"),
+        ("a.csv", "in,out\n#N/A,2\n", "line 2: '#N/A' is not an integer"),
+        ("a.csv", "in,out\n1.2E+11,2\n", "line 2: '1.2E.11' is not an integer"),
         ("a.csv", "in,out\n1\n", "line 2: an empty cell"),
         ("a.csv", "in,out\n[1 x],2\n", "line 2: an input holds 'x', of type str"),
         ("a.csv", "in,out\n[[1] [2]],2\n", "line 2: an input holds"),
