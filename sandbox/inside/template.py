@@ -19,7 +19,15 @@ from sandbox.protocol import COMMAND, DRIVER, FORK, REAP, Request, Setup
 
 _DESCRIPTOR = struct.Struct("i")
 _DESCRIPTOR_ROOM = socket.CMSG_LEN(_DESCRIPTOR.size)
-_REHEARSAL = "import math\ndef f(a):\n    for x in a:\n        if x: return [x + 1, 'a']\nf([1])"
+# typing caches a hint the first time that it is spelt, which costs more than many programs do.
+_REHEARSAL = """
+from typing import List, Optional, Tuple
+for kind in int, str, float, bool:
+    List[kind], List[List[kind]], Optional[kind], Tuple[kind, kind]
+def f(a):
+    for x in a:
+        if x: return [x + 1, "a"]
+f([1])"""
 
 
 class Template:
