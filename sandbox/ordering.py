@@ -1,8 +1,8 @@
 """Spreading a stream of jobs over workers, in batches, and yielding the results in order."""
 
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
+from dataclasses import dataclass
 from queue import SimpleQueue
 
 from sandbox.model import Result
@@ -10,7 +10,7 @@ from sandbox.protocol import Request
 
 _BATCH_S = 0.01
 _BATCH_JOBS = 64
-_BATCH_BYTES = 1 << 20
+_BATCH_BYTES = 1 << 19
 # While one job is slow, the other workers go on until this many results are waiting behind it.
 _AHEAD_JOBS_PER_WORKER = 2048
 _AHEAD_BYTES = 1 << 25
@@ -18,46 +18,62 @@ _AHEAD_BYTES = 1 << 25
 Step = Request | Result  # A job that is refused unsent is already its result.
 
 
+@dataclass(eq=False, slots=True)
+class _Batch:
+    steps: list[Step]
+    outcome: Future[list[Result]] | None = None
+    """Set once it has finished."""
+    reply_bytes: int = 0
+
+
 def in_order(
     steps: Iterator[Step], submit: Callable[[list[Step]], Future[list[Result]]], workers: int
 ) -> Generator[Result, None, None]:
-    pending: deque[Future[list[Result]]] = deque()
+    """A batch may come back unfinished. The rest of its steps then go one at a time."""
+    pending: list[_Batch] = []
+    unsent: list[_Batch] = []
+    running: dict[Future[list[Result]], _Batch] = {}
     finished: SimpleQueue[Future[list[Result]]] = SimpleQueue()
-    waiting: dict[Future[list[Result]], int] = {}  # Finished batches, with their bytes.
     failure: Exception | None = None
     more, size = True, 1
-    sent = yielded = waiting_bytes = 0
+    read = yielded = waiting_bytes = 0
     while more or pending:
-        if pending and pending[0] in waiting:
-            waiting_bytes -= waiting.pop(pending[0])
-            results = pending.popleft().result()
-            yielded += len(results)
-            yield from results
-        elif (
-            more
-            and finished.empty()
-            and len(pending) - len(waiting) < 2 * workers
-            and sent - yielded < _AHEAD_JOBS_PER_WORKER * workers
-            and waiting_bytes < _AHEAD_BYTES
-        ):
-            batch: list[Step] = []
+        has_room = finished.empty() and len(running) < 2 * workers and waiting_bytes < _AHEAD_BYTES
+        if pending and (outcome := pending[0].outcome):
+            waiting_bytes -= pending.pop(0).reply_bytes
+            yielded += len(outcome.result())
+            yield from outcome.result()
+        elif unsent and (has_room or pending[0] in unsent):
+            batch = pending[0] if pending[0] in unsent else unsent[0]
+            unsent.remove(batch)
+            running[future := submit(batch.steps)] = batch
+            future.add_done_callback(finished.put)
+        elif more and has_room and read - yielded < _AHEAD_JOBS_PER_WORKER * workers:
+            batch = _Batch([])
             try:
-                more = _fill(batch, steps, size)
+                more = _fill(batch.steps, steps, size)
             except Exception as error:  # Raised in its place, after the results before it.
                 failure, more = error, False
-            if batch:
-                sent += len(batch)
-                pending.append(submit(batch))
-                pending[-1].add_done_callback(finished.put)
+            if batch.steps:
+                read += len(batch.steps)
+                pending.append(batch)
+                unsent.append(batch)
         else:
-            future = finished.get()
-            results = [] if future.exception() else future.result()
-            waiting[future] = sum(result.reply_bytes for result in results)
-            waiting_bytes += waiting[future]
-            load = max(sum(r.cpu_s for r in results) / _BATCH_S, waiting[future] / _BATCH_BYTES)
+            batch = running.pop(future := finished.get())
+            batch.outcome = future
+            if future.exception():
+                continue
+            results = future.result()
+            batch.reply_bytes = sum(result.reply_bytes for result in results)
+            waiting_bytes += batch.reply_bytes
+            if rest := [_Batch([step]) for step in batch.steps[len(results) :]]:
+                after = pending.index(batch) + 1
+                pending[after:after] = rest
+                unsent += rest
+            load = max(sum(r.cpu_s for r in results) / _BATCH_S, batch.reply_bytes / _BATCH_BYTES)
             # Batches grow slowly, so that a short list still spreads over the workers.
             fitting = int(len(results) / (load + 1e-9))
-            size = max(1, min(fitting, _BATCH_JOBS, sent // (8 * workers)))
+            size = max(1, min(fitting, _BATCH_JOBS, read // (8 * workers)))
     if failure:
         raise failure
 

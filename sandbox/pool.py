@@ -14,7 +14,7 @@ from sandbox import seccomp, values
 from sandbox.link import Abandoned
 from sandbox.model import Error, Job, Limits, Result, SandboxError
 from sandbox.protocol import Request, Setup
-from sandbox.worker import Worker
+from sandbox.worker import Worker, is_heavy
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
@@ -196,8 +196,9 @@ class Sandbox:
             return self._threads.submit(self._run_batch, batch, abandon.is_set)
 
     def _run_batch(self, batch: list[_Step], abandoned: Callable[[], bool]) -> list[Result]:
+        """The results of at least the first step."""
         results: list[Result] = []
-        while len(results) < len(batch):
+        while len(results) < len(batch) and not (results and is_heavy(results[-1])):
             first = batch[len(results)]
             if isinstance(first, Result):
                 results.append(first)

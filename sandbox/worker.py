@@ -21,6 +21,8 @@ _LASTING = 0  # The slot of the compiler, or of the process that is reused.
 _ATTEMPTS = 20
 _CODE_BYTES = 1 << 26
 _LIBRARY_BYTES = 1 << 25
+_HEAVY_S = 0.1
+_HEAVY_BYTES = 1 << 19
 
 
 class Worker:
@@ -53,6 +55,8 @@ class Worker:
             ready = request._replace(code=code.value, library_code=libraries, spent_s=code.cpu_s)
             self._turn = 3 - self._turn
             results += self._exchange(self._turn, [ready])
+            if is_heavy(results[-1]):
+                break
         return results
 
     def _library(self, source: str, request: Request) -> bytes:
@@ -95,6 +99,9 @@ class Worker:
                     return results
                 if step == 0 and result.status != "ok":
                     break
+            if is_heavy(result) and len(results) < len(requests):
+                self.launcher.reap(slot)
+                return results
         if slot != _LASTING or first.inputs or not link.drained:
             with suppress(NotStarted):
                 self.launcher.replace(slot, first.memory_bytes)
@@ -109,6 +116,11 @@ class Worker:
         if -code == signal.SIGSEGV:
             how += ", as happens when recursion overflows the stack"
         return Result("crashed", error=Error("Crash", f"the worker ended with {how}"))
+
+
+def is_heavy(result: Result) -> bool:
+    """Such a job ends its batch. More like it would fill memory, or leave other workers idle."""
+    return result.cpu_s > _HEAVY_S or result.reply_bytes > _HEAVY_BYTES
 
 
 def _to_compile(request: Request) -> Request:

@@ -3,7 +3,9 @@ import gc
 import itertools
 import os
 import signal
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -50,6 +52,16 @@ def test_large_results_do_not_pile_up_behind_a_slow_job(box):
     assert next(results).status == "timeout"
     results.close()
     assert next(taken) < 12
+
+
+def test_large_results_do_not_pile_up_in_batches_sized_for_small_ones(reused):
+    lengths = [*range(1100), *range(2**20, 2**20 + 150), 5]
+    tracemalloc.start()
+    try:
+        assert [len(r.value) for r in reused.map(f"'x' * {n}" for n in lengths)] == lengths
+        assert tracemalloc.get_traced_memory()[1] < 50 * 2**20
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_bad_job_raises_in_its_place(box):
@@ -147,7 +159,8 @@ def test_processes_killed_from_outside_are_replaced(processes, isolation):
             box.run("1")
             killed = find(box)
             for pid in killed:
-                os.kill(pid, signal.SIGKILL)
+                with suppress(ProcessLookupError):  # The last job's was still exiting.
+                    os.kill(pid, signal.SIGKILL)
             if find == processes.templates:
                 killed += processes.forks(box)
             processes.until(lambda killed=killed: not processes.running(killed))
