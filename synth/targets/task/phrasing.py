@@ -5,22 +5,34 @@ It is the rephrased source that the sandbox checks, so a slip here could not pas
 
 import ast
 
-from synth.grammar import Frame, Language, syntax
+from synth.grammar import Frame, Language, checks, syntax
 from synth.grammar.tidy import Steps
 
 _WALKS = {"range(n)": "a", "range(n - 1, -1, -1)": "reversed(a)"}
 
 
 def phrase(language: Language, steps: Steps) -> str:
-    steps = _reparsed(_from_zero(_reparsed(steps), language.frame))
+    frame, steps = language.frame, _reparsed(steps)
+    zeros = {name for name, start in frame.variables.items() if start == "0"}
+    idle = zeros - checks.bound_names(steps)
+    steps = syntax.substitute(steps, dict.fromkeys(idle, ast.Constant(0)))
+    steps = _reparsed(_from_zero(syntax.rewrite(steps, _as_extend), zeros))
     if not {"n", "a"} & syntax.names(steps, ast.Store):
         steps = _reparsed(_over_elements(steps, steps))
-    return language.source(_with_plain_answer(steps, language.frame))
+    return language.source(_with_plain_answer(steps, frame))
 
 
 def _reparsed(steps: Steps) -> Steps:
     """So that each name is marked as read or assigned."""
     return ast.parse(syntax.unparse(steps)).body
+
+
+def _as_extend(node: ast.AST) -> syntax.Replacement:
+    match node:
+        case ast.For(ast.Name("element"), ast.Name("a" | "b" | "c" as name), [step], []):
+            if ast.unparse(step) == "out.append(element)":
+                return ast.parse(f"out.extend({name})").body
+    return None
 
 
 def _over_elements(steps: Steps, whole: Steps) -> Steps:
@@ -53,13 +65,13 @@ def _as_walk(node: ast.AST) -> tuple[str, str, str] | None:
     return None
 
 
-def _from_zero(steps: Steps, frame: Frame) -> Steps:
+def _from_zero(steps: Steps, zeros: set[str]) -> Steps:
     """The first `r += X` of a variable that starts at 0 becomes `r = X`."""
     plain = list(steps)
     for at, step in enumerate(steps):
         match step:
             case ast.AugAssign(ast.Name(name) as variable, ast.Add() | ast.Sub() as sign, value):
-                if frame.variables.get(name) == "0" and name not in syntax.names(steps[:at]):
+                if name in zeros - syntax.names(steps[:at]):
                     signed = ast.UnaryOp(ast.USub(), value) if type(sign) is ast.Sub else value
                     plain[at] = ast.Assign([variable], signed)
     return plain

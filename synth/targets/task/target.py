@@ -25,7 +25,7 @@ from synth.targets.task.trial import difficulty
 
 BIT_COST = 1e-5
 """Off the score, for each bit that describes a program: of two right ones, the simpler wins."""
-PLAIN_BITS, ROUNDS_PER_BIT = 20, 8
+PLAIN_BITS, ROUNDS_PER_BIT, LEAST_GRACE_ROUNDS = 20, 8, 10
 LISTED_FAILURES, SHOWN_FAILURES = 100, 8
 
 
@@ -110,12 +110,13 @@ class TaskTarget:
 
         held_out = len(pool.held_out) + len(pool.fresh)
         total, bits = len(pool.teaching) + held_out, description_bits(table[None], self.space)[0]
+        is_slow = bool(self._programs.evaluator.slow)  # A round in the sandbox takes seconds.
         return Finding(
             table,
             source,
             "passed",
             _passed(total, held_out, pool.spent),
-            grace_rounds=min(_grace_rounds(bits), 20 * (turn.number + 1)),
+            grace_rounds=1 if is_slow else _grace_rounds(bits),
             score=1 - BIT_COST * bits,
             facts=self._facts(total, held_out, []),
         )
@@ -204,7 +205,7 @@ class TaskTarget:
 
 def _grace_rounds(bits: float) -> int:
     """A long program may be right by luck, so the longer it is, the longer we seek a simpler."""
-    return max(0, round(ROUNDS_PER_BIT * (bits - PLAIN_BITS)))
+    return max(LEAST_GRACE_ROUNDS, round(ROUNDS_PER_BIT * (bits - PLAIN_BITS)))
 
 
 def _passed(total: int, held_out: int, spent: int) -> str:

@@ -84,6 +84,11 @@ def test_programs_are_compiled_and_mean_the_same_once_phrased(signature, inputs)
             "r -= 1\nfor i in range(n):\n x = a[i]\n if x:\n  return i",
             "for i, x in enumerate(a):\n  if x:\n   return i\n return -1",
         ),
+        (
+            "list -> list",
+            "if n > t:\n for element in a:\n  out.append(element)",
+            "n = len(a)\n out = []\n if n > 0:\n  out.extend(a)\n return out",
+        ),
     ],
 )
 def test_phrasing(signature, steps, plain):

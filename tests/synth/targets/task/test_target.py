@@ -11,6 +11,7 @@ import synth
 from sandbox import Sandbox
 from synth import Action, Cores, Grammar, InputError, Proposal, Task, TaskTarget, Turn
 from synth.targets.task import checking
+from synth.targets.task.target import LEAST_GRACE_ROUNDS
 
 SUM = "each", "add: r, x"
 
@@ -172,13 +173,13 @@ def test_the_search_goes_on_after_a_long_winner_and_takes_a_simpler_one():
             self.tables = [roundabout, roundabout, target.language.table(*SUM)]
 
         def ask(self, rng):
-            return self.tables.pop(0)[None]
+            return (self.tables.pop(0) if self.tables else roundabout)[None]
 
         def tell(self, batch, rng):
             pass
 
     outcome = synth.search(target, learner=Scripted(), evaluations=100)
-    assert (outcome.stopped, outcome.evaluations) == ("solved", 3)
+    assert (outcome.stopped, outcome.evaluations) == ("solved", 3 + LEAST_GRACE_ROUNDS)
     assert "r += x" in outcome.source
     cut_short = synth.search(target, learner=Scripted(), evaluations=2)
     assert (cut_short.stopped, cut_short.found) == ("solved", True)
