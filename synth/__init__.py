@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from synth.runs.start import resume as resume
     from synth.runs.start import search as search
     from synth.survey import survey_grammar as survey_grammar
+    from synth.targets.network import NetworkTarget as NetworkTarget
     from synth.targets.sort import ClassicTarget as ClassicTarget
     from synth.targets.sort import SortTarget as SortTarget
     from synth.targets.task import Task as Task
@@ -59,6 +60,7 @@ _EXPORTS = {
     "files": "read_text",
     "survey": "survey_grammar",
     "grammar": "Action Grammar",
+    "targets.network": "NetworkTarget",
     "targets.sort": "ClassicTarget SortTarget",
     "grading": "evaluate grade",
     "cli.app": "build_app notices results run_app",
