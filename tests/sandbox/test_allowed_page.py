@@ -15,7 +15,9 @@ def names(listed):
 
 
 def render():
-    modules = "\n".join(f"| `{m}` | {names(members)} |" for m, members in allowed.MODULES.items())
+    cells = {module: names(members) for module, members in allowed.MODULES.items()}
+    cells["builtins"] = "Those below that are as in CPython"
+    modules = "\n".join(f"| `{module}` | {cell} |" for module, cell in cells.items())
     withheld = "\n".join(f"| `{name}` | {advice} |" for name, advice in allowed.WITHHELD.items())
     checked = sorted(policy.CHECKED_ATTRIBUTES - allowed.SPECIAL_GUARDED)
     return f"""\
