@@ -19,8 +19,8 @@ FILE_LIMIT_MB = 16
 TITLE_ROWS = 50
 
 _INPUT = re.compile(r"(?<![a-z])(inputs?|in|args?|arguments?)(?![a-z])")
-_OUTPUT = re.compile(r"(?<![a-z])(outputs?|out|expected|result)(?![a-z])")
-_ROW_NUMBER = re.compile(r"(.*[\W_])?(id|#|no\.?|index|row|case|example)|unnamed: \d+|")
+_OUTPUT = re.compile(r"(?<![a-z])(outputs?|out|expected|result|answer)(?![a-z])")
+_ROW_NUMBER = re.compile(r"(.*[\W_])?(id|#|no\.?|row|case|example)|unnamed: \d+|")
 # Not "1.000", which is a thousand in half of the world.
 _INTEGER = re.compile(r"([-+]?\d{1,2000})(\.00?)?")
 _SCIENTIFIC = re.compile(r"[-+]?\d(\.\d+)?[eE]\+?\d{1,2}")
@@ -51,9 +51,12 @@ def read_examples(path: Path) -> list[Example]:
 
 
 class _Columns:
-    """Which of a header's names, or of an object's keys, are the inputs and the output."""
+    """Which of a header's names, or of an object's keys, are the inputs and the output.
 
-    def __init__(self, names: Sequence[str]) -> None:
+    Names that are `ordered` need not say that they are inputs, if none does.
+    """
+
+    def __init__(self, names: Sequence[str], *, ordered: bool = False) -> None:
         self._names = names = [name.strip().lower() for name in names]
         self.outputs = [at for at, name in enumerate(names) if _OUTPUT.search(name)]
         self.inputs = [
@@ -61,6 +64,9 @@ class _Columns:
         ]
         if all(re.search(r"\d", names[at]) for at in self.inputs):
             self.inputs.sort(key=lambda at: float(re.findall(r"\d+", names[at])[-1]))
+        if ordered and not self.inputs:
+            others = (at for at, name in enumerate(names) if not _ROW_NUMBER.fullmatch(name))
+            self.inputs = [at for at in others if at not in self.outputs]
 
     def record(self, values: Sequence[Any], place: str) -> _Record:
         if len(self.outputs) > 1:
@@ -150,7 +156,7 @@ def _are_argument_lists(lists: list[list[Any]]) -> bool:
 
 def _from_csv(text: str) -> Iterator[_Record]:
     delimiter, header_line, header = _find_header(text)
-    columns = _Columns(header)
+    columns = _Columns(header, ordered=True)
     for line, cells in _rows(text, delimiter):
         if line <= header_line or not any(cells) or cells == header or _is_comment(cells):
             continue
@@ -179,12 +185,12 @@ def _find_header(text: str) -> tuple[str, int, list[str]]:
     found = []
     for delimiter in ",;\t|":
         for line, cells in islice(_rows(text, delimiter), TITLE_ROWS):
-            if (columns := _Columns(cells)).inputs and columns.outputs:
+            if (columns := _Columns(cells, ordered=True)).inputs and columns.outputs:
                 found.append((line, len(cells), delimiter, cells))
             elif sum(not isinstance(_cell(cell), str) for cell in cells) > 1:
                 break
     if not found:
-        raise InputError("no header names input and output columns, as `input1,input2,output` does")
+        raise InputError("it needs a header that calls one column `output`, as `a,k,output` does")
     line, _, delimiter, header = max(found)
     return delimiter, line, header
 

@@ -52,10 +52,10 @@ class Task:
         self.properties = (properties,) if callable(properties) else tuple(properties)
         if (reference is not None) + bool(self.properties) + (examples is not None) != 1:
             raise InputError("a Task takes exactly one of reference, properties and examples")
+        if not all(map(callable, self.properties if reference is None else [reference])):
+            raise InputError("a reference or a property is a function; give pairs as examples=")
         if (strategy is None) != (examples is not None):
             raise InputError("a reference or properties need a strategy, and examples take none")
-        if not all(map(callable, self.properties if reference is None else [reference])):
-            raise InputError("a Task's reference or properties must be functions")
         if (returns in _RETURNS) != bool(self.properties):
             raise InputError("properties, and only they, need returns=int, bool or list")
         self._returns = _RETURNS[returns] if returns else None

@@ -21,6 +21,7 @@ def read(name, text):
         ("a.csv", "input1,input2,output\n[1, \u22122], +3 ,[4]\n\n# none\n[ ],0.0,[],,\n"),
         ("a.csv", "Inputs, outputs\n\nid,expected,in2,in1,note\n1,[4],3,[1 -2],ü\n2,[],0,[]\n"),
         ("a.txt", "input\tinput\toutput\n[1,-2]\t3\t[4]\ninput\tinput\toutput\n[]\t0\t[]\n"),
+        ("a.csv", "Results, so far\nid,list,index,answer\n1,[1 -2],3,[4]\n2,[],0,[]\n"),
         ("a.json", '[{"input": [[1,-2],3], "output": [4]},\n{"input": [[],0], "output": []}]'),
         ("a.json", '{"input": [[1,-2],3], "output": [4]}\n\n{"Output": [], "Input": [[],0.0]}'),
         (
@@ -81,7 +82,7 @@ def test_large_integers_keep_every_digit():
         ("a.csv", "in,out\n[[1] [2]],2\n", "line 2: an input holds"),
         ("a.csv", "in,k,out\n1,2,3\n", "is 'k' an input"),
         ("a.csv", "in,out1,out2\n1,2,3\n", "one output, but there are 'out1' and 'out2'"),
-        ("a.csv", "1,2\n3,4\n", "no header names input and output"),
+        ("a.csv", "1,2\n3,4\n", "needs a header that calls one column `output`"),
         ("a.csv", "in,out\n", "there are no examples"),
         ("a.json", "[]", "there are no examples"),
         ("a.json", '[{"input": "ab", "output": 1}]', "example 1: an input is 'ab', of type str"),

@@ -60,7 +60,7 @@ def test_a_broken_property_is_not_taken_for_a_failed_one(check, message):
     [
         ({}, "exactly one of"),
         ({"reference": sum}, "need a strategy"),
-        ({"reference": 3, "strategy": LISTS}, "must be functions"),
+        ({"reference": [(1, 2)]}, "give pairs as examples="),
         ({"reference": sum, "strategy": [1]}, "must be a Hypothesis strategy"),
         ({"properties": [min], "strategy": LISTS}, "need returns="),
         ({"examples": [1]}, "example 1 is not a pair"),

@@ -1,0 +1,46 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from synth import Space
+from synth.learners.variation import description_bits, mutate
+
+CHOICES = np.array([[1, 1], [3, 1], [2, 7], [2, 7], [1, 1]], np.int32)
+STEPS = Space(6, CHOICES, blocks=(1, 4))
+
+
+@pytest.mark.parametrize(
+    "space",
+    [
+        STEPS,
+        replace(STEPS, ranked=True),
+        replace(STEPS, rows=1),
+        Space(5, CHOICES, sequence=False),
+        Space(4, CHOICES[:, :0], blocks=(1,)),
+    ],
+)
+def test_children_stay_in_the_space_and_parents_are_untouched(space):
+    rng = np.random.default_rng(0)
+    parents = space.sample(5000, rng)
+    before, children = parents.copy(), mutate(parents, space, rng, edits=3)
+    assert np.array_equal(parents, before)
+    assert children.min() >= 0
+    assert (children[..., 1:] < space.choices[children[..., 0]]).all()
+    assert (children != parents).any(axis=(1, 2)).mean() > 0.6
+
+
+def test_one_edit_can_wrap_unwrap_or_copy_a_block():
+    parent = np.zeros((6, 3), np.int32)
+    parent[:4, 0] = 4, 2, 0, 3
+    children = mutate(parent[None].repeat(20_000, axis=0), STEPS, np.random.default_rng(0), edits=1)
+    shapes = set(map(tuple, children[..., 0].tolist()))
+    assert {(4, 1, 2, 0, 0, 3), (2, 3, 0, 0, 0, 0), (4, 2, 0, 3, 4, 2)} <= shapes
+
+
+@pytest.mark.parametrize("ranked", [False, True])
+def test_bits_are_the_odds_with_which_a_step_is_drawn(ranked):
+    space = Space(1, CHOICES, ranked=ranked)
+    drawn = mutate(np.zeros((100_000, 1, 3), np.int32), space, np.random.default_rng(0), edits=1)
+    steps, counts = np.unique(drawn[drawn[:, 0, 0] > 0], axis=0, return_counts=True)
+    assert counts / len(drawn) == pytest.approx(2 ** -description_bits(steps, space), rel=0.2)
