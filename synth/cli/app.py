@@ -1,13 +1,15 @@
 """What the `synth` and `robby` commands share: their consoles, and how they end."""
 
+import atexit
+import gc
 import io
 import re
 import sys
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnknownCommandError
 from rich.console import Console
 
-from synth.errors import InputError
+from synth.errors import InputError, unknown
 
 # Markup is off so that users' text stays text. Style with `rich.text.Text` instead.
 results = Console(markup=False, highlight=False, emoji=False)
@@ -41,15 +43,34 @@ def build_app(name: str, summary: str, package: str, commands: dict[str, str]) -
 def run_app(app: App, arguments: list[str] | None) -> int:
     """Run the command, which returns its exit status, and turn bad input into status 2."""
     invocation[:] = [app.name[0], *(sys.argv[1:] if arguments is None else arguments)]
+    if arguments is None:
+        _collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return app(arguments, exit_on_error=False, print_error=False) or 0
     except (CycloptsError, InputError) as error:
-        print(printable(f"{app.name[0]}: {error}"), file=sys.stderr)
+        print(printable(f"{app.name[0]}: {_complaint(app, error)}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def _collect_seldom() -> None:
+    """Numba and torch make many lasting objects, which the collector would walk again and again."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
+def _complaint(app: App, error: Exception) -> str:
+    if isinstance(error, UnknownCommandError) and error.unused_tokens:
+        commands = [name for name in app if not name.startswith("-")]
+        return str(unknown("command", error.unused_tokens[0], commands))
+    if isinstance(error, MissingArgumentError) and error.app and error.argument:
+        for argument in error.app.assemble_argument_collection(parse_docstring=True):
+            if argument.name == error.argument.name and (purpose := argument.parameter.help):
+                return f"{error}\n  {argument.name}: {' '.join(purpose.split())}"
+    return str(error)
 
 
 def _version() -> str:
