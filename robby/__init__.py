@@ -31,8 +31,13 @@ _MODULE_OF = {
     "render": "rules",
 }
 
+
+def __dir__() -> list[str]:
+    return sorted(_MODULE_OF)
+
+
 if not TYPE_CHECKING:
-    __all__ = list(_MODULE_OF)
+    __all__ = __dir__()
 
     def __getattr__(name: str) -> object:
         if name not in _MODULE_OF:

@@ -3,7 +3,7 @@
 import time
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 import numpy as np
@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from robby.alphabet import STANDARD_SCRIPTS, Alphabet
 from robby.machine import MAX_MEMORY
-from robby.simulator import Simulator
 from robby.world import CELLS, SENSES, SITUATIONS, World
 from synth import Cores, InputError, Table, unknown
+
+if TYPE_CHECKING:
+    from robby.simulator import Simulator
 
 WORLDS_AT_ONCE = 2**18
 MAX_WORLDS = 10**10
@@ -68,7 +70,9 @@ class Policy:
         """The same policy, with some of its `World`'s fields changed."""
         return replace(self, world=replace(self.world, **changes))
 
-    def simulator(self) -> Simulator:
+    def simulator(self) -> "Simulator":
+        from robby.simulator import Simulator  # Reading and converting need not wait for Numba.
+
         return Simulator(self.world, self.alphabet, self.memory)
 
     def score(self, *, worlds: int = 1_000_000, seed: int = 0, workers: int | None = None) -> Score:

@@ -1,6 +1,7 @@
 import time
 from collections import deque
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.live import Live
 from rich.text import Text
@@ -8,6 +9,9 @@ from rich.text import Text
 import robby
 from robby.cli.options import EncodingName, PolicyName, WorldOptions
 from synth import InputError, notices, results, write_output
+
+if TYPE_CHECKING:
+    from robby.episode import Frame
 
 
 def command(
@@ -45,10 +49,24 @@ def command(
         return 0
     with Live(console=results, auto_refresh=False) as live:
         for frame in frames:
-            board = Text(str(frame).removesuffix(frame.caption), no_wrap=True, overflow="crop")
+            board = Text(_in_view(frame), no_wrap=True, overflow="crop")
             for symbols, style in {"o": "yellow", r"\.": "dim", "[R@]": "bold reverse"}.items():
                 board.highlight_regex(symbols, style)
             state = f"  memory {frame.memory}" * (loaded.memory > 1)
             live.update(board + f"{frame.caption}{state}  {frame.action}", refresh=True)
             time.sleep(1 / fps)
     return 0
+
+
+def _in_view(frame: "Frame") -> str:
+    """As much of the board around Robby as the terminal holds, above the caption."""
+
+    def around(place: int, room: int, size: int) -> slice:
+        first = max(0, min(place - room // 2, size - room))
+        return slice(first, first + room)
+
+    height, width = frame.cans.shape
+    rows = around(frame.row, results.height - 1, height)
+    columns = around(frame.column, results.width // 2, width)
+    lines = str(frame).splitlines()[:height]
+    return "".join(" ".join(line.split()[columns]) + "\n" for line in lines[rows])

@@ -34,6 +34,21 @@ def test_help_does_not_load_numba():
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
+def test_converting_does_not_load_numba():
+    code = "import robby, sys; robby.render(robby.load_policy('G')); print('numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+@pytest.mark.parametrize("start", ["corner", "south-west", "random"])
+def test_watch_follows_robby_in_a_world_larger_than_the_terminal(robby_cli, monkeypatch, start):
+    terminal = Console(force_terminal=True, color_system=None, width=60, height=12)
+    monkeypatch.setattr("robby.cli.watch.results", terminal)
+    world = "--width", 200, "--height", 200, "--start", start, "--steps", 1
+    _, shown, _ = robby_cli("watch", "G", "--fps", 1000, *world)
+    assert "step 1 " in shown
+    assert "R" in shown or "@" in shown
+
+
 def test_score(robby_cli):
     status, out, _ = robby_cli("score", "G", "--start", "corner", "--worlds", 20_000, "--json")
     result = json.loads(out)
