@@ -11,6 +11,7 @@ from synth.targets.network.network import Network, Pair
 MOST_COMPARATORS = 2000
 
 _COMMENT = re.compile(r"(?:#|//).*|/\*(?s:.*?)(?:\*/|\Z)")
+_ERROR_CELL = re.compile(r"#N/A|#(?:DIV/0|NULL|NUM|REF|VALUE)!|#NAME\?")
 _JSON_KEY = re.compile(r'"(?:comparators|nw)"\s*:')
 _SUBSCRIPT = re.compile(r"\b[^\W\d]\w*\[\s*(\d+)\s*\]")
 _PAIR = re.compile(r"[(\[{]\s*(\d+)(?:\s*[,;:]\s*|\s+)(\d+)\s*(?:,\s*)?[)\]}]")
@@ -65,6 +66,9 @@ def _read_json(text: str) -> _Saved:
 
 
 def _read_pairs(text: str) -> list[Pair]:
+    if cell := _ERROR_CELL.search(text):  # It would pass for a comment, and lose a comparator.
+        number = text.count("\n", 0, cell.start()) + 1
+        raise InputError(f"line {number} holds a spreadsheet's error, {cell[0]}")
     text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     text = _SUBSCRIPT.sub(r"\1", re.sub(r"(?<=\d)\.0+\b", "", text))
     # A pair that was wrapped over lines comes together on its first.

@@ -75,3 +75,9 @@ def test_keeps_the_direction_of_a_comparator():
 def test_names_what_is_wrong(text, cause):
     with pytest.raises(InputError, match=cause):
         read_network(text)
+
+
+@pytest.mark.parametrize("row", ["#N/A,2", "1,#DIV/0!", "#REF!,#REF!"])
+def test_a_spreadsheets_error_is_no_comment(row):
+    with pytest.raises(InputError, match="line 3 holds a spreadsheet's error"):
+        read_network(f"low,high\n0,1\n{row}\n0,1\n")
