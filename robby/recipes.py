@@ -6,7 +6,7 @@ from synth import Genetic
 
 CLASSIC_WORLDS = 100
 CLASSIC_EVALUATIONS = 200 * 400
-BEST_EVALUATIONS = 1_200_000
+BEST_EVALUATIONS = 1_220_000
 
 BLIND_TRAITS = 6
 """Memory, Robby's own cell and the four walls: all but the cans beside him."""
@@ -46,6 +46,7 @@ def best(memory: int) -> Genetic:
         islands=32,
         migrate_every=0,
         cull_every=400,
+        sprint=400,
         coarse_traits=BLIND_TRAITS if memory > 2 else 0,
         patience=0,
     )

@@ -60,6 +60,8 @@ class Genetic:
 
     After a stage the worse half goes, and the rest are scored with that much more effort. The
     winner has a stage to itself, and then new islands begin a knockout twice as long."""
+    sprint: Count = 0
+    """Generations for one island alone before the first knockout, to serve a short budget."""
     coarse_traits: Count = 0
     """If set, a knockout opens with a stage in which rows that share this many of their first
     traits move as one. The better half of the islands go on from there; the rest start afresh."""
@@ -87,6 +89,14 @@ class Genetic:
         )
         self._generation, self._stage_length, self._stage_end = 0, self.cull_every, self.cull_every
         self._begin(rng)
+        if self._sprinting:
+            self._view, self._stage_end = self._fine, self.sprint
+            self._tables = self._founders(1, rng)
+            self._forget_scores()
+
+    @property
+    def _sprinting(self) -> bool:
+        return self.islands > 1 and self._generation < self.sprint
 
     def _begin(self, rng: np.random.Generator) -> None:
         self._view = self._coarse
@@ -101,7 +111,8 @@ class Genetic:
     def ask(self, rng: np.random.Generator) -> Proposal:
         floors = self._floors.repeat(self.population) if np.isfinite(self._floors).any() else None
         tables = self._view.expand(self._tables.reshape(-1, *self._view.space.shape))
-        return Proposal(tables, floors, self.improve, effort=self.islands // len(self._tables))
+        effort = 1 if self._sprinting else self.islands // len(self._tables)
+        return Proposal(tables, floors, self.improve, effort=effort)
 
     def tell(self, batch: Batch, rng: np.random.Generator) -> None:
         scores = batch.scores.reshape(-1, self.population)
@@ -203,7 +214,9 @@ class Genetic:
     def _end_stage(self, rng: np.random.Generator) -> None:
         islands = len(self._tables)
         winners = self._tables[np.argsort(-self._form, stable=True)[: (islands + 1) // 2]]
-        if self._view is not self._fine:
+        if self._generation == self.sprint and self.islands > 1:
+            self._begin(rng)
+        elif self._view is not self._fine:
             winners, self._view = self._view.expand(winners), self._fine
             self._tables = np.concatenate([winners, self._founders(islands // 2, rng)])
         elif islands > 1:

@@ -28,7 +28,8 @@ class Policy:
     hidden: Annotated[int, Meta(ge=1, le=4096)] = 48
     """The size of the network's memory."""
     patience: Annotated[int, Meta(ge=1)] = 60
-    """Rounds without a better program, after which it starts again from nothing."""
+    """Rounds without a better program, after which it starts again from nothing. Each
+    new start is given that many more."""
     device: str = "cpu"
 
     def start(self, space: Space, rng: np.random.Generator) -> None:
@@ -36,7 +37,7 @@ class Policy:
         self._network = torch_support.build(lambda: _Writer(space, self.hidden), self.device, rng)
         self._optimizer = torch.optim.Adam(self._network.parameters(), self.learning_rate)
         self._best = np.zeros((0, *space.shape), np.int32)
-        self._record, self._stalled = -np.inf, 0
+        self._record, self._stalled, self._patience = -np.inf, 0, self.patience
 
     def ask(self, rng: np.random.Generator) -> Tables:
         draws = rng.random((self.batch, *self._space.shape), np.float32)
@@ -54,8 +55,10 @@ class Policy:
         top = float(batch.scores.max())
         improved = batch.stale or top > self._record
         self._record, self._stalled = (top, 0) if improved else (self._record, self._stalled + 1)
-        if self._stalled > self.patience:
+        if self._stalled > self._patience:
+            longer = self._patience + self.patience
             self.start(self._space, rng)
+            self._patience = longer
             return
 
         with torch_support.one_thread():
@@ -66,12 +69,15 @@ class Policy:
             self._optimizer.step()
 
     def snapshot(self) -> State:
-        own = {"best": self._best, "progress": np.array([self._record, self._stalled])}
+        own = {
+            "best": self._best,
+            "progress": np.array([self._record, self._stalled, self._patience]),
+        }
         return own | torch_support.snapshot(self._network, self._optimizer)
 
     def restore(self, state: State) -> None:
         self._best = state["best"]
-        self._record, self._stalled = float(state["progress"][0]), int(state["progress"][1])
+        self._record, self._stalled, self._patience = state["progress"].tolist()
         torch_support.restore(self._network, self._optimizer, state)
 
 

@@ -32,6 +32,10 @@ def test_a_short_search_beats_the_hand_written_policies():
     assert outcome.as_json()["score"] > 460
 
 
+def test_a_sixtieth_of_the_default_budget_beats_mitchells_m():
+    assert synth.search(RobbyTarget(), evaluations=20_000).best.facts["score"] > 350
+
+
 def test_the_torch_learner_trains_robby():
     target = RobbyTarget(World(width=3, height=1, steps=8, start="corner"))
     assert synth.search(target, learner="policy", evaluations=20_000).stopped == "solved"

@@ -65,7 +65,9 @@ class SortTarget:
 
         self.user_code = minimize if callable(minimize) else None
         self.objectives = ("length", self._objective.name) if self._objective else ()
-        self.default_learner = "anneal" if minimize else "policy"
+        # The shipped grammars hold short sorts. Longer ones take more tries than `policy` can make.
+        short = minimize is None and self.programs.language.grammar.is_builtin
+        self.default_learner = "policy" if short else "anneal"
         self.default_seconds = 30.0 if minimize else 120.0
         self.tuned = {"anneal": {"temperature": 0.05}}
 

@@ -67,7 +67,7 @@ def test_tidying_leaves_what_a_person_would_write(make, turn):
         "end",
         "up_to: j, i + k",
         "if: k, j",
-        "swap: k, j",
+        "swap: i + k, j",
     )
     assert finish(make(), messy, turn).source == (
         "def sort(a):\n"
