@@ -98,7 +98,7 @@ def _outcome(x: int, y: int) -> int:
 
 @inline
 def _power(x: int, y: int) -> int:
-    if y < 0 or abs(float(x)) ** float(y) >= LIMIT:  # Python's answer to y < 0 is a float
+    if y < 0 or abs(float(x)) ** float(y) > 2.0 * LIMIT:  # Python's answer to y < 0 is a float
         return LIMIT
     value = 1
     for _ in range(y if y < 64 else 64 + y % 2):  # only -1, 0 and 1 have larger powers

@@ -59,9 +59,10 @@ def test_builtin_grammars(box, name):
     @given(st.integers(0, 2**32), st.lists(st.lists(numbers, max_size=7), min_size=1, max_size=4))
     def check(seed, lists):
         tables = evaluator.language.space.sample(25, np.random.default_rng(seed))
-        cases = Cases(
-            SORT, [(values,) for values in [*lists, [3, 1, 2, 0]]], steps=120, give_up=seed % 2 == 1
-        )
+        # The machine cannot give up over a case that it declines to run.
+        give_up = seed % 2 == 1 and all(abs(value) < 2**61 for values in lists for value in values)
+        arguments = [(values,) for values in [*lists, [3, 1, 2, 0]]]
+        cases = Cases(SORT, arguments, steps=120, give_up=give_up)
         statuses.update(compare(evaluator, tables, cases).flat)
 
     check()
