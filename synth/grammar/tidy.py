@@ -92,6 +92,9 @@ def _simpler(node: ast.AST) -> Iterator[ast.AST | Steps]:
     match node:
         case ast.If(_, body, orelse):
             yield from (body, orelse)
+        case ast.For(variable, ast.Call(ast.Name("range"), [stop]), [ast.Pass()], []):
+            last = ast.Assign([variable], ast.BinOp(stop, ast.Sub(), ast.Constant(1)))
+            yield ast.If(ast.Compare(stop, [ast.Gt()], [ast.Constant(0)]), [last], [])
         case ast.While(test, body, []):
             yield from (body, ast.If(test, body, []))
         case ast.BoolOp(joiner, operands):
@@ -114,6 +117,10 @@ def _plainer(node: ast.AST) -> Iterator[ast.AST | Steps]:
             yield ast.Compare(left, [ast.GtE()], [right])
         case ast.Compare(ast.Constant(0) as zero, [ast.LtE()], [right]):
             yield ast.Compare(right, [ast.GtE()], [zero])
+        case ast.Compare(ast.BinOp(left, ast.Sub(), right), [ast.Gt()], [ast.Constant(0)]):
+            yield ast.Compare(left, [ast.Gt()], [right])
+        case ast.BinOp(ast.BinOp(left, ast.Sub(), ast.Constant(1)), ast.Sub(), ast.Constant(1)):
+            yield ast.BinOp(left, ast.Sub(), ast.Constant(2))
         case ast.Compare(left, [ast.GtE()], [ast.Constant(1)]):
             yield ast.Compare(left, [ast.Gt()], [ast.Constant(0)])
         case ast.For(ast.Name(name), values, body, orelse):

@@ -91,7 +91,7 @@ class Genetic:
         self._begin(rng)
         if self._sprinting:
             self._view, self._stage_end = self._fine, self.sprint
-            self._tables = self._founders(1, rng)
+            self._tables: Islands = self._founders(1, rng)
             self._forget_scores()
 
     @property
@@ -100,7 +100,7 @@ class Genetic:
 
     def _begin(self, rng: np.random.Generator) -> None:
         self._view = self._coarse
-        self._tables: Islands = self._founders(self.islands, rng)
+        self._tables = self._founders(self.islands, rng)
         self._forget_scores()
 
     def _forget_scores(self) -> None:

@@ -61,6 +61,8 @@ def search(
         python: The `FILE.py:NAME` that the target came from, so that `resume` can check its hash.
         command: The command line to show in the run's report.
     """
+    if isinstance(target, type):
+        raise InputError(f"the target must be an instance: write {target.__name__}(...)")
     with ExitStack() as stack:
         stack.callback(plans.close, target)
         require_members(target, repr(target), "target", "space score render verify")

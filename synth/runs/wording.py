@@ -12,7 +12,8 @@ _ENDINGS = {
 
 
 def ending(outcome: Outcome) -> str:
-    work = f"{outcome.evaluations:,} evaluations in {outcome.seconds:.1f} s"
+    count = f"{outcome.evaluations:,} evaluation{'s' * (outcome.evaluations != 1)}"
+    work = f"{count} in {outcome.seconds:.1f} s"
     return f"{_ENDINGS[outcome.stopped]} {work}. {outcome.remark}".rstrip()
 
 

@@ -37,10 +37,14 @@ def read_sort(spec: str) -> tuple[str, str | None]:
 
 
 def expand(specs: Iterable[str | Path]) -> list[str]:
-    """A folder stands for the Python files in it, at any depth, less hidden ones."""
+    """A folder stands for the Python files in it, at any depth, less hidden ones.
+
+    A run folder stands for its best program.
+    """
     files: list[str] = []
     for spec in map(str, specs):
-        found = sorted(Path(spec).rglob("*.py")) if isdir(spec) else []  # noqa: PTH112
+        pattern = "best.py" if exists(Path(spec, "run.json")) else "*.py"  # noqa: PTH110
+        found = sorted(Path(spec).rglob(pattern)) if isdir(spec) else []  # noqa: PTH112
         visible = [path for path in found if "/." not in f"/{path.relative_to(spec).as_posix()}"]
         files += [str(path) for path in visible if path.name != "__init__.py"] or [spec]
     return files

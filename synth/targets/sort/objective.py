@@ -26,7 +26,7 @@ CLIMB = 1.0
 STRIDE = 2.0
 """The most by which a rung's gain can pass that of the rung below."""
 UNFINISHED = 0.4
-"""The share of its gain that a run keeps if it fails or is cut off, for then its cost is unknown."""
+"""The share of its gain that a run keeps if it fails or is cut off: its cost is then unknown."""
 
 
 class Objective:

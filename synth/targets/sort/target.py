@@ -130,7 +130,7 @@ class SortTarget:
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
         """The full look: tidy the source, verify it in the sandbox, and measure its cost."""
         if finding.verdict == "unverified":
-            return finding
+            return replace(finding, summary=self._shortcoming(finding.table))
         table, trial = finding.table, screen()
         steps = tidy.rename_in_order(
             self.programs.polish(table, trial.cases, trial.sorts_all), "ijk"
@@ -143,6 +143,18 @@ class SortTarget:
         if report.style != "in place and returns it":
             return self._refute(finding, [1, 0], "it does not sort in place and return the list")
         return self._measure(replace(finding, summary=report.summary), seed)
+
+    def _shortcoming(self, table: Table) -> str:
+        trial = screen()
+        runs = self.programs.evaluator.run(table[None], trial.cases)
+        for case in np.flatnonzero(trial.errors(runs)[0])[:1]:
+            values, budget = trial.lists[case], trial.cases.budgets[case]
+            if runs.status[0, case] == OUT_OF_STEPS:
+                return (
+                    f"it takes more than the {budget:,} steps allowed for a list of {len(values)}"
+                )
+            return f"it does not sort {values}"
+        return ""
 
     def _measure(self, finding: Finding, seed: int) -> Finding:
         """Costs on lists that the search never saw."""

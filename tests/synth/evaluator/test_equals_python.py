@@ -80,10 +80,11 @@ comparators = st.sampled_from(["<", "<=", "==", "!=", ">=", ">"])
 expressions = st.recursive(
     atoms,
     lambda inner: forms(
-        *(f"({{e}} {op} {{f}})" for op in ["+", "-", "*", "//", "%", "&", "|", "^", ">>", "and", "or"]),
-        "({e} << {f} % 70)", "({e} ** ({f} % 5))", "(-{e})", "(~{e})", "(+{e})", "(not {e})", "a[{e}]",
-        "a[{e}]", "out[{e}]", "({e} {c} {f})", "({e} {c} {f} {d} {g})", "(a[{e}] {c} a[{f}])",
-        "({e} if {f} else {g})", "abs({e})", "min({e}, {f})", "max({e}, {f}, {g})", "bool({e})", "int({e})",
+        *(f"({{e}} {op} {{f}})" for op in ["+", "-", "*", "//", "%", "&", "|", "^", ">>"]),
+        "({e} and {f})", "({e} or {f})", "({e} << {f} % 70)", "({e} ** ({f} % 5))", "(-{e})",
+        "(~{e})", "(+{e})", "(not {e})", "a[{e}]", "a[{e}]", "out[{e}]", "({e} {c} {f})",
+        "({e} {c} {f} {d} {g})", "(a[{e}] {c} a[{f}])", "({e} if {f} else {g})", "abs({e})",
+        "min({e}, {f})", "max({e}, {f}, {g})", "bool({e})", "int({e})",
         "(0 <= {e} < n and 0 <= {f} < n and a[{e}] {c} a[{f}])", "({e} if out else {f})",
         e=inner, f=inner, g=inner, c=comparators, d=comparators,
     ),
@@ -91,9 +92,9 @@ expressions = st.recursive(
 )  # fmt: skip
 targets = st.sampled_from(["x", "y", "V", "n"]) | forms("a[{e}]", e=expressions)
 simple = forms(
-    "{t} = {e}", "{t} += {e}", "{t} -= {e}", "{t} //= {e}", "{t} = {u} = {e}", "{t}, {u} = {e}, {f}",
+    "{t} = {e}", "{t} += {e}", "{t} -= {e}", "{t} //= {e}", "{t} = {u} = {e}",
     "V, x = x, V", "a[{e}], a[{f}] = a[{f}], a[{e}]", "out.append({e})", "out.insert({e}, {f})",
-    "t = {e}; {t} = t + {f}", "pass",
+    "{t}, {u} = {e}, {f}", "t = {e}; {t} = t + {f}", "pass",
     t=targets, u=targets, e=expressions, f=expressions,
 )  # fmt: skip
 
@@ -106,10 +107,12 @@ def compound(inner):
     return forms(
         "if {e}:\n{b}", "if {e}:\n{b}\nelse:\n{o}", "if {e}:\n return\n{s}", "while {e}:\n{b}",
         "while {e}:\n if {f}:\n  break\n{b}\nelse:\n{o}", "for V in range({e}):\n{b}",
-        "for y in range({e}, {f}):\n if {g}:\n  continue\n{b}", "for x in range({e}, {f}, {g}):\n{b}",
+        "for y in range({e}, {f}):\n if {g}:\n  continue\n{b}",
+        "for x in range({e}, {f}, {g}):\n{b}",
         "for V in a:\n{b}\n if {e}:\n  break\nelse:\n{o}", "for y in out:\n{b}",
         e=expressions, f=expressions, g=expressions, s=simple,
-        b=st.lists(inner, min_size=1, max_size=2).map(indented), o=st.lists(inner, min_size=1, max_size=1).map(indented),
+        b=st.lists(inner, min_size=1, max_size=2).map(indented),
+        o=st.lists(inner, min_size=1, max_size=1).map(indented),
     )  # fmt: skip
 
 

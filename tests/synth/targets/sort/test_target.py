@@ -155,3 +155,28 @@ def test_bad_usage(synth_cli, flags, message):
     status, out, err = synth_cli("sort", *flags)
     assert (status, out) == (2, "")
     assert message in err
+
+
+def test_when_nothing_is_found_the_closest_program_is_shown_with_a_list_that_it_fails(synth_cli):
+    status, out, _ = synth_cli(
+        "sort", "--learner", "random", "--max-length", 1, "--evaluations", 99
+    )
+    assert status == 1
+    assert "unverified: it does not sort [" in out
+
+
+def test_a_run_folder_can_be_verified(synth_cli, tmp_path):
+    synth_cli("sort", "--grammar", "classic", "--learner", "random", "--out", tmp_path / "run")
+    (tmp_path / "run" / "notes.py").write_text("print('not a sort')")
+    assert synth_cli("verify", tmp_path / "run", "--effort", "light")[0] == 0
+
+
+def test_the_class_is_not_a_target():
+    with pytest.raises(InputError, match=r"write SortTarget\(\.\.\.\)"):
+        search(SortTarget)
+
+
+def test_an_empty_loop_that_only_sets_its_variable_becomes_an_assignment(make, turn):
+    steps = SHELL[0], "up_to: k, k - 1", "end", *SHELL[1:]
+    source = finish(make(minimize="comparisons"), steps, turn).source
+    assert "pass" not in source
