@@ -11,7 +11,7 @@ from synth.targets.network.network import Network
 def to_python(network: Network) -> str:
     """`sort` and `merge` work in place. `median` and `select` leave their argument alone."""
     goal, wires = network.goal, _names(range(network.inputs))
-    lines = [f"def {goal.verb}(a):", _docstring(_title(network)), _wrap(f"({wires}) = a")]
+    lines = [f"def {goal.verb}(a):", _docstring(_title(network)), _wrap(f"({wires})~=~a")]
     for number, layer in enumerate(network.layers, 1):
         lines.append(f"    # Layer {number}")
         for i, j in layer:
@@ -81,7 +81,7 @@ def to_c(network: Network) -> str:
         ending = " ".join(f"{array}[{k}]~=~x{rank};" for k, rank in enumerate(goal.ranks))
     loads = "NETWORK_TYPE " + ", ".join(f"x{wire}~=~a[{wire}]" for wire in range(inputs)) + ";"
     layers = [" ".join(f"NETWORK_CX(x{i},~x{j});" for i, j in layer) for layer in network.layers]
-    body = "\n".join(_wrap(line) for line in [loads, *layers, ending]).replace("~", " ")
+    body = "\n".join(_wrap(line) for line in [loads, *layers, ending])
     return f"""/* {_title(network)}
    Define NETWORK_TYPE first to choose the type of the values. They must not be NaN. */
 #ifndef NETWORK_TYPE
@@ -135,4 +135,5 @@ def _docstring(text: str) -> str:
 
 
 def _wrap(line: str) -> str:
-    return fill(line, 100, initial_indent="    ", subsequent_indent="        ")
+    """`~` is a space at which the line may not break."""
+    return fill(line, 100, initial_indent="    ", subsequent_indent="        ").replace("~", " ")

@@ -70,6 +70,18 @@ def test_python(goal, box):
     assert [result.value for result in results] == expected(goal, rows)
 
 
+@pytest.mark.parametrize("inputs", range(2, 33))
+def test_wrapping_lines_breaks_no_export_at_any_width(inputs):
+    for goal in (
+        Goal(inputs),
+        Goal.of(inputs, median=True),
+        Goal.of(inputs, select=range(inputs - 1)),
+    ):
+        network = Network(goal, ((0, 1),))
+        exec(to_python(network), {})
+        exec(to_numpy(network), {})
+
+
 def test_python_sorts_in_place_and_refuses_another_length(box):
     source = to_python(batcher(Goal(3)))
     assert box.run(source + "a = [3, 1, 2]\nsort(a) is a, a").value == (True, [1, 2, 3])
