@@ -26,7 +26,7 @@ from synth.runs.loop import Search
 # Searches that do not end early, each with a budget of a few seconds on one core.
 SEARCHES = {
     "sort": ("synth sort --minimize comparisons", 50_000),
-    "network": ("synth network 20", 3_000_000),
+    "network": ("synth network 20 --keep-going", 3_000_000),
     "task": ("synth run {task}", 500_000),
     "robby": ("robby train", 80_000),
 }
