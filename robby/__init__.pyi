@@ -1,0 +1,11 @@
+from .alphabet import Alphabet as Alphabet
+from .encodings import decode as decode
+from .encodings import encode as encode
+from .episode import record as record
+from .explanation import explain as explain
+from .loading import load_policy as load_policy
+from .pictures import gif as gif
+from .policy import Policy as Policy
+from .rules import render as render
+from .target import RobbyTarget as RobbyTarget
+from .world import World as World
