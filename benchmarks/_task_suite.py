@@ -26,10 +26,6 @@ def a_list(**shape: int) -> Draw:
     return lambda rng: (numbers(rng, **shape),)
 
 
-def an_integer(low: int, high: int) -> Draw:
-    return lambda rng: (rng.randint(low, high),)
-
-
 def list_and_value(low: int = -50, high: int = 50) -> Draw:
     return lambda rng: (numbers(rng, low=low, high=high), rng.randint(low, high))
 
@@ -37,10 +33,6 @@ def list_and_value(low: int = -50, high: int = 50) -> Draw:
 def list_and_position(rng: Random):
     a = numbers(rng, shortest=1)
     return a, rng.randrange(len(a))
-
-
-def two_lists(rng: Random):
-    return numbers(rng), numbers(rng)
 
 
 def two_of_a_length(rng: Random):

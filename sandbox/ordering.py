@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 
 from sandbox.model import Result
-from sandbox.protocol import Request
+from sandbox.protocol import Request, Step
 
 _BATCH_S = 0.01
 _BATCH_JOBS = 64
@@ -14,8 +14,6 @@ _BATCH_BYTES = 1 << 19
 # While one job is slow, the other workers go on until this many results are waiting behind it.
 _AHEAD_JOBS_PER_WORKER = 2048
 _AHEAD_BYTES = 1 << 25
-
-Step = Request | Result  # A job that is refused unsent is already its result.
 
 
 @dataclass(eq=False, slots=True)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from sandbox import seccomp, values
 from sandbox.link import Abandoned
 from sandbox.model import Error, Job, Limits, Result, SandboxError
-from sandbox.protocol import Request, Setup
+from sandbox.protocol import Request, Setup, Step
 from sandbox.worker import Worker, is_heavy
 
 if TYPE_CHECKING:
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 _DEFAULT_LIMITS = Limits()
 _LAYERS = ("policy", "fresh-process", "clean-start", "rlimits", "seccomp", "dies-with-parent")
 _WAIVABLE = ("seccomp",)
-
-_Step = Request | Result  # A job that is refused unsent is already its result.
 
 
 class Sandbox:
@@ -62,7 +60,7 @@ class Sandbox:
             if not name.isidentifier() or name.startswith("__"):
                 raise ValueError(f"{name!r} cannot be the name of a global")
         self.limits = limits
-        self.workers = workers or _cores()
+        self.workers = workers or usable_cores()
         self.isolation = isolation
         self._closed = False
         self._all: list[Worker] = []
@@ -162,7 +160,7 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _prepare(self, job: Job) -> _Step:
+    def _prepare(self, job: Job) -> Step:
         limits = job.limits or self.limits
         if error := _too_long(job.source, limits):
             return Result("rejected", error=error)
@@ -186,7 +184,7 @@ class Sandbox:
             raise TypeError(f"each input must be a tuple of arguments, not {type(args).__name__}")
         return values.encode([*args, dict(kwargs) if kwargs else None], arrays=self._arrays)
 
-    def _submit(self, batch: list[_Step], abandon: threading.Event) -> "Future[list[Result]]":
+    def _submit(self, batch: list[Step], abandon: threading.Event) -> "Future[list[Result]]":
         with self._changed:
             self._refuse_if_closed()
             if self._threads is None:
@@ -195,7 +193,7 @@ class Sandbox:
                 self._threads = ThreadPoolExecutor(self.workers, "sandbox")
             return self._threads.submit(self._run_batch, batch, abandon.is_set)
 
-    def _run_batch(self, batch: list[_Step], abandoned: Callable[[], bool]) -> list[Result]:
+    def _run_batch(self, batch: list[Step], abandoned: Callable[[], bool]) -> list[Result]:
         """The results of at least the first step."""
         results: list[Result] = []
         while len(results) < len(batch) and not (results and is_heavy(results[-1])):
@@ -310,7 +308,8 @@ def _names(option: str, names: Iterable[str]) -> tuple[str, ...]:
     return listed
 
 
-def _cores() -> int:
+def usable_cores() -> int:
+    """How many cores this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -10,7 +10,7 @@ Requests come from the caller, so they travel as marshal. The caller never unmar
 import struct
 from typing import Literal, NamedTuple
 
-from sandbox.model import Status
+from sandbox.model import Result, Status
 
 # A command to a template: its kind, a slot that holds one fork, and a number.
 COMMAND = struct.Struct("<cBQ")
@@ -66,6 +66,9 @@ class Request(NamedTuple):
     library_code: dict[str, bytes] | None = None
     spent_s: float = 0.0
     """What compiling has already taken of `timeout_s`."""
+
+
+Step = Request | Result  # A job that is refused unsent is already its result.
 
 
 def frame(kind: bytes, payload: bytes | bytearray) -> bytes:

@@ -1,20 +1,38 @@
-"""Reading the text files that users bring."""
+"""Reading the text files that users bring, and writing files whole or not at all."""
 
+import gzip
+import os
+import zlib
 from pathlib import Path
 
 from synth.errors import InputError
 
 
-def read_text(path: Path, *, limit_mb: float) -> str:
+def read_text(path: Path, *, limit_mb: float, gzipped: bool = False) -> str:
     """The text of a UTF-8 file, less any byte-order mark and with Unix line ends."""
     limit = int(limit_mb * 2**20)
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with (gzip.open if gzipped else open)(path, "rt", encoding="utf-8-sig") as file:
             text = file.read(limit + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {path}: {reason}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     if len(text) > limit:
         raise InputError(f"{path} is larger than the limit of {limit_mb:g} MB")
     return text
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """One writer at a time: the draft has a fixed name, so that crashes cannot pile drafts up."""
+    draft = path.with_name(f".{path.name}.draft")
+    draft.unlink(missing_ok=True)  # With "x" below, this never writes through a planted link.
+    try:
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

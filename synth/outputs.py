@@ -5,25 +5,34 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from synth.errors import InputError
-from synth.runs.atomic import write_atomically
+from synth.files import write_atomically
 
 
 def require_writable(path: Path, *, inputs: Iterable[str]) -> None:
     """Find out now, and not after the night's work. An input may be `FILE` or `FILE:NAME`."""
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-    if path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise InputError(f"cannot write {path}")
+    _require_replaceable(path)
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"cannot write {path}: its folder is read-only")
     files = (file for word in inputs for file in (word, word.rpartition(":")[0]))
     if os.path.realpath(path) in map(os.path.realpath, files):
         raise InputError(f"{path} is one of the inputs; choose another name")
 
 
 def write_output(path: Path, data: bytes) -> None:
+    _require_replaceable(path)
     try:
         write_atomically(path, data)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None
+
+
+def _require_replaceable(path: Path) -> None:
+    """An output takes the place of what was there, which must not be /dev/null or /dev/stdout."""
+    is_special = os.path.exists(path) and not os.path.isfile(path)  # noqa: PTH110, PTH113
+    if is_special or os.path.realpath(path.parent) == "/dev":
+        raise InputError(f"cannot write {path}: it is not a regular file")
 
 
 def picture_format(path: Path) -> str:

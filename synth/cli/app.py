@@ -5,15 +5,20 @@ import gc
 import io
 import re
 import sys
+from typing import Annotated
 
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnknownCommandError
 from rich.console import Console
 
+from sandbox import SandboxError
 from synth.errors import InputError, unknown
 
 # Markup is off so that users' text stays text. Style with `rich.text.Text` instead.
 results = Console(markup=False, highlight=False, emoji=False)
 notices = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+Repeated = Annotated[tuple[str, ...], Parameter(show_default=False)]
+"""An option that may be given many times."""
 
 invocation: list[str] = []
 """The words of the command that is running, for its run folder."""
@@ -49,7 +54,7 @@ def run_app(app: App, arguments: list[str] | None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return app(arguments, exit_on_error=False, print_error=False) or 0
-    except (CycloptsError, InputError) as error:
+    except (CycloptsError, InputError, SandboxError) as error:
         print(printable(f"{app.name[0]}: {_complaint(app, error)}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt:

@@ -15,7 +15,7 @@ from cyclopts import App, Parameter
 from rich.table import Table
 from rich.text import Text
 
-from synth.cli.app import notices, printable, results
+from synth.cli.app import Repeated, notices, printable, results
 from synth.cli.searching import SearchOptions, parse_settings
 from synth.errors import InputError, unknown
 from synth.outputs import picture_format, require_writable
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from synth.runs.comparison import Comparison
 
 BARS = "▁▂▃▄▅▆▇█"
-
-Repeated = Annotated[tuple[str, ...], Parameter(show_default=False)]
 
 
 def command(
@@ -49,7 +47,7 @@ def command(
 
     Args:
         targets: Such as: sort --grammar classic, network 8, robby, a task's file, FILE.py:NAME.
-        learners: Names or FILE.py:NAME, separated by commas. By default, each target's own.
+        learners: Repeated or FILE.py:NAME, separated by commas. By default, each target's own.
         seeds: How many seeds each learner gets.
         seed: The first of them.
         seconds: Each run's budget in time. Each target has a default budget.

@@ -1,5 +1,6 @@
 """A search on the terminal: its progress while it runs, and its result."""
 
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -56,9 +57,8 @@ def show_outcome(outcome: Outcome, target: Target, *, as_json: bool) -> int:
         if not outcome.found:
             _say("Nothing was found. This came closest:\n", "bold red")
         if getattr(target, "show_source", True):
-            source = printable(best.source.rstrip())
-            coloured = Syntax(source, "python", theme="ansi_dark").highlight(source)
-            results.print(coloured, soft_wrap=True)
+            show_code(best.source)
+            results.print()
         verdict = Text(best.verdict, style="bold green" if outcome.found else "bold red")
         summary = f": {printable(best.summary)}" if best.summary else ""
         results.print(Text.assemble(verdict, summary), soft_wrap=True)
@@ -69,7 +69,17 @@ def show_outcome(outcome: Outcome, target: Target, *, as_json: bool) -> int:
     _say(ending(outcome), "dim")
     if outcome.run:
         _say(f"Saved in {outcome.run}", "dim")
+        if outcome.stopped == "budget" and not outcome.found:
+            longer = f"--seconds {max(60, 4 * outcome.seconds):.0f}"
+            _say(f"To search on: synth resume {shlex.quote(str(outcome.run))} {longer}", "dim")
     return int(not outcome.found)
+
+
+def show_code(code: str) -> None:
+    code = printable(code.rstrip())
+    coloured = Syntax(code, "python", theme="ansi_dark").highlight(code)
+    coloured.rstrip()
+    results.print(coloured, soft_wrap=True)
 
 
 def _say(text: str, style: str = "") -> None:

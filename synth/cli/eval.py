@@ -6,20 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import Parameter
-
-from sandbox import SandboxError
-from synth.cli.app import notices, printable, results
+from synth.cli.app import Repeated, notices, printable, results
 from synth.errors import InputError
 from synth.grading import LIMITS, Evaluation, evaluate
 
 DEFAULT_K = "1,10,100"
 LOG_EVERY_SECONDS = 10.0
 REASONS_SHOWN = 8
-
-Names = Annotated[tuple[str, ...], Parameter(show_default=False)]
 
 
 def command(
@@ -32,9 +27,9 @@ def command(
     memory_mb: float = LIMITS.memory_mb,
     extract: bool = False,
     out: Path | None = None,
-    modules: Names = (),
+    modules: Repeated = (),
     isolation: Literal["process", "worker"] = "process",
-    waive: Names = (),
+    waive: Repeated = (),
     workers: int | None = None,
     ray: str | None = None,
     json: bool = False,
@@ -92,8 +87,8 @@ def command(
                 ray=ray,
                 progress=progress,
             )
-    except (SandboxError, ValueError) as error:
-        raise InputError(printable(str(error))) from None
+    except ValueError as error:
+        raise InputError(str(error)) from None
     except KeyboardInterrupt:
         _notice("Interrupted. Run the same command again to go on from here.")
         raise

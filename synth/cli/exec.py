@@ -10,14 +10,12 @@ from typing import Annotated, Any, TextIO
 
 from cyclopts import Parameter
 
-from sandbox import Job, Limits, Result, Sandbox, SandboxError
-from synth.cli.app import printable
+from sandbox import Job, Limits, Result, Sandbox
+from synth.cli.app import Repeated, printable
 from synth.errors import InputError
 from synth.files import read_text
 
 DEFAULTS = Limits()
-
-Names = Annotated[tuple[str, ...], Parameter(show_default=False)]
 
 
 def command(
@@ -32,8 +30,8 @@ def command(
     call: str | None = None,
     args: Annotated[str, Parameter(show_default=False, allow_leading_hyphen=True)] = "",
     seed: int = 0,
-    modules: Names = (),
-    waive: Names = (),
+    modules: Repeated = (),
+    waive: Repeated = (),
     json: bool = False,
 ) -> int:
     """Run a Python file in the sandbox, as a script.
@@ -81,7 +79,7 @@ def command(
         job = Job(source, call=call, args=_literals(args), stdin=stdin, main=not call, seed=seed)
         with Sandbox(limits, workers=1, modules=modules, waive=waive) as box:
             result = box.run(job)
-    except (SandboxError, TypeError, ValueError) as error:
+    except (TypeError, ValueError) as error:
         raise InputError(str(error)) from None
     if json:
         print(_as_json(result))

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from decimal import Decimal
 from textwrap import indent
 
-from rich.syntax import Syntax
 from rich.text import Text
 
 from synth.cli.app import printable, results
+from synth.cli.display import show_code
 from synth.survey import ActionSurvey, Survey, survey_grammar
 
 
@@ -51,7 +51,7 @@ def _show(survey: Survey) -> None:
         _say((f"{steps:5}  {_amount(count)}", ""))
     for number, source in enumerate(survey.samples, 1):
         _say((f"\nSample {number}", "bold"))
-        _show_code(source)
+        show_code(indent(source, "    "))
 
 
 def _show_action(action: ActionSurvey) -> None:
@@ -60,19 +60,12 @@ def _show_action(action: ActionSurvey) -> None:
     _say((f"\n{action.name}", "bold"), (f"  {ways}, ", ""), path)
     if action.doc:
         _say((indent(action.doc.strip(), "  "), "italic"))
-    _show_code(action.code)
+    show_code(indent(action.code, "    "))
     alike: dict[str, list[str]] = {}
     for hole, choices in action.holes.items():
         alike.setdefault(", ".join(choices), []).append(hole)
     for listed, holes in alike.items():
         _say((f"  {', '.join(holes)}: {listed}", "dim"))
-
-
-def _show_code(code: str) -> None:
-    code = printable(indent(code.rstrip(), "    "))
-    coloured = Syntax(code, "python", theme="ansi_dark").highlight(code)
-    coloured.rstrip()
-    results.print(coloured, soft_wrap=True)
 
 
 def _say(*parts: tuple[str, str]) -> None:

@@ -6,11 +6,11 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 from cyclopts import Parameter
 
-from synth.cli.app import invocation
+from synth.cli.app import Repeated, invocation
 from synth.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ class SearchOptions:
 
     learner: str | None = None
     """policy, dqn, genetic, anneal, enumerate, iterated, layered, random or FILE.py:NAME."""
-    set: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
+    set: Repeated = ()
     """KEY=VALUE: change a setting of the learner. May be repeated."""
     device: str | None = None
     """Where a torch learner runs, such as cpu or cuda."""

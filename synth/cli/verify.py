@@ -12,8 +12,7 @@ from cyclopts import Parameter, validators
 from rich.progress import track
 from rich.text import Text
 
-from sandbox import SandboxError
-from synth.cli.app import notices, printable, results
+from synth.cli.app import Repeated, notices, printable, results
 from synth.errors import InputError
 from synth.outputs import inert, picture_format, require_writable, write_output
 from synth.verification import Report, Row, plot_profile, trace_picture, verify_files
@@ -33,7 +32,7 @@ def command(
     function: str | None = None,
     elements: Elements = "ints",
     reverse: bool = False,
-    require: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
+    require: Repeated = (),
     effort: EffortName = "full",
     plot: Path | None = None,
     trace: Path | None = None,
@@ -54,7 +53,7 @@ def command(
         plot: Draw cost against length, into a .png, .svg or .pdf file.
         trace: Draw an in-place sort at work, likewise.
         seed: Chooses the random lists.
-        workers: Files to check at once. The default is one for each core.
+        workers: Cores to use; all of them by default.
         csv: Print one row for each file, as CSV.
         json: Print one JSON object.
     """
@@ -81,22 +80,19 @@ def command(
         **options,
     )
     quiet = single or not notices.is_terminal
-    try:
-        rows = list(
-            track(pending, "verifying", len(specs), console=notices, transient=True, disable=quiet)
-        )
-        if csv:
-            _print_csv(rows)
-        elif single:
-            _print_one(rows[0], json)
-        elif json:
-            print(json_format.dumps({"files": [row.as_json() for row in rows], **_counts(rows)}))
-        else:
-            _print_table(rows)
-        if rows[0].report:
-            _draw(rows[0].file, rows[0].report, plot, trace, options)
-    except SandboxError as error:
-        raise InputError(str(error)) from None
+    rows = list(
+        track(pending, "verifying", len(specs), console=notices, transient=True, disable=quiet)
+    )
+    if csv:
+        _print_csv(rows)
+    elif single:
+        _print_one(rows[0], json)
+    elif json:
+        print(json_format.dumps({"files": [row.as_json() for row in rows], **_counts(rows)}))
+    else:
+        _print_table(rows)
+    if rows[0].report:
+        _draw(rows[0].file, rows[0].report, plot, trace, options)
     return max(2 if row.report is None else 0 if row.report.ok else 1 for row in rows)
 
 

@@ -7,6 +7,7 @@ import ast
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from synth import syntax
 from synth.evaluator import machine, patterns
 from synth.evaluator.assembly import (
     NOTHING,
@@ -19,7 +20,6 @@ from synth.evaluator.assembly import (
     Word,
 )
 from synth.evaluator.machine import ALWAYS, EQUAL, GREATER, LESS
-from synth.grammar import syntax
 
 _OPERATORS = {
     ast.Mult: machine.MULTIPLY,

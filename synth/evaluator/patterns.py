@@ -3,7 +3,7 @@
 import ast
 from typing import NamedTuple
 
-from synth.grammar.syntax import same
+from synth.syntax import same
 
 
 class Cells(NamedTuple):

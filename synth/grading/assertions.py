@@ -15,7 +15,8 @@ import ast
 import re
 from textwrap import dedent
 
-from synth.grading.syntax import Definition, names_bound, names_read
+from synth import syntax
+from synth.syntax import Definition, names_bound, names_read
 
 
 def instrument(module: ast.Module, source: str, answer: set[str]) -> list[str]:
@@ -103,7 +104,7 @@ def _explain(check: ast.Assert, earlier: list[ast.stmt], answer: set[str]) -> No
         actual, wanted = sides if names_read([actual]) & answer else (wanted, actual)
     _protect(actual, wanted, source, earlier, answer)
     _Namer({actual: "_actual", wanted: "_expected"}).visit(check)
-    check.msg = _call("_miss", _name("_actual"), _name("_expected"), *message)
+    check.msg = _call("_miss", syntax.name("_actual"), syntax.name("_expected"), *message)
 
 
 def _sides(test: ast.expr) -> tuple[ast.expr, ast.expr] | None:
@@ -144,7 +145,7 @@ def _protect(
     shared = (inputs & given_names) - names_bound([actual, wanted, source or actual])
     for name in sorted(shared):
         target = ast.Name(f"_before_{name}", ast.Store())
-        snapshot = ast.Assign([target], _call("_snapshot", _name(name)), lineno=0)
+        snapshot = ast.Assign([target], _call("_snapshot", syntax.name(name)), lineno=0)
         earlier.insert(len(earlier) - bool(source), snapshot)
     for node in ast.walk(wanted):
         if isinstance(node, ast.Name) and node.id in shared:
@@ -173,9 +174,5 @@ def _called(node: ast.AST) -> str | None:
     return None
 
 
-def _name(name: str) -> ast.Name:
-    return ast.Name(name, ast.Load())
-
-
 def _call(name: str, *arguments: ast.expr) -> ast.Call:
-    return ast.Call(_name(name), list(arguments), [])
+    return ast.Call(syntax.name(name), list(arguments), [])

@@ -17,6 +17,7 @@ from typing import Any, Literal
 import sandbox
 from sandbox import Limits
 from synth.errors import InputError
+from synth.files import write_atomically
 from synth.grading.extraction import holds_chat
 from synth.grading.grader import LIMITS
 from synth.grading.harness import harness_for
@@ -26,7 +27,7 @@ from synth.grading.records import Record, read_records
 from synth.grading.running import SandboxSettings, run_samples
 from synth.grading.samples import Sample, sample_from
 from synth.grading.scores import pass_at_k
-from synth.runs.atomic import write_atomically
+from synth.outputs import require_writable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +74,8 @@ def evaluate(
     if any(size < 1 for size in k):
         raise InputError(f"k must be at least 1, not {min(k)}")
     results = Path(out or f"{os.fspath(samples)}_results.jsonl")
-    _check_destination(results, samples, problems)
+    files = [os.fspath(each) for each in (samples, problems) if isinstance(each, str | os.PathLike)]
+    require_writable(results, inputs=files)
     catalogue = Catalogue(read_problems(problems))
     records = list(read_records(Path(samples)))
     if not records:
@@ -105,15 +107,6 @@ def evaluate(
     return _summary(entries, verdicts, k, len(catalogue), resumed, results)
 
 
-def _check_destination(results: Path, *inputs: object) -> None:
-    if results.exists() and not results.is_file():
-        raise InputError(f"cannot write the results to {results}: it is not a regular file")
-    for path in inputs:
-        is_path = isinstance(path, str | os.PathLike)
-        if is_path and results.resolve() == Path(path).resolve():  # type: ignore[arg-type]
-            raise InputError(f"the results would overwrite {path}; choose another file")
-
-
 def _keys(samples: list[Sample], settings: SandboxSettings) -> list[str]:
     """For each sample, a hash of everything that its verdict depends on."""
     common = sha256(ascii((sys.version, settings)).encode())
@@ -141,12 +134,7 @@ def _summary(
     resumed: int,
     results: Path,
 ) -> Evaluation:
-    tried, right, failures, refusals = (
-        Counter[str](),
-        Counter[str](),
-        Counter[str](),
-        Counter[str](),
-    )
+    tried, right, failures, refusals = (Counter[str]() for _ in range(4))
     chat_replies = 0
     for sample, verdict in zip(samples, verdicts, strict=True):
         tried[sample.problem.task_id] += 1

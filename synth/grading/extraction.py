@@ -6,17 +6,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from textwrap import dedent, indent
 
-from synth.grading.syntax import (
-    Definition,
-    Import,
-    finished_part,
-    is_stub,
-    names_bound,
-    names_defined,
-    names_read,
-    parse,
-    statements,
-)
+from synth.grading.outline import finished_part, is_stub, names_defined, statements
+from synth.syntax import Definition, Import, names_bound, names_read, parse
 
 _TAG = r"(?:think|thinking|reasoning)"
 _THOUGHT = re.compile(rf"^[ \t]*<{_TAG}>.*?(?:</{_TAG}>|\Z)", re.M | re.S | re.I)

@@ -14,17 +14,9 @@ from functools import lru_cache
 
 from synth.errors import InputError
 from synth.grading.assertions import instrument
+from synth.grading.outline import finished_part, is_stub, names_defined, statements
 from synth.grading.problems import Problem
-from synth.grading.syntax import (
-    Import,
-    finished_part,
-    is_stub,
-    names_bound,
-    names_defined,
-    names_read,
-    parse,
-    statements,
-)
+from synth.syntax import Import, names_bound, names_read, parse
 
 
 @dataclass(frozen=True, kw_only=True)

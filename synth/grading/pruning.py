@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from sandbox.allowed import MODULES
-from synth.grading.syntax import Import, is_main_guard, names_bound, names_read, parse
+from synth.grading.outline import is_main_guard
+from synth.syntax import Import, names_bound, names_read, parse
 
 _INSTALLED = sys.stdlib_module_names | {"numpy"}  # human-eval itself needs numpy
 _BY_NAME = {"eval", "exec", "globals", "locals", "vars"}

@@ -1,9 +1,7 @@
 """Records, as users bring them: JSON Lines or one JSON array, gzipped or not."""
 
-import gzip
 import json
 import re
-import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,7 +58,7 @@ class Record:
 
 
 def read_records(path: Path) -> Iterator[Record]:
-    text = _unzip(path) if path.suffix.lower() == ".gz" else read_text(path, limit_mb=LIMIT_MB)
+    text = read_text(path, limit_mb=LIMIT_MB, gzipped=path.suffix.lower() == ".gz")
     if re.match(r"\s*\[\s*[{\]]", text):
         for number, item in enumerate(_decode(text, path, 1), 1):
             yield Record(item, f"{path}, item {number}")
@@ -71,18 +69,6 @@ def read_records(path: Path) -> Iterator[Record]:
         number += text.count("\n", position, line.start())
         position = line.end()
         yield Record(_decode(line[0].rstrip(), path, number), f"{path}, line {number}")
-
-
-def _unzip(path: Path) -> str:
-    try:
-        with gzip.open(path, "rt", encoding="utf-8-sig") as file:
-            text = file.read(LIMIT_MB * 2**20)
-            more = file.read(1)
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
-        raise InputError(f"cannot read {path} as gzipped UTF-8 text: {error}") from None
-    if more:
-        raise InputError(f"{path} unzips to more than the limit of {LIMIT_MB} MB")
-    return text
 
 
 def _decode(text: str, path: Path, first_line: int) -> Any:

@@ -5,27 +5,10 @@ import builtins
 from collections.abc import Collection
 from difflib import get_close_matches
 
+from synth import syntax
 from synth.errors import InputError, unknown
-from synth.grammar import syntax
 
-_SCOPES = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _COMMON_BUILTINS = "abs", "len", "max", "min", "range", "reversed", "sum", "False", "True"
-
-
-def bound_names(trees: Collection[ast.AST]) -> set[str]:
-    """Every name that the code gives a value to, in whatever way."""
-    bound = syntax.names(trees, ast.Store)
-    for node in syntax.walk(trees):
-        match node:
-            case ast.arg(arg=name) | ast.FunctionDef(name=name) | ast.ClassDef(name=name):
-                bound.add(name)
-            case ast.alias(name, asname):
-                bound.add(asname or name.partition(".")[0])
-            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
-                bound.add(name)
-            case ast.MatchStar(name=str(name)) | ast.MatchMapping(rest=str(name)):
-                bound.add(name)
-    return bound
 
 
 def check_structure(statements: list[ast.stmt]) -> None:
@@ -33,7 +16,7 @@ def check_structure(statements: list[ast.stmt]) -> None:
     if sum(map(syntax.is_body, nodes)) > 1:
         raise InputError("a fragment may have only one `...`")
     for node in nodes:
-        if isinstance(node, _SCOPES) and any(map(syntax.is_body, ast.walk(node))):
+        if isinstance(node, syntax.Definition) and any(map(syntax.is_body, ast.walk(node))):
             raise InputError("`...` cannot stand inside a function or class")
         if isinstance(node, ast.Global | ast.Nonlocal):
             raise InputError("`global` and `nonlocal` would reach outside the action")
@@ -44,15 +27,14 @@ def check_structure(statements: list[ast.stmt]) -> None:
 
 def own_nodes(trees: Collection[ast.AST]) -> list[ast.AST]:
     """The nodes that run in the program's own function, and not in one that it defines."""
-    nested = [tree for tree in trees if not isinstance(tree, _SCOPES | ast.Lambda)]
-    return nested + [
-        node for tree in nested for node in own_nodes(list(ast.iter_child_nodes(tree)))
-    ]
+    nested = [tree for tree in trees if not isinstance(tree, syntax.Definition | ast.Lambda)]
+    inner = (node for tree in nested for node in own_nodes(list(ast.iter_child_nodes(tree))))
+    return [*trees, *inner]
 
 
 def check_names(statements: list[ast.stmt], shared: Collection[str]) -> None:
     """Every name is the frame's, a builtin, or private and surely assigned before it is read."""
-    private = bound_names(statements) - set(shared)
+    private = syntax.names_bound(statements) - set(shared)
     for name in sorted(syntax.names(statements) - set(shared)):
         if name.isupper():
             raise InputError(f"{name} looks like a hole, but is not declared in `holes`")
@@ -76,12 +58,15 @@ def read_unset(
     early: set[str] = set()
 
     def binds(*nodes: ast.AST) -> set[str]:
-        return set() if cautious else bound_names(nodes)
+        return set() if cautious else syntax.names_bound(nodes)
 
     def read(unset: set[str], *nodes: ast.AST) -> None:
-        local = binds(*filter(_binds_as_it_goes, syntax.walk(nodes)))
-        updated = [node.target for node in syntax.walk(nodes) if isinstance(node, ast.AugAssign)]
-        early.update((syntax.names(nodes, ast.Load) | syntax.names(updated)) & unset - local)
+        if not unset:
+            return
+        parts = list(syntax.walk(nodes))
+        local = binds(*filter(_binds_as_it_goes, parts))
+        updated = [part.target for part in parts if isinstance(part, ast.AugAssign)]
+        early.update((syntax.names_read(nodes) | syntax.names(updated)) & unset - local)
 
     def follow(block: list[ast.stmt], unset: set[str]) -> set[str]:
         """Returns the names that may still be unset after the block."""
@@ -94,14 +79,14 @@ def read_unset(
                     unset = after if isinstance(statement, ast.If) else unset
                 case ast.For(target, iterable, body, orelse):
                     read(unset, target, iterable)
-                    follow(body, unset - bound_names([target]))
+                    follow(body, unset - syntax.names_bound([target]))
                     follow(orelse, unset)
                 case ast.Break() | ast.Continue() | ast.Return() | ast.Raise():
                     read(unset, statement)
                     return set()
                 case ast.Assign(targets):
                     read(unset, statement)
-                    unset = unset - bound_names(targets) - binds(statement)
+                    unset = unset - syntax.names_bound(targets) - binds(statement)
                 case ast.AugAssign():
                     read(unset, statement)
                 case _:

@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import sandbox
+from synth import syntax
 from synth.errors import InputError, unknown
-from synth.grammar import checks, syntax
+from synth.grammar import checks
 from synth.grammar.frame import Frame
 from synth.grammar.model import Action, Choices
 
@@ -69,7 +70,8 @@ def _parse(action: Action, frame: Frame, domains: Mapping[str, Choices]) -> Frag
     assigned = syntax.names(module.body, ast.Store)
     for hole, choices in holes.items():
         _check_hole(hole, choices, module.body, frame, assigned=hole in assigned)
-    private = frozenset(assigned - {*frame.names, *holes})
+    bound = filter(None, map(syntax.bound_by, checks.own_nodes(module.body)))
+    private = frozenset(bound) - {*frame.names, *holes}
     fragment = Fragment(action, module.body, holes, private, reach, encloses)
     _check_expansions(fragment, frame)
     return fragment
@@ -79,8 +81,8 @@ def _parse_python(code: str, what: str) -> ast.Module:
     if len(code) > MAX_CODE_CHARACTERS:
         raise InputError(f"{what} is longer than the limit of {MAX_CODE_CHARACTERS:,} characters")
     try:
-        return ast.parse(code)
-    except (SyntaxError, ValueError) as error:
+        return syntax.parse(code)
+    except SyntaxError as error:
         problem = str(error).replace("<unknown>, ", "")
         if problem.startswith("expected an indented block"):
             problem += "; write `...` where the block's steps go"
@@ -135,7 +137,7 @@ def _check_expansions(fragment: Fragment, frame: Frame) -> None:
         function = f"def {frame.name}({', '.join(frame.names)}):\n{textwrap.indent(code, ' ')}"
         if refusal := sandbox.check(function):
             raise InputError(f"the sandbox refuses it: {refusal.message}")
-        checks.check_names(ast.parse(code).body, frame.names)
+        checks.check_names(syntax.parse(code).body, frame.names)
 
 
 def abstract(choice: ast.expr, frame: Frame, prefix: str) -> tuple[str, list[str | int]]:

@@ -1,7 +1,7 @@
 """The function that a program's steps are written into."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Literal
 
 
@@ -15,8 +15,6 @@ class Frame:
     """What each starts as: an integer, `[]`, or `len(P)` of a list parameter P."""
     result: str
     """The expression that is returned at the end, and by a bare `return`."""
-    domains: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Domains that depend on the signature. A grammar's own take precedence."""
 
     @property
     def names(self) -> list[str]:

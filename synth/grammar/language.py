@@ -4,14 +4,15 @@ import ast
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import count
+from textwrap import indent
 
 import numpy as np
 from numpy.typing import NDArray
 
+from synth import syntax
 from synth.compiled import kernel
 from synth.contract import Space, Table, Tables
 from synth.errors import InputError, unknown
-from synth.grammar import syntax
 from synth.grammar.checks import read_unset
 from synth.grammar.fragment import MAX_DEPTH, Fragment, parse_fragment
 from synth.grammar.frame import Frame
@@ -39,12 +40,11 @@ class Language:
         self.grammar, self.frame = grammar, frame
         self.names = ["end"]
         self.fragments: dict[int, Fragment] = {}
-        domains = {**frame.domains, **grammar.domains}
         for number, action in enumerate(grammar.actions, 1):
             if action.name in self.names:
                 raise action.mistake("that name is built in, or already taken")
             self.names.append(action.name)
-            self.fragments[number] = parse_fragment(action, frame, domains)
+            self.fragments[number] = parse_fragment(action, frame, grammar.domains)
 
         fragments = self.fragments.items()
         holes = max(len(fragment.holes) for _, fragment in fragments)
@@ -98,11 +98,13 @@ class Language:
                     break
                 fragment = self.fragments[action]
                 fresh = _fresh_names(fragment.private, taken)
-                filled = syntax.substitute(fragment.fill(choices), fresh)
+                filled = fragment.fill(choices)
+                if fresh:
+                    filled = syntax.rename(filled, fresh)
                 if decorate:
                     filled = decorate(action, filled)
                 if fragment.encloses is not None:
-                    inner = block(taken | fragment.private | {new.id for new in fresh.values()})
+                    inner = block(taken.union(fragment.private, fresh.values()))
                     filled = syntax.rewrite(filled, _put_in_block(inner))
                 statements += filled
             return statements
@@ -114,12 +116,10 @@ class Language:
         frame, code = self.frame, syntax.unparse(steps)
         if not steps or not isinstance(steps[-1], ast.Return):
             code = f"{code}\nreturn {frame.result}"
-        body = ast.parse(code).body
-        needed = read_unset(body, frame.variables, cautious=True)
+        needed = read_unset(syntax.parse(code).body, frame.variables, cautious=True)
         setup = [f"{name} = {start}" for name, start in frame.variables.items() if name in needed]
-        [function] = ast.parse(f"def {frame.name}({', '.join(frame.parameters)}): ...").body
-        body = ast.parse("\n".join(setup)).body + body
-        return syntax.unparse([syntax.rewrite(function, _put_in_block(body))]) + "\n"
+        body = "\n".join([*setup, code.lstrip("\n")])
+        return f"def {frame.name}({', '.join(frame.parameters)}):\n{indent(body, '    ')}\n"
 
     def render(self, table: Table) -> str:
         return self.source(self.steps(table))
@@ -134,12 +134,12 @@ def _put_in_block(inner: list[ast.stmt]) -> Callable[[ast.AST], syntax.Replaceme
     return lambda node: inner if syntax.is_body(node) else None
 
 
-def _fresh_names(private: frozenset[str], taken: frozenset[str]) -> dict[str, ast.Name]:
+def _fresh_names(private: frozenset[str], taken: frozenset[str]) -> dict[str, str]:
     """New names for the private ones that an enclosing block is still using."""
-    fresh: dict[str, ast.Name] = {}
+    fresh: dict[str, str] = {}
     for old in sorted(private & taken):
-        used = taken | private | {new.id for new in fresh.values()}
-        fresh[old] = syntax.name(next(new for n in count(2) if (new := f"{old}{n}") not in used))
+        used = taken.union(private, fresh.values())
+        fresh[old] = next(new for n in count(2) if (new := f"{old}{n}") not in used)
     return fresh
 
 

@@ -10,8 +10,8 @@ from itertools import combinations, product
 import numpy as np
 from numpy.typing import NDArray
 
+from synth import syntax
 from synth.contract import Table, Tables
-from synth.grammar import syntax
 from synth.grammar.checks import read_unset
 from synth.grammar.language import END, Language, lengths
 
@@ -144,6 +144,4 @@ def rename_in_order(steps: Steps, names: Sequence[str]) -> Steps:
     order = dict.fromkeys(
         use.id for use in sorted(uses, key=lambda use: (use.lineno, use.col_offset))
     )
-    return syntax.substitute(
-        steps, {old: syntax.name(new) for old, new in zip(order, names, strict=False)}
-    )
+    return syntax.rename(steps, dict(zip(order, names, strict=False)))

@@ -18,10 +18,10 @@ import numpy as np
 from filelock import FileLock, Timeout
 from msgspec import Struct
 
+from sandbox import SandboxError
 from synth.contract import State, Target
 from synth.errors import InputError
-from synth.files import read_text
-from synth.runs.atomic import write_atomically
+from synth.files import read_text, write_atomically
 from synth.runs.codec import as_plain, from_json, from_npz, to_json, to_npz
 from synth.runs.ledger import Event
 from synth.runs.outcome import Outcome
@@ -33,7 +33,7 @@ LIMIT_MB = 1024
 
 _DAMAGE = (
     *(OSError, ValueError, TypeError, LookupError, ArithmeticError, EOFError),
-    *(AttributeError, MemoryError, RuntimeError, BadZipFile, zlib.error),
+    *(AssertionError, AttributeError, MemoryError, RuntimeError, BadZipFile, zlib.error),
 )
 
 
@@ -161,6 +161,8 @@ class RunFolder:
         """Blame this file for whatever goes wrong."""
         try:
             yield
+        except SandboxError:
+            raise
         except _DAMAGE as error:
             reason = error.strerror if isinstance(error, OSError) else error
             raise InputError(f"{self.path / name} is damaged: {reason}") from None

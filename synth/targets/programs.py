@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sandbox import Sandbox
+from synth import syntax
 from synth.compiled import Cores
 from synth.contract import Table, Tables
 from synth.errors import InputError
 from synth.evaluator import COMPARISONS, STEPS, SWAPS, Cases, Evaluator, Runs
-from synth.grammar import Action, Frame, Grammar, Language, syntax, tidy
+from synth.grammar import Action, Frame, Grammar, Language, tidy
 
 Judge = Callable[[Runs], NDArray[np.bool_]]
 """[program]: whether its runs are good enough."""
@@ -24,6 +25,8 @@ class Programs:
     def __init__(self, grammar: Grammar, frame: Frame, *, rows: int) -> None:
         self.language = Language(grammar, frame, rows=rows)
         self._sandbox: Sandbox | None = None
+        self.workers: int | None = None
+        """For the sandbox, which opens on first use. A target sets it to the search's cores."""
 
     @cached_property
     def evaluator(self) -> Evaluator:
@@ -40,7 +43,7 @@ class Programs:
         if self._sandbox is None:
             # Our own fragments need no system-call filter, so they also run where there is none.
             waive = ["seccomp"] if self.language.grammar.is_builtin else []
-            self._sandbox = Sandbox(isolation="worker", waive=waive)
+            self._sandbox = Sandbox(isolation="worker", workers=self.workers, waive=waive)
         return self._sandbox
 
     def close(self) -> None:

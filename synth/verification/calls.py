@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import TypeAlias
 
+from synth.syntax import names
 from synth.verification.source import Source, global_reads
 
 Methods: TypeAlias = dict[str, ast.FunctionDef]
@@ -152,13 +153,9 @@ def _is_abstract(methods: Methods) -> bool:
 def _fields_holding(parameter: str, constructor: ast.FunctionDef) -> Iterator[str]:
     for node in constructor.body:
         match node:
-            case ast.Assign([ast.Attribute(attr=field)], value) if parameter in _names(value):
-                if not isinstance(value, ast.Name) and "len" not in _names(value):
+            case ast.Assign([ast.Attribute(attr=field)], value) if parameter in names([value]):
+                if not isinstance(value, ast.Name) and "len" not in names([value]):
                     yield field
-
-
-def _names(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
 def _exchanges(function: ast.AST) -> bool:
@@ -194,7 +191,7 @@ def _candidate(name: str, callee: str, parameters: list[str], reads: frozenset[s
 
 def _options(parameter: str) -> tuple[str, ...]:
     name = parameter.lower().rstrip("=").strip("_")
-    return next((values for names, values in ARGUMENTS.items() if names.fullmatch(name)), ())
+    return next((values for usual, values in ARGUMENTS.items() if usual.fullmatch(name)), ())
 
 
 def _calls(callee: str, options: list[tuple[str, ...]], parameters: list[str]) -> tuple[str, ...]:

@@ -1,14 +1,18 @@
 """Trying a sort on every check, and deciding which faults refute it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from synth.verification.domains import Values
-from synth.verification.inputs import SHAPES, TINY, Effort, plan, strategy
+from synth.verification.inputs import SHAPES, TINY, Check, Effort, plan, strategy
 from synth.verification.instrument import can_be_watched
 from synth.verification.report import Tried
 from synth.verification.shrink import Example, Shrinker
 from synth.verification.subject import EXHAUSTED, WRONG, Outcome, Subject
 
+WIDEST_WAVE = 4
+"""Checks that may run at once. With more, each would get too small a share of the time."""
 CLIFF = 20
 """A list that takes this many times the steps of any before it has met more than a slow sort."""
 
@@ -27,12 +31,8 @@ class Examination:
 
     def run(self) -> Example | None:
         """The shrunk counterexample, if any check finds one."""
-        for check in plan(self.subject.domain, self.effort, self.subject.seed):
+        for check, outcome in self._outcomes():
             lists = check.lists()
-            if not lists:
-                continue
-            cpu_s = max(self._left_s() / 4, 0.05)
-            outcome = self.subject.run(lists, steps=self.effort.steps, cpu_s=cpu_s)
             longest = max(map(len, lists[: outcome.done]), default=0)
             self.tried.append(Tried(check.name, outcome.done, len(lists), longest))
             self.in_place &= outcome.in_place
@@ -45,6 +45,21 @@ class Examination:
             if outcome.fault and (hang := self._hang(lists[outcome.done], outcome)):
                 return hang
         return None
+
+    def _outcomes(self) -> Iterator[tuple[Check, Outcome]]:
+        """In order. Most wrong sorts fall at the first check, so it runs alone; then come waves."""
+        first, *rest = plan(self.subject.domain, self.effort, self.subject.seed)
+        width = min(self.subject.sandbox.workers, WIDEST_WAVE)
+        for wave in [first], *(rest[at : at + width] for at in range(0, len(rest), width)):
+            cpu_s = max(self._left_s() / (3 + len(wave)), 0.05)
+            runs = self.subject.together([partial(self._try, check, cpu_s) for check in wave])
+            for check, run in zip(wave, runs, strict=True):
+                if outcome := run.result():
+                    yield check, outcome
+
+    def _try(self, check: Check, cpu_s: float) -> Outcome | None:
+        lists = check.lists()
+        return self.subject.run(lists, steps=self.effort.steps, cpu_s=cpu_s) if lists else None
 
     @property
     def longest(self) -> int:

@@ -9,8 +9,8 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from synth.syntax import Import, bound_by, parse
 from synth.verification.driver import ADOPT, CALL, STEP, WATCH
-from synth.verification.source import IMPORTS, parse
 
 # With only these imported, a program's future depends on its variables alone.
 PREDICTABLE = {"bisect", "collections", "copy", "heapq", "math", "operator", "sys", "typing"}
@@ -41,7 +41,7 @@ def instrument(module: ast.Module, call: str, *, watch: bool, count_writes: bool
 
 
 def imported_modules(module: ast.Module) -> set[str]:
-    imports = [node for node in ast.walk(module) if isinstance(node, IMPORTS)]
+    imports = [node for node in ast.walk(module) if isinstance(node, Import)]
     return {getattr(node, "module", None) or alias.name for node in imports for alias in node.names}
 
 
@@ -112,8 +112,8 @@ class _Watcher(ast.NodeTransformer):
     def __init__(self, module: ast.Module) -> None:
         nodes = list(ast.walk(module))
         self.functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
-        stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-        self.variables = (stored | {n.arg for n in nodes if isinstance(n, ast.arg)}) - {"self"}
+        variables = (bound_by(node) for node in nodes if isinstance(node, ast.Name | ast.arg))
+        self.variables = set(variables) - {"self"}
 
     def visit_While(self, node: ast.While) -> list[ast.stmt]:
         if any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in ast.walk(node)):

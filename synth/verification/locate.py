@@ -7,10 +7,11 @@ from functools import cache, partial
 
 from sandbox import Sandbox
 from synth.errors import InputError, unknown
+from synth.syntax import parse
 from synth.verification.calls import Candidate, candidates
 from synth.verification.domains import DOMAINS
 from synth.verification.probing import LENGTHS, Probed, probe
-from synth.verification.source import Source, parse
+from synth.verification.source import Source
 from synth.verification.subject import Subject
 
 MOST_CANDIDATES = 40
@@ -139,4 +140,6 @@ def _outermost(pool: list[Candidate], known: dict[str, Candidate]) -> list[Candi
 
 def _choices(found: list[Candidate]) -> InputError:
     names = ", ".join(candidate.name for candidate in found)
+    if len(found) == 1:  # Among more functions than are worth trying.
+        return InputError(f"this file has many functions; name the sort as FILE:{names}")
     return InputError(f"several functions could be the sort; name one as FILE:FUNCTION: {names}")

@@ -5,9 +5,9 @@ import re
 from typing import TYPE_CHECKING
 
 from synth.errors import InputError
+from synth.syntax import parse
 from synth.verification.failure import Failure
 from synth.verification.report import Report, summarize
-from synth.verification.source import parse
 
 if TYPE_CHECKING:
     from synth.targets.network import Network
@@ -32,6 +32,10 @@ def verify_network(text: str, function: str | None, *, reverse: bool) -> Report 
     try:
         network = read_network(text)
     except InputError as error:
+        if re.fullmatch(r"[^\n]*\.py(:.*)?", text):
+            raise InputError(
+                f"{text!r} is the name of a file: pass its text, or use verify_files"
+            ) from None
         raise InputError(f"found neither a Python function nor a network: {error}") from None
     if reverse:
         raise InputError("--reverse is for programs: a comparator puts the smaller value first")

@@ -4,7 +4,9 @@ import math
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from random import Random
+from typing import Any
 
 from synth.verification.domains import LARGEST_NATURAL, Values
 from synth.verification.inputs import SHAPES, shaped, small_orderings
@@ -80,10 +82,13 @@ def profile(subject: Subject, *, cpu_s: float) -> Profile:
     # Past this, a shuffle of naturals would have ties, and the bound would not apply.
     longest = LARGEST_NATURAL if subject.domain.name == "naturals" else math.inf
     lengths = [length for length in LENGTHS if length <= longest]
-    curves = {
-        shape: measure(subject, shape, lengths, steps=STEPS, cpu_s=cpu_s)
+    parts: list[Callable[[], Any]] = [
+        partial(measure, subject, shape, lengths, steps=STEPS, cpu_s=cpu_s)
         for shape in PROFILED_SHAPES
-    }
+    ]
+    parts.append(partial(_stability, subject, cpu_s))
+    *measured, stability = subject.together(parts)
+    curves = {shape: run.result() for shape, run in zip(PROFILED_SHAPES, measured, strict=True)}
     shuffled = curves["random"]
     # A sort that looks only for its largest element, say, stays far below the bound.
     compares = not shuffled or shuffled[-1].length < 16 or shuffled[-1].times_bound > 0.8
@@ -91,7 +96,7 @@ def profile(subject: Subject, *, cpu_s: float) -> Profile:
     if compares and growths["random"] == "n":  # noise: the bound rules it out
         growths["random"] = "n log n"
     headline = next((cost for cost in shuffled[::-1] if cost.length <= HEADLINE_LENGTH), None)
-    stable, witness = _stability(subject, cpu_s)
+    stable, witness = stability.result()
     return Profile(stable, witness, compares, growths["random"], growths, headline, curves)
 
 

@@ -9,12 +9,10 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
-from threading import Lock
 
+from synth import syntax
 from synth.errors import InputError
-
-DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
-IMPORTS = ast.Import, ast.ImportFrom
+from synth.syntax import Definition, Import, parse
 
 # LeetCode imports these for its users, whose files therefore do not.
 LEETCODE = "random", "heapq", "bisect", "collections", "itertools", "functools", "math", "sys"
@@ -26,15 +24,6 @@ MAIN_GUARD = re.compile(r"__name__ (==|in|is) |== __name__")
 
 # `def sort[T](a)` is only a type hint, but Python 3.11 cannot parse it.
 TYPE_PARAMETERS = re.compile(r"^([ \t]*(?:def|class) +\w+)\[.*?\](?=[(:])", re.MULTILINE)
-
-
-_parsing = Lock()
-
-
-def parse(text: str) -> ast.Module:
-    """Before 3.11.8, CPython can raise SystemError when two threads parse at once (gh-106905)."""
-    with _parsing:
-        return ast.parse(text)
 
 
 @dataclass(frozen=True)
@@ -55,20 +44,20 @@ class Source:
             tree = parse(TYPE_PARAMETERS.sub(r"\1", text.removeprefix("\ufeff")))
             if _depth(tree) > DEEPEST:
                 raise RecursionError
-            self._mentioned = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+            self._mentioned = syntax.names([tree])
             self.statements = [_describe(node) for node in _top_level(_Unhint().visit(tree))]
             self._main_constants = dict(_main_constants(tree))
         except SyntaxError as error:
             place = f"line {error.lineno}: " if error.lineno else ""
             raise InputError(f"{place}{type(error).__name__}: {error.msg}") from None
-        except ValueError as error:
+        except ValueError as error:  # As for a number too long to write out.
             raise InputError(f"not Python source: {error}") from None
         except (RecursionError, MemoryError):
             raise InputError("the source is nested too deeply") from None
-        definitions = [s.node for s in self.statements if isinstance(s.node, DEFINITIONS)]
+        definitions = [s.node for s in self.statements if isinstance(s.node, Definition)]
         builtins_called = set(dir(builtins)) & set().union(*map(_callees, definitions))
         self._functions = {node.name for node in definitions} | builtins_called
-        imports = [s for s in self.statements if isinstance(s.node, IMPORTS)]
+        imports = [s for s in self.statements if isinstance(s.node, Import)]
         self._imported = {name for statement in imports for name in statement.gives}
 
     def needed_by(self, call: str) -> ast.Module:
@@ -91,7 +80,7 @@ class Source:
     def _is_demo(self, statement: Statement, called: frozenset[str]) -> bool:
         """It runs the sort, or sets up a library, or reuses the name of a function for data."""
         node = statement.node
-        if isinstance(node, DEFINITIONS + IMPORTS) or _sets_recursion_limit(node):
+        if isinstance(node, Definition | Import) or _sets_recursion_limit(node):
             return False
         match node:
             case ast.Assign(value=ast.Lambda()):
@@ -99,11 +88,10 @@ class Source:
             case ast.Assign([ast.Name(name)], ast.Call(args=[ast.Name(wrapped)])):
                 if name == wrapped and name in self._functions and not hasattr(builtins, name):
                     return False  # a decorator, applied by hand
-        stores = [n for n in ast.walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store]
         return bool(
             _callees(node) & called & self._functions
             or statement.gives & self._imported
-            or statement.gives & {name.id for name in stores} & self._functions
+            or statement.gives & syntax.names([node], ast.Store) & self._functions
         )
 
     def _is_idle_import(self, statement: Statement) -> bool:
@@ -157,9 +145,9 @@ def _top_level(tree: ast.Module) -> Iterator[ast.stmt]:
     for outer in tree.body:
         nodes = [outer]
         if main := _main_block(outer):
-            nodes = [node for node in main if isinstance(node, DEFINITIONS + IMPORTS)]
+            nodes = [node for node in main if isinstance(node, Definition | Import)]
         for node in nodes:
-            if not isinstance(node, IMPORTS):
+            if not isinstance(node, Import):
                 yield node
             elif getattr(node, "module", None) != "__future__":
                 for alias in node.names:
@@ -194,10 +182,8 @@ def _describe(node: ast.stmt) -> Statement:
 
 def _given_names(node: ast.AST) -> Iterator[str]:
     match node:
-        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+        case _ if isinstance(node, Definition | ast.alias) and (name := syntax.bound_by(node)):
             yield name
-        case ast.alias(name, asname):
-            yield asname or name.partition(".")[0]
         case (
             ast.Name(name, ast.Store())
             | ast.Subscript(ast.Name(name), ctx=ast.Store())

@@ -3,11 +3,12 @@
 import ast
 import inspect
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from sandbox import Error, Job, Limits, Result, Sandbox
 from synth.errors import InputError
@@ -16,6 +17,8 @@ from synth.verification.domains import Domain, Values
 from synth.verification.instrument import Instrumented, imported_modules, instrument
 
 DRIVER = re.sub(r"from synth.*", lambda _: inspect.getsource(counters), inspect.getsource(driver))
+
+Value = TypeVar("Value")
 
 WRONG = frozenset({"wrong", "overwritten", "raises", "recursion"})
 """Faults that need no second opinion."""
@@ -58,7 +61,7 @@ def borrowed(sandbox: Sandbox | None) -> Iterator[Sandbox]:
     if sandbox is not None:
         yield sandbox
     else:
-        with Sandbox(workers=1) as own:
+        with Sandbox() as own:
             yield own
 
 
@@ -133,6 +136,11 @@ class Subject:
         if result.error and (result.status == "rejected" or result.error.type == "PolicyError"):
             raise self._refusal(result.error)
         return result
+
+    def together(self, parts: Sequence[Callable[[], Value]]) -> list[Future[Value]]:
+        """Finish them all, as many at once as the sandbox has workers."""
+        with ThreadPoolExecutor(self.sandbox.workers) as threads:
+            return list(map(threads.submit, parts))
 
     def explain(self, error: Error) -> str:
         """The error, at the line of the user's own file."""

@@ -79,6 +79,7 @@ class SortTarget:
         return self.programs.language.render(table)
 
     def score(self, proposal: Proposal, turn: Turn) -> Batch:
+        self.programs.workers = turn.cores.workers
         run = self.programs.evaluator.run
         tables = self.programs.language.normalize(proposal.tables)
         runs = run(tables, self._short.cases, turn.cores)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from synth.compiled import kernel
 from synth.evaluator import OK, Cases, Runs
 from synth.grammar.frame import SORT
+from synth.verification.domains import DOMAINS
 from synth.verification.inputs import SHAPES, orderings
 
 FAILURE = 0.03
@@ -77,10 +78,8 @@ def screen() -> Trial:
 
 def compact(values: Sequence[int]) -> list[int]:
     """A counterexample as a case: the list itself, or its ranks if it holds huge values."""
-    if all(abs(value) < 2**20 for value in values):
-        return list(values)
-    ranks = {value: rank for rank, value in enumerate(sorted(set(values)))}
-    return [ranks[value] for value in values]
+    is_small = all(abs(value) < 2**20 for value in values)
+    return list(values) if is_small else DOMAINS["ints"].plainest(list(values))
 
 
 @kernel

@@ -5,7 +5,8 @@ It is the rephrased source that the sandbox checks, so a slip here could not pas
 
 import ast
 
-from synth.grammar import Frame, Language, checks, syntax
+from synth import syntax
+from synth.grammar import Frame, Language
 from synth.grammar.tidy import Steps
 
 _WALKS = {"range(n)": "a", "range(n - 1, -1, -1)": "reversed(a)"}
@@ -14,7 +15,7 @@ _WALKS = {"range(n)": "a", "range(n - 1, -1, -1)": "reversed(a)"}
 def phrase(language: Language, steps: Steps) -> str:
     frame, steps = language.frame, _reparsed(steps)
     zeros = {name for name, start in frame.variables.items() if start == "0"}
-    idle = zeros - checks.bound_names(steps)
+    idle = zeros - syntax.names_bound(steps)
     steps = syntax.substitute(steps, dict.fromkeys(idle, ast.Constant(0)))
     steps = _reparsed(_from_zero(syntax.rewrite(steps, _as_extend), zeros))
     if not {"n", "a"} & syntax.names(steps, ast.Store):

@@ -1,12 +1,12 @@
 """What a task takes and returns, and fitting a grammar to that."""
 
-import ast
 import os
 import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias, cast
 
+from synth import syntax
 from synth.errors import InputError
 from synth.grammar import Action, Frame, Grammar
 from synth.grammar.checks import read_unset
@@ -129,6 +129,6 @@ def fit(
 def _uses(code: str, names: Collection[str]) -> bool:
     """Whether it reads one of the names. One that it first assigns is private to it."""
     try:
-        return bool(read_unset(ast.parse(textwrap.dedent(code).strip()).body, names))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return bool(read_unset(syntax.parse(textwrap.dedent(code).strip()).body, names))
+    except (SyntaxError, RecursionError):
         return False

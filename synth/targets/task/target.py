@@ -75,15 +75,16 @@ class TaskTarget:
         return self.language.render(table)
 
     def score(self, proposal: Proposal, turn: Turn) -> Batch:
+        self._programs.workers = turn.cores.workers
         tables = self.language.normalize(proposal.tables)
-        trial = self._pool.scoring
+        trial, bits = self._pool.scoring, description_bits(tables, self.space)
         runs = self._programs.evaluator.run(tables, trial.cases, turn.cores)
         errors, losses = trial.mark(runs)
         loss = losses.mean(axis=1)
         stale, self._stale = self._stale, False
         return Batch(
             tables,
-            1 - loss - BIT_COST * description_bits(tables, self.space),
+            1 - loss - BIT_COST * bits,
             errors=errors.reshape(len(tables), -1),
             fingerprints=runs.fingerprints,
             steps=runs.steps,

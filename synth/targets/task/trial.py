@@ -62,10 +62,6 @@ class Trial:
             distances.integer_distances(runs.status, runs.values, self._values, *marks)
         return marks
 
-    def is_right(self, runs: Runs) -> NDArray[np.bool_]:
-        """[program]: on every example."""
-        return np.asarray(~self.mark(runs).losses.any(axis=1))
-
     def _mark_by_properties(self, runs: Runs) -> Marks:
         """The properties are Python, so they are asked only once about each output."""
         errors = np.full((*runs.status.shape, len(self._task.properties)), 2, np.float32)

@@ -40,6 +40,22 @@ def test_a_private_name_belongs_to_each_use():
     assert all(f"while {name} > 1" in source for name in ("gap", "gap2", "gap3"))
 
 
+@pytest.mark.parametrize(
+    "binding",
+    [
+        "def own():\n    return X",
+        "class own:\n    def __new__(cls):\n        return X",
+        "from operator import neg as own\nown = (lambda f: lambda: f(-X))(own)",
+        "match lambda: X:\n    case own:\n        pass",
+    ],
+)
+def test_a_name_is_private_however_it_is_bound(binding):
+    note = Action("note", f"{binding}\n...\na.append(own())", holes={"X": [1, 2]})
+    with sandbox.Sandbox(workers=1) as box:
+        result = box.run(render("note: 1", "note: 2", extra=[note]), call="sort", args=([],))
+    assert result.value == [2, 1]
+
+
 def test_a_bare_return_gives_the_result():
     assert "return a\n    return a" in render("done", extra=[Action("done", "if n < 2: return")])
 

@@ -5,6 +5,7 @@ from textwrap import dedent
 import pytest
 
 from benchmarks.verifying import FAULTS, faulty_source
+from sandbox import Sandbox
 from synth import InputError
 
 HYBRID = """
@@ -229,3 +230,15 @@ def test_source_that_cannot_run_is_an_error_and_not_a_refutation(verify, source,
 def test_unknown_options(verify, option):
     with pytest.raises(InputError, match="unknown"):
         verify("def sort(a): a.sort()", **{option: "other"})
+
+
+@pytest.mark.parametrize("name", ["sorts/merge", "faulty_sorts/short_comb"])
+def test_a_report_is_the_same_on_any_number_of_workers(verify, root, name):
+    source = (root / "examples" / f"{name}.py").read_text()
+    with Sandbox(workers=3) as box:
+        assert verify(source, sandbox=box, profile=True) == verify(source, profile=True)
+
+
+def test_a_files_name_in_place_of_its_text_is_pointed_out(verify):
+    with pytest.raises(InputError, match="is the name of a file"):
+        verify("sorts/merge.py")

@@ -1,11 +1,39 @@
-"""Small tools for syntax trees."""
+"""Small tools for syntax trees. The source is parsed here, and never run."""
 
 import ast
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, TypeGuard, TypeVar, cast
+from threading import Lock
+from typing import Any, TypeGuard, TypeVar, cast, get_args
 
 Tree = TypeVar("Tree", bound=ast.AST | list[ast.stmt])
 Replacement = ast.AST | list[ast.stmt] | None
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+Import = ast.Import | ast.ImportFrom
+
+# A third of all nodes. They hold nothing, so copies can share them.
+_MARKERS = ast.expr_context, ast.operator, ast.cmpop
+
+# Where a node keeps the name that it uses or binds. An import's alias is the one other case.
+_NAME_FIELDS: dict[type, str] = {ast.Name: "id", ast.arg: "arg", ast.MatchMapping: "rest"}
+_NAME_FIELDS |= dict.fromkeys(
+    [*get_args(Definition), ast.ExceptHandler, ast.MatchAs, ast.MatchStar], "name"
+)
+
+# Before 3.11.8, CPython can raise SystemError when two threads parse at once (gh-106905).
+_parsing = Lock()
+
+
+def parse(source: str) -> ast.Module:
+    """Like `ast.parse`, but quiet, and every way of failing is a `SyntaxError`."""
+    try:
+        with _parsing, warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except ValueError as error:
+        raise SyntaxError(str(error)) from None
+    except (RecursionError, MemoryError):
+        raise SyntaxError("it is nested too deeply") from None
 
 
 def rewrite(tree: Tree, replace: Callable[[ast.AST], Replacement]) -> Tree:
@@ -18,13 +46,15 @@ def rewrite(tree: Tree, replace: Callable[[ast.AST], Replacement]) -> Tree:
         if isinstance(node, list):
             copies = map(copy, node)
             return [part for new in copies for part in (new if isinstance(new, list) else [new])]
-        if not isinstance(node, ast.AST):
+        if not isinstance(node, ast.AST) or isinstance(node, _MARKERS):
             return node
         if (replacement := replace(node)) is not None:
             return replacement
         fields = {name: copy(value) for name, value in ast.iter_fields(node)}
         if fields.get("body") == []:
             fields["body"] = [ast.Pass()]
+        if isinstance(node, ast.stmt):
+            fields["lineno"] = 0  # `ast.unparse` looks for one.
         return type(node)(**fields)
 
     return cast(Tree, copy(tree))
@@ -33,6 +63,17 @@ def rewrite(tree: Tree, replace: Callable[[ast.AST], Replacement]) -> Tree:
 def substitute(tree: Tree, expressions: Mapping[str, ast.expr]) -> Tree:
     """A copy with expressions in place of names."""
     return rewrite(tree, lambda node: expressions.get(node.id) if type(node) is ast.Name else None)
+
+
+def rename(statements: list[ast.stmt], new: Mapping[str, str]) -> list[ast.stmt]:
+    """A copy with new names in place of old, wherever those are used or bound."""
+    renamed = rewrite(statements, lambda _: None)
+    for node in walk(renamed):
+        if isinstance(node, ast.alias):
+            node.asname = new.get(node.asname or node.name, node.asname)
+        elif (field := _NAME_FIELDS.get(type(node))) and (old := getattr(node, field)) in new:
+            setattr(node, field, new[old])
+    return renamed
 
 
 def walk(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -44,6 +85,24 @@ def names(trees: Iterable[ast.AST], context: type[ast.expr_context] = ast.expr_c
     """The names that are used at all, or only those read (`ast.Load`) or set (`ast.Store`)."""
     found = (node for node in walk(trees) if isinstance(node, ast.Name))
     return {node.id for node in found if isinstance(node.ctx, context)}
+
+
+def names_read(trees: Iterable[ast.AST]) -> set[str]:
+    return names(trees, ast.Load)
+
+
+def names_bound(trees: Iterable[ast.AST]) -> set[str]:
+    """Every name that is given a value, in whatever way and in any scope."""
+    return set(filter(None, map(bound_by, walk(trees))))
+
+
+def bound_by(node: ast.AST) -> str | None:
+    """The name to which this node itself gives a value."""
+    if isinstance(node, ast.alias):
+        return node.asname or node.name.partition(".")[0]
+    if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store):
+        return None
+    return getattr(node, field) if (field := _NAME_FIELDS.get(type(node))) else None
 
 
 def name(identifier: str) -> ast.Name:
@@ -79,7 +138,7 @@ def unparse(statements: list[ast.stmt]) -> str:
     def unbracket(node: ast.AST) -> Replacement:
         match node:
             case ast.Assign(targets, ast.Tuple([_, _, *_]) as values):
-                return ast.Assign(targets, name(ast.unparse(values)[1:-1]))
+                return ast.Assign(targets, name(ast.unparse(values)[1:-1]), lineno=0)
             case ast.BoolOp(joiner, operands):
                 bare = [
                     name(ast.unparse(one)) if type(one) is ast.Compare else one for one in operands
@@ -87,4 +146,4 @@ def unparse(statements: list[ast.stmt]) -> str:
                 return ast.BoolOp(joiner, bare)
         return None
 
-    return ast.unparse(ast.fix_missing_locations(ast.Module(rewrite(statements, unbracket), [])))
+    return ast.unparse(ast.Module(rewrite(statements, unbracket), []))
