@@ -125,6 +125,8 @@ def _learner_round(learner: Learner, space: Space, number: int) -> object:
     _require(floors is None or floors.shape == (len(tables),), "`floors` needs one per table")
     asked_for = tables.tobytes(), None if floors is None else floors.tobytes(), proposal.improve
 
+    if proposal.meanwhile:
+        proposal.meanwhile()
     errors = np.abs(tables.sum(axis=2) - np.arange(space.rows) % 4).astype(np.float32)
     costs = np.column_stack([(tables[..., 0] > 0).sum(axis=1), errors.sum(axis=1)])
     fingerprints = errors.astype(np.uint64) @ 31 ** np.arange(space.rows, dtype=np.uint64)

@@ -1,14 +1,15 @@
 """Compiled kernels, and running them on several cores."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
+from sandbox.pool import usable_cores
 from synth.compiling import watch_compilation
 from synth.errors import InputError
 
+Value = TypeVar("Value")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -43,8 +44,7 @@ class Cores:
     def __init__(self, workers: int | None = None) -> None:
         if workers is not None and workers < 1:
             raise InputError(f"workers must be at least 1, not {workers}")
-        usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-        self.workers = workers or len(usable) or os.cpu_count() or 1
+        self.workers = workers or usable_cores()
         self._threads = ThreadPoolExecutor(max(1, self.workers - 1))
 
     def split(self, rows: int, work: Callable[[int, int], object]) -> None:
@@ -52,18 +52,41 @@ class Cores:
 
         The slices depend on the number of workers, so no row's result may depend on them.
         """
-        parts = min(rows, 1 if self.workers == 1 else 4 * self.workers)
         # Threads draw from one iterator, so a slice of slow rows does not hold up the rest.
-        slices = iter(list(pairwise(rows * part // max(parts, 1) for part in range(parts + 1))))
+        bounds = self._bounds(rows)
+        slices = iter(list(pairwise(bounds)))
 
         def drain() -> None:
             for start, stop in slices:
                 work(start, stop)
 
-        helpers = [self._threads.submit(drain) for _ in range(min(parts, self.workers) - 1)]
+        helpers = [
+            self._threads.submit(drain) for _ in range(min(len(bounds) - 1, self.workers) - 1)
+        ]
         drain()
         for helper in helpers:
-            helper.result()
+            if not helper.cancel():  # One that is still busy elsewhere has nothing left to do here.
+                helper.result()
+
+    def alongside(self, chore: Callable[[], object] | None, work: Callable[[], Value]) -> Value:
+        """Do both, and return what `work` does. The chore's core joins in once it is free."""
+        if chore is None:
+            return work()
+        if self.workers == 1:
+            chore()
+            return work()
+        doing = self._threads.submit(chore)
+        try:
+            return work()
+        finally:
+            doing.result()
+
+    def _bounds(self, rows: int) -> list[int]:
+        """Slices get ever smaller, so that the threads finish together."""
+        bounds, shares = [0], 2 * self.workers - 1
+        while (left := rows - bounds[-1]) > 0:
+            bounds.append(bounds[-1] + min(left, max(1, left // shares, rows // (12 * shares))))
+        return bounds
 
     def close(self) -> None:
         self._threads.shutdown()

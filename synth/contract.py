@@ -4,7 +4,9 @@ A learner proposes tables, a target scores them, and the loop has the target ver
 look like winners. Neither side inherits from anything: the protocols here only describe them.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, Protocol, Self, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -50,6 +52,22 @@ class Space:
     def shape(self) -> tuple[int, int]:
         return self.rows, 1 + self.choices.shape[1]
 
+    @cached_property
+    def sizes(self) -> NDArray[np.int32]:
+        """[action, column]: how many values each number in a row of that action can take."""
+        return np.insert(self.choices, 0, self.actions, axis=1)
+
+    @cached_property
+    def opens(self) -> NDArray[np.bool_]:
+        """[action]: whether it opens a block."""
+        return np.isin(np.arange(self.actions), self.blocks)
+
+    def holds(self, tables: Tables) -> bool:
+        """Whether these tables, [..., row, column], have this shape and every number in range."""
+        if tables.shape[-2:] != self.shape or tables.min(initial=0) < 0:
+            return False
+        return bool((tables < self.sizes.take(tables[..., 0], axis=0, mode="clip")).all())
+
     def sample(self, count: int, rng: np.random.Generator) -> Tables:
         """Tables whose actions, and then holes, are drawn uniformly."""
         actions = rng.integers(self.actions, size=(count, self.rows))
@@ -72,6 +90,9 @@ class Proposal:
     """A target whose scores are noisy should use this many times its usual number of cases."""
     exploring: NDArray[np.bool_] | None = None
     """[program]: chance had a hand in it, so it is not the learner's own best answer."""
+    meanwhile: Callable[[], object] | None = None
+    """Work of the learner's own, to be done on another core while the tables are scored. It ends
+    before `tell`, and must not share the round's generator: spawn one from it."""
 
 
 @dataclass(frozen=True, eq=False)

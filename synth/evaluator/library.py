@@ -7,10 +7,11 @@ from itertools import product
 
 import numpy as np
 
+from synth import syntax
 from synth.evaluator import machine
 from synth.evaluator.assembly import Assembly, Registers, Unsupported, Word
 from synth.evaluator.lowering import lower
-from synth.grammar import Language, syntax
+from synth.grammar import Language
 from synth.grammar.fragment import Fragment, abstract
 
 MAX_TEMPLATES = 4096
@@ -119,7 +120,7 @@ class Lowered:
             first=np.array(first, np.int64),
             variant=self._variant,
             leaves=leaves,
-            opens=np.isin(np.arange(len(first)), language.space.blocks),
+            opens=language.space.opens,
             registers=registers,
             lists=np.array(list(self.registers.lists.values()), np.int64),
             shown=self.registers.lists.get(result, -1) if result in self._frame.parameters else -1,

@@ -18,6 +18,7 @@ from torch import Tensor, nn
 
 from synth.contract import Batch, Proposal, Space, State, Tables
 from synth.learners import torch_support
+from synth.learners.restoring import side_by_side
 
 Indices: TypeAlias = NDArray[np.int64]
 
@@ -52,11 +53,11 @@ class DQN:
 
     def start(self, space: Space, rng: np.random.Generator) -> None:
         self._space, self._rounds = space, 0
-        self._sizes = np.column_stack([np.full(space.actions, space.actions), space.choices])
+        self._sizes = space.sizes.astype(np.int64)
         # A token is a column with a value. The network has an output for each.
         widths = self._sizes.max(axis=0)
         self._first_token, self._tokens = widths.cumsum() - widths, int(widths.sum())
-        self._nesting = np.isin(np.arange(space.actions), space.blocks).astype(np.int64)
+        self._nesting = space.opens.astype(np.int64)
         self._nesting[0] = -1 if space.sequence else 0
 
         self._tables = np.zeros((0, *space.shape), np.int32)
@@ -67,7 +68,7 @@ class DQN:
         inputs = self._observe(np.zeros((1, *space.shape), np.int32), origin, origin).shape[1]
         self._network = torch_support.build(lambda: self._layers(inputs), self.device, rng)
         self._target = deepcopy(self._network)
-        self._optimizer = torch.optim.RMSprop(self._network.parameters(), self.learning_rate)
+        self._optimizer = torch_support.Optimizer(self._network, "rmsprop", self.learning_rate)
 
     def _layers(self, inputs: int) -> nn.Module:
         return nn.Sequential(
@@ -166,10 +167,7 @@ class DQN:
 
         taken = self._first_token[column] + tables[each, row, column]
         values = self._forward(self._network, tables, row, column)[each, taken]
-        loss = nn.functional.mse_loss(values, torch.tensor(goal).to(values))
-        self._optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        self._optimizer.step()
+        self._optimizer.descend(nn.functional.mse_loss(values, torch.tensor(goal).to(values)))
 
     def _values(
         self, network: nn.Module, tables: Tables, row: Indices, column: Indices
@@ -216,8 +214,9 @@ class DQN:
         return own | {"rounds": np.array(self._rounds)} | networks
 
     def restore(self, state: State) -> None:
-        self._tables, self._rewards = state["tables"], state["rewards"]
-        self._scores, self._rounds = state["scores"], int(state["rounds"])
+        episodes = side_by_side(state, "tables", "rewards", "scores")
+        self._tables, self._rewards, self._scores = episodes
+        self._rounds = int(state["rounds"])
         torch_support.restore(self._both(), self._optimizer, state)
 
     def _both(self) -> nn.Module:

@@ -14,6 +14,7 @@ from msgspec import Meta, Struct, json
 from numpy.typing import NDArray
 
 from synth.contract import Batch, Space, State, Tables
+from synth.learners.restoring import side_by_side
 
 Counts: TypeAlias = NDArray[np.int64]
 
@@ -55,7 +56,6 @@ class Enumerate:
         self._space = space
         sizes = [min(prod(holes), UNREACHABLE) for holes in space.choices.tolist()]
         self._expansions = np.array(sizes) * (np.arange(space.actions) >= space.sequence)
-        self._opens = np.isin(np.arange(space.actions), space.blocks)
         self._again: Tables = np.zeros((0, *space.shape), np.int32)
         self._begin(proven=0, restarts=0)
 
@@ -103,15 +103,6 @@ class Enumerate:
             if place.collecting:
                 self._collect(batch)
 
-    def snapshot(self) -> State:
-        state = {name: getattr(self, f"_{name}") for name in _ARRAYS}
-        return state | {"place": np.frombuffer(json.encode(self._place), np.uint8)}
-
-    def restore(self, state: State) -> None:
-        self._place = json.decode(state["place"].tobytes(), type=_Place)
-        for name in _ARRAYS:
-            setattr(self, f"_{name}", state[name])
-
     def _begin(self, *, proven: int, restarts: int) -> None:
         space = self._space
         length = 0 if space.sequence else space.rows
@@ -124,6 +115,16 @@ class Enumerate:
         self._filled: Counts = np.zeros(1, np.int64)  # [stem]: rows, with each block's `end`
         self._fingerprints: NDArray[np.uint64] = np.zeros(0, np.uint64)  # [stem]
         self._spent: Counts = np.zeros((0, 0), np.int64)  # [stem, case]
+
+    def snapshot(self) -> State:
+        state = {name: getattr(self, f"_{name}") for name in _ARRAYS}
+        return state | {"place": np.frombuffer(json.encode(self._place), np.uint8)}
+
+    def restore(self, state: State) -> None:
+        self._place = json.decode(state["place"].tobytes(), type=_Place)
+        self._stems, self._lengths, self._filled = side_by_side(state, "stems", "lengths", "filled")
+        self._fingerprints, self._spent = side_by_side(state, "fingerprints", "spent")
+        self._again = state["again"]
 
     def _next_length(self) -> None:
         place = self._place
@@ -153,7 +154,7 @@ class Enumerate:
         stems = np.flatnonzero(self._lengths == place.length - len(place.depths))
         # A step that the next one lies inside has to open a block.
         descents = np.diff([*place.depths, 0]).tolist()
-        alphabets = [self._expansions * (self._opens | (descent < 1)) for descent in descents]
+        alphabets = [self._expansions * (self._space.opens | (descent < 1)) for descent in descents]
         size = len(stems) * prod(int(alphabet.sum()) for alphabet in alphabets)
         numbers = np.arange(place.offset, min(size, place.offset + wanted))
         place.offset += len(numbers)
@@ -170,7 +171,7 @@ class Enumerate:
             steps = self._spell(letters, alphabet)
             fits &= row < rows
             tables[fits, row[fits]] = steps[fits]
-            row += 1 + self._opens[steps[:, 0]] - descent
+            row += 1 + self._space.opens[steps[:, 0]] - descent
         # A program that a stem stands for might have fitted where this one does not.
         place.airtight &= bool(fits.all())
         return tables[fits], row[fits]

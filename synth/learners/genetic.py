@@ -146,12 +146,7 @@ class Genetic:
         self._floors, self._records, self._form, self._stalls = state["islands"].copy()
         self._tables = state["tables"].copy()
         self._view = self._coarse if state["coarse"] else self._fine
-        space, tables = self._view.space, self._tables
-        limits = np.insert(space.choices, 0, space.actions, axis=1)  # [action, column]
-        if (
-            tables.shape[1:] != (self.population, *space.shape)
-            or ((tables < 0) | (tables >= limits.take(tables[..., 0], axis=0, mode="clip"))).any()
-        ):
+        if self._tables.shape[1] != self.population or not self._view.space.holds(self._tables):
             raise ValueError("the population does not fit the target's space")
 
     @property

@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import Meta
 
 from synth.contract import Batch, Proposal, Space, State, Table
+from synth.learners.restoring import side_by_side
 
 
 @dataclass
@@ -68,8 +69,8 @@ class Iterated:
         }
 
     def restore(self, state: State) -> None:
-        self._tables, self._scores = state["tables"].copy(), state["scores"].copy()
-        self._age, self._age_at_gain = state["age"].copy(), state["age_at_gain"].copy()
+        walkers = side_by_side(state, "tables", "scores", "age", "age_at_gain")
+        self._tables, self._scores, self._age, self._age_at_gain = walkers
 
     def _restart(self, walker: int, head: Table, rng: np.random.Generator) -> None:
         self._tables[walker] = 0 if self._space.sequence else self._space.sample(1, rng)[0]

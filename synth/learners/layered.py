@@ -7,14 +7,16 @@ The layers are after Hornby, "ALPS: The Age-Layered Population Structure", 2006,
 """
 
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from synth.contract import Batch, Space, State, Tables
+from synth.contract import Batch, Proposal, Space, State, Tables
 from synth.errors import InputError
+from synth.learners.restoring import side_by_side
 from synth.learners.selection import lexicase
 from synth.learners.variation import description_bits, mutate
 
@@ -67,15 +69,18 @@ class Layered:
         if not space.sequence:
             raise InputError("the learner layered needs programs that are sequences of steps")
         self._space = space
+        self._told: Batch | None = None
         self._round, self._restart_round = 0, self.lifetime
         self._start_from(self._founders(rng))
 
-    def ask(self, rng: np.random.Generator) -> Tables:
-        return self._asked
+    def ask(self, rng: np.random.Generator) -> Proposal:
+        """The next batch is bred while this one is scored, so its parents are a round older."""
+        self._next = cache(partial(self._breed, rng.spawn(1)[0]))
+        return Proposal(self._asked, meanwhile=self._next)
 
     def tell(self, batch: Batch, rng: np.random.Generator) -> None:
         self._round += 1
-        kept = self._members
+        bred, kept = self._next(), self._members
         if batch.stale and len(kept.tables):
             self._start_from(kept.tables)
         elif self._round >= self._restart_round:
@@ -83,27 +88,37 @@ class Layered:
             flawless = kept.tables[~kept.errors.any(axis=1)]  # They may yet be made simpler.
             self._start_from(np.concatenate([flawless, self._founders(rng)]))
         else:
-            parents = self._select(self._joined_by(batch), rng).repeat(self.brood, axis=0)
-            children = mutate(parents, self._space, rng, edits=self.edits)
-            self._asked = np.concatenate([children, self._from_nothing(self.newcomers, rng)])
+            self._told, self._asked = batch, bred
 
     def snapshot(self) -> State:
         rounds = np.array([self._round, self._restart_round])
         own = {"rounds": rounds, "asked": self._asked, "tried": self._tried.copy()}
-        return own | self._members._asdict()
+        return own | self._everyone()._asdict()
 
     def restore(self, state: State) -> None:
         self._round, self._restart_round = state["rounds"].tolist()
         self._asked, self._tried = state["asked"], state["tried"].reshape(SLOTS).copy()
-        self._members: _Members = _Members(*(state[name] for name in _Members._fields))
+        self._members: _Members = _Members(*side_by_side(state, *_Members._fields))
 
     def _start_from(self, tables: Tables) -> None:
         """Drop all that was learnt, and ask for these."""
         self._asked, self._tried = tables, np.zeros(SLOTS, np.int32)
         errors, marks = np.zeros((0, 0), np.float32), np.zeros(0, np.uint64)
         self._members = _Members(tables[:0], errors, marks, np.zeros(0), np.zeros(0, np.int64))
+        self._told = None
 
-    def _joined_by(self, batch: Batch) -> _Members:
+    def _breed(self, rng: np.random.Generator) -> Tables:
+        everyone, self._told = self._everyone(), None
+        if not len(everyone.tables):
+            return self._founders(rng)
+        parents = self._select(everyone, rng).repeat(self.brood, axis=0)
+        children = mutate(parents, self._space, rng, edits=self.edits)
+        return np.concatenate([children, self._from_nothing(self.newcomers, rng)])
+
+    def _everyone(self) -> _Members:
+        """The members, and the programs of the latest batch."""
+        if (batch := self._told) is None:
+            return self._members
         assert batch.errors is not None
         assert batch.fingerprints is not None
         errors, never = np.asarray(batch.errors, np.float32), np.zeros(len(batch.tables), np.int64)

@@ -35,7 +35,7 @@ class Policy:
     def start(self, space: Space, rng: np.random.Generator) -> None:
         self._space = space
         self._network = torch_support.build(lambda: _Writer(space, self.hidden), self.device, rng)
-        self._optimizer = torch.optim.Adam(self._network.parameters(), self.learning_rate)
+        self._optimizer = torch_support.Optimizer(self._network, "adam", self.learning_rate)
         self._best = np.zeros((0, *space.shape), np.int32)
         self._record, self._stalled, self._patience = -np.inf, 0, self.patience
 
@@ -64,9 +64,7 @@ class Policy:
         with torch_support.one_thread():
             tables = torch.from_numpy(self._best).to(self.device, torch.int64)
             likelihood, entropy = self._network.read(tables)
-            self._optimizer.zero_grad()
-            torch.autograd.backward(-(likelihood + self.entropy * entropy).mean())
-            self._optimizer.step()
+            self._optimizer.descend(-(likelihood + self.entropy * entropy).mean())
 
     def snapshot(self) -> State:
         own = {
@@ -93,20 +91,19 @@ class _Writer(nn.Module):
 
     def __init__(self, space: Space, hidden: int) -> None:
         super().__init__()
-        sizes = np.column_stack([np.full(space.actions, space.actions), space.choices])
         # Holes of one size usually draw on one domain, so they share their tokens.
         domains, domain = np.unique(space.choices, return_inverse=True)
         starts = space.actions + np.cumsum(domains) - domains
         first_token = np.column_stack(
             [np.zeros(space.actions, int), starts[domain].reshape(space.choices.shape)]
         )
-        self.register_buffer("sizes", torch.tensor(sizes), persistent=False)
+        self.register_buffer("sizes", torch.tensor(space.sizes).long(), persistent=False)
         self.register_buffer("first_token", torch.tensor(first_token), persistent=False)
-        self.sequence, self.widest = space.sequence, int(sizes.max())
+        self.sequence, self.widest = space.sequence, int(space.sizes.max())
 
         tokens = space.actions + int(domains.sum())
         self.odds = nn.Parameter(
-            torch.zeros(1 if space.sequence else space.rows, sizes.shape[1], tokens)
+            torch.zeros(1 if space.sequence else space.rows, space.shape[1], tokens)
         )
         if space.sequence:
             self.embedding = nn.Embedding(tokens, hidden)

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.optim.adam import adam
+from torch.optim.rmsprop import rmsprop
 
 from synth.contract import State
 from synth.errors import InputError
 
 Network = TypeVar("Network", bound=nn.Module)
+
+_STEPS = "optimizer.0.step"
 
 
 def build(make: Callable[[], Network], device: str, rng: np.random.Generator) -> Network:
@@ -37,21 +41,57 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def snapshot(network: nn.Module, optimizer: torch.optim.Optimizer) -> State:
-    tensors = {f"weights.{name}": value for name, value in network.state_dict().items()}
-    for index, moments in optimizer.state_dict()["state"].items():
-        tensors |= {f"optimizer.{index}.{name}": value for name, value in moments.items()}
+class Optimizer:
+    """torch's update rules, with its default constants.
+
+    Its optimizer classes hold the same state, but spend a second on importing its compiler.
+    """
+
+    def __init__(self, network: nn.Module, rule: Literal["adam", "rmsprop"], rate: float) -> None:
+        self._weights: list[Tensor] = list(network.parameters())
+        self._rule, self._rate = rule, rate
+        self._state = {"step": [torch.zeros(()) for _ in self._weights]}
+        for moment in ("exp_avg", "exp_avg_sq") if rule == "adam" else ("square_avg",):
+            self._state[moment] = list(map(torch.zeros_like, self._weights))
+
+    def descend(self, loss: Tensor) -> None:
+        weights, gradients = self._weights, list(torch.autograd.grad(loss, self._weights))
+        steps, *moments = self._state.values()
+        usual: dict[str, Any] = {
+            "lr": self._rate,
+            "eps": 1e-8,
+            "weight_decay": 0,
+            "maximize": False,
+        }
+        with torch.no_grad():
+            if self._rule == "adam":
+                usual |= {"beta1": 0.9, "beta2": 0.999, "amsgrad": False}
+                adam(weights, gradients, moments[0], moments[1], [], steps, **usual)
+            else:
+                usual |= {"alpha": 0.99, "momentum": 0, "centered": False}
+                rmsprop(weights, gradients, moments[0], [], [], steps, **usual)
+
+    @property
+    def tensors(self) -> dict[str, Tensor]:
+        return {
+            f"optimizer.{index}.{name}": tensor
+            for name, tensors in self._state.items()
+            for index, tensor in enumerate(tensors)
+        }
+
+
+def snapshot(network: nn.Module, optimizer: Optimizer) -> State:
+    """An optimizer that has taken no step is left out."""
+    tensors = _weights(network) | (optimizer.tensors if optimizer.tensors[_STEPS] else {})
     return {name: value.cpu().numpy().copy() for name, value in tensors.items()}
 
 
-def restore(network: nn.Module, optimizer: torch.optim.Optimizer, state: State) -> None:
+def restore(network: nn.Module, optimizer: Optimizer, state: State) -> None:
     """Takes the arrays that `snapshot` made, and ignores any others."""
-    network.load_state_dict(
-        {name: torch.tensor(state[f"weights.{name}"]) for name in network.state_dict()}
-    )
-    moments: dict[int, dict[str, torch.Tensor]] = {}
-    for key, value in state.items():
-        if key.startswith("optimizer."):
-            _, index, name = key.split(".")
-            moments.setdefault(int(index), {})[name] = torch.tensor(value)
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+    tensors = _weights(network) | (optimizer.tensors if _STEPS in state else {})
+    for name, tensor in tensors.items():
+        tensor.copy_(torch.tensor(state[name].reshape(tensor.shape)))
+
+
+def _weights(network: nn.Module) -> dict[str, Tensor]:
+    return {f"weights.{name}": value for name, value in network.state_dict().items()}

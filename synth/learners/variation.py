@@ -25,10 +25,8 @@ class _Alphabet(NamedTuple):
 def mutate(tables: Tables, space: Space, rng: Generator, *, edits: float = 1.5) -> Tables:
     """Copies of the tables, each edited at least once and `edits` times on average."""
     children = np.array(tables, dtype=np.int32, order="C")
-    opens = np.zeros(space.actions, np.bool_)
-    opens[list(space.blocks)] = True
     odds = _SEQUENCE_ODDS if space.sequence else _FIXED_ROW_ODDS
-    alphabet = _Alphabet(space.choices, opens, space.ranked)
+    alphabet = _Alphabet(space.choices, space.opens, space.ranked)
     _mutate(children, alphabet, space.sequence, odds, 1 - 1 / edits, rng)
     return children
 

@@ -7,8 +7,9 @@ crews end with the same ledgers, and a leg that dies with its machine is simply 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from math import inf
 from typing import TYPE_CHECKING, Protocol
 
 from synth.compiled import Cores
@@ -80,6 +81,11 @@ class Recipe:
                 yield island
         finally:
             close(target)
+
+    def rehearse(self, charter: Charter, state: State) -> None:
+        """Play the next round on a copy, and keep nothing of it."""
+        with self.revive(replace(charter, evaluations=None, until=None), state) as island:
+            island.advance(Clock(), deadline=0, horizon=inf)
 
 
 class RemoteCrew:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import blake2b
 from typing import Any
 
@@ -87,7 +88,7 @@ class Island:
             ledger.ended = "exhausted"
             return
         proposal = self._within_budget(asked)
-        batch = self._score(proposal, turn)
+        batch = self.cores.alongside(proposal.meanwhile, partial(self._score, proposal, turn))
         ledger.rounds += 1
         ledger.evaluations += max(1, int(batch.evaluations or len(batch.tables)))
         ledger.seconds = clock()

@@ -119,11 +119,17 @@ def resume(
             return outcome
         _mention_new_versions(plan)
         charters = _charters(plan, until)
-        crew = _hire(stack, target, chosen, charters, workers, ray)
-        for index, state in enumerate(states):
-            if state:
+        saved = {index: state for index, state in enumerate(states) if state}
+        if not (plan.target.needs_python or plan.learner.needs_python):
+            # With no code of the user's to blame, a round that fails shows that the arrays misfit.
+            recipe = Recipe(plans.copier(target), chosen)
+            for index, state in saved.items():
                 with folder.reading(checkpoint_name(index)):
-                    crew.restore(index, state)
+                    recipe.rehearse(charters[index], state)
+        crew = _hire(stack, target, chosen, charters, workers, ray)
+        for index, state in saved.items():
+            with folder.reading(checkpoint_name(index)):
+                crew.restore(index, state)
         folder.reopen(plan, outcome)
         return Search(plan, target, crew, charters, folder, progress).run()
 

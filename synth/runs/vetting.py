@@ -15,8 +15,8 @@ def into_space(tables: ArrayLike, space: Space) -> Tables:
             f"the learner must ask with integers of shape (programs, {space.rows}, "
             f"{space.shape[1]}), not {tables.dtype} of shape {tables.shape}"
         )
-    if not _in_range(tables, space):
-        tables = tables % _limits(space)[tables[..., 0] % space.actions]
+    if not space.holds(tables):
+        tables = tables % space.sizes[tables[..., 0] % space.actions]
     return np.ascontiguousarray(tables, dtype=np.int32)
 
 
@@ -36,16 +36,5 @@ def require_like(saved: State, fresh: State, space: Space) -> None:
 
 
 def _require_tables(label: str, tables: Tables, space: Space) -> None:
-    if tables.dtype != np.int32 or tables.shape[1:] != space.shape or not _in_range(tables, space):
+    if tables.dtype != np.int32 or tables.ndim != 3 or not space.holds(tables):
         raise ValueError(f"{label} lies outside the target's space")
-
-
-def _in_range(tables: Tables, space: Space) -> bool:
-    if tables.min(initial=0) < 0 or tables[..., 0].max(initial=0) >= space.actions:
-        return False
-    return not space.choices.size or bool((tables < _limits(space).take(tables[..., 0], 0)).all())
-
-
-def _limits(space: Space) -> Tables:
-    """[action, column]"""
-    return np.insert(space.choices, 0, space.actions, axis=1)

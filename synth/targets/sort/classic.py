@@ -30,7 +30,7 @@ class ClassicTarget:
     def __init__(self) -> None:
         self._sort = SortTarget("classic", max_length=ROWS)
         fragments = self._sort.programs.language.fragments.values()
-        self._opens = np.array([fragment.encloses is not None for fragment in fragments])
+        self._opens = self._sort.space.opens[1:]
         self._characters = np.array([len(each.action.code.split("\n")[0]) for each in fragments])
         self._list = Trial(shuffled(LIST_LENGTH))
         self._sorts_list: dict[bytes, bool] = {}

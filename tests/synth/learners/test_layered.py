@@ -13,7 +13,7 @@ def rounds(learner, errors_of, count):
     rng = np.random.default_rng(0)
     learner.start(SPACE, rng)
     for _ in range(count):
-        tables = learner.ask(rng)
+        tables = learner.ask(rng).tables
         errors = errors_of(tables).astype(np.float32)
         marks = np.array(
             [hash(tuple(table.ravel().tolist())) % 2**64 for table in tables], np.uint64

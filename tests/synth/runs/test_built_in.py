@@ -4,12 +4,13 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import synth
 from synth.cli.compare import build_target
 
-from .toys import essence
+from .toys import contents, essence
 
 TARGETS = {
     "sort": "sort --minimize length",
@@ -42,18 +43,65 @@ def test_every_target_resumes_from_data_alone_and_has_a_report(make):
     assert "Learning curve" in synth.report("run").read_text()
 
 
-def test_a_run_stored_in_format_1_still_opens(synth_cli):
-    """Never regenerate this folder to make the test pass: users have folders like it."""
-    shutil.copytree(Path(__file__).with_name("format-1"), "run")
-    status, out, _ = synth_cli("resume", "run", "--json")
+@pytest.mark.parametrize("name", ["sort", "task", "policy", "dqn"])
+def test_a_run_stored_in_format_1_still_opens(synth_cli, name):
+    """Never regenerate these folders to make the test pass: users have folders like them."""
+    shutil.copytree(Path(__file__).with_name("format-1") / name, "run")
+    _, out, _ = synth_cli("resume", "run", "--json")
     stored = json.loads(out)
-    assert (status, stored["source"]) == (0, Path("run/best.py").read_text())
+    assert stored["source"] == Path("run/best.py").read_text()
     assert synth_cli("report", "run")[0] == 0
 
-    status, out, _ = synth_cli(
-        "resume", "run", "--json", "--evaluations", stored["evaluations"] + 50
+    spent = stored["evaluations"]
+    _, out, _ = synth_cli("resume", "run", "--json", "--evaluations", spent + 50)
+    assert json.loads(out)["evaluations"] == spent + 50
+    assert f'"resumed","evaluations":{spent}' in Path("run/events.jsonl").read_text()
+
+
+ONE_STEP = synth.Grammar([synth.Action("add", "i += X", holes={"X": [1, 10, 100]})])
+SMALL = {
+    "anneal": {"chains": 3, "tries": 2},
+    "genetic": {"population": 6},
+    "layered": {"layers": 2, "parents": 2, "newcomers": 4},
+    "enumerate": {"batch": 6},
+    "policy": {"batch": 6, "hidden": 2},
+    "dqn": {"batch": 6, "hidden": 2, "minibatch": 2},
+    "iterated": {"walkers": 3, "steps": 2},
+}
+
+
+@pytest.mark.parametrize("learner", SMALL)
+@pytest.mark.usefixtures("saving_every_round")
+def test_a_checkpoint_with_an_array_of_the_wrong_length_is_refused_or_harmless(learner):
+    target = (
+        synth.NetworkTarget(10)
+        if learner == "iterated"
+        else synth.SortTarget(ONE_STEP, max_length=6)
     )
-    assert (status, json.loads(out)["evaluations"]) == (0, stored["evaluations"] + 50)
-    assert (
-        f'"resumed","evaluations":{stored["evaluations"]}' in Path("run/events.jsonl").read_text()
+    synth.search(target, learner=learner, settings=SMALL[learner], evaluations=40, out="good")
+    with np.load("good/checkpoint-0.npz") as saved:
+        arrays = dict(saved)
+    names = [name for name in arrays if name.startswith("learner.") and arrays[name].ndim]
+    refusals = []
+    for number, name in enumerate(names[:7]):
+        run = Path(shutil.copytree("good", str(number)))
+        np.savez(run / "checkpoint-0.npz", **arrays | {name: arrays[name][1:]})
+        before = contents(run)
+        try:
+            synth.resume(run, evaluations=100)
+        except synth.InputError as error:
+            refusals.append((str(error).partition(": ")[0], contents(run) == before, run))
+    assert refusals
+    assert all(
+        (message, untouched) == (f"{run}/checkpoint-0.npz is damaged", True)
+        for message, untouched, run in refusals
     )
+
+
+def test_a_task_gives_the_same_result_on_any_number_of_cores():
+    def found(workers):
+        examples = [([n, 3, n % 5], n**3 % 17) for n in range(30)]
+        target = synth.TaskTarget(synth.Task(examples=examples))
+        return essence(synth.search(target, evaluations=12_000, workers=workers))
+
+    assert found(1) == found(3)

@@ -14,7 +14,7 @@ import pytest
 
 import synth
 
-from .toys import Hill, Lock, essence
+from .toys import Hill, Lock, contents, essence
 
 TOYS = Path(__file__).with_name("toys.py")
 
@@ -22,10 +22,6 @@ TOYS = Path(__file__).with_name("toys.py")
 @pytest.fixture
 def run():
     return synth.search(Hill(), evaluations=200, out="run").run
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def test_the_folder_holds_what_the_result_says(run):

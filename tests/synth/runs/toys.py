@@ -104,3 +104,7 @@ def essence(outcome):
     """All of an outcome that no clock affects."""
     curve = [(point.evaluations, point.leading, point.verified) for point in outcome.curve]
     return outcome.as_json() | {"seconds": None, "run": None, "curve": curve}
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
