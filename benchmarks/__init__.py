@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,17 @@ class Figure:
 
 class Skip(Exception):
     """The benchmark's data or peer is absent."""
+
+
+def print_rows(name: str, benchmark: Callable[[], Iterator[Figure]]) -> None:
+    try:
+        for figure in benchmark():
+            ratio = "" if figure.ratio is None else f"{figure.ratio:.3g}"
+            met = {None: "", True: "yes", False: "**no**"}[figure.met]
+            cells = f"`{name}`", figure.what, figure.target, figure.measured, ratio, met
+            print("|", " | ".join(cells), "|", flush=True)
+    except Skip as reason:
+        print(f"| `{name}` | skipped: {reason} | | | | |", flush=True)
 
 
 def run_command(program: str, *arguments: object) -> tuple[dict[str, Any], float]:

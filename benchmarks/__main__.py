@@ -6,9 +6,10 @@ A benchmark is a function named `bench_*`, in any module here, that yields figur
 import sys
 from collections.abc import Callable, Iterator
 from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks import Figure, Skip
+from benchmarks import Figure, print_rows
 
 
 def selected(names: list[str]) -> Iterator[tuple[str, Callable[[], Iterator[Figure]]]]:
@@ -20,17 +21,20 @@ def selected(names: list[str]) -> Iterator[tuple[str, Callable[[], Iterator[Figu
                 yield f"{module}.{short}", function
 
 
-def main() -> None:
+def main() -> int:
+    """Each benchmark gets a new interpreter, so that none inherits another's memory or caches."""
     print("| Benchmark | What | Target | Measured | Ratio | Met |\n|---|---|---|---|---|---|")
+    status = 0
     for name, benchmark in selected(sys.argv[1:]):
-        try:
-            for figure in benchmark():
-                ratio = "" if figure.ratio is None else f"{figure.ratio:.3g}"
-                met = {None: "", True: "yes", False: "**no**"}[figure.met]
-                cells = f"`{name}`", figure.what, figure.target, figure.measured, ratio, met
-                print("|", " | ".join(cells), "|", flush=True)
-        except Skip as reason:
-            print(f"| `{name}` | skipped: {reason} | | | | |")
+        sys.stdout.flush()
+        process = get_context("spawn").Process(target=print_rows, args=(name, benchmark))
+        process.start()
+        process.join()
+        if process.exitcode:
+            print(f"| `{name}` | failed to run | | | | **no** |")
+            status = 1
+    return status
 
 
-main()
+if __name__ == "__main__":
+    sys.exit(main())

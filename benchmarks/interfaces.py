@@ -105,6 +105,11 @@ class Case(NamedTuple):
 
 SEARCH = f"--seed {SEED} --out run --evaluations"
 RUN = f"synth network 14 --keep-going {SEARCH} $N"
+TASK = (
+    "import synth; from hypothesis import strategies as st;"
+    "task = synth.Task({}, strategy=st.lists(st.integers(-99, 99), max_size=12));"
+    f"synth.search(synth.TaskTarget(task), seed={SEED}, evaluations=$N)"
+)
 COMMANDS = [
     Case("synth eval samples.json --problems problems.json --extract", "samples", 1, 164, _samples),
     Case("synth exec script.py", "functions", 1, 100, _script),
@@ -128,6 +133,28 @@ ROBBY = [
     Case("robby convert act.py --to python", "states", 1, 3, _policy),
 ]
 FUNCTIONS = {
+    "Sandbox.arun": Case(
+        "import asyncio, sandbox\nasync def main():\n with sandbox.Sandbox() as box:\n"
+        "  await asyncio.gather(*(box.arun(f'{n} ** 2') for n in range($N)))\nasyncio.run(main())",
+        "jobs", 1, 200,
+    ),
+    "sandbox.check": Case(
+        "import sandbox; assert not sandbox.check(open('script.py').read())",
+        "functions", 1, 400, _script,
+    ),
+    "synth.Task, from a reference": Case(
+        TASK.format("lambda a: sum(a) ** 5 % 97"), "evaluations", 100, 50_000
+    ),
+    "synth.Task, from properties": Case(
+        TASK.format("properties=lambda a, r: r == sum(a) ** 5 % 97, returns=int"),
+        "evaluations", 100, 50_000,
+    ),
+    "synth.search, with an action that needs the sandbox": Case(
+        "import synth; turn = synth.Action('turn', 'a[:] = a[1:] + a[:1]');"
+        "grammar = synth.Grammar.load('classic').extend(turn, remove=['swap', 'swap_ji']);"
+        f"synth.search(synth.SortTarget(grammar), seed={SEED}, evaluations=$N)",
+        "evaluations", 10, 300,
+    ),
     "synth.grade": Case(
         "import synth; answers = [f'def f(x): return x * {n}' for n in range($N)];"
         "list(synth.grade(answers, {'test_list': ['assert f(2) == 4', 'assert f(0) == 0']}))",

@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
+import robby
 import synth
 from benchmarks import Figure, Skip, run_command
 from synth.cli.compare import build_target
@@ -107,8 +108,11 @@ def bench_memory(minutes: float = 10.0) -> Iterator[Figure]:
     yield Figure("the log of a ten-hour run", "under 50 MB", measured, bound < 50)
 
 
-def bench_workers(scale: int = 4) -> Iterator[Figure]:
-    """The search's own seconds for the same seed and evaluations, with one worker and with two."""
+def bench_workers(scale: int = 16) -> Iterator[Figure]:
+    """The search's own seconds for the same seed and evaluations, with one worker and with two.
+
+    On one core each takes 15 to 30 s, which is about as long as a default search.
+    """
     with _searches() as (searches, folder):
         for name, (line, budget) in searches.items():
             line = [*line, "--evaluations", scale * budget]
@@ -139,30 +143,40 @@ def bench_ray(scale: int = 60) -> Iterator[Figure]:
 
 def bench_learners_sort() -> Iterator[Figure]:
     """Every learner on `synth sort`: 5 seeds of 5 s."""
-    yield from _every_learner("synth sort")
+    yield from _every_learner("synth sort", synth.SortTarget())
+
+
+def bench_learners_classic() -> Iterator[Figure]:
+    """Every learner under the rules of the Reinforcement Sort: 5 seeds of 3 s."""
+    yield from _every_learner("the classic sort", synth.ClassicTarget(), seconds=3)
 
 
 def bench_learners_network() -> Iterator[Figure]:
     """Every learner on 10 inputs, solved at the best known size: 5 seeds of 3 s."""
-    yield from _every_learner("synth network 10", seconds=3)
+    yield from _every_learner("synth network 10", synth.NetworkTarget(10), seconds=3)
 
 
 def bench_learners_task() -> Iterator[Figure]:
     """Every learner on counting a list's negative numbers, from 100 examples: 5 seeds of 3 s."""
     with TemporaryDirectory() as folder:
         task = _write_task(Path(folder), lambda a: sum(x < 0 for x in a))
-        yield from _every_learner(f"synth run {task}", label="count negatives", seconds=3)
+        yield from _every_learner("count negatives", synth.TaskTarget(task), seconds=3)
 
 
 def bench_learners_robby() -> Iterator[Figure]:
     """Every learner on Robby, solved at Kuo's hand-written 426: 5 seeds of 3 s."""
-    yield from _every_learner("robby train", seconds=3, goal=426)
+    yield from _every_learner("robby train", robby.RobbyTarget(), seconds=3, goal=426)
 
 
 def _every_learner(
-    line: str, *, label: str = "", seconds: float = 5, goal: float | None = None, seeds: int = 5
+    label: str,
+    target: synth.Target,
+    *,
+    seconds: float = 5,
+    goal: float | None = None,
+    seeds: int = 5,
 ) -> Iterator[Figure]:
-    targets = {label or line: _target(line.split())}
+    targets = {label: target}
     comparison = synth.compare(targets, list(LEARNERS), seeds=seeds, seconds=seconds, goal=goal)
     for row in comparison.rows:
         measured = f"{row.solved} of {row.runs} solved"
@@ -172,8 +186,8 @@ def _every_learner(
         elif row.median_score is not None:
             measured += f"; median score {row.median_score:.4g}"
         yield Figure(f"{row.learner} on {row.target}, {seconds:g} s", "", measured)
-    for target, learner, reason in comparison.refused:
-        yield Figure(f"{learner} on {target}", "", f"refused: {reason}")
+    for _, learner, reason in comparison.refused:
+        yield Figure(f"{learner} on {label}", "", f"refused: {reason}")
 
 
 @contextmanager
