@@ -6,7 +6,6 @@ likely: "pick_up, east" or "north | south". The whole script takes one of the ep
 
 import math
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from synth import InputError, read_text, unknown
+from synth import InputError, read_toml, unknown
 
 MOVES = {
     "north": (-1, 0),
@@ -82,11 +81,11 @@ class Alphabet:
     @staticmethod
     def read(path: Path) -> "Alphabet":
         """The standard alphabet, changed by a TOML file's `[actions]` and `remove`."""
-        text = read_text(path, limit_mb=0.1)
+        data = read_toml(path, limit_mb=0.1)
         try:
-            changes = msgspec.convert(tomllib.loads(text), _AlphabetFile)
+            changes = msgspec.convert(data, _AlphabetFile)
             return Alphabet()._changed(changes.actions, changes.remove)
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             raise InputError(f"{path}: {error}") from None
 
     @property

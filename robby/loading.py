@@ -29,6 +29,9 @@ def load_policy(
     `encoding` is needed for digits, and `alphabet` for an `act` with undeclared actions of its
     own. `changes` are to fields of the policy's `World`.
     """
+    if not isinstance(policy, str | os.PathLike):
+        kind = type(policy).__name__
+        raise InputError(f"a policy is a name, a path or text such as act's source, not a {kind}")
     if isinstance(policy, str) and policy.lower() in _ALIASES:
         return PUBLISHED[_ALIASES[policy.lower()]].in_world(**changes)
     # Unlike Path.exists, this accepts text that is too long to be a file's name.
@@ -54,7 +57,7 @@ def _parse(
 ) -> Policy:
     if _is_json(text):
         return Policy.from_json(text).in_world(**changes)
-    if _is_python(text):
+    if _is_python(text) or (re.search(r"\breturn\b", text) and not _is_genes(text)):
         return tabulate(text, alphabet=alphabet, **changes)
     genes = find_genes(text)
     if encoding is None and not genes.isdigit():

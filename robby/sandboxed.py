@@ -1,5 +1,7 @@
 """Reading a policy out of a Python function `act`, which runs only in the sandbox."""
 
+import ast
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +15,9 @@ from robby.rules import PARAMETERS
 from robby.world import CELLS, SENSES, SITUATIONS, World
 from sandbox import Limits, Sandbox
 from synth import InputError, unknown
+
+_SIDES = {"north": "up", "east": "right", "south": "down", "west": "left"}
+_SYNONYMS = {name: side for side, other in _SIDES.items() for name in (side, side[0], other)}
 
 _READ_SETTINGS = """
 def drive(program):
@@ -57,7 +62,7 @@ def tabulate(source: str, *, alphabet: Alphabet | None = None, **changes: Any) -
     with Sandbox(Limits(timeout_s=10), workers=1) as box:
         world, declared = _declarations(box, source)
         world, alphabet = replace(world, **changes), alphabet or declared
-        sights = sights_of(world)
+        sights = sights_of(world, _order_of_senses(source))
         remembers, states, answers = _run(box, source, _ASK, sights, MAX_MEMORY)
     if len(states) > MAX_MEMORY:
         raise InputError(f"act uses more than {MAX_MEMORY} states of memory")
@@ -88,10 +93,37 @@ def agrees(source: str, policy: Policy) -> bool:
         return [result.value for result in box.call_each(source, "act", questions)] == expected
 
 
-def sights_of(world: World) -> list[tuple[Any, ...]]:
+def sights_of(world: World, parameters: Sequence[str] = PARAMETERS) -> list[tuple[Any, ...]]:
     """The arguments of `act` for each situation that can occur."""
-    order = [SENSES.index(sense) for sense in PARAMETERS]
+    order = [SENSES.index(sense) for sense in parameters]
     return [tuple(CELLS[cell] for cell in row[order]) for row in SITUATIONS[world.situations]]
+
+
+def _order_of_senses(source: str) -> Sequence[str]:
+    """That of `act`'s parameters where their names tell, and otherwise the usual one."""
+    names = [name.lower().strip("_") for name in _parameters(source)]
+    senses = [_SYNONYMS.get(name, "here") for name in names[: len(PARAMETERS)]]
+    if sorted(senses) == sorted(PARAMETERS) and "here" not in names[len(PARAMETERS) :]:
+        return senses
+    if any(name in PARAMETERS and PARAMETERS.index(name) != at for at, name in enumerate(names)):
+        raise InputError(
+            f"cannot tell which cell is which in act({', '.join(names)}); "
+            f"write act({', '.join(PARAMETERS)}), and any memory last"
+        )
+    return PARAMETERS
+
+
+def _parameters(source: str) -> list[str]:
+    """Of the `act` that the top level defines. The source is only parsed here."""
+    functions: dict[str, ast.arguments] = {}
+    for statement in ast.parse(source.removeprefix("\ufeff")).body:
+        match statement:
+            case ast.FunctionDef(name, args) | ast.Assign([ast.Name(name)], ast.Lambda(args)):
+                functions[name] = args
+            case ast.Assign([ast.Name(name)], ast.Name(other)) if other in functions:
+                functions[name] = functions[other]
+    act = functions.get("act")
+    return [each.arg for each in act.posonlyargs + act.args] if act else []
 
 
 def _declarations(box: Sandbox, source: str) -> tuple[World, Alphabet]:

@@ -22,6 +22,7 @@ from .contract import Turn as Turn
 from .errors import InputError as InputError
 from .errors import unknown as unknown
 from .files import read_text as read_text
+from .files import read_toml as read_toml
 from .grading import evaluate as evaluate
 from .grading import grade as grade
 from .grammar import Action as Action

@@ -2,8 +2,10 @@
 
 import gzip
 import os
+import tomllib
 import zlib
 from pathlib import Path
+from typing import Any
 
 from synth.errors import InputError
 
@@ -22,6 +24,17 @@ def read_text(path: Path, *, limit_mb: float, gzipped: bool = False) -> str:
     if len(text) > limit:
         raise InputError(f"{path} is larger than the limit of {limit_mb:g} MB")
     return text
+
+
+def read_toml(path: Path, *, limit_mb: float) -> dict[str, Any]:
+    text = read_text(path, limit_mb=limit_mb)
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise InputError(f"{path} is not valid TOML: it is nested too deeply") from None
+    except ValueError as error:
+        hint = "; it holds no-break spaces" * ("\N{NO-BREAK SPACE}" in text)
+        raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -65,8 +65,7 @@ def survey_grammar(
     if seed < 0:
         raise InputError(f"seed must not be negative, as {seed} is")
     whole = Grammar.load(grammar)
-    # Domains cannot be removed, so every descendant of `general` has its own.
-    if signature is None and Grammar.load("general").domains.keys() <= whole.domains.keys():
+    if signature is None and whole.is_for_tasks:
         signature = USUAL_SIGNATURE
     task = None if signature is None else Signature.parse(signature)
     language = Language(*_fitted(whole, task), rows=SAMPLE_STEPS)

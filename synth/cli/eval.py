@@ -154,6 +154,8 @@ def _advise(evaluation: Evaluation, asked_for: list[int]) -> None:
         _notice(f"Only {evaluation.problems:,} of {total:,} problems have samples, and are scored.")
     for size in sorted(set(asked_for) - set(evaluation.pass_at)):
         _notice(f"No pass@{size}: it needs at least {size} samples of every problem.")
+    if any("the module numpy" in reason for reason in evaluation.refusals):
+        _notice("To let samples import numpy, pass --modules numpy.")
     if evaluation.chat_replies:
         _notice(
             f"Rejected samples that look like chat: {evaluation.chat_replies:,}. Try --extract."

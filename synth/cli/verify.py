@@ -12,6 +12,7 @@ from cyclopts import Parameter, validators
 from rich.progress import track
 from rich.text import Text
 
+from sandbox import Sandbox
 from synth.cli.app import Repeated, notices, printable, results
 from synth.errors import InputError
 from synth.outputs import inert, picture_format, require_writable, write_output
@@ -36,6 +37,7 @@ def command(
     effort: EffortName = "full",
     plot: Path | None = None,
     trace: Path | None = None,
+    modules: Repeated = (),
     seed: int = 0,
     workers: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     csv: bool = False,
@@ -52,6 +54,7 @@ def command(
         effort: light tries fewer and shorter lists, and takes no profile.
         plot: Draw cost against length, into a .png, .svg or .pdf file.
         trace: Draw an in-place sort at work, likewise.
+        modules: A further module that sorts may import, such as numpy.
         seed: Chooses the random lists.
         workers: Cores to use; all of them by default.
         csv: Print one row for each file, as CSV.
@@ -74,6 +77,7 @@ def command(
         specs,
         function=function,
         workers=workers,
+        modules=modules,
         require=require,
         effort=effort,
         profile=True if plot else None,
@@ -92,12 +96,17 @@ def command(
     else:
         _print_table(rows)
     if rows[0].report:
-        _draw(rows[0].file, rows[0].report, plot, trace, options)
+        _draw(rows[0].file, rows[0].report, plot, trace, modules, options)
     return max(2 if row.report is None else 0 if row.report.ok else 1 for row in rows)
 
 
 def _draw(
-    spec: str, report: Report, plot: Path | None, trace: Path | None, options: dict[str, Any]
+    spec: str,
+    report: Report,
+    plot: Path | None,
+    trace: Path | None,
+    modules: Repeated,
+    options: dict[str, Any],
 ) -> None:
     if plot and report.profile:
         title = report.function or ""
@@ -107,7 +116,11 @@ def _draw(
     if trace and report.call:
         source, _ = read_sort(spec)
         format = picture_format(trace)
-        write_output(trace, trace_picture(source, function=report.call, format=format, **options))
+        with Sandbox(workers=1, modules=modules) as box:
+            drawn = trace_picture(
+                source, function=report.call, format=format, sandbox=box, **options
+            )
+        write_output(trace, drawn)
     elif trace:
         notices.print("no trace: that is for programs")
 

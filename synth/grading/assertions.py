@@ -38,7 +38,7 @@ def instrument(module: ast.Module, source: str, answer: set[str]) -> list[str]:
     ]
     lines = re.split(r"\r\n?|\n", source)
     texts = [dedent("\n".join(lines[test.lineno - 1 : test.end_lineno])).strip() for test in tests]
-    if not tests and len(scopes) > 1:
+    if not tests and len(scopes) > 1 and not _only_reckons(scopes[0]):
         tests, texts = module.body[-1:], [ast.unparse(module.body[-1])]
 
     _explain_asserts(module.body, answer)
@@ -54,6 +54,15 @@ def _holds_check(root: ast.AST) -> bool:
         isinstance(node, ast.Raise) or (isinstance(node, ast.Assert) and not _is_true(node.test))
         for node in ([root] if isinstance(root, ast.Assert) else ast.walk(root))
     )
+
+
+def _only_reckons(check: ast.AST) -> bool:
+    """Whether it works out a verdict that nothing looks at: returned, or simply dropped."""
+    nodes = list(ast.walk(check))
+    if any("assert" in (_called(node) or "").lower() for node in nodes):
+        return False
+    returned = any(isinstance(node, ast.Return) and node.value for node in nodes)
+    return returned or any(type(n) is ast.Expr and type(n.value) is ast.Compare for n in nodes)
 
 
 def _runs(statement: ast.stmt) -> bool:

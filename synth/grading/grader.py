@@ -1,5 +1,6 @@
 """Grading answers in memory, on warm workers."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
@@ -108,6 +109,10 @@ def examine(samples: Iterable[Sample], box: Sandbox, *, every_test: bool) -> Ite
 
 def _paired(answers: Any, problems: Problems, extract: bool) -> Iterator[Sample]:
     known = read_problems(problems)
+    if isinstance(answers, os.PathLike) or (
+        isinstance(answers, str) and re.fullmatch(r"[\w./-]+\.jsonl?(\.gz)?", answers)
+    ):
+        raise InputError(f"grade takes answers in memory; for the file {answers}, use evaluate")
     if isinstance(answers, str) or (isinstance(answers, Mapping) and "task_id" in answers):
         answers = [answers]
     elif isinstance(answers, Mapping):

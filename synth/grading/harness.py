@@ -10,6 +10,7 @@ import builtins
 import re
 import sys
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import lru_cache
 
 from synth.errors import InputError
@@ -51,7 +52,7 @@ def harness_for(problem: Problem) -> Harness:
 def _build(problem: Problem) -> Harness:
     module = parse(problem.test)
     check = next((s for s in module.body if _is_function(s, "check")), None)
-    entry = parse(problem.entry_point).body
+    entry = _entry_point(problem)
     read, bound = names_read(module.body), names_bound(module.body)
 
     required = names_read(entry)
@@ -77,8 +78,8 @@ def _build(problem: Problem) -> Harness:
     texts = instrument(module, problem.test, answer)
     if not texts:
         raise InputError(
-            f"the tests of problem {problem.task_id} check nothing: they need asserts at their "
-            'top level, or a function `check` and an "entry_point"'
+            f"the tests of problem {problem.task_id} check nothing: they need asserts, at their "
+            'top level or in a function `check` that has an "entry_point"'
         )
 
     helpers += [ast.Import([ast.alias(name)]) for name in sorted(modules)]
@@ -92,6 +93,19 @@ def _build(problem: Problem) -> Harness:
         functions=tuple(sorted(answer.intersection(defined))),
         shared_classes=tuple(s.name for s in helpers if isinstance(s, ast.ClassDef)),
     )
+
+
+def _entry_point(problem: Problem) -> list[ast.stmt]:
+    """A slip here would fail every sample, and pass for the model's fault."""
+    entry, place = problem.entry_point, f'the "entry_point" of problem {problem.task_id}'
+    if (parsed := statements(entry)) is None:
+        raise InputError(f"{place}, {entry!r}, is not a name or an expression")
+    if entry.isidentifier() and not re.search(rf"\b{entry}\b", problem.prompt):
+        stubs = filter(is_stub, statements(problem.prompt) or [])
+        begun = {name.casefold(): name for stub in stubs for name in names_defined(stub)}
+        if near := get_close_matches(entry.casefold(), begun, n=1, cutoff=0.8):
+            raise InputError(f"{place} is {entry!r}, but its prompt begins {begun[near[0]]!r}")
+    return parsed
 
 
 def _is_function(statement: ast.stmt, name: str) -> bool:

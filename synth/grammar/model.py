@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 import msgspec
 
 from synth.errors import InputError, unknown
-from synth.files import read_text
+from synth.files import read_toml
 
 BUILTIN = Path(__file__).with_name("builtin")
 FILE_LIMIT_MB = 1
@@ -58,13 +57,15 @@ class Grammar:
     def extend(
         self,
         *actions: Action,
-        remove: Iterable[str] = (),
+        remove: str | Iterable[str] = (),
         domains: Mapping[str, Choices] | None = None,
         name: str = "custom",
     ) -> "Grammar":
         """A new grammar. An action or domain with a name that is already taken replaces it."""
+        if strays := [each for each in actions if not isinstance(each, Action)]:
+            raise InputError(f"extend takes each Action as an argument, not {strays[0]!r:.60}")
         kept = {action.name: action for action in self.actions}
-        for unwanted in dict.fromkeys(remove):
+        for unwanted in dict.fromkeys([remove] if isinstance(remove, str) else remove):
             if kept.pop(unwanted, None) is None:
                 raise unknown("action to remove", unwanted, kept)
         kept |= {action.name: action for action in actions}
@@ -84,6 +85,11 @@ class Grammar:
             and all(own.domains.get(name) == choices for name, choices in self.domains.items())
             for own in ours
         )
+
+    @property
+    def is_for_tasks(self) -> bool:
+        """Whether it descends from `general`. Domains cannot be removed, so they tell."""
+        return Grammar.load("general").domains.keys() <= self.domains.keys()
 
     def as_data(self) -> dict[str, Any]:
         """The grammar flattened, in the shape of a grammar file."""
@@ -127,16 +133,12 @@ def _locate(name: str | os.PathLike[str], folder: Path) -> Path:
 
 def _load(path: Path, descendants: tuple[Path, ...]) -> Grammar:
     chain = (*descendants, path)
-    text = read_text(path, limit_mb=FILE_LIMIT_MB)
+    data = read_toml(path, limit_mb=FILE_LIMIT_MB)
     if any(path.samefile(other) for other in descendants):
         raise InputError(f"`extends` goes in a circle: {' -> '.join(map(str, chain))}")
     if len(descendants) > MAX_ANCESTORS:
         raise InputError(f"{chain[0]}: `extends` goes more than {MAX_ANCESTORS} files deep")
     origin = path.stem if path.parent == BUILTIN else str(path)
-    try:
-        data = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{origin} is not valid TOML: {error}") from None
     file = _convert(data, _File, origin)
     parent = Grammar() if file.extends is None else _load(_parent(file.extends, path), chain)
     return _apply(file, parent, origin, file.name or path.stem)

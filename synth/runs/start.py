@@ -63,6 +63,8 @@ def search(
     """
     if isinstance(target, type):
         raise InputError(f"the target must be an instance: write {target.__name__}(...)")
+    if type(target).__name__ == "Task" and not hasattr(target, "score"):
+        raise InputError("a Task is searched through a target: write TaskTarget(task)")
     with ExitStack() as stack:
         stack.callback(plans.close, target)
         require_members(target, repr(target), "target", "space score render verify")

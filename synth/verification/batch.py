@@ -55,9 +55,13 @@ def verify_files(
     *,
     function: str | None = None,
     workers: int | None = None,
+    modules: Iterable[str] = (),
     **options: Any,
 ) -> Iterator[Row]:
-    """A row for each `FILE[:FUNCTION]`, in order. The other options are those of `verify_sort`."""
+    """A row for each `FILE[:FUNCTION]`, in order.
+
+    `workers` and `modules` are the sandbox's. The other options are those of `verify_sort`.
+    """
     options["require"] = parse_requirements(options.get("require", ()))
 
     def row(spec: str) -> Row:
@@ -72,7 +76,7 @@ def verify_files(
             return Row(spec, error=f"could not be verified: {type(error).__name__}: {error}")
         return Row(spec, report)
 
-    box = Sandbox(workers=workers)
+    box = Sandbox(workers=workers, modules=modules)
     # On an interrupt the sandbox closes first, which ends the threads' work.
     with ThreadPoolExecutor(box.workers) as threads, box:
         yield from threads.map(row, expand(files))

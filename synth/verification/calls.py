@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
-from synth.syntax import names
+from synth.syntax import names, parse
 from synth.verification.source import Source, global_reads
 
 Methods: TypeAlias = dict[str, ast.FunctionDef]
@@ -99,12 +99,12 @@ def candidates(source: Source, *, reverse: bool) -> dict[str, Candidate]:
             case ast.FunctionDef(name, args) | ast.Assign([ast.Name(name)], ast.Lambda(args)):
                 function = _candidate(name, name, _required(args), statement.reads)
                 found.append(replace(function, exchanges=_exchanges(statement.node)))
-            case ast.ClassDef(name, bases, body=body):
+            case ast.ClassDef(name, bases, body=body) as definition:
                 methods: Methods = {}
                 for base in reversed(bases):
                     methods |= classes.get(ast.unparse(base), {})
                 own = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
-                classes[name] = methods | own
+                classes[name] = methods | _implied_constructor(definition) | own
                 abstract = [b for b in map(ast.unparse, bases) if _is_abstract(classes.get(b, {}))]
                 gone = tuple(f"{owner}." for owner in (name, *abstract))
                 found = [old for old in found if not old.name.startswith(gone)]
@@ -143,6 +143,16 @@ def _methods(owner: str, methods: Methods) -> Iterator[Candidate]:
                 held = _calls(f"(it := {owner}(a)).{name}", options, parameters[1:])
                 calls += tuple(f"({call} or it.{field})" for call in held)
             yield Candidate(full_name, calls if len(constructor) == 1 else (), True, mentions)
+
+
+def _implied_constructor(definition: ast.ClassDef) -> Methods:
+    """A dataclass's, as far as the arguments that it cannot do without."""
+    if not any("dataclass" in ast.unparse(each) for each in definition.decorator_list):
+        return {}
+    fields = [node for node in definition.body if isinstance(node, ast.AnnAssign)]
+    needed = dict.fromkeys(ast.unparse(field.target) for field in fields if field.value is None)
+    [constructor] = parse(f"def __init__(self, {', '.join(needed)}): ...").body
+    return {"__init__": cast(ast.FunctionDef, constructor)}
 
 
 def _is_abstract(methods: Methods) -> bool:

@@ -24,6 +24,8 @@ Kind: TypeAlias = Literal[
 ]
 
 LONG_RUN = 8
+RANDOM_RUNS = 1000
+"""The test of a sort that makes random choices repeats, since one run may be lucky."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ def explain(example: Example, subject: Subject) -> Failure:
     elif earlier and kind != "interference":
         kind, message = "interference", f"calls affect each other: after an earlier call, {message}"
     test = _regression_test([*earlier, values], example, subject)
+    if subject.is_random:
+        test = f"for _ in range({RANDOM_RUNS}): {test}"
     return Failure(kind, message, values, expected, output, tuple(earlier), test)
 
 

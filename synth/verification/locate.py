@@ -44,6 +44,8 @@ def locate(
         return best
 
     known = candidates(source, reverse=reverse)
+    if not known and any(isinstance(s.node, ast.AsyncFunctionDef) for s in source.statements):
+        raise InputError("no sort found: an `async def` cannot be checked; make it a plain `def`")
     candidate = _named(function, known) if function else _chosen(known, attempt)
     if not candidate.calls or (candidate.guessed and not attempt(candidate).sorts):
         tried = f" ({candidate.calls[0]} does not sort)" if candidate.calls else ""

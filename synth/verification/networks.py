@@ -36,6 +36,8 @@ def verify_network(text: str, function: str | None, *, reverse: bool) -> Report 
             raise InputError(
                 f"{text!r} is the name of a file: pass its text, or use verify_files"
             ) from None
+        if "limit" in str(error):
+            raise
         raise InputError(f"found neither a Python function nor a network: {error}") from None
     if reverse:
         raise InputError("--reverse is for programs: a comparator puts the smaller value first")

@@ -64,7 +64,10 @@ def verify_sort(
     if effort not in EFFORTS:
         raise unknown("effort", effort, EFFORTS)
     if not isinstance(source, str):
-        raise InputError(f"source must be the text of a file, not {type(source).__name__}")
+        raise InputError(
+            f"source must be the text of a file, not {type(source).__name__}; "
+            "assert_sorts takes a path or a function"
+        )
     if profile is None:
         profile = effort == "full"
     profiled = profile or bool({"stable", "nlogn"} & set(required))

@@ -222,5 +222,39 @@ def test_an_alphabet_file():
 )
 def test_a_bad_alphabet_file(text, message):
     Path("more.toml").write_text(text)
-    with pytest.raises(InputError, match=f"more.toml: .*({message})"):
+    with pytest.raises(InputError, match=f"more.toml.*: .*({message})"):
         Alphabet.read(Path("more.toml"))
+
+
+@pytest.mark.parametrize(
+    ("head", "cell"),
+    [
+        ("def act(north, south, east, west, here):", "east"),
+        ("def act(current, N, S, E, W):", "E"),
+        ("def act(up, down, left, right, under):", "right"),
+        ("def act(a, b, c, d, e):", "b"),
+    ],
+)
+def test_parameters_that_name_the_sides_may_come_in_any_order(head, cell):
+    body = "{} return 'east' if {} == 'can' else 'stay'"
+    usual = load_policy(body.format("def act(north, east, south, west, here):", "east"))
+    assert np.array_equal(load_policy(body.format(head, cell)).table, usual.table)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("def act(memory, north, east, south, west, here): return 'stay', 0", "memory last"),
+        ("def act(north, south, x, y, z): return 'stay'", "which cell is which"),
+        ("Def act(north, east, south, west, here): return 'stay'", "SyntaxError"),
+    ],
+)
+def test_a_doubtful_act_is_refused(text, cause):
+    Path("act.py").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        load_policy("act.py")
+
+
+def test_a_function_is_no_policy():
+    with pytest.raises(InputError, match="not a function"):
+        load_policy(lambda *cells: "stay")

@@ -74,25 +74,36 @@ def _read_pairs(text: str) -> list[Pair]:
     # A pair that was wrapped over lines comes together on its first.
     text = _PAIR.sub(lambda pair: f"({pair[1]},{pair[2]})" + "\n" * pair[0].count("\n"), text)
     bracketed, high_first = bool(_PAIR.search(text)), False
-    pairs: list[Pair] = []
+    rows: list[tuple[int, list[int]]] = []  # Each with the number of its line.
     for number, line in enumerate(text.splitlines(), 1):
         body = _without_label(line)
         wires = re.findall(r"\d+", _WORD.sub("", body))
         wordy = _WORD.search(body) or (body != line and len(wires) == 1)
-        begun = _PAIR_BEGUN.search(body) if bracketed else pairs or _TABLE_ROW.match(body)
+        begun = _PAIR_BEGUN.search(body) if bracketed else rows or _TABLE_ROW.match(body)
         if wordy and not begun:  # A title, a header, or the code around a list.
             high_first |= bool(_HIGH_FIRST.fullmatch(body))
             continue
         stray = bracketed and len(wires) != 2 * len(_PAIR.findall(body))
         if stray or len(wires) % 2 or _FRACTION_OR_NEGATIVE.search(body):
             raise InputError(f"line {number} is not a list of pairs of wires: {line[:60]!r}")
-        for wire in wires:
-            if len(wire) > 3 or int(wire) > MOST_INPUTS:
-                raise InputError(
-                    f"line {number} names wire {wire[:20]}, and the limit is {MOST_INPUTS} inputs"
-                )
-        pairs += zip(map(int, wires[::2]), map(int, wires[1::2]), strict=True)
+        if wires:
+            rows.append((number, [int(wire[:20]) for wire in wires]))
+    if not bracketed and _opens_with_counts([wires for _, wires in rows]):
+        del rows[0]
+    pairs: list[Pair] = []
+    for number, row in rows:
+        if max(row) > MOST_INPUTS:
+            raise InputError(
+                f"line {number} names wire {max(row)}, and the limit is {MOST_INPUTS} inputs"
+            )
+        pairs += zip(row[::2], row[1::2], strict=True)
     return [(second, first) for first, second in pairs] if high_first else pairs
+
+
+def _opens_with_counts(rows: list[list[int]]) -> bool:
+    """Whether the first line gives the numbers of wires and of comparators in the rest."""
+    rest = [wire for row in rows[1:] for wire in row]
+    return bool(rest) and sorted(rows[0]) == sorted([len(set(rest)), len(rest) // 2])
 
 
 def _without_label(line: str) -> str:

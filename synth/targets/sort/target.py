@@ -56,7 +56,16 @@ class SortTarget:
         lists: Sequence[Sequence[int]] = FIRST_LISTS,
     ) -> None:
         rows = (12 if minimize else 8) if max_length is None else max_length
-        self.programs = Programs(Grammar.load(grammar), SORT, rows=rows)
+        grammar = Grammar.load(grammar)
+        try:
+            self.programs = Programs(grammar, SORT, rows=rows)
+        except InputError:
+            if not grammar.is_for_tasks:
+                raise
+            raise InputError(
+                f"the grammar {grammar.name!r} is for tasks (`synth run`); one for sorts extends "
+                "standard, primitive or classic"
+            ) from None
         self._minimize = minimize
         self._objective = None if minimize is None else Objective(minimize, self.programs.evaluator)
         self._first_lists = [compact(values) for values in lists]

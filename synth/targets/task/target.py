@@ -1,5 +1,6 @@
 """The target that searches a grammar for a task's `solve`."""
 
+import ast
 import os
 from dataclasses import replace
 from functools import cached_property
@@ -9,6 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from synth import syntax
 from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
 from synth.errors import InputError
 from synth.evaluator import TOO_BIG, Runs
@@ -61,6 +63,7 @@ class TaskTarget:
         self._pool = Pool(self.task, held_out)
         fitted = fit(self._grammar, self.task.signature, constants=self._pool.constants())
         self._programs = Programs(*fitted, rows=max_length)
+        _require_a_result(self.language)
         self._stale = False
 
     @property
@@ -202,6 +205,20 @@ class TaskTarget:
             raise InputError("this run needs the Task that it was started with")
         grammar = Grammar.from_data(stored.grammar)
         return cls(task, grammar=grammar, max_length=stored.max_length, held_out=stored.held_out)
+
+
+def _require_a_result(language: Language) -> None:
+    """A grammar for sorts would spend the whole budget on programs that all return the same."""
+    [result] = syntax.names([syntax.parse(language.frame.result)]) - {"bool"}
+    fragments = language.fragments.values()
+    code = [statement for fragment in fragments for statement in fragment.statements]
+    choices = [each for fragment in fragments for own in fragment.holes.values() for each in own]
+    returns = any(isinstance(node, ast.Return) for node in syntax.walk(code))
+    if not returns and result not in syntax.names([*code, *choices]):
+        raise InputError(
+            f"no action of the grammar {language.grammar.name!r} returns, or sets the result "
+            f"`{result}`; a grammar for tasks extends general"
+        )
 
 
 def _grace_rounds(bits: float) -> int:

@@ -132,6 +132,13 @@ def test_each_name_in_mbpp_tests_has_the_right_owner(box, problem, right, wrong)
         (mbpp("f()"), "check nothing"),
         (mbpp("def test_f(): assert f() == 2"), "check nothing"),
         (mbpp("if __name__ == '__main__': assert f() == 2"), "check nothing"),
+        ({"test": "def check(c): return c() == 2", "entry_point": "f"}, "check nothing"),
+        ({"test": "def check(c): c() == 2", "entry_point": "f"}, "check nothing"),
+        ({"test": "def check(c): assert c()", "entry_point": "f."}, "entry_point.*not a name"),
+        (
+            {"prompt": "def f():\n ...\n", "test": "def check(c): assert c()", "entry_point": "F"},
+            "its prompt begins 'f'",
+        ),
         (mbpp("import os", "assert f() == 1"), "cannot run: PolicyError"),
         (mbpp("assert os.sep == f()"), "cannot run: PolicyError"),
         ({"test": "def check(candidate):\n    assert candidate() == f()"}, "entry_point"),
@@ -146,3 +153,8 @@ def test_a_faulty_problem_is_an_error_and_not_a_score(box, problem, reason):
 def test_it_starts_a_sandbox_of_its_own_and_extracts():
     reply = "Sure:\n```python\ndef double(x):\n    return x + x\n```"
     assert synth.grade([reply], DOUBLE, extract=True)[0].passed
+
+
+def test_a_file_in_place_of_answers_is_pointed_out():
+    with pytest.raises(InputError, match="use evaluate"):
+        synth.grade("samples.jsonl", mbpp("assert f() == 1"))

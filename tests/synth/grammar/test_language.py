@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sandbox
+import synth
 from synth import Action, Grammar
 from synth.grammar import Language
 from synth.grammar.frame import SORT
@@ -96,3 +97,31 @@ def test_only_our_own_code_counts_as_builtin():
     assert Grammar.from_data(standard.as_data()).is_builtin
     assert not standard.extend(THIRDS, name="standard").is_builtin
     assert not standard.extend(domains={"index": ["i", "len(a)"]}).is_builtin
+
+
+def test_one_name_can_be_removed_without_a_list():
+    standard = Grammar.load("standard")
+    assert standard.extend(remove="swap") == standard.extend(remove=["swap"])
+
+
+EXAMPLES = [([1, 2], 3), ([4], 4)]
+
+
+@pytest.mark.parametrize(
+    ("slip", "cause"),
+    [
+        (lambda: Grammar().extend([THIRDS]), "each Action as an argument"),
+        (lambda: synth.SortTarget("general"), "is for tasks"),
+        (lambda: synth.TaskTarget(synth.Task(examples=EXAMPLES), grammar="standard"), "result `r`"),
+        (lambda: synth.search(synth.Task(examples=EXAMPLES)), "TaskTarget"),
+    ],
+)
+def test_the_wrong_kind_of_thing_is_named(slip, cause):
+    with pytest.raises(synth.InputError, match=cause):
+        slip()
+
+
+def test_a_no_break_space_is_named(tmp_path):
+    (tmp_path / "pasted.toml").write_text('extends\u00a0= "standard"', encoding="utf-8")
+    with pytest.raises(synth.InputError, match="no-break spaces"):
+        Grammar.load("pasted.toml")

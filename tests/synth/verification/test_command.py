@@ -157,3 +157,10 @@ def test_a_row_carries_the_notes_that_a_marker_needs(synth_cli):
     _, out, _ = synth_cli("verify", "down.py", "helped.py", "--effort", "light", "--csv")
     assert "pass --reverse" in out
     assert "calls sorted or list.sort along the way" in out
+
+
+def test_a_sort_may_be_given_numpy(synth_cli):
+    Path("sort.py").write_text("import numpy as np\ndef sort(a): return np.sort(a).tolist()")
+    line = "verify", "sort.py", "--effort", "light", "--elements", "naturals"
+    assert synth_cli(*line)[0] == 2
+    assert synth_cli(*line, "--modules", "numpy")[0] == 0

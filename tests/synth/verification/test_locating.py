@@ -242,3 +242,22 @@ def test_a_result_that_is_thrown_away_is_pointed_out(verify):
 def test_naturals_are_suggested_only_if_they_would_help(verify):
     assert not verify("def sort(a): return sorted(x % 500 for x in a)").notes
     assert "naturals" in verify("def sort(a): return sorted(x % 5000 for x in a)").notes[0]
+
+
+def test_a_dataclass_may_hold_the_list(verify):
+    source = """
+    from dataclasses import dataclass
+    @dataclass
+    class Sorter:
+        data: list
+        calls: int = 0
+        def sort(self):
+            self.data.sort()
+    """
+    report = verify(source)
+    assert (report.verdict, report.call) == ("passed", "Sorter(a).sort()")
+
+
+def test_a_coroutine_is_named_as_the_cause(verify):
+    with pytest.raises(InputError, match="async def"):
+        verify("async def sort(a): a.sort()")

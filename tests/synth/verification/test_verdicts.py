@@ -242,3 +242,11 @@ def test_a_report_is_the_same_on_any_number_of_workers(verify, root, name):
 def test_a_files_name_in_place_of_its_text_is_pointed_out(verify):
     with pytest.raises(InputError, match="is the name of a file"):
         verify("sorts/merge.py")
+
+
+def test_the_test_for_a_fault_of_chance_fails_every_time(verify):
+    source = "import random\ndef sort(a): return sorted(a, reverse=random.random() < 0.2)"
+    test = verify(source).failure.test
+    for seed in range(20):
+        with pytest.raises(AssertionError):
+            exec(f"{source}\nrandom.seed({seed})\n{test}", {})
