@@ -66,13 +66,25 @@ def substitute(tree: Tree, expressions: Mapping[str, ast.expr]) -> Tree:
 
 
 def rename(statements: list[ast.stmt], new: Mapping[str, str]) -> list[ast.stmt]:
-    """A copy with new names in place of old, wherever those are used or bound."""
-    renamed = rewrite(statements, lambda _: None)
-    for node in walk(renamed):
+    """A copy with new names in place of old, wherever those are used or bound, parameters aside."""
+
+    def apply(node: ast.AST, new: Mapping[str, str]) -> None:
         if isinstance(node, ast.alias):
             node.asname = new.get(node.asname or node.name, node.asname)
+        elif isinstance(node, ast.arg):
+            pass  # A call may name it.
         elif (field := _NAME_FIELDS.get(type(node))) and (old := getattr(node, field)) in new:
             setattr(node, field, new[old])
+        inner = new
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+            parameters = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+            inner = {old: new[old] for old in new.keys() - parameters}
+        for child in ast.iter_child_nodes(node):
+            apply(child, new if isinstance(child, ast.arguments) else inner)
+
+    renamed = rewrite(statements, lambda _: None)
+    for statement in renamed:
+        apply(statement, new)
     return renamed
 
 

@@ -47,7 +47,7 @@ def command(
 
     Args:
         targets: Such as: sort --grammar classic, network 8, robby, a task's file, FILE.py:NAME.
-        learners: Repeated or FILE.py:NAME, separated by commas. By default, each target's own.
+        learners: Names or FILE.py:NAME, separated by commas. By default, each target's own.
         seeds: How many seeds each learner gets.
         seed: The first of them.
         seconds: Each run's budget in time. Each target has a default budget.

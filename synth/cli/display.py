@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from rich.console import Group
@@ -48,8 +48,13 @@ def showing_progress() -> Iterator[Callable[[Outcome], None]]:
     yield log
 
 
-def show_outcome(outcome: Outcome, target: Target, *, as_json: bool) -> int:
-    """Print the result, and return the exit status."""
+def show_outcome(
+    outcome: Outcome, target: Target, *, as_json: bool, python: Mapping[str, str | None]
+) -> int:
+    """Print the result, and return the exit status.
+
+    `python` has the user's own "target" and "learner", which a resumed run needs again.
+    """
     if as_json:
         sys.stdout.write(to_json(outcome.as_json(), indent=0).decode())
         return int(not outcome.found)
@@ -70,8 +75,9 @@ def show_outcome(outcome: Outcome, target: Target, *, as_json: bool) -> int:
     if outcome.run:
         _say(f"Saved in {outcome.run}", "dim")
         if outcome.stopped == "budget" and not outcome.found:
-            longer = f"--seconds {max(60, 4 * outcome.seconds):.0f}"
-            _say(f"To search on: synth resume {shlex.quote(str(outcome.run))} {longer}", "dim")
+            words = [str(outcome.run), "--seconds", f"{max(60, 4 * outcome.seconds):.0f}"]
+            words += (f"--{role}={spec}" for role, spec in python.items() if spec)
+            _say(f"To search on: synth resume {shlex.join(words)}", "dim")
     return int(not outcome.found)
 
 

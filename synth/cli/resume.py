@@ -44,4 +44,5 @@ def command(
             ray=ray,
             progress=progress,
         )
-    return show_outcome(outcome, rebuilt, as_json=json)
+    own = {"target": target, "learner": learner}
+    return show_outcome(outcome, rebuilt, as_json=json, python=own)

@@ -51,6 +51,7 @@ class SearchOptions:
         `python` is the `FILE.py:NAME` that the target, or something in it, came from.
         """
         from synth.cli.display import show_outcome, showing_progress
+        from synth.plugins import names_python
         from synth.runs.folder import fresh_folder
         from synth.runs.start import search
 
@@ -79,7 +80,11 @@ class SearchOptions:
                 with suppress(OSError):
                     out.rmdir()
             raise
-        return show_outcome(outcome, target, as_json=self.json)
+        own = {
+            "target": python,
+            "learner": self.learner if names_python(self.learner or "") else None,
+        }
+        return show_outcome(outcome, target, as_json=self.json, python=own)
 
 
 def parse_settings(pairs: tuple[str, ...]) -> dict[str, str]:

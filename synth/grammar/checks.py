@@ -32,6 +32,16 @@ def own_nodes(trees: Collection[ast.AST]) -> list[ast.AST]:
     return [*trees, *inner]
 
 
+def private_names(statements: list[ast.stmt]) -> frozenset[str]:
+    """Those that it binds in the program's function, but for the `a` of `import a.b`: no other
+    name can be had for that, and it is the same in every use."""
+    nodes = own_nodes(statements)
+    dotted = {
+        node for node in nodes if type(node) is ast.alias and "." in (node.asname or node.name)
+    }
+    return frozenset(filter(None, (syntax.bound_by(node) for node in nodes if node not in dotted)))
+
+
 def check_names(statements: list[ast.stmt], shared: Collection[str]) -> None:
     """Every name is the frame's, a builtin, or private and surely assigned before it is read."""
     private = syntax.names_bound(statements) - set(shared)

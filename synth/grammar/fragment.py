@@ -70,8 +70,7 @@ def _parse(action: Action, frame: Frame, domains: Mapping[str, Choices]) -> Frag
     assigned = syntax.names(module.body, ast.Store)
     for hole, choices in holes.items():
         _check_hole(hole, choices, module.body, frame, assigned=hole in assigned)
-    bound = filter(None, map(syntax.bound_by, checks.own_nodes(module.body)))
-    private = frozenset(bound) - {*frame.names, *holes}
+    private = checks.private_names(module.body) - {*frame.names, *holes}
     fragment = Fragment(action, module.body, holes, private, reach, encloses)
     _check_expansions(fragment, frame)
     return fragment

@@ -63,7 +63,7 @@ class Layered:
     lifetime: Annotated[int, Meta(ge=1)] = 40
     """Rounds before the first fresh start. Each later life is half as long again."""
 
-    needs = ("errors", "fingerprints")
+    needs = ("errors",)
 
     def start(self, space: Space, rng: np.random.Generator) -> None:
         if not space.sequence:
@@ -120,10 +120,10 @@ class Layered:
         if (batch := self._told) is None:
             return self._members
         assert batch.errors is not None
-        assert batch.fingerprints is not None
         errors, never = np.asarray(batch.errors, np.float32), np.zeros(len(batch.tables), np.int64)
         bits = description_bits(batch.tables, self._space)
-        new = _Members(batch.tables, errors, batch.fingerprints, bits, never)
+        marks = _hashed(errors) if batch.fingerprints is None else batch.fingerprints
+        new = _Members(batch.tables, errors, marks, bits, never)
         if not len(self._members.tables):
             return new
         pairs: Any = zip(self._members, new, strict=True)
@@ -140,9 +140,9 @@ class Layered:
         """The simplest program of each fingerprint, unless it is padded or has retired."""
         rows = np.argsort(members.bits, kind="stable")
         rows = rows[np.sort(np.unique(members.fingerprints[rows], return_index=True)[1])]
-        words = members.errors[rows].view(np.uint32)
-        mixers = np.arange(1, 2 * words.shape[1], 2, dtype=np.uint64) ** np.uint64(25)  # a hash
-        _, simplest, alike = np.unique(words @ mixers, return_index=True, return_inverse=True)
+        _, simplest, alike = np.unique(
+            _hashed(members.errors[rows]), return_index=True, return_inverse=True
+        )
         bits = members.bits[rows]
         lean = bits <= bits[simplest[alike]] + self.slack_bits
         return rows[lean & (self._tried[members.fingerprints[rows] % SLOTS] < self.tries)]
@@ -163,3 +163,10 @@ class Layered:
         self._members, chosen = members.take(np.concatenate(kept)), np.concatenate(parents)
         np.add.at(self._tried, members.fingerprints[chosen] % SLOTS, self.brood)
         return members.tables[chosen]
+
+
+def _hashed(errors: NDArray[np.float32]) -> NDArray[np.uint64]:
+    """[program]: equal for equal errors. It stands in where a target gives no fingerprints."""
+    words = np.ascontiguousarray(errors).view(np.uint32)
+    sums: Any = words @ np.arange(1, 2 * words.shape[1], 2, dtype=np.uint64) ** np.uint64(25)
+    return np.asarray(sums ^ sums >> np.uint64(32))  # A round number's low bits are all 0.

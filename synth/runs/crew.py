@@ -5,7 +5,7 @@ crews end with the same ledgers, and a leg that dies with its machine is simply 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -83,8 +83,12 @@ class Recipe:
             close(target)
 
     def rehearse(self, charter: Charter, state: State) -> None:
-        """Play the next round on a copy, and keep nothing of it."""
-        with self.revive(replace(charter, evaluations=None, until=None), state) as island:
+        """Play the next round on a copy, and keep nothing of it.
+
+        Running out of memory, here or on a device, says nothing of the state.
+        """
+        unlimited = replace(charter, evaluations=None, until=None)
+        with suppress(MemoryError, OSError, RuntimeError), self.revive(unlimited, state) as island:
             island.advance(Clock(), deadline=0, horizon=inf)
 
 

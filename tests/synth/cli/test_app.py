@@ -1,3 +1,4 @@
+import shlex
 import subprocess
 import sys
 
@@ -41,3 +42,11 @@ def test_a_search_that_finds_nothing_says_how_to_go_on(synth_cli):
     status, out, _ = synth_cli("sort", "--learner", "random", "--evaluations", 1, "--out", "a b")
     assert status == 1
     assert "synth resume 'a b' --seconds 60" in out
+
+
+def test_the_way_to_go_on_names_the_users_python(synth_cli, root):
+    task, learner = root / "examples/tasks/leaders.py", root / "examples/plugins/cross_entropy.py"
+    _, out, _ = synth_cli("run", task, "--learner", f"{learner}:CrossEntropy", "--evaluations", 1)
+    words = shlex.split(out.rpartition("To search on: synth ")[2])
+    status, out, _ = synth_cli(*words, "--evaluations", 2)
+    assert (status, "after 2 evaluations" in out) == (1, True)

@@ -47,6 +47,8 @@ def test_a_private_name_belongs_to_each_use():
         "def own():\n    return X",
         "class own:\n    def __new__(cls):\n        return X",
         "from operator import neg as own\nown = (lambda f: lambda: f(-X))(own)",
+        "import collections.abc\nown = collections.abc.Sized and (lambda: X)",
+        "step = X\ndef own(step=step):\n    return step\nassert own(step=0) == 0",
         "match lambda: X:\n    case own:\n        pass",
     ],
 )

@@ -44,3 +44,8 @@ def test_short_programs_still_breed_where_longer_is_always_better():
         return (np.count_nonzero(last[..., 0], axis=1) <= 4).mean()
 
     assert share_of_short(layers=1) < 0.02 < 0.2 < share_of_short(layers=8)
+
+
+def test_it_goes_on_where_a_sort_has_long_lists_and_so_no_fingerprints():
+    target = synth.SortTarget("classic", lists=[[2, 0, 1], [1, 3, 0, 2], [*range(20)][::-1]])
+    assert synth.search(target, learner="layered", evaluations=50_000).found

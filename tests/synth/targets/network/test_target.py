@@ -180,3 +180,11 @@ def test_command_names_bad_usage(line, cause, synth_cli):
     status, out, error = synth_cli("network", *line.split())
     assert (status, out) == (2, "")
     assert cause in error
+
+
+def test_a_budget_of_less_than_a_round_is_still_spent():
+    def search(evaluations, **options):
+        return synth.search(NetworkTarget(12, enough=0), evaluations=evaluations, **options)
+
+    assert search(40_001, out="run").evaluations == 40_001
+    assert synth.resume("run", evaluations=80_001).source == search(80_001).source
