@@ -77,6 +77,7 @@ def bench_workers(count: int = 6560) -> Iterator[Figure]:
     with TemporaryDirectory() as folder:
         samples = _write(_distinct_samples(count), folder)
         one, two = (_seconds(samples, "--workers", workers) for workers in (1, 2))
+        reusing = [_seconds(samples, "--workers", n, "--isolation", "worker") for n in (1, 2)]
         cores = os.sched_getaffinity(0)
         os.sched_setaffinity(0, {min(cores)})
         try:
@@ -88,6 +89,7 @@ def bench_workers(count: int = 6560) -> Iterator[Figure]:
         f"Two workers against one, {count:,} samples", ">= 1.7x", measured, one / two >= 1.7
     )
     yield Figure("The same, the one worker pinned to a core", "", f"{pinned / two:.2f}x")
+    yield Figure("The same with `--isolation worker`", "", f"{reusing[0] / reusing[1]:.2f}x")
 
 
 def bench_ray(count: int = 32_800) -> Iterator[Figure]:

@@ -115,8 +115,12 @@ def _order_of_senses(source: str) -> Sequence[str]:
 
 def _parameters(source: str) -> list[str]:
     """Of the `act` that the top level defines. The source is only parsed here."""
+    try:
+        module = ast.parse(source.removeprefix("\ufeff"))
+    except (RecursionError, MemoryError):
+        raise InputError("the source is nested too deeply") from None
     functions: dict[str, ast.arguments] = {}
-    for statement in ast.parse(source.removeprefix("\ufeff")).body:
+    for statement in module.body:
         match statement:
             case ast.FunctionDef(name, args) | ast.Assign([ast.Name(name)], ast.Lambda(args)):
                 functions[name] = args

@@ -101,9 +101,16 @@ def _read_pairs(text: str) -> list[Pair]:
 
 
 def _opens_with_counts(rows: list[list[int]]) -> bool:
-    """Whether the first line gives the numbers of wires and of comparators in the rest."""
+    """Whether the first line gives the numbers of wires and of comparators in the rest.
+
+    Smaller numbers than 3 are more likely a comparator that happens to match.
+    """
     rest = [wire for row in rows[1:] for wire in row]
-    return bool(rest) and sorted(rows[0]) == sorted([len(set(rest)), len(rest) // 2])
+    return (
+        bool(rest)
+        and min(rows[0]) >= 3
+        and sorted(rows[0]) == sorted([len(set(rest)), len(rest) // 2])
+    )
 
 
 def _without_label(line: str) -> str:

@@ -83,3 +83,7 @@ def test_names_what_is_wrong(text, cause):
 def test_a_spreadsheets_error_is_no_comment(row):
     with pytest.raises(InputError, match="line 3 holds a spreadsheet's error"):
         read_network(f"low,high\n0,1\n{row}\n0,1\n")
+
+
+def test_a_small_first_comparator_is_not_taken_for_counts():
+    assert read_network("1 2\n0 1").comparators == ((1, 2), (0, 1))
