@@ -25,6 +25,7 @@ FIRST_LISTS = shuffled(4, 5, 6, 7, 8, 9, 11)
 LONGEST_SHORT_LIST = 16
 """Longer counterexamples are run only on the programs that sort all the short lists."""
 KEPT_COUNTEREXAMPLES = 32
+KEPT_SORTS = 500
 USELESS = 0.95
 """A program that leaves this much of the short lists' disorder is not tried on long ones."""
 PER_STEP = 0.01
@@ -120,22 +121,17 @@ class SortTarget:
         """The quick look: many lists on the machine, then a few in the sandbox."""
         evaluator, trial = self.programs.evaluator, screen()
         runs = evaluator.run(table[None], trial.cases)
-        if trial.sorts_all(runs)[0]:
-            table = self.programs.prune(
-                table, trial.cases, self._as_good_as(table, runs), turn.cores
-            )
-            trial = self._short
-            runs = evaluator.run_in_sandbox(table[None], trial.cases)
-        finding = Finding(table, self.render(table), "passed", solved=not self._objective)
-        if (wrong := np.flatnonzero(trial.errors(runs)[0])).size:
-            values = trial.lists[wrong[0]]
-            return self._refute(finding, values, f"it does not sort {values}")
-        if objective := self._objective:
-            counts = evaluator.run(table[None], objective.yardstick.cases).counts
-            finding = replace(
-                finding, costs=(int(lengths(table)), *objective.cost(table[None], counts))
-            )
-        return replace(finding, summary=f"{len(trial.lists)} lists in the sandbox, so far")
+        if not trial.sorts_all(runs)[0]:
+            return self._judge(table, trial, runs)
+        table = self.programs.prune(table, trial.cases, self._as_good_as(table, runs), turn.cores)
+        # Most candidates are a sort that is already known, with needless steps around it.
+        if (key := table.tobytes()) in self._passed:
+            return self._passed[key]
+        runs = evaluator.run_in_sandbox(table[None], self._short.cases)
+        finding = self._judge(table, self._short, runs)
+        if finding.verdict == "passed" and len(self._passed) < KEPT_SORTS:
+            self._passed[key] = finding
+        return finding
 
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
         """The full look: tidy the source, verify it in the sandbox, and measure its cost."""
@@ -153,6 +149,18 @@ class SortTarget:
         if report.style != "in place and returns it":
             return self._refute(finding, [1, 0], "it does not sort in place and return the list")
         return self._measure(replace(finding, summary=report.summary), seed)
+
+    def _judge(self, table: Table, trial: Trial, runs: Runs) -> Finding:
+        finding = Finding(table, self.render(table), "passed", solved=not self._objective)
+        if (wrong := np.flatnonzero(trial.errors(runs)[0])).size:
+            values = trial.lists[wrong[0]]
+            return self._refute(finding, values, f"it does not sort {values}")
+        if objective := self._objective:
+            counts = self.programs.evaluator.run(table[None], objective.yardstick.cases).counts
+            finding = replace(
+                finding, costs=(int(lengths(table)), *objective.cost(table[None], counts))
+            )
+        return replace(finding, summary=f"{len(trial.lists)} lists in the sandbox, so far")
 
     def _shortcoming(self, table: Table) -> str:
         trial = screen()
@@ -239,6 +247,7 @@ class SortTarget:
 
     def _learn_from(self, counterexamples: list[list[int]]) -> None:
         self._counterexamples = counterexamples
+        self._passed: dict[bytes, Finding] = {}
         lists = self._first_lists + counterexamples
         self._short = Trial([values for values in lists if len(values) <= LONGEST_SHORT_LIST])
         self._long = Trial([values for values in lists if len(values) > LONGEST_SHORT_LIST])
