@@ -111,17 +111,21 @@ def bench_memory(minutes: float = 10.0) -> Iterator[Figure]:
 def bench_workers(scale: int = 16) -> Iterator[Figure]:
     """The search's own seconds for the same seed and evaluations, with one worker and with two.
 
-    On one core each takes 15 to 30 s, which is about as long as a default search.
+    On one core each takes 15 to 30 s, which is about as long as a default search. The figure is
+    the median of three pairs, since one pair can be off by 0.05.
     """
     with _searches() as (searches, folder):
         for name, (line, budget) in searches.items():
             line = [*line, "--evaluations", scale * budget]
-            one, two = (
-                run_command(*line, "--workers", workers, "--out", folder / f"{name}{workers}")[0]
-                for workers in (1, 2)
-            )
-            gain, same = one["seconds"] / two["seconds"], _timeless(one) == _timeless(two)
-            measured = f"{gain:.2f} times, {'same' if same else 'different'} result"
+            runs = [
+                run_command(*line, "--workers", workers, "--out", folder / f"{name}{number}")[0]
+                for number, workers in enumerate([1, 2] * 3)
+            ]
+            pairs = zip(runs[::2], runs[1::2], strict=True)
+            least, gain, most = sorted(one["seconds"] / two["seconds"] for one, two in pairs)
+            same = all(_timeless(run) == _timeless(runs[0]) for run in runs)
+            measured = f"{gain:.2f} times ({least:.2f} to {most:.2f}), "
+            measured += f"{'same' if same else 'different'} result"
             what = f"two workers against one: {name}"
             yield Figure(what, "1.7 times", measured, same and gain >= 1.7)
 
