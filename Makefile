@@ -16,8 +16,8 @@ test: .venv/.test
 	$(BIN)/lint-imports
 	$(BIN)/pytest
 
-# The sandbox's tests on Python 3.12 and 3.13, where they are installed.
-test-pythons: .venv/.test
+# The sandbox's tests on Python 3.11 to 3.14, from conda-forge and as installed.
+test-pythons:
 	tests/sandbox/other_pythons.sh
 
 bench: .venv/.bench

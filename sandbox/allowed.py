@@ -1,6 +1,7 @@
 """The names that programs may use. docs/sandbox-allowed.md is generated from them."""
 
 import builtins
+import sys
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -28,22 +29,25 @@ MODULES = {
     "abc": _words("ABC ABCMeta abstractmethod"),
     "array": _words("array typecodes"),
     "ast": _words("literal_eval"),
-    "base64": _words("""b16decode b16encode b32decode b32encode b64decode b64encode
-        urlsafe_b64decode urlsafe_b64encode"""),
+    "base64": _words("""a85decode a85encode b16decode b16encode b32decode b32encode b32hexdecode
+        b32hexencode b64decode b64encode b85decode b85encode decodebytes encodebytes
+        standard_b64decode standard_b64encode urlsafe_b64decode urlsafe_b64encode z85decode
+        z85encode"""),
     "binascii": _words("Error a2b_base64 a2b_hex b2a_base64 b2a_hex crc32 hexlify unhexlify"),
     "bisect": _words("bisect bisect_left bisect_right insort insort_left insort_right"),
     "builtins": BUILTINS + EXCEPTIONS,
-    "calendar": _words("""FRIDAY MONDAY SATURDAY SUNDAY THURSDAY TUESDAY WEDNESDAY Calendar day_abbr
-        day_name isleap leapdays month month_abbr month_name monthcalendar monthrange timegm
-        weekday"""),
+    "calendar": _words("""APRIL AUGUST Calendar DECEMBER Day FEBRUARY FRIDAY JANUARY JULY JUNE MARCH
+        MAY MONDAY Month NOVEMBER OCTOBER SATURDAY SEPTEMBER SUNDAY THURSDAY TUESDAY WEDNESDAY
+        day_abbr day_name isleap leapdays month month_abbr month_name monthcalendar monthrange
+        timegm weekday"""),
     "cmath": _words("""acos acosh asin asinh atan atanh cos cosh e exp inf infj isclose isfinite
         isinf isnan log log10 nan nanj phase pi polar rect sin sinh sqrt tan tanh tau"""),
     "collections": _words("""ChainMap Counter OrderedDict UserDict UserList UserString abc
         defaultdict deque namedtuple"""),
-    "collections.abc": _words("""AsyncGenerator AsyncIterable AsyncIterator Awaitable Callable
-        Collection Container Coroutine Generator Hashable ItemsView Iterable Iterator KeysView
-        Mapping MappingView MutableMapping MutableSequence MutableSet Reversible Sequence Set Sized
-        ValuesView"""),
+    "collections.abc": _words("""AsyncGenerator AsyncIterable AsyncIterator Awaitable Buffer
+        Callable Collection Container Coroutine Generator Hashable ItemsView Iterable Iterator
+        KeysView Mapping MappingView MutableMapping MutableSequence MutableSet Reversible Sequence
+        Set Sized ValuesView"""),
     "contextlib": _words("""AbstractContextManager ExitStack closing contextmanager nullcontext
         redirect_stderr redirect_stdout suppress"""),
     "copy": _words("Error copy deepcopy replace"),
@@ -51,23 +55,23 @@ MODULES = {
         field fields is_dataclass replace"""),
     "datetime": _words("MAXYEAR MINYEAR UTC date datetime time timedelta timezone tzinfo"),
     "decimal": _words("""Clamped Context ConversionSyntax Decimal DecimalException DecimalTuple
-        DivisionByZero DivisionImpossible DivisionUndefined FloatOperation Inexact InvalidOperation
-        MAX_EMAX MAX_PREC MIN_EMIN Overflow ROUND_05UP ROUND_CEILING ROUND_DOWN ROUND_FLOOR
-        ROUND_HALF_DOWN ROUND_HALF_EVEN ROUND_HALF_UP ROUND_UP Rounded Subnormal Underflow
-        getcontext localcontext setcontext"""),
-    "enum": _words(
-        "Enum EnumMeta EnumType Flag IntEnum IntFlag StrEnum auto member nonmember unique"
-    ),
+        DivisionByZero DivisionImpossible DivisionUndefined FloatOperation IEEEContext
+        IEEE_CONTEXT_MAX_BITS Inexact InvalidOperation MAX_EMAX MAX_PREC MIN_EMIN Overflow
+        ROUND_05UP ROUND_CEILING ROUND_DOWN ROUND_FLOOR ROUND_HALF_DOWN ROUND_HALF_EVEN
+        ROUND_HALF_UP ROUND_UP Rounded Subnormal Underflow getcontext localcontext setcontext"""),
+    "enum": _words("""Enum EnumDict EnumMeta EnumType Flag IntEnum IntFlag StrEnum auto member
+        nonmember unique"""),
     "fractions": _words("Fraction"),
-    "functools": _words("""cache cached_property cmp_to_key lru_cache partial partialmethod reduce
-        singledispatch total_ordering update_wrapper wraps"""),
+    "functools": _words("""Placeholder cache cached_property cmp_to_key lru_cache partial
+        partialmethod reduce singledispatch total_ordering update_wrapper wraps"""),
     "gc": _words("collect disable enable isenabled"),
     "graphlib": _words("CycleError TopologicalSorter"),
     "hashlib": _words("""blake2b blake2s md5 new pbkdf2_hmac sha1 sha224 sha256 sha384 sha3_224
         sha3_256 sha3_384 sha3_512 sha512 shake_128 shake_256"""),
     "heapq": _words("""_heapify_max _heappop_max _heapreplace_max _siftdown _siftdown_max _siftup
-        _siftup_max heapify heappop heappush heappushpop heapreplace merge nlargest nsmallest"""),
-    "io": _words("BytesIO StringIO"),
+        _siftup_max heapify heapify_max heappop heappop_max heappush heappush_max heappushpop
+        heappushpop_max heapreplace heapreplace_max merge nlargest nsmallest"""),
+    "io": _words("BytesIO Reader StringIO Writer"),
     "itertools": _words("""accumulate batched chain combinations combinations_with_replacement
         compress count cycle dropwhile filterfalse groupby islice pairwise permutations product
         repeat starmap takewhile tee zip_longest"""),
@@ -82,10 +86,11 @@ MODULES = {
     "numbers": _words("Complex Integral Number Rational Real"),
     "operator": _words("""abs add and_ attrgetter call concat contains countOf delitem eq floordiv
         ge getitem gt iadd iand iconcat ifloordiv ilshift imatmul imod imul index indexOf inv invert
-        ior ipow irshift is_ is_not isub itemgetter itruediv ixor le length_hint lshift lt matmul
-        methodcaller mod mul ne neg not_ or_ pos pow rshift setitem sub truediv truth xor"""),
+        ior ipow irshift is_ is_none is_not is_not_none isub itemgetter itruediv ixor le length_hint
+        lshift lt matmul methodcaller mod mul ne neg not_ or_ pos pow rshift setitem sub truediv
+        truth xor"""),
     "pprint": _words("pformat pp pprint"),
-    "queue": _words("Empty Full LifoQueue PriorityQueue Queue"),
+    "queue": _words("Empty Full LifoQueue PriorityQueue Queue ShutDown"),
     "random": _words("""Random betavariate binomialvariate choice choices expovariate gammavariate
         gauss getrandbits getstate lognormvariate normalvariate paretovariate randbytes randint
         random randrange sample seed setstate shuffle triangular uniform vonmisesvariate
@@ -94,8 +99,8 @@ MODULES = {
         PatternError RegexFlag S U UNICODE VERBOSE X compile error escape findall finditer fullmatch
         match purge search split sub subn"""),
     "statistics": _words("""NormalDist StatisticsError correlation covariance fmean geometric_mean
-        harmonic_mean linear_regression mean median median_grouped median_high median_low mode
-        multimode pstdev pvariance quantiles stdev variance"""),
+        harmonic_mean kde kde_random linear_regression mean median median_grouped median_high
+        median_low mode multimode pstdev pvariance quantiles stdev variance"""),
     "string": _words("""Template ascii_letters ascii_lowercase ascii_uppercase capwords digits
         hexdigits octdigits printable punctuation whitespace"""),
     "struct": _words("Struct calcsize error iter_unpack pack pack_into unpack unpack_from"),
@@ -106,20 +111,25 @@ MODULES = {
     "time": _words("""asctime ctime gmtime localtime mktime monotonic monotonic_ns perf_counter
         perf_counter_ns process_time process_time_ns sleep strftime strptime struct_time time
         time_ns"""),
-    "types": _words("FunctionType GeneratorType MappingProxyType NoneType SimpleNamespace"),
+    "types": _words("""CapsuleType FunctionType GeneratorType MappingProxyType NoneType
+        SimpleNamespace get_original_bases"""),
     "typing": _words("""AbstractSet Annotated Any AnyStr AsyncGenerator AsyncIterable AsyncIterator
         Awaitable BinaryIO Callable ChainMap ClassVar Collection Concatenate Container
         ContextManager Coroutine Counter DefaultDict Deque Dict Final FrozenSet Generator Generic
         Hashable IO ItemsView Iterable Iterator KeysView List Literal LiteralString Mapping Match
-        MutableMapping MutableSequence MutableSet NamedTuple Never NewType NoReturn NotRequired
-        Optional OrderedDict ParamSpec Pattern Protocol Required Reversible Self Sequence Set Sized
-        SupportsAbs SupportsFloat SupportsIndex SupportsInt TYPE_CHECKING Text TextIO Tuple Type
-        TypeAlias TypeGuard TypeVar TypeVarTuple TypedDict Union Unpack ValuesView assert_never cast
-        final get_args get_origin overload override runtime_checkable"""),
+        MutableMapping MutableSequence MutableSet NamedTuple Never NewType NoDefault NoReturn
+        NotRequired Optional OrderedDict ParamSpec Pattern Protocol ReadOnly Required Reversible
+        Self Sequence Set Sized SupportsAbs SupportsFloat SupportsIndex SupportsInt TYPE_CHECKING
+        Text TextIO Tuple Type TypeAlias TypeAliasType TypeGuard TypeIs TypeVar TypeVarTuple
+        TypedDict Union Unpack ValuesView assert_never cast final get_args get_origin
+        get_protocol_members is_protocol overload override runtime_checkable"""),
     "unicodedata": _words("""bidirectional category combining decimal decomposition digit
         east_asian_width is_normalized lookup mirrored name normalize numeric"""),
-    "warnings": _words("filterwarnings simplefilter warn"),
+    "warnings": _words("deprecated filterwarnings simplefilter warn"),
 }
+NEW_IN_3_14 = {"string.templatelib": _words("Interpolation Template convert")}
+if sys.version_info >= (3, 14):
+    MODULES |= NEW_IN_3_14
 
 # What to tell a program that uses one of these without defining it.
 WITHHELD = {
@@ -136,17 +146,18 @@ SPECIAL_METHODS = frozenset(
     f"__{name}__"
     for name in (
         *(prefix + operator for operator in _OPERATORS for prefix in ("", "r", "i")),
-        *_words("""abs aenter aexit aiter anext await bool bytes call ceil class_getitem complex
-            contains copy deepcopy del delete delitem enter eq exit float floor format ge get
-            getitem gt hash index init init_subclass instancecheck int invert iter le len
-            length_hint lt missing ne neg new next pos post_init repr reversed round set set_name
-            setitem sizeof str subclasscheck trunc"""),
+        *_words("""abs aenter aexit aiter anext await bool buffer bytes call ceil class_getitem
+            complex contains copy deepcopy del delete delitem enter eq exit float floor format ge
+            get getitem gt hash index init init_subclass instancecheck int invert iter le len
+            length_hint lt missing ne neg new next pos post_init release_buffer replace repr
+            reversed round set set_name setitem sizeof str subclasscheck trunc"""),
     )
 )
 SPECIAL_DATA = frozenset(
-    _words("""__cause__ __context__ __doc__ __members__ __module__ __name__ __qualname__ __slots__
-        __stderr__ __stdin__ __stdout__ __suppress_context__ __traceback__ __version__
-        __wrapped__""")
+    _words("""__bound__ __cause__ __constraints__ __context__ __default__ __deprecated__ __doc__
+        __firstlineno__ __members__ __module__ __name__ __override__ __qualname__ __slots__
+        __static_attributes__ __stderr__ __stdin__ __stdout__ __suppress_context__ __traceback__
+        __type_params__ __value__ __version__ __wrapped__""")
 )
 # These work on the program's own objects only.
 SPECIAL_GUARDED = frozenset(

@@ -8,12 +8,12 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from time import monotonic
 from typing import NamedTuple
 
 from sandbox import protocol, values
-from sandbox.link import NO_SIGPIPE, PATIENCE_S, Link, NotStarted
+from sandbox.link import NO_SIGPIPE, Link, NotStarted
 from sandbox.model import SandboxError
 from sandbox.protocol import COMMAND, Setup
 
@@ -33,6 +33,8 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "LD_BIND_NOW": "1",  # Or else every fork would look the same symbols up again.
 }
+_START_S = 5  # As a limit on CPU time, from which the backstop follows.
+_ANSWER_S = 120
 _MAX_DRIVERS = 64
 _NEEDED_TO_START = ("LD_LIBRARY_PATH", "PYTHONHOME")  # The template then drops them.
 
@@ -62,7 +64,7 @@ class Launcher:
         try:
             with theirs, watched:
                 self._process = self._spawn(theirs.fileno(), watched.fileno())
-            return self._greet()
+            return self._greet(self._process.pid)
         except BaseException as error:
             self._control.close()
             self._lifeline.close()
@@ -84,17 +86,18 @@ class Launcher:
             start_new_session=True,
         )
 
-    def _greet(self) -> dict[str, str]:
-        link, deadline = Link(self._control, self._abandoned), monotonic() + PATIENCE_S
+    def _greet(self, template: int) -> dict[str, str]:
+        link = Link(self._control, self._abandoned, partial(_runnable_cpu_s, template))
+        link.set_backstop(_START_S)
         link.send(tuple(self._setup()))
         said = b""  # The template's standard error, and then its greeting between null bytes.
         while said.count(b"\0") < 2:
-            if not (data := link.receive(deadline)):
+            if not (data := link.receive()):
                 if cause := said.decode(errors="replace").strip().rpartition("\n")[2]:
                     raise SandboxError(f"the sandbox cannot start: {cause}")
                 raise NotStarted("the sandbox cannot start: its template process died")
             said += data
-        self._control.settimeout(PATIENCE_S)
+        self._control.settimeout(_ANSWER_S)
         missing: dict[str, str] = values.decode(said.split(b"\0")[1])
         return missing
 
@@ -110,7 +113,8 @@ class Launcher:
         if self._process is None:
             self.start()
         ours, theirs = socket.socketpair()
-        self._forks[slot] = Fork(Link(ours, self._abandoned), memory_bytes, len(self._drivers))
+        link = Link(ours, self._abandoned, partial(self._fork_cpu_s, slot))
+        self._forks[slot] = Fork(link, memory_bytes, len(self._drivers))
         with theirs:
             self._command(COMMAND.pack(protocol.FORK, slot, memory_bytes), theirs)
 
@@ -120,12 +124,23 @@ class Launcher:
             return -signal.SIGKILL
         self._hang_up(slot)
         try:
-            self._command(COMMAND.pack(protocol.REAP, slot, 0))
+            return self._ask(protocol.REAP, slot)
+        except NotStarted:  # The template is gone too.
+            return -signal.SIGKILL
+
+    def _fork_cpu_s(self, slot: int) -> float | None:
+        return _runnable_cpu_s(self._ask(protocol.IDENTIFY, slot))
+
+    def _ask(self, question: bytes, slot: int) -> int:
+        if self._process:
+            self._process.send_signal(signal.SIGCONT)  # Someone may have stopped it.
+        self._command(COMMAND.pack(question, slot, 0))
+        try:
             return int(self._control.recv(16))
         except BaseException as error:  # Its answer must not reach a later question.
             self.close()
-            if isinstance(error, OSError | ValueError | NotStarted):  # The template is gone too.
-                return -signal.SIGKILL
+            if isinstance(error, OSError | ValueError):
+                raise NotStarted("the template process gave no answer") from None
             raise
 
     def abridge_driver(self, source: str, slot: int) -> str | int:
@@ -178,3 +193,13 @@ class Launcher:
             self._process = None
             self._control.close()
             self._lifeline.close()
+
+
+def _runnable_cpu_s(process: int) -> float | None:
+    """The CPU time of a process that is on a core or waiting for one. See proc_pid_stat(5)."""
+    try:
+        fields = Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()
+    except OSError:
+        return None
+    state, user_ticks, system_ticks = fields[0], int(fields[11]), int(fields[12])
+    return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK") if state == b"R" else None

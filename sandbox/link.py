@@ -1,9 +1,13 @@
 """The caller's end of a socket to a process that it does not trust."""
 
+import fcntl
 import marshal
 import select
 import socket
 from collections.abc import Callable
+from contextlib import suppress
+from math import inf
+from termios import TIOCOUTQ
 from time import monotonic
 from typing import Any
 
@@ -11,14 +15,14 @@ from sandbox import protocol, values
 from sandbox.model import Error, Result, SandboxError
 from sandbox.protocol import HEADER, OUTCOME, STATUSES, Request
 
-PATIENCE_S = 120  # For steps that run no program, such as starting.
 NO_SIGPIPE = getattr(socket, "MSG_NOSIGNAL", 0)
 _POLL_MS = 50  # How soon a wait notices that its result is no longer wanted.
+_RECHECK_S = 0.25  # How often a process that is past the backstop must be found computing.
 _ERROR_BYTES = 16 * protocol.MAX_MESSAGE
 
 
 def wall_limit_s(timeout_s: float) -> float:
-    """The backstop for a process that waits instead of computing, far above any honest delay."""
+    """The backstop for a process that waits instead of computing."""
     return 20 * timeout_s + 10
 
 
@@ -31,13 +35,27 @@ class NotStarted(SandboxError):
 
 
 class Link:
-    def __init__(self, end: socket.socket, abandoned: Callable[[], bool]) -> None:
+    """`runnable_cpu_s` gives the process's CPU time, or None if it is asleep, stopped or gone."""
+
+    def __init__(
+        self,
+        end: socket.socket,
+        abandoned: Callable[[], bool],
+        runnable_cpu_s: Callable[[], float | None],
+    ) -> None:
         self.socket = end
         self._abandoned = abandoned
+        self._runnable_cpu_s = runnable_cpu_s
+        self._timeout_s = self._deadline = self._last_cpu_s = 0.0
         self._inbox = bytearray()
         self._unread = False
         self._readable = select.poll()
         self._readable.register(end, select.POLLIN)
+
+    def set_backstop(self, timeout_s: float) -> None:
+        """Bound the waits from now on, for work that may take this much CPU time."""
+        self._timeout_s, self._last_cpu_s = timeout_s, inf
+        self._deadline = monotonic() + wall_limit_s(timeout_s)
 
     def send(self, message: Any) -> None:
         """A process that has died is noticed when its reply is read."""
@@ -50,32 +68,46 @@ class Link:
                 except BlockingIOError:
                     writable = select.poll()
                     writable.register(self.socket, select.POLLOUT)
-                    self._wait(writable, monotonic() + PATIENCE_S)
+                    self._wait(writable)
         except ConnectionError:
             self._unread = True
 
-    def receive(self, deadline: float) -> bytes:
+    def receive(self) -> bytes:
         """Some bytes, or none once the other end is closed."""
-        self._wait(self._readable, deadline)
+        self._wait(self._readable)
         try:
             return self.socket.recv(1 << 16)
         except ConnectionResetError:  # It was closed with our request still in it.
             self._unread = True
             return b""
 
-    def _wait(self, poller: "select.poll", deadline: float) -> None:
+    def _wait(self, poller: "select.poll") -> None:
         while True:
             if self._abandoned():
                 raise Abandoned
-            late = monotonic() > deadline
+            late = monotonic() > self._deadline and not self._extend_backstop()
             if poller.poll(0 if late else _POLL_MS):
                 return
             if late:
-                raise TimeoutError
+                raise TimeoutError if self._was_read() else NotStarted("it reads no requests")
+
+    def _extend_backstop(self) -> bool:
+        """A process that only waits for a core goes on, until it has had its CPU time again."""
+        if (cpu_s := self._runnable_cpu_s()) is None or cpu_s > self._last_cpu_s:
+            return False
+        self._last_cpu_s = min(self._last_cpu_s, cpu_s + self._timeout_s)
+        self._deadline = monotonic() + _RECHECK_S
+        return True
+
+    def _was_read(self) -> bool:
+        """Whether the process has taken all that was sent to it. Only Linux can tell."""
+        with suppress(OSError):
+            return not any(fcntl.ioctl(self.socket, TIOCOUTQ, bytes(4)))
+        return True
 
     def read_result(self, request: Request, explain_death: Callable[[Request], Result]) -> Result:
         """Gather one job's frames, holding the sender to the job's limits."""
-        deadline = monotonic() + wall_limit_s(request.timeout_s)
+        self.set_backstop(request.timeout_s)
         printed: dict[bytes, bytearray] = {}
         reports = []
         reply_bytes = 0
@@ -83,7 +115,7 @@ class Link:
         value_room = request.value_bytes + _ERROR_BYTES
         try:
             while True:
-                kind, payload = self._read_frame(output_room, value_room, deadline)
+                kind, payload = self._read_frame(output_room, value_room)
                 reply_bytes += len(payload)
                 if kind == protocol.RESULT:
                     result = _parse_result(payload)
@@ -114,26 +146,24 @@ class Link:
         result.reply_bytes = reply_bytes
         return result
 
-    def _read_frame(
-        self, output_room: int, value_room: int, deadline: float
-    ) -> tuple[bytes, bytearray]:
+    def _read_frame(self, output_room: int, value_room: int) -> tuple[bytes, bytearray]:
         inbox = self._inbox
         while len(inbox) < HEADER.size:
-            self._fill(deadline)
+            self._fill()
         kind, size = HEADER.unpack_from(inbox)
         room = output_room if kind in (protocol.STDOUT, protocol.STDERR) else value_room
         if not 0 < size <= room:
             raise values.Malformed(f"a frame of {size} bytes")
         end = HEADER.size + size
         while len(inbox) < end:
-            self._fill(deadline)
+            self._fill()
         payload = inbox[HEADER.size : end]
         del inbox[:end]
         self._unread = False
         return kind, payload
 
-    def _fill(self, deadline: float) -> None:
-        if not (data := self.receive(deadline)):
+    def _fill(self) -> None:
+        if not (data := self.receive()):
             raise NotStarted("a worker died before any work") if self._unread else EOFError
         self._inbox += data
 

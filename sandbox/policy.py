@@ -38,6 +38,9 @@ NESTED_SYNTAX = """
     Lambda ListComp SetComp DictComp GeneratorExp TypeAlias TypeVar ParamSpec TypeVarTuple
 """.split()  # noqa: SIM905
 
+# The file names of untrusted code. Errors give lines in the first.
+FILENAMES = ("<program>", "<driver>", "<loaded>")
+
 FORMAT_METHODS = frozenset({"format", "format_map"})
 CHECKED_ATTRIBUTES = FORMAT_METHODS | allowed.SPECIAL_GUARDED | {"obj", "register"}
 _SPECIAL = allowed.SPECIAL_METHODS | allowed.SPECIAL_DATA
@@ -60,12 +63,21 @@ def attribute_rule(name: str) -> Literal["free", "checked", "refused"]:
         return "checked"
     if not name.startswith("_"):
         return "refused" if name in INSPECT_ATTRIBUTES else "free"
-    if name.startswith("__") and name.endswith("__"):
+    if is_special(name):
         return "free" if name in _SPECIAL else "refused"
     return "free" if name in allowed.PUBLIC_PRIVATE else "checked"
 
 
+def is_special(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__")
+
+
 def attribute_refusal(name: str) -> str:
+    if name != "__class__" and is_special(name):
+        return (
+            f"the special name {name} is not on the allowed list, since some such names lead to "
+            "the interpreter's internals; use a plain name"
+        )
     advice = "write type(x) instead" if name == "__class__" else "use public attributes"
     return f"the attribute {name} leads to the interpreter's internals; {advice}"
 
@@ -114,9 +126,14 @@ class Policy(RestrictingNodeTransformer):  # type: ignore[misc]
         self._lenient = False
         self._bound: set[str | None] = set()
         self._withheld: list[ast.Name] = []
+        self._unlisted: list[ast.Attribute] = []
+        self._functions: set[str] = set()
 
     def apply(self, tree: ast.Module) -> None:
         self.visit(tree)
+        for read in self._unlisted:
+            if read.attr not in self._functions:
+                self.error(read, attribute_refusal(read.attr))
         for name in self._withheld:
             if name.id not in self._bound:
                 self.error(name, f"{name.id} is not available: {allowed.WITHHELD[name.id]}")
@@ -181,6 +198,7 @@ class Policy(RestrictingNodeTransformer):  # type: ignore[misc]
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> None:
         self.check_name(node, node.name)
+        self._functions.add(node.name)
         parameters = getattr(node, "type_params", None)
         self._visit_in("open", node.decorator_list, parameters, node.args, node.returns)
         outer, self._hidden = self._hidden, set()
@@ -259,8 +277,10 @@ class Policy(RestrictingNodeTransformer):  # type: ignore[misc]
                 return instance
         rule = attribute_rule(node.attr)
         if rule == "refused":
-            self.error(node, attribute_refusal(node.attr))
-        if node.attr in allowed.SPECIAL_GUARDED:
+            if not (reading and is_special(node.attr)):
+                self.error(node, attribute_refusal(node.attr))
+            self._unlisted.append(node)  # It may be a method that the source defines.
+        if rule == "refused" or node.attr in allowed.SPECIAL_GUARDED:
             node.value = self.call(CHECKED, owner, owner)
         elif not reading or (rule == "checked" and node.attr not in FORMAT_METHODS):
             node.value = self._guard(owner)

@@ -1,4 +1,4 @@
-"""`Sandbox`: a pool of workers, shared by any number of threads."""
+"""`Sandbox`: a pool of workers, shared by any number of threads in order of arrival."""
 
 import os
 import threading
@@ -14,6 +14,7 @@ from sandbox import seccomp, values
 from sandbox.link import Abandoned
 from sandbox.model import Error, Job, Limits, Result, SandboxError
 from sandbox.protocol import Request, Setup, Step
+from sandbox.turns import Turn, Turns
 from sandbox.worker import Worker, is_heavy
 
 if TYPE_CHECKING:
@@ -63,21 +64,19 @@ class Sandbox:
         self.workers = workers or usable_cores()
         self.isolation = isolation
         self._closed = False
-        self._all: list[Worker] = []
         self._threads: ThreadPoolExecutor | None = None
-        self._forget_workers()
-        weakref.finalize(self, _close_all, self._all)
-        _OPEN.add(self)
 
         missing = {} if isolation == "process" else {"fresh-process": ""}
         self._arrays = any(name.partition(".")[0] == "numpy" for name in modules)
         data = values.encode(dict(globals), arrays=self._arrays) if globals else b""
         reuse = isolation == "worker"
         setup = partial(_setup, Setup(modules, data, reuse, "seccomp" in waive), missing)
-        self._new_worker = partial(Worker, setup, reuse=reuse)
-        first = self._acquire(bool)
-        missing |= first.launcher.start()
-        self._release(first)
+        self._all = [Worker(setup, reuse=reuse) for _ in range(self.workers)]
+        self._forget_processes()
+        weakref.finalize(self, _close_all, self._all)
+        _OPEN.add(self)
+
+        missing |= self._all[-1].launcher.start()  # The others start when they are first needed.
         if "seccomp" in missing and "seccomp" not in waive:
             self.close()
             raise _no_seccomp(missing["seccomp"])
@@ -88,7 +87,8 @@ class Sandbox:
 
     def run(self, source: str | Job, **fields: Any) -> Result:
         """Run one job. `fields` are those of `Job`."""
-        return self._run_batch([self._prepare(_job(source, fields))], bool)[0]
+        step = self._prepare(_job(source, fields))
+        return step if isinstance(step, Result) else self._run_in_turn(step)[0]
 
     async def arun(self, source: str | Job, **fields: Any) -> Result:
         """`run`, without blocking the event loop. Cancelling it ends the job."""
@@ -135,7 +135,7 @@ class Sandbox:
                 room -= len(encoded[end]) + 64
                 end += 1
             request = step._replace(inputs=encoded[len(results) : end])
-            loaded, *calls = self._on_worker([request], bool)
+            loaded, *calls = self._run_in_turn(request)
             if not loaded.ok:
                 return results + [replace(loaded) for _ in encoded[len(results) :]]
             if not results:
@@ -146,11 +146,10 @@ class Sandbox:
 
     def close(self) -> None:
         """End every worker. Jobs still running in other threads raise `SandboxError`."""
-        with self._changed:
+        with self._submitting:
             self._closed = True
-            self._changed.notify_all()
-            self._changed.wait_for(lambda: len(self._idle) == len(self._all), timeout=5)
-            _close_all(self._all)
+        self._turns.close(timeout_s=5)
+        _close_all(self._all)
         if self._threads:
             self._threads.shutdown(wait=False)
 
@@ -184,16 +183,36 @@ class Sandbox:
             raise TypeError(f"each input must be a tuple of arguments, not {type(args).__name__}")
         return values.encode([*args, dict(kwargs) if kwargs else None], arrays=self._arrays)
 
+    def _run_in_turn(self, request: Request) -> list[Result]:
+        turns = self._turns
+        turn = turns.take()
+        try:
+            return self._on_worker(turn, [request], bool)
+        finally:
+            turns.end(turn)
+
     def _submit(self, batch: list[Step], abandon: threading.Event) -> "Future[list[Result]]":
-        with self._changed:
+        """Take a turn now, and wait for it on another thread."""
+        # The threads must get batches in the order of their turns, or all could wait for good.
+        with self._submitting:
             self._refuse_if_closed()
             if self._threads is None:
                 from concurrent.futures import ThreadPoolExecutor
 
                 self._threads = ThreadPoolExecutor(self.workers, "sandbox")
-            return self._threads.submit(self._run_batch, batch, abandon.is_set)
+            turns = self._turns
+            turn = turns.take()
+            try:
+                future = self._threads.submit(self._run_batch, turn, batch, abandon.is_set)
+            except BaseException:
+                turns.end(turn)
+                raise
+            future.add_done_callback(lambda _: turns.end(turn))  # A cancelled one is done too.
+            return future
 
-    def _run_batch(self, batch: list[Step], abandoned: Callable[[], bool]) -> list[Result]:
+    def _run_batch(
+        self, turn: Turn, batch: list[Step], abandoned: Callable[[], bool]
+    ) -> list[Result]:
         """The results of at least the first step."""
         results: list[Result] = []
         while len(results) < len(batch) and not (results and is_heavy(results[-1])):
@@ -206,49 +225,33 @@ class Sandbox:
                 if isinstance(step, Result) or step.memory_bytes != first.memory_bytes:
                     break
                 requests.append(step)
-            results += self._on_worker(requests, abandoned)
+            results += self._on_worker(turn, requests, abandoned)
         return results
 
-    def _on_worker(self, requests: list[Request], abandoned: Callable[[], bool]) -> list[Result]:
-        worker = self._acquire(abandoned)
+    def _on_worker(
+        self, turn: Turn, requests: list[Request], abandoned: Callable[[], bool]
+    ) -> list[Result]:
+        worker = turn.wait()
         try:
+            if worker is None or self._closed or abandoned():
+                raise Abandoned
             return worker.run(requests, lambda: self._closed or abandoned())
         except Abandoned:
             self._refuse_if_closed()
             raise
         except OSError as error:
             raise SandboxError(f"the sandbox cannot run a worker: {error}") from error
-        finally:
-            self._release(worker)
-
-    def _acquire(self, abandoned: Callable[[], bool]) -> Worker:
-        with self._changed:
-            while not (self._idle or self._closed or len(self._all) < self.workers):
-                self._changed.wait()
-            self._refuse_if_closed()
-            if abandoned():
-                self._changed.notify()
-                raise Abandoned
-            if self._idle:
-                return self._idle.pop()
-            self._all.append(self._new_worker())
-            return self._all[-1]
-
-    def _release(self, worker: Worker) -> None:
-        with self._changed:
-            self._idle.append(worker)
-            self._changed.notify(len(self._all) if self._closed else 1)
 
     def _refuse_if_closed(self) -> None:
         if self._closed:
             raise SandboxError("the sandbox is closed") from None
 
-    def _forget_workers(self) -> None:
+    def _forget_processes(self) -> None:
         """Start with none. A forked caller must not use its parent's, or keep them alive."""
-        while self._all:
-            self._all.pop().launcher.disown()
-        self._idle: list[Worker] = []
-        self._changed = threading.Condition(threading.Lock())
+        for worker in self._all:
+            worker.launcher.disown()
+        self._turns = Turns(self._all)
+        self._submitting = threading.Lock()
         self._threads = None
 
 
@@ -257,7 +260,7 @@ _OPEN: weakref.WeakSet[Sandbox] = weakref.WeakSet()
 
 def _after_fork() -> None:
     for box in _OPEN:
-        box._forget_workers()
+        box._forget_processes()
 
 
 os.register_at_fork(after_in_child=_after_fork)

@@ -16,6 +16,7 @@ from sandbox.model import Result, Status
 COMMAND = struct.Struct("<cBQ")
 FORK = b"f"  # Replace the slot's fork. With its socket, and the bytes of memory that it may use.
 REAP = b"k"  # End the slot's fork, and answer with its exit code.
+IDENTIFY = b"i"  # Answer with the process id of the slot's fork, or 0.
 DRIVER = b"d"  # A WORK frame follows with a driver's source. Compile it for all later forks.
 
 # Every other message is a frame: this header, of a kind and a length, and then that many bytes.

@@ -12,7 +12,8 @@ ALLOWED = (
     *("brk", "mmap", "mmap2", "mremap", "munmap", "futex", "futex_time64"),
     # Clocks, its own timers, and seeds.
     *("clock_gettime", "clock_gettime64", "clock_getres", "gettimeofday", "time"),
-    *("setitimer", "getitimer", "rt_sigreturn", "sigreturn", "restart_syscall", "getrandom"),
+    *("setitimer", "timer_settime", "timer_settime64"),
+    *("rt_sigreturn", "sigreturn", "restart_syscall", "getrandom"),
     *("exit", "exit_group"),
 )
 
@@ -35,7 +36,9 @@ def compiled_filter() -> bytes:
         # Architectures differ in which of these they have.
         if (number := pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name)) >= 0:
             rules.add_rule(pyseccomp.ALLOW, number)
-    with os.fdopen(os.memfd_create("filter"), "w+b", buffering=0) as file:
-        rules.export_bpf(file)
-        file.seek(0)
-        return file.read()
+    # A pipe needs no folder to write in, and holds many times the filter's few hundred bytes.
+    read_end, write_end = os.pipe()
+    with os.fdopen(read_end, "rb") as reader:
+        with os.fdopen(write_end, "wb") as writer:
+            rules.export_bpf(writer)
+        return reader.read()

@@ -88,6 +88,7 @@ class Worker:
         link = self.launcher.link(slot, first.memory_bytes)
         if isinstance(first.driver, str) and slot != _LASTING:
             requests = [first._replace(driver=self.launcher.abridge_driver(first.driver, slot))]
+        link.set_backstop(first.timeout_s)
         link.send(list(map(tuple, requests)))
         explain_death = partial(self._explain_death, slot)
         results: list[Result] = []

@@ -63,7 +63,7 @@ class Channel:
         if name not in self._opened:
             if name == "stdin":
                 data = io.BytesIO(self._stdin.encode("utf-8", "surrogatepass"))
-                self._opened[name] = io.TextIOWrapper(data, "utf-8", "surrogatepass")
+                self._opened[name] = io.TextIOWrapper(data, "utf-8", "surrogatepass", "\n")
             else:
                 self._opened[name] = self._writer(_KINDS[name])
             if type(getattr(sys, name)) is _Unopened:

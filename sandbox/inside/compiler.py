@@ -9,8 +9,7 @@ from typing import Literal, cast
 from sandbox import policy
 from sandbox.inside import clock, guards, library
 
-# The file names of untrusted code. Errors give lines in the first.
-PROGRAM, DRIVER, LOADED = FILENAMES = ("<program>", "<driver>", "<loaded>")
+PROGRAM, DRIVER, LOADED = FILENAMES = policy.FILENAMES
 VALUE = "<value>"
 """The hidden global that receives the value of the last expression."""
 

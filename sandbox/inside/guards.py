@@ -20,6 +20,7 @@ from types import (
     GetSetDescriptorType,
     MappingProxyType,
     MemberDescriptorType,
+    MethodType,
     ModuleType,
     SimpleNamespace,
 )
@@ -28,11 +29,13 @@ from typing import Any
 from sandbox.inside import channel
 from sandbox.inside.channel import FIRST_STREAMS, STREAMS
 from sandbox.policy import (
+    FILENAMES,
     FORMAT_METHODS,
     PolicyError,
     attribute_refusal,
     attribute_rule,
     format_is_safe,
+    is_special,
 )
 
 OWN: set[type] = set()
@@ -44,6 +47,7 @@ _mro = vars(type)["__mro__"].__get__
 _members = vars(type)["__dict__"].__get__
 _super_class = vars(super)["__self_class__"].__get__
 _super_self = vars(super)["__self__"].__get__
+_C_DESCRIPTORS = (GetSetDescriptorType, MemberDescriptorType)
 
 # Even new instances of these are closed. They are cached, pass attributes on to another object,
 # or hold text that the library compiles.
@@ -104,7 +108,7 @@ def state(instance: object) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for base in reversed(_mro(type(instance))):
         for name, member in _members(base).items():
-            if name == "__dict__" and type(member) in (GetSetDescriptorType, MemberDescriptorType):
+            if name == "__dict__" and type(member) in _C_DESCRIPTORS:
                 found |= dict.items(member.__get__(instance))
             elif type(member) is MemberDescriptorType and not is_shared(base):
                 with suppress(AttributeError):  # The slot is empty.
@@ -152,12 +156,25 @@ def read(owner: Any, name: str, /, *default: object) -> Any:
     if rule == "free":
         return getattr(owner, name, *default)
     if rule == "refused":
-        raise PolicyError(attribute_refusal(name))
+        return _own_special_method(owner, name)
     value = getattr(owner, name, _ABSENT) if default else getattr(owner, name)
     return default[0] if value is _ABSENT else _vet(owner, name, value)
 
 
 _ABSENT = object()
+
+
+def _own_special_method(owner: object, name: str) -> Any:
+    """Whatever its name, a function that was compiled under the policy leads nowhere."""
+    method = getattr(owner, name, None) if is_special(name) else None
+    function = method.__func__ if type(method) is MethodType else method
+    if (
+        type(function) is FunctionType
+        and function.__code__.co_name == name
+        and function.__code__.co_filename in FILENAMES
+    ):
+        return method
+    raise PolicyError(attribute_refusal(name))
 
 
 def _vet(owner: Any, name: str, value: Any) -> Any:
@@ -183,16 +200,18 @@ def _vet(owner: Any, name: str, value: Any) -> Any:
         ):
             return value
     elif name == "__dict__":
-        if is_own(subject) and type(value) is dict:
-            return value
         if is_own(subject) and type(value) is MappingProxyType:  # A class's.
             return MappingProxyType({k: v for k, v in value.items() if not k.startswith("__")})
+        if is_own(subject) and type(value) not in _C_DESCRIPTORS:  # One would read any object's.
+            return value
     elif is_own(subject):
         holders = [base for base in lineage if name in _members(base)]
         if name == "__annotations__" or not any(map(is_shared, holders)):
             return value
         if not is_shared(holders[0]) and _members(holders[0])[name] is value:
             return value
+    if is_own(subject):
+        raise PolicyError(f"here {name} comes from a library class, which keeps it to itself")
     raise PolicyError(f"{name} can be read only on the program's own objects; use public names")
 
 

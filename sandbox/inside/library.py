@@ -5,23 +5,15 @@ import functools
 import random
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn
 
 from sandbox import allowed
-from sandbox.inside import guards, standins
+from sandbox.inside import guards, preloading, standins
 from sandbox.policy import PolicyError, import_refusal
 
 views: dict[str, ModuleType] = {}
-
-# A confined worker cannot open files, so what is otherwise imported on first use loads now.
-_CODECS = """ascii cp1252 cp437 idna latin_1 punycode raw_unicode_escape unicode_escape utf_16
-    utf_16_be utf_16_le utf_32 utf_32_be utf_32_le utf_7 utf_8_sig"""
-_LATE = ["_strptime", "copyreg", "weakref", *(f"encodings.{name}" for name in _CODECS.split())]
-_LATE_IF_PRESENT = ["_pylong"]
-_LATE_IN = {"numpy": ["numpy.fft", "numpy.linalg", "numpy.ma", "numpy.random", "numpy.rec"]}
 
 
 class ImportRefused(PolicyError, ModuleNotFoundError):
@@ -30,11 +22,7 @@ class ImportRefused(PolicyError, ModuleNotFoundError):
 
 def load() -> None:
     """Import the allowed modules, and build their views."""
-    for name in _LATE:
-        import_module(name)
-    for name in _LATE_IF_PRESENT:
-        with suppress(ImportError):
-            import_module(name)
+    preloading.load_standard()
     for name, members in allowed.MODULES.items():
         module = import_module(name)
         _add_view(name, {m: getattr(module, m) for m in members if hasattr(module, m)})
@@ -46,14 +34,16 @@ def add(modules: Sequence[str]) -> None:
     if modules:
         import_module("site").main()  # Some are found only through the hooks that it installs.
     for name in modules:
-        for late in (name, *_LATE_IN.get(name, ())):
-            import_module(late)
         if name not in allowed.MODULES:
-            _add_package(name.partition(".")[0])
+            preloading.load_added(name)
+    for package in {name.partition(".")[0] for name in modules if name not in allowed.MODULES}:
+        _add_package(package)
     for name, view in views.items():
         parent, _, child = name.rpartition(".")
         if parent in views:
-            vars(views[parent])[child] = view
+            members = vars(views[parent])
+            if child not in members or name in allowed.MODULES:  # A function may share its name.
+                members[child] = view
     standins.install(views)
 
 
@@ -77,16 +67,21 @@ class _MemberRefused(PolicyError, AttributeError):
 
 def _add_package(package: str) -> None:
     """View the public names of a package that the user has added, and of its loaded parts."""
-    for name, module in list(sys.modules.items()):
-        parts = name.split(".")
-        if parts[0] == package and not any(part.startswith("_") for part in parts[1:]):
-            members = {
-                member: value
-                for member, value in vars(module).items()
-                if (member == "__version__" or not member.startswith("_"))
-                and not isinstance(value, ModuleType)
-            }
-            _add_view(name, members)
+    parts = preloading.public_parts(package)
+    for name, module in parts.items():
+        members = {
+            member: value
+            for member, value in vars(module).items()
+            if (member == "__version__" or not member.startswith("_"))
+            and not isinstance(value, ModuleType)
+        }
+        _add_view(name, members)
+    # A part may also go by another name, as numpy.lib.scimath does by numpy.emath.
+    view_of = {id(module): views[name] for name, module in parts.items()}
+    for name, module in parts.items():
+        for member, value in vars(module).items():
+            if id(value) in view_of and not member.startswith("_"):
+                vars(views[name])[member] = view_of[id(value)]
 
 
 class _State:
@@ -124,6 +119,7 @@ class Importer:
         self, name: str, globals: Any = None, locals: Any = None, names: Any = (), level: int = 0
     ) -> ModuleType | None:
         if type(names) is list:  # C code is asking. It ignores the answer, and uses sys.modules.
+            preloading.import_if_stored(name)
             return None
         if level or name not in views:
             raise ImportRefused(import_refusal(name))

@@ -70,9 +70,7 @@ class Runner:
         request = self.request
         self._value_room = request.value_bytes
         status: Status = "ok"
-        spent_s = 0 if arguments else request.spent_s
-        self.began_s = thread_time() - spent_s
-        clock.start(max(request.timeout_s - spent_s, 1e-6))
+        self.began_s = clock.start(request.timeout_s, 0 if arguments else request.spent_s)
         self._working = True
         try:
             payload = work(*arguments)

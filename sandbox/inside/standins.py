@@ -39,12 +39,14 @@ def install(views: dict[str, ModuleType]) -> None:
     alter("copy", _reconstruct=_reconstruct)
     alter("dataclasses", _process_class=_process_class, _get_field=_get_field)
     alter("typing", eval=_no_evaluation)
-    if "annotationlib" in sys.modules:
-        alter("annotationlib", eval=_no_evaluation)
+    if annotationlib := sys.modules.get("annotationlib"):
+        _confine_annotations(annotationlib)
     for module, names in _ALTERING.items():
         for name in names:
             if name in vars(views[module]):
                 offer(module, **{name: _on_own(vars(views[module])[name])})
+    if deprecated := vars(views["warnings"]).get("deprecated"):
+        offer("warnings", deprecated=lambda *args, **kwargs: _on_own(deprecated(*args, **kwargs)))
     for module, owner, name in _PUBLIC_TABLES:
         kind = getattr(views[module], owner)
         setattr(kind, name, MappingProxyType(getattr(kind, name)))
@@ -75,6 +77,23 @@ def _on_own(decorator: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 def _no_evaluation(*_: object) -> NoReturn:
     raise PolicyError("annotations in quotes cannot be evaluated; name the type itself")
+
+
+def _confine_annotations(annotationlib: Any) -> None:
+    """Python 3.14 evaluates annotations late, and in two places falls back on the real builtins."""
+    names_class = annotationlib._StringifierDict
+
+    def evaluate(reference: Any, *, format: int | None = None, **_: object) -> Any:
+        in_quotes = reference.__globals__ is None
+        if in_quotes or format != annotationlib.Format.FORWARDREF:
+            _no_evaluation()
+        return reference  # Its name was undefined a moment ago, and may stay so in this format.
+
+    def names(namespace: dict[str, Any], **options: object) -> Any:
+        return names_class({"__builtins__": {}} | namespace, **options)
+
+    annotationlib.ForwardRef.evaluate = evaluate
+    vars(annotationlib).update(eval=_no_evaluation, _StringifierDict=names)
 
 
 def _keep_ignoring(action: str, *_: object, **__: object) -> None:

@@ -16,7 +16,7 @@ from typing import NoReturn
 from sandbox import values
 from sandbox.inside import channel, clock, compiler, confine, driver, guards, library, namespace
 from sandbox.inside.runner import Runner
-from sandbox.protocol import COMMAND, DRIVER, FORK, REAP, Request, Setup
+from sandbox.protocol import COMMAND, DRIVER, FORK, IDENTIFY, REAP, Request, Setup
 
 _DESCRIPTOR = struct.Struct("i")
 _DESCRIPTOR_ROOM = socket.CMSG_LEN(_DESCRIPTOR.size)
@@ -36,10 +36,7 @@ class Template:
         self.control = control
         self.descriptors_end = max(control.fileno(), lifeline) + 1
         self.forks: dict[int, int] = {}  # Process ids, by slot.
-        # The caller holds the lifeline's other end, which closes however the caller ends.
-        signal.signal(signal.SIGIO, self.leave)
-        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
-        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+        self._watch(lifeline)
         library.load()  # Meanwhile the caller is compiling the system-call filter.
         if (message := channel.receive(control.fileno())) is None:
             self.leave()
@@ -55,6 +52,22 @@ class Template:
         self.wall = confine.Wall(setup.seccomp)
         self._settle()
         gc.enable()
+
+    def _watch(self, lifeline: int) -> None:
+        """Leave when the lifeline's other end closes, as it does however the caller ends."""
+
+        def leave_if_closed(*_: object) -> None:
+            with suppress(OSError):  # It is still open, or this is a fork, which has none.
+                if not os.read(lifeline, 1):
+                    self.leave()
+
+        notice = signal.SIGIO
+        if confine.LINUX:
+            notice = signal.SIGCONT  # It reaches even a process that has been stopped.
+            fcntl.fcntl(lifeline, fcntl.F_SETSIG, notice)
+        signal.signal(notice, leave_if_closed)
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
 
     def _rehearse(self) -> None:
         """Run a job of our own, so that each fork starts with warm caches."""
@@ -102,6 +115,9 @@ class Template:
                 driver.keep(channel.receive(self.control.fileno()))
                 self._settle()
                 continue
+            if kind == IDENTIFY:
+                self.control.send(b"%d" % forks.get(slot, 0))
+                continue
             if old := forks.pop(slot, 0):
                 os.kill(old, signal.SIGKILL)
             if kind == FORK:
@@ -122,13 +138,14 @@ class Template:
         try:
             os.closerange(0, descriptor)
             os.closerange(descriptor + 1, self.descriptors_end)
+            clock.create_timer()
             self.wall.enclose()
             self.runner.serve(descriptor)
         except BaseException:
             os._exit(1)
         os._exit(0)
 
-    def leave(self, *_: object) -> NoReturn:
+    def leave(self) -> NoReturn:
         try:
             for fork in self.forks.values():
                 os.kill(fork, signal.SIGKILL)

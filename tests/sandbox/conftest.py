@@ -1,4 +1,7 @@
+import os
+import signal
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -51,6 +54,12 @@ class Processes:
     def busy(self, *templates):
         """Waits for a fork that has used a tenth of a second, and so is running a program."""
         return self.until(lambda: [p for p in self.below(*templates) if self._ticks(p) >= 10])[0]
+
+    def stop(self, pids):
+        for pid in pids:
+            with suppress(ProcessLookupError):  # The last job's was still exiting.
+                os.kill(pid, signal.SIGSTOP)
+        self.until(lambda: all(self._state(pid)[0] in "TZX" for pid in pids))
 
     def until(self, condition):
         deadline = time.monotonic() + 60

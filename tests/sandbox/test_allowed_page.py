@@ -15,7 +15,8 @@ def names(listed):
 
 
 def render():
-    cells = {module: names(members) for module, members in allowed.MODULES.items()}
+    listed = sorted((allowed.MODULES | allowed.NEW_IN_3_14).items())
+    cells = {module: names(members) for module, members in listed}
     cells["builtins"] = "Those below that are as in CPython"
     modules = "\n".join(f"| `{module}` | {cell} |" for module, cell in cells.items())
     withheld = "\n".join(f"| `{name}` | {advice} |" for name, advice in allowed.WITHHELD.items())
@@ -54,7 +55,8 @@ Under the policy: {names(allowed.GUARDED_BUILTINS)}
 | On the program's own objects | Any other private name, and \
 {names(sorted(allowed.SPECIAL_GUARDED))} |
 | Checked as they are used | {names(checked)} |
-| Refused | Any other special name, and {names(sorted(INSPECT_ATTRIBUTES))} |
+| Refused | Any other special name, unless it is that of a method which the same source defines, \
+and {names(sorted(INSPECT_ATTRIBUTES))} |
 
 ## System calls
 

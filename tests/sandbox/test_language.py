@@ -3,7 +3,11 @@
 import ast
 import contextlib
 import decimal
+import encodings
 import io
+import pkgutil
+import re
+import subprocess
 import sys
 import types
 import warnings
@@ -75,6 +79,9 @@ import random; random.seed(3); random.random(), random.Random(4).randrange(99)
 import queue; q = queue.PriorityQueue(); q.put(2); q.put(1); q.get()
 import heapq; h = [1, 3, 2]; heapq._heapify_max(h); h
 from decimal import Decimal as D, localcontext; c = localcontext(prec=3).__enter__(); D(1) / 3
+import decimal; format(decimal.Decimal("-0.01"), "z.1f")
+import random; random.Random("text").random()
+import calendar; calendar.month(2020, 2)
 print(1, 2, sep="-", end="!"); print("é"); None
 """.strip().splitlines()
 
@@ -220,6 +227,25 @@ PROGRAMS = [
         print("after")
     f(), f()
     """,
+    """
+    class Row:
+        def __dict__(self): return {"a": 1}
+        def __json__(self): return "json"
+        def __getstate__(self): return 1
+        def __annotations__(self): return 2
+        @staticmethod
+        def __dir__(): return ["a"]
+    class Wide(Row):
+        def __json__(self): return super().__json__() + "!"
+    class Listed:
+        @property
+        def __dict__(self): return ["a"]
+    class Bag(dict):
+        def __init__(self): self.__dict__ = self
+    r = Row()
+    called = r.__dict__(), r.__getstate__(), r.__annotations__(), Row.__dir__(), Wide().__json__()
+    called, getattr(r, "__json__")(), vars(r)(), Listed().__dict__, len(Bag().__dict__)
+    """,
     " + ".join(["1"] * 300),
     "x = 299\nif x == 0: y = 0\n" + "".join(f"elif x == {n}: y = {n}\n" for n in range(300)) + "y",
 ]
@@ -232,9 +258,37 @@ class Box[T: int]:
         return f"{"nested"} {self._value}"
 Box().put(1), Pair.__name__
 """
+SINCE = {
+    (3, 12): """
+type A[T: int] = list[T]|A.__type_params__[0].__bound__.__name__, repr(A.__value__)
+import calendar, collections.abc as c; calendar.Month(1) is calendar.JANUARY, isinstance(b"", c.Buffer)
+""",  # noqa: E501
+    (3, 13): """
+import typing|def f(x) -> typing.TypeIs[int]: return True|f(1)
+import warnings|@warnings.deprecated("old")|class A: pass|A().__deprecated__
+import statistics; statistics.kde([1, 2], 1)(1), statistics.kde_random([1, 2], 1, seed=1)()
+import datetime; datetime.date(2020, 1, 1).__replace__(day=2).day
+""",
+    (3, 14): """
+from dataclasses import *|@dataclass|class N: n: N | None = None|repr(N(N())), N.__doc__
+from typing import *|class N(NamedTuple): n: list[N]|class D(TypedDict): d: ReadOnly[D]|N([]).n, D(d=1)
+import functools|@functools.singledispatch|def f(x): pass|@f.register|def _(x: int) -> Later: return 1|f(1)
+import heapq; h = [1, 3]; heapq.heapify_max(h); heapq.heappush_max(h, 2); heapq.heappop_max(h)
+from functools import Placeholder, partial; partial(pow, Placeholder, 2)(3)
+from string.templatelib import Template; t = t"a{1}"; isinstance(t, Template), t.values
+""",  # noqa: E501
+}
+SINCE_LINES = [
+    re.sub(r"(?<! )\|", "\n", line)
+    for version, lines in SINCE.items()
+    if sys.version_info >= version
+    for line in lines.strip().splitlines()
+]
 
 
-@pytest.mark.parametrize("source", [*ONE_LINERS, *map(dedent, PROGRAMS)], ids=lambda s: s[:30])
+@pytest.mark.parametrize(
+    "source", [*SINCE_LINES, *ONE_LINERS, *map(dedent, PROGRAMS)], ids=lambda s: s[:30]
+)
 def test_a_program_gives_what_cpython_gives(either, source):
     with decimal.localcontext():
         expected = in_cpython(source)
@@ -297,10 +351,29 @@ def test_standard_streams(either):
         sys.stdout.buffer.write(b"raw")
     \nfirst, list(sys.stdin)"""
     result = either.run(source, stdin="1\né\r\nrest")
-    assert result.value == ((1, "é"), ["rest"])
+    assert result.value == ((1, "é\r"), ["rest"])
     assert (result.stdout, result.stderr) == ("? raw", "oops\n")
     assert either.run("import sys; sys.stdin.buffer.read()", stdin="é").value == "é".encode()
     assert either.run("input()").error.type == "EOFError"
+
+
+@pytest.mark.parametrize("read", ["input()", "sys.stdin.read()", "sys.stdin.readlines()"])
+def test_line_ends_are_read_as_in_cpython(box, read):
+    source, text = f"import sys; print(repr({read}))", "ab\r\nc\rd\n\r"
+    expected = subprocess.check_output([sys.executable, "-c", source], input=text.encode())
+    assert box.run(source, stdin=text).stdout == expected.decode()
+
+
+def test_every_codec_works_as_in_cpython(either):
+    names = [module.name for module in pkgutil.iter_modules(encodings.__path__)]
+    source = f"""
+def attempt(name, text):
+    try:
+        return text.encode(name), text.encode(name).decode(name)
+    except (LookupError, UnicodeError) as error:
+        return type(error).__name__
+[attempt(name, text) for name in {[*names, "Shift-JIS", "936", "nope"]} for text in "aéя日한"]"""
+    assert in_sandbox(either, source) == in_cpython(source)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from importlib import import_module
 
 import pytest
 
-from sandbox import Limits, allowed
+from sandbox import Limits, Sandbox, allowed
 
 # Calls each member with arguments of many shapes, and notes which calls return and which raise.
 # A file that cannot be opened, or a module that loads late, shows as a different kind of error.
@@ -77,10 +77,89 @@ def test_every_member_behaves_as_in_cpython(box, in_cpython, module):
         assert ("ok" in result.value[name]) == ("ok" in expected), name
 
 
-def test_every_listed_name_exists_in_some_supported_python():
-    newer = {"replace", "batched", "fma", "sumprod", "binomialvariate", "PatternError", "override"}
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="the list has names that came later")
+def test_every_listed_name_exists():
     for module, names in allowed.MODULES.items():
-        assert {name for name in names if not hasattr(import_module(module), name)} <= newer
+        assert [name for name in names if not hasattr(import_module(module), name)] == []
+
+
+# They give access to the interpreter or the machine, so only a few of their names are allowed.
+MOSTLY_WITHHELD = "__future__ ast builtins gc io sys time types"
+# Of the other modules, all that is left out. A name that a newer Python adds needs a decision.
+LEFT_OUT = {
+    "abc": """abstractclassmethod abstractproperty abstractstaticmethod get_cache_token
+        update_abstractmethods""",
+    "array": "ArrayType",
+    "base64": "decode encode",
+    "binascii": "Incomplete a2b_qp a2b_uu b2a_qp b2a_uu crc_hqx",
+    "calendar": """HTMLCalendar IllegalMonthError IllegalWeekdayError LocaleHTMLCalendar
+        LocaleTextCalendar TextCalendar calendar firstweekday prcal prmonth setfirstweekday
+        weekheader""",
+    "collections.abc": "ByteString",
+    "contextlib": """AbstractAsyncContextManager AsyncExitStack ContextDecorator aclosing
+        asynccontextmanager chdir""",
+    "dataclasses": "Field make_dataclass",
+    "decimal": """BasicContext DefaultContext ExtendedContext HAVE_CONTEXTVAR HAVE_THREADS
+        InvalidContext MIN_ETINY""",
+    "enum": """CONFORM CONTINUOUS EJECT EnumCheck FlagBoundary KEEP NAMED_FLAGS ReprEnum STRICT
+        UNIQUE global_enum global_enum_repr global_flag_repr global_str pickle_by_enum_name
+        pickle_by_global_name property verify""",
+    "functools": "WRAPPER_ASSIGNMENTS WRAPPER_UPDATES singledispatchmethod",
+    "hashlib": "algorithms_available algorithms_guaranteed file_digest",
+    "pprint": "PrettyPrinter isreadable isrecursive saferepr",
+    "queue": "SimpleQueue",
+    "random": "SystemRandom",
+    "re": "template",
+    "string": "Formatter",
+    "typing": """AsyncContextManager ByteString ForwardRef MappingView ParamSpecArgs ParamSpecKwargs
+        SupportsBytes SupportsComplex SupportsRound assert_type clear_overloads dataclass_transform
+        evaluate_forward_ref get_overloads get_type_hints is_typeddict no_type_check
+        no_type_check_decorator reveal_type""",
+    "unicodedata": "UCD ucd_3_2_0 unidata_version",
+    "warnings": "catch_warnings formatwarning resetwarnings showwarning warn_explicit",
+}
+
+
+def test_no_name_of_this_python_is_left_out_unawares():
+    for name in set(MODULES) - set(MOSTLY_WITHHELD.split()):
+        module = import_module(name)
+        public = getattr(module, "__all__", [n for n in dir(module) if not n.startswith("_")])
+        assert set(public) <= {*allowed.MODULES[name], *LEFT_OUT.get(name, "").split()}, name
+
+
+def test_the_parts_of_numpy_that_load_on_first_use():
+    numpy = pytest.importorskip("numpy")
+    source = """if 1:
+        import numpy as np
+        from numpy.polynomial import Polynomial
+        np.testing.assert_allclose([1.0], [1.0])
+        try:
+            np.testing.assert_array_equal([1], [2])
+        except AssertionError:
+            print(np.char.upper("a"), np.strings.str_len("ab"), np.emath.sqrt(-1), end=" ")
+            print(Polynomial([1, 2])(3), np.polynomial.chebyshev.cheb2poly([1]), np.matlib.eye(1))
+    \n[name for name in listed if not hasattr(np, name)]"""
+    listed = [name for name in dir(numpy) if not name.startswith("_")]
+    with Sandbox(workers=1, modules=["numpy"], globals={"listed": listed}) as box:
+        result = box.run(source)
+    assert (result.value, result.stdout) == ([], "A 2 1j 7.0 [1.] [[1.]]\n"), result.error
+
+
+def test_what_any_added_package_lists_is_loaded(tmp_path, monkeypatch):
+    lazy = """if 1:
+        import importlib
+        __dir__ = lambda: ["part", "broken"]
+        def __getattr__(name):
+            if name not in __dir__():
+                raise AttributeError(name)
+            return importlib.import_module(f"{__name__}.{name}")"""
+    (tmp_path / "lazy" / "part").mkdir(parents=True)
+    (tmp_path / "lazy" / "__init__.py").write_text(lazy)
+    (tmp_path / "lazy" / "part" / "__init__.py").write_text(lazy)
+    (tmp_path / "lazy" / "part" / "part.py").write_text("x = 7")
+    monkeypatch.syspath_prepend(tmp_path)
+    with Sandbox(workers=1, modules=["lazy"]) as box:
+        assert box.run("import lazy; lazy.part.part.x").value == 7
 
 
 def test_no_shared_list_or_dict_is_within_reach(reused):

@@ -1,6 +1,7 @@
 """The language policy, with the system-call filter switched off."""
 
 import ast
+import sys
 
 import pytest
 
@@ -38,6 +39,7 @@ BEFORE_RUNNING = [
     ("class A(metaclass=().__class__): pass", "type(x)"),
     ("[0 for x in [] if ().__class__]", "type(x)"),
     ("self.__class__ = int", "type(x)"),
+    ("x.__json__()", "not on the allowed list"),
     ("().__ｃlass__", "type(x)"),  # noqa: RUF001
     ("(x for x in []).gi_frame", "internals"),
     ("'{0.__class__}'.format(1)", "f-string"),
@@ -72,6 +74,12 @@ t = "{a.__class__}"; t.format_map({"a": 1})
 class S(str): pass|super(S, S("{0.__class__}")).format(1)
 import collections; collections.UserString("{0.__class__}").format(1)
 import string; string.Formatter
+def __class__(): pass|().__class__
+def __subclasses__(): pass|object.__subclasses__()
+def __globals__(): pass|__globals__.__globals__
+class A:|  def __reduce__(self): return super().__reduce__()|A().__reduce__()
+import dataclasses|def __getstate__(): pass|dataclasses.dataclass(frozen=True, slots=True)(type("A", (), {})).__getstate__
+class M(type): pass|super(M, M).__dict__
 try: [].nope|except AttributeError as e: e.obj
 AttributeError.obj
 import operator; operator.attrgetter("real.__class__")(1)
@@ -126,6 +134,34 @@ def test_what_names_cannot_show_is_refused_as_it_runs(unfiltered, source):
     assert result.error.line is not None
 
 
+def test_a_refusal_on_an_own_object_gives_its_true_reason(unfiltered):
+    result = unfiltered.run("import random\nclass R(random.Random): pass\nR()._randbelow")
+    assert "comes from a library class" in result.error.message
+
+
+ANNOTATE = """
+import dataclasses
+names = {}
+exec("def annotate(form):\\n  if form != 2: raise NotImplementedError\\n  import math", names)
+del names["__builtins__"]
+dataclasses.dataclass(type("A", (), {"__annotate__": names["annotate"]}))
+"""
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations that are evaluated late")
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [
+        ("import typing; typing.get_args(typing.List['len'])[0].evaluate()", "PolicyError"),
+        ("import statistics, warnings; warnings.deprecated('')(statistics.mean)", "PolicyError"),
+        (ANNOTATE, "ImportError"),
+    ],
+    ids=range(3),
+)
+def test_what_is_new_in_python_is_under_the_policy(unfiltered, source, kind):
+    assert unfiltered.run(source).error.type == kind
+
+
 def test_the_policy_alone_keeps_a_file_closed(unfiltered, tmp_path):
     (path := tmp_path / "notes.txt").write_text("private")
     for source in (
@@ -177,4 +213,4 @@ def test_no_view_holds_a_real_module(unfiltered):
     source = "".join(f"import {name}\n" for name in allowed.MODULES if name != "__future__")
     source += f"""views = [{", ".join(name for name in allowed.MODULES if name != "__future__")}]
 [n for v in views for n in dir(v) if n[0] != "_" and type(getattr(v, n)) is type(math)]"""
-    assert unfiltered.run(source).value == ["abc", "decoder"]  # Both are views.
+    assert unfiltered.run(source).value == [m.split(".")[1] for m in allowed.MODULES if "." in m]

@@ -3,6 +3,7 @@ import gc
 import itertools
 import os
 import signal
+import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from sandbox import Job, Limits, Sandbox, SandboxError
+from sandbox import Job, Limits, Sandbox, SandboxError, link
 
 SPIN = Job("while True: pass", limits=Limits(timeout_s=99))
 
@@ -77,6 +78,54 @@ def test_threads_share_a_sandbox(either):
 
     with ThreadPoolExecutor(6) as threads:
         assert list(threads.map(work, range(18))) == [[n] * 4 for n in range(18)]
+
+
+NOW = "import time\ndef now(): return time.monotonic()\nnow()"
+WAYS_TO_RUN = [
+    lambda box: box.run(NOW),
+    lambda box: asyncio.run(box.arun(NOW)),
+    lambda box: next(box.map([NOW])),
+    lambda box: box.call_each(NOW, "now", [()])[0],
+]
+
+
+def test_threads_are_served_in_order_of_arrival(processes):
+    ways = WAYS_TO_RUN + WAYS_TO_RUN[::-1] * 2
+    with Sandbox(workers=1) as box, ThreadPoolExecutor(len(ways) + 1) as threads:
+        threads.submit(box.run, SPIN)
+        blocker = processes.busy(*processes.templates(box))
+        waiting = []
+        for way in ways:
+            waiting.append(threads.submit(way, box))
+            processes.until(lambda: len(box._turns._waiting) == len(waiting))
+        os.kill(blocker, signal.SIGKILL)
+        times = [future.result().value for future in waiting]
+    assert times == sorted(times)
+
+
+@pytest.mark.parametrize("way", WAYS_TO_RUN)
+@pytest.mark.parametrize("use", [lambda box, jobs: map(box.run, jobs), Sandbox.map])
+def test_a_busy_thread_does_not_keep_the_worker(reused, processes, way, use):
+    served, done = [], threading.Event()
+    jobs = itertools.takewhile(lambda _: not done.is_set(), itertools.repeat(NOW, 20_000))
+    with ThreadPoolExecutor(1) as thread:
+        busy = thread.submit(lambda: [served.append(r.value) for r in use(reused, jobs)])
+        processes.until(lambda: served)
+        ours = way(reused).value
+        done.set()
+        busy.result()
+    assert sum(moment < ours for moment in served) < 10_000
+
+
+def test_a_job_that_is_cancelled_while_it_waits_gives_up_its_turn(reused):
+    async def main():
+        jobs = [asyncio.ensure_future(reused.arun(SPIN)) for _ in range(4)]
+        await asyncio.sleep(0.02)
+        for job in reversed(jobs):
+            job.cancel()
+        return await reused.arun("1")
+
+    assert (asyncio.run(main()).value, reused.run("2").value) == (1, 2)
 
 
 def test_the_async_form_and_its_cancelling(reused):
@@ -172,6 +221,32 @@ def test_processes_killed_from_outside_are_replaced(processes, isolation):
             os.kill(template if whole_template else fork, signal.SIGKILL)
             assert running.result().status == "crashed"
             assert box.run("3").value == 3
+
+
+@pytest.mark.parametrize("isolation", ["process", "worker"])
+@pytest.mark.parametrize("which", ["templates", "forks", "templates forks"])
+def test_no_program_is_blamed_for_a_stopped_process(processes, monkeypatch, isolation, which):
+    with Sandbox(workers=1, isolation=isolation) as box:
+        monkeypatch.setattr(link, "wall_limit_s", lambda timeout_s: 0.1)
+        assert [box.run("1").value for _ in range(3)] == [1] * 3
+        started = processes.templates(box) + processes.forks(box)
+        processes.stop([pid for kind in which.split() for pid in getattr(processes, kind)(box)])
+        assert box.run("len(input())", stdin="x" * 10**6).value == 10**6  # It fills the socket.
+        assert box.run("sum(range(10**12))", limits=Limits(timeout_s=0.02)).status == "timeout"
+        assert [box.run("2").value for _ in range(3)] == [2] * 3
+        started += processes.forks(box)
+        processes.stop(processes.templates(box))
+    assert processes.running(started) == []
+
+
+def test_the_backstop_ends_a_job_that_is_stopped(processes, monkeypatch):
+    with Sandbox(workers=1) as box, ThreadPoolExecutor(1) as thread:
+        monkeypatch.setattr(link, "wall_limit_s", lambda timeout_s: 0.1)
+        running = thread.submit(box.run, SPIN)
+        fork = processes.busy(*processes.templates(box))
+        processes.stop([fork, *processes.templates(box)])
+        assert "wall clock" in running.result().error.message
+        assert (processes.running([fork]), box.run("1").value) == ([], 1)
 
 
 def test_closing_ends_running_jobs_and_frees_everything(processes):

@@ -110,12 +110,13 @@ def test_a_crash_is_a_status(open_box):
     "expression",
     [
         "os.read(descriptors()[0], 1)",
-        "signal.setitimer(1, 0), signal.setitimer(2, 0), sum(range(10**12))",
+        "sys.modules['sandbox.inside.clock'].stop(), sum(range(10**12))",
     ],
 )
 def test_the_wall_clock_ends_what_cpu_timers_cannot(open_box, monkeypatch, processes, expression):
     monkeypatch.setattr(link, "wall_limit_s", lambda timeout_s: 0.3)
-    assert "wall clock" in plain(open_box, expression).error.message
+    result = plain(open_box, expression, limits=Limits(timeout_s=0.1))
+    assert "wall clock" in result.error.message
     monkeypatch.undo()
     assert open_box.run("1").value == 1
 
@@ -189,7 +190,8 @@ def test_a_waiver_does_not_lower_a_wall_that_can_stand(box):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 @pytest.mark.parametrize("use", ["box.run(spin)", "list(box.map([spin] * 9))"])
-def test_workers_end_with_their_caller(root, processes, how, use):
+@pytest.mark.parametrize("stopped", [False, True])
+def test_workers_end_with_their_caller(root, processes, how, use, stopped):
     script = f"""if 1:
         import signal, sandbox
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -202,6 +204,8 @@ def test_workers_end_with_their_caller(root, processes, how, use):
             )
             processes.busy(*templates)
             started = templates + processes.below(*templates)
+            if stopped:
+                processes.stop(started)
         finally:
             caller.send_signal(how)
     processes.until(lambda: not processes.running(started))
