@@ -83,12 +83,14 @@ def to_c(network: Network) -> str:
     layers = [" ".join(f"NETWORK_CX(x{i},~x{j});" for i, j in layer) for layer in network.layers]
     body = "\n".join(_wrap(line) for line in [loads, *layers, ending])
     return f"""/* {_title(network)}
-   Define NETWORK_TYPE first to choose the type of the values. They must not be NaN. */
+   Define NETWORK_TYPE first to choose the type of the values.
+   With a NaN among them no value is lost, but their order is wrong. */
 #ifndef NETWORK_TYPE
 #define NETWORK_TYPE int
 #endif
 
-#define NETWORK_CX(x, y) {{ NETWORK_TYPE t = x < y ? x : y; y = y < x ? x : y; x = t; }}
+/* Both tests fail on a NaN, and then nothing moves. With one test, compilers would branch. */
+#define NETWORK_CX(x, y) {{ NETWORK_TYPE t = y <= x ? x : y; x = y < x ? y : x; y = t; }}
 
 static inline {signature}
 {{

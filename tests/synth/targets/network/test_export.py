@@ -121,12 +121,30 @@ def compile_c(goal, kind, *flags):
     return subprocess.run(line, input=source, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
+def c_function(goal, kind, folder):
+    compile_c(goal, kind, "-shared", "-fPIC", "-o", folder / "network.so")
+    entry = ctypes.c_void_p.in_dll(ctypes.CDLL(folder / "network.so"), "entry")
+    return ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_void_p)(entry.value)
+
+
+@needs_compiler
+@pytest.mark.parametrize("goal", [Goal(4), Goal(7, merge=(3, 4))], ids=str)
+@pytest.mark.parametrize(("kind", "dtype"), [("float", np.float32), ("double", np.float64)])
+def test_no_export_loses_a_value_beside_nan(goal, kind, dtype, box, tmp_path):
+    values = [np.nan, np.nan, np.inf, -np.inf, 1, 2, 3]
+    rows = np.random.default_rng(0).choice(values, (100, goal.inputs)).astype(dtype)
+    function, by_c = c_function(goal, kind, tmp_path), rows.copy()
+    for row in by_c:
+        function(row.ctypes.data, None)
+    results = box.call_each(to_python(batcher(goal)), goal.verb, [(row,) for row in rows.tolist()])
+    for output in by_c, [result.value for result in results], numpy_function(goal)(rows):
+        np.testing.assert_array_equal(np.sort(output), np.sort(rows))
+
+
 @needs_compiler
 @every_goal
 def test_c(goal, tmp_path):
-    compile_c(goal, "double", "-shared", "-fPIC", "-o", tmp_path / "network.so")
-    entry = ctypes.c_void_p.in_dll(ctypes.CDLL(tmp_path / "network.so"), "entry")
-    function = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_void_p)(entry.value)
+    function = c_function(goal, "double", tmp_path)
     rows, results = rows_for(goal), []
     for row in rows.astype(float):
         out = np.zeros(len(goal.ranks)) if goal.select else row
