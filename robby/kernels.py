@@ -169,6 +169,7 @@ def play(
     can_reward: int,
     games: NDArray[np.intp],
     scores: NDArray[np.int32],
+    time_up: NDArray[np.bool_],
 ) -> None:
     """Fill `scores`, [game, lane], for games given as [game, number of the table or the deal].
 
@@ -177,6 +178,8 @@ def play(
     effects, takes = machine.effects.copy(), machine.takes.copy()
     zero = np.full(floor.lanes, SCORE_ZERO)
     for game in range(len(games)):
+        if time_up[0]:
+            return
         table, number = games[game]
         if game == 0 or number != games[game - 1, 1]:
             worlds = deal(floor, key, number)

@@ -10,11 +10,15 @@ from robby import kernels
 from robby.alphabet import Alphabet
 from robby.machine import SCORE_MASK, SCORE_SHIFT, SCORE_ZERO, STATE_SHIFT, build_machine
 from robby.world import CAN, SITUATIONS, WALL, World
-from synth import Cores, Table, Tables
+from synth import Cores, Table, Tables, time_up
 
 LANES = 256
 MAX_CELLS = 2**16
 """A position has 16 bits."""
+USUAL_WORK = 700
+"""Ticks and cells for each world: about twice those of the default one."""
+IDLE_LANES = 12
+FEWEST_WORLDS = 64
 
 
 class Simulator:
@@ -50,12 +54,20 @@ class Simulator:
         games = np.stack([turns % len(tables), numbers], axis=1)
         scores = np.empty((len(games), floor.lanes), np.int32)
         setting = self.machine, floor, tables, np.uint64(key), self.world.can_reward * shortfall
-        cores.split(
-            len(games),
-            lambda start, stop: kernels.play(*setting, games[start:stop], scores[start:stop]),
-        )
+
+        def work(start: int, stop: int) -> None:
+            kernels.play(*setting, games[start:stop], scores[start:stop], time_up())
+
+        cores.split(len(games), work)
         by_table = scores.reshape(deals, len(tables), floor.lanes).swapaxes(0, 1)
         return by_table.reshape(len(tables), -1)[:, :worlds]
+
+    def affordable(self, worlds: int) -> int:
+        """How many of its worlds can be played in about the time of so many usual ones."""
+        floor = _lay_floor(self.world, self.alphabet, LANES)
+        # A tick takes as long for one lane as for a few, and each deal throws its own dice.
+        work = floor.ticks * (1 + IDLE_LANES / floor.lanes) + floor.area
+        return min(worlds, max(FEWEST_WORLDS, int(worlds * USUAL_WORK / work)))
 
     def checked(self, tables: Tables) -> Tables:
         """The kernels do not check bounds, so no table reaches them without passing here."""

@@ -27,6 +27,9 @@ RACE_ERRORS = 2.0
 VALIDATE_EVERY = 16
 """Rounds; fewer at first, when scores climb fast."""
 VALIDATION_WORLDS = 2**17
+FRESH_WORLDS = 1_000_000
+BASELINE_WORLDS = 100_000
+"""Where worlds are large or episodes long, fewer are played than these three counts say."""
 VALIDATION_KEY = 0xF1ED_0000_0000_0000
 
 
@@ -47,6 +50,7 @@ class RobbyTarget:
 
     name: ClassVar[str] = "robby"
     show_source: ClassVar[bool] = False
+    conclude_seconds: ClassVar[float] = 0.8
 
     def __post_init__(self) -> None:
         _ = self._simulator  # Refuses bad settings now.
@@ -79,7 +83,8 @@ class RobbyTarget:
     def baselines(self) -> dict[str, float]:
         """What the published policies score in this world."""
         policies = {TITLES[name]: replace(PUBLISHED[name], world=self.world) for name in TITLES}
-        scores = {title: policy.score(worlds=100_000).score for title, policy in policies.items()}
+        worlds = self._simulator.affordable(BASELINE_WORLDS)
+        scores = {title: policy.score(worlds=worlds).score for title, policy in policies.items()}
         return scores | {"every can": self.world.ceiling}
 
     def score(self, proposal: Proposal, turn: Turn) -> Batch:
@@ -100,8 +105,9 @@ class RobbyTarget:
         return render(self.policy(table))
 
     def verify(self, table: Table, turn: Turn) -> Finding:
+        worlds = self._simulator.affordable(VALIDATION_WORLDS)
         shortfalls = self._simulator.play(
-            table[None], VALIDATION_KEY, VALIDATION_WORLDS, turn.cores, shortfall=True
+            table[None], VALIDATION_KEY, worlds, turn.cores, shortfall=True
         )
         score = self.world.ceiling + float(shortfalls.mean())
         return Finding(
@@ -119,7 +125,8 @@ class RobbyTarget:
         policy = self.policy(finding.table)
         if not agrees(finding.source, policy):
             return replace(finding, verdict="refuted", summary="`act` disagrees with its table")
-        fresh = policy.score(seed=_new_key(turn), workers=turn.cores.workers)
+        worlds = self._simulator.affordable(FRESH_WORLDS)
+        fresh = policy.score(worlds=worlds, seed=_new_key(turn), workers=turn.cores.workers)
         facts: dict[str, Any] = {"score": fresh.score, "stderr": fresh.stderr}
         facts["worlds"] = fresh.worlds
         if policy.is_standard:

@@ -19,6 +19,8 @@ from .contract import Table as Table
 from .contract import Tables as Tables
 from .contract import Target as Target
 from .contract import Turn as Turn
+from .deadline import check_time as check_time
+from .deadline import time_up as time_up
 from .errors import InputError as InputError
 from .errors import unknown as unknown
 from .files import read_text as read_text

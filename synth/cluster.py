@@ -13,6 +13,7 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from synth.compiled import Cores
+from synth.deadline import POLL_SECONDS, check_time
 from synth.errors import InputError
 from synth.plugins import MODULE_PREFIX
 
@@ -69,6 +70,8 @@ class Cluster:
 
     def _value(self, call: Any) -> Any:
         try:
+            while not self._ray.wait([call], timeout=POLL_SECONDS)[0]:
+                check_time()
             return self._ray.get(call)
         except self._ray.exceptions.RayTaskError as error:
             raise error.cause from error

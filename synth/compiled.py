@@ -1,12 +1,15 @@
 """Compiled kernels, and running them on several cores."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 from sandbox.pool import usable_cores
-from synth.compiling import watch_compilation
+from synth.compiling import note_missing_cache, watch_compilation
+from synth.deadline import check_time
 from synth.errors import InputError
 
 Value = TypeVar("Value")
@@ -21,7 +24,12 @@ def kernel(function: Function) -> Function:
     from numba import njit
 
     watch_compilation()
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = partial(njit, function, nogil=True, error_model="numpy")
+    try:
+        return cast(Function, compiled(cache=True))
+    except RuntimeError:  # Numba found no folder that it can write.
+        note_missing_cache()
+        return cast(Function, compiled())
 
 
 def inline(function: Function) -> Function:
@@ -51,6 +59,7 @@ class Cores:
         """Call `work(start, stop)` on slices that cover `range(rows)`, and wait for them all.
 
         The slices depend on the number of workers, so no row's result may depend on them.
+        If the search's time is up, this raises `OutOfTime`.
         """
         # Threads draw from one iterator, so a slice of slow rows does not hold up the rest.
         bounds = self._bounds(rows)
@@ -59,14 +68,15 @@ class Cores:
         def drain() -> None:
             for start, stop in slices:
                 work(start, stop)
+                check_time()
 
-        helpers = [
-            self._threads.submit(drain) for _ in range(min(len(bounds) - 1, self.workers) - 1)
-        ]
-        drain()
-        for helper in helpers:
-            if not helper.cancel():  # One that is still busy elsewhere has nothing left to do here.
-                helper.result()
+        helpers = [self._submit(drain) for _ in range(min(len(bounds) - 1, self.workers) - 1)]
+        try:
+            drain()
+        finally:
+            for helper in helpers:
+                if not helper.cancel():  # One that is still busy elsewhere has nothing to do here.
+                    helper.result()
 
     def alongside(self, chore: Callable[[], object] | None, work: Callable[[], Value]) -> Value:
         """Do both, and return what `work` does. The chore's core joins in once it is free."""
@@ -75,11 +85,14 @@ class Cores:
         if self.workers == 1:
             chore()
             return work()
-        doing = self._threads.submit(chore)
+        doing = self._submit(chore)
         try:
             return work()
         finally:
             doing.result()
+
+    def _submit(self, work: Callable[[], object]) -> Future[object]:
+        return self._threads.submit(copy_context().run, work)  # It has the caller's deadline.
 
     def _bounds(self, rows: int) -> list[int]:
         """Slices get ever smaller, so that the threads finish together."""

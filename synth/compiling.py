@@ -3,14 +3,22 @@
 import sys
 import time
 from functools import cache
+from math import inf
 
 
 class _Compilation:
     """Numba compiles under a global lock, so one thread at a time updates these."""
 
+    notice = "Compiling kernels; later runs start at once."
     depth = 0
-    began = 0.0
-    seconds = 0.0
+    state = 0.0, inf
+    """The seconds spent so far, and when the one in hand began. Other threads read it whole."""
+
+
+def _now() -> float:
+    """A time that stands still during compilation."""
+    spent, began = _Compilation.state
+    return min(time.perf_counter(), began) - spent
 
 
 @cache
@@ -20,18 +28,27 @@ def watch_compilation() -> None:
 
     class Watcher(Listener):  # type: ignore[misc]
         def on_start(self, event: object) -> None:
-            if not _Compilation.began:
-                print("Compiling kernels; later runs start at once.", file=sys.stderr, flush=True)
             if not _Compilation.depth:
-                _Compilation.began = time.perf_counter()
+                spent, _ = _Compilation.state
+                _Compilation.state = spent, time.perf_counter()
+                if not spent:
+                    print(_Compilation.notice, file=sys.stderr, flush=True)
             _Compilation.depth += 1
 
         def on_end(self, event: object) -> None:
             _Compilation.depth -= 1
             if not _Compilation.depth:
-                _Compilation.seconds += time.perf_counter() - _Compilation.began
+                spent, began = _Compilation.state
+                _Compilation.state = spent + time.perf_counter() - began, inf
 
     register("numba:compile", Watcher())
+
+
+def note_missing_cache() -> None:
+    _Compilation.notice = (
+        "Compiling kernels. To keep them for later runs, set NUMBA_CACHE_DIR to a folder that "
+        "can be written."
+    )
 
 
 class Clock:
@@ -40,7 +57,10 @@ class Clock:
     def __init__(self, start: float = 0.0) -> None:
         if "numba" in sys.modules:
             watch_compilation()
-        self._zero = time.perf_counter() - _Compilation.seconds - start
+        self.restart(start)
+
+    def restart(self, start: float = 0.0) -> None:
+        self._zero = _now() - start
 
     def __call__(self) -> float:
-        return time.perf_counter() - _Compilation.seconds - self._zero
+        return _now() - self._zero

@@ -184,6 +184,7 @@ class Target(Protocol):
     - `objectives`: a name for each column of `Batch.costs`;
     - `improve(proposal, turn) -> Batch`: called instead of `score` when `proposal.improve` is set;
     - `conclude(finding, turn) -> Finding`: a last, slower look at each program to be reported;
+    - `conclude_seconds`: about how long that takes, so that a search leaves time for it;
     - `picture(finding) -> bytes`: a PNG, GIF or SVG of the program, for reports;
     - `describe(finding) -> str`: more lines to show under the result;
     - `baselines`: scores to draw the learning curve against, by name;

@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, Unknow
 from rich.console import Console
 
 from sandbox import SandboxError
+from synth.compiling import Clock
 from synth.errors import InputError, unknown
 
 # Markup is off so that users' text stays text. Style with `rich.text.Text` instead.
@@ -22,6 +23,9 @@ Repeated = Annotated[tuple[str, ...], Parameter(show_default=False)]
 
 invocation: list[str] = []
 """The words of the command that is running, for its run folder."""
+
+waited = Clock()
+"""How long that command has been running, which counts against a search's `--seconds`."""
 
 
 def printable(text: str) -> str:
@@ -48,6 +52,7 @@ def build_app(name: str, summary: str, package: str, commands: dict[str, str]) -
 def run_app(app: App, arguments: list[str] | None) -> int:
     """Run the command, which returns its exit status, and turn bad input into status 2."""
     invocation[:] = [app.name[0], *(sys.argv[1:] if arguments is None else arguments)]
+    waited.restart()
     if arguments is None:
         _collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):

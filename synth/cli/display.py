@@ -19,7 +19,7 @@ from synth.runs.outcome import Outcome
 from synth.runs.wording import ending, number
 
 PREVIEW_LINES = 16
-LOG_EVERY_SECONDS = 10.0
+FIRST_LOG_SECONDS, LOG_EVERY_SECONDS = 1.0, 10.0
 
 
 @contextmanager
@@ -37,7 +37,7 @@ def showing_progress() -> Iterator[Callable[[Outcome], None]]:
 
             yield update
         return
-    due = LOG_EVERY_SECONDS
+    due = FIRST_LOG_SECONDS
 
     def log(outcome: Outcome) -> None:
         nonlocal due

@@ -27,6 +27,7 @@ def command(
         ray: Spread the islands over the Ray cluster at this address, or over a `local` one.
         json: Print one JSON object.
     """
+    from synth.cli.app import waited
     from synth.cli.display import show_outcome, showing_progress
     from synth.runs.folder import RunFolder
     from synth.runs.plan import rebuild_target
@@ -43,6 +44,7 @@ def command(
             workers=workers,
             ray=ray,
             progress=progress,
+            waited=waited(),
         )
     own = {"target": target, "learner": learner}
     return show_outcome(outcome, rebuilt, as_json=json, python=own)

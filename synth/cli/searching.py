@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from cyclopts import Parameter
 
-from synth.cli.app import Repeated, invocation
+from synth.cli.app import Repeated, invocation, waited
 from synth.errors import InputError
 
 if TYPE_CHECKING:
@@ -74,6 +74,7 @@ class SearchOptions:
                     progress=progress,
                     python=python,
                     command=words or None,
+                    waited=waited() if words else 0.0,
                 )
         except InputError:
             if self.out is None:

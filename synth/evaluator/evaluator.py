@@ -9,6 +9,7 @@ import numpy as np
 from sandbox import Job, Result, Sandbox
 from synth.compiled import Cores
 from synth.contract import Tables
+from synth.deadline import check_time, time_up
 from synth.evaluator import machine, metering
 from synth.evaluator.cases import Cases
 from synth.evaluator.library import Lowered
@@ -34,19 +35,20 @@ class Evaluator:
         """Every program on every case."""
         tables = self.language.normalize(tables)
         runs = self._blank(len(tables), cases)
-        linked = np.empty(len(tables), np.bool_)
+        linked, flag = np.empty(len(tables), np.bool_), time_up()
 
         def work(start: int, stop: int) -> None:
             code = np.empty((tables.shape[1] + 1) * self._longest_template, machine.INSTRUCTION)
             words = code.view(np.int32).reshape(len(code), -1)
             machine.run_programs(
-                self._library, cases.inputs, tables, runs, linked, code, words, start, stop
+                self._library, cases.inputs, tables, runs, linked, code, words, start, stop, flag
             )
 
         if cores:
             cores.split(len(tables), work)
         else:
             work(0, len(tables))
+            check_time()
         if not linked.all():
             for name, part in self.run_in_sandbox(tables[~linked], cases)._asdict().items():
                 getattr(runs, name)[~linked] = part
@@ -58,7 +60,10 @@ class Evaluator:
         shown = list(frame.parameters).index(frame.result) if self._library.shown >= 0 else None
         limits = cases.budgets.tolist(), cases.inputs.give_up
         arguments = frame.name, len(self.counters), shown, cases.arguments, *limits
-        sources = [metering.metered_source(self.language, table) for table in tables]
+        sources = []
+        for table in tables:
+            check_time()
+            sources.append(metering.metered_source(self.language, table))
         jobs = (Job(source, driver=metering.DRIVER, args=arguments) for source in sources)
         runs = self._blank(len(tables), cases)
         for program, result in enumerate(self._open_sandbox().map(jobs)):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from synth.compiled import borrowing, inline, kernel
 from synth.contract import Table, Tables
+from synth.deadline import Flag
 
 OK, ERROR, OUT_OF_STEPS, TOO_BIG = range(4)
 """How a run ends. TOO_BIG: an integer or a list outgrew the machine, so only Python can tell."""
@@ -300,6 +301,7 @@ def run_programs(
     words: NDArray[np.int32],
     start: int,
     stop: int,
+    time_up: Flag,
 ) -> None:
     """Run normalized tables `start` to `stop`. `code` and `words` are one scratch buffer."""
     privates = (tables.shape[1] + 1) * library.templates[:, PRIVATES].max()
@@ -319,6 +321,8 @@ def run_programs(
         tally[:] = 0
         fingerprint, given_up = np.uint64(1), False
         for case in range(len(inputs.budgets)):
+            if time_up[0]:
+                return
             room = offsets[case + 1] - offsets[case]
             for register in range(named):
                 r[register] = inputs.registers[case, register]

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from synth.contract import Batch, Proposal, Space, State, Tables
+from synth.deadline import check_time
 from synth.learners import torch_support
 from synth.learners.restoring import side_by_side
 
@@ -87,6 +88,7 @@ class DQN:
         depth = np.zeros(self.batch, np.int64)
         self._written = np.zeros((self.batch, self._space.rows), np.bool_)
         for row, column in np.ndindex(self._space.shape):
+            check_time()
             sizes = self._sizes[tables[:, row, 0], column]
             # An `end` with no block to close ends the episode.
             choosing = np.flatnonzero((depth >= 0) & ((sizes > 1) | (column == 0)))
@@ -110,6 +112,7 @@ class DQN:
         rewards, returns, odds = self._prepare_replay()
         with torch_support.one_thread():
             for _ in range(self.updates):
+                check_time()
                 episodes = rng.choice(len(odds), self.minibatch, p=odds)
                 self._update(self._tables[episodes], rewards[episodes], returns[episodes], rng)
         self._rounds += 1

@@ -14,6 +14,7 @@ from msgspec import Meta, Struct, json
 from numpy.typing import NDArray
 
 from synth.contract import Batch, Space, State, Tables
+from synth.deadline import check_time
 from synth.learners.restoring import side_by_side
 
 Counts: TypeAlias = NDArray[np.int64]
@@ -75,6 +76,7 @@ class Enumerate:
         place, wanted = self._place, self.batch
         parts = [(self._stems[:0], self._filled[:0])]
         while wanted:
+            check_time()
             if place.depths is None:
                 if wanted < self.batch or place.length == self._space.rows:
                     break
@@ -217,6 +219,7 @@ def _unrivalled(fingerprints: NDArray[np.uint64], spent: Counts) -> NDArray[np.b
     kept = np.zeros(len(fingerprints), np.bool_)
     left = np.arange(len(fingerprints))
     while len(left):
+        check_time()
         _, first, group = np.unique(fingerprints[left], return_index=True, return_inverse=True)
         kept[left[first]] = True
         left = left[(spent[left] < spent[left[first[group]]]).any(axis=1)]

@@ -13,6 +13,7 @@ from msgspec import Meta
 from torch import Tensor, nn
 
 from synth.contract import Batch, Space, State, Tables
+from synth.deadline import check_time
 from synth.learners import torch_support
 
 
@@ -117,6 +118,7 @@ class _Writer(nn.Module):
         state = draws.new_zeros(1, programs, self.memory.hidden_size) if self.sequence else None
         for row in [slice(at, at + 1) for at in range(rows)] if self.sequence else [slice(None)]:
             for column in range(columns):
+                check_time()
                 actions, logits = tables[:, row, 0], self.odds[:, column].expand(programs, -1, -1)
                 if state is not None:
                     logits = logits + self.head(state[0, :, None])

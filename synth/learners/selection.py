@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synth.compiled import kernel
+from synth.deadline import Flag, check_time, time_up
 
 Parents = NDArray[np.intp]
 
@@ -13,7 +14,10 @@ def tournament(
 ) -> Parents:
     """Each parent is the best of `size` drawn at random. `scores` is [island, program]."""
     islands, population = scores.shape
-    ranks = rng.integers(population, size=(size, islands, 2 * children)).min(axis=0)
+    ranks = np.full((islands, 2 * children), population)
+    for _ in range(size):
+        check_time()
+        np.minimum(ranks, rng.integers(population, size=ranks.shape), out=ranks)
     return np.take_along_axis(ranking(scores, rng), ranks, axis=1).reshape(islands, children, 2)
 
 
@@ -59,7 +63,8 @@ def lexicase(
     parents = np.empty((len(errors), 2 * children), np.intp)
     for island, order in enumerate(ranking(scores, rng)):
         ranked = np.ascontiguousarray(errors[island, order], np.float32)
-        _lexicase(ranked, rng, parents[island])
+        _lexicase(ranked, rng, parents[island], time_up())
+        check_time()
         parents[island] = order[parents[island]]
     return parents.reshape(len(errors), children, 2)
 
@@ -71,7 +76,9 @@ def ranking(scores: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np
 
 
 @kernel
-def _lexicase(errors: NDArray[np.float32], rng: np.random.Generator, chosen: Parents) -> None:
+def _lexicase(
+    errors: NDArray[np.float32], rng: np.random.Generator, chosen: Parents, time_up: Flag
+) -> None:
     programs, cases = errors.shape
     # Programs with equal errors stand or fall together, so each such kind competes once.
     hashes, bits = np.zeros(programs, np.uint64), errors.view(np.uint32)
@@ -90,6 +97,8 @@ def _lexicase(errors: NDArray[np.float32], rng: np.random.Generator, chosen: Par
     winners, counts = np.empty((cases, kinds), np.uint32), np.zeros(cases, np.intp)
     order, pool = np.arange(cases), everyone.copy()
     for choice in range(len(chosen)):
+        if time_up[0]:
+            return
         left = 1
         for turn in range(cases):
             other = turn + int(rng.random() * (cases - turn))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from synth.compiled import borrowing, inline, kernel
 from synth.contract import Space, Table, Tables
+from synth.deadline import Flag, check_time, time_up
 
 NEW_HOLE, NEW_ROW, NEW_ACTION, INSERT, COPY, DELETE, MOVE, RENAME = range(8)
 
@@ -27,7 +28,8 @@ def mutate(tables: Tables, space: Space, rng: Generator, *, edits: float = 1.5) 
     children = np.array(tables, dtype=np.int32, order="C")
     odds = _SEQUENCE_ODDS if space.sequence else _FIXED_ROW_ODDS
     alphabet = _Alphabet(space.choices, space.opens, space.ranked)
-    _mutate(children, alphabet, space.sequence, odds, 1 - 1 / edits, rng)
+    _mutate(children, alphabet, space.sequence, odds, 1 - 1 / edits, rng, time_up())
+    check_time()
     return children
 
 
@@ -217,9 +219,12 @@ def _mutate(
     odds: NDArray[np.float64],
     again: float,
     rng: Generator,
+    time_up: Flag,
 ) -> None:
     held = np.empty(tables.shape[1:], np.int32)
     for table in tables:
+        if time_up[0]:
+            return
         while True:
             draw, edit = rng.random(), 0
             while edit < len(odds) - 1 and draw > odds[edit]:

@@ -15,29 +15,35 @@ from typing import TYPE_CHECKING, Protocol
 from synth.compiled import Cores
 from synth.compiling import Clock
 from synth.contract import Finding, Learner, State, Target
+from synth.deadline import OutOfTime, time_limit
 from synth.runs.island import Charter, Island, ledger_in, ledger_state
 from synth.runs.ledger import Ledger
 from synth.runs.plan import close
+from synth.runs.schedule import Stops
 
 if TYPE_CHECKING:
     from synth.cluster import Cluster
 
 LOCAL_LEG_SECONDS = 0.1
+REHEARSAL_SECONDS = 2.0
 REMOTE_LEG_SECONDS = 6.0
+REPLY_SECONDS = 0.2
+"""A node gives up this much sooner than the machine that waits for it."""
 
 
 class Crew(Protocol):
     @property
     def ledgers(self) -> list[Ledger]: ...
 
-    def advance(self, indices: list[int], clock: Clock, deadline: float, horizon: float) -> None:
-        """Move some of these islands on by one leg, which ends by the deadline."""
+    def advance(self, indices: list[int], clock: Clock, stops: Stops, horizon: float) -> None:
+        """Move some of these islands on by one leg. The caller sets the time limit here."""
 
     def snapshot(self, index: int) -> State: ...
 
     def restore(self, index: int, state: State) -> None: ...
 
-    def conclude(self, indices: list[int]) -> list[list[Finding]]: ...
+    def conclude(self, indices: list[int], seconds: float) -> Iterator[list[Finding]]:
+        """Each island's programs. The caller's time limit ends in `seconds`."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +56,11 @@ class LocalCrew:
     def ledgers(self) -> list[Ledger]:
         return [island.ledger for island in self.islands]
 
-    def advance(self, indices: list[int], clock: Clock, deadline: float, horizon: float) -> None:
+    def advance(self, indices: list[int], clock: Clock, stops: Stops, horizon: float) -> None:
         behind = min(indices, key=lambda index: self.islands[index].ledger.evaluations)
-        self.islands[behind].advance(clock, min(deadline, clock() + LOCAL_LEG_SECONDS), horizon)
+        self.islands[behind].advance(
+            clock, min(stops.last_round, clock() + LOCAL_LEG_SECONDS), horizon
+        )
 
     def snapshot(self, index: int) -> State:
         return self.islands[index].snapshot()
@@ -60,8 +68,8 @@ class LocalCrew:
     def restore(self, index: int, state: State) -> None:
         self.islands[index].restore(state)
 
-    def conclude(self, indices: list[int]) -> list[list[Finding]]:
-        return [self.islands[index].conclude() for index in indices]
+    def conclude(self, indices: list[int], seconds: float) -> Iterator[list[Finding]]:
+        return (self.islands[index].conclude() for index in indices)
 
 
 @dataclass(frozen=True)
@@ -85,11 +93,16 @@ class Recipe:
     def rehearse(self, charter: Charter, state: State) -> None:
         """Play the next round on a copy, and keep nothing of it.
 
-        Running out of memory, here or on a device, says nothing of the state.
+        Running out of memory, here or on a device, says nothing of the state. Nor does
+        a round that is too slow to wait for.
         """
-        unlimited = replace(charter, evaluations=None, until=None)
-        with suppress(MemoryError, OSError, RuntimeError), self.revive(unlimited, state) as island:
-            island.advance(Clock(), deadline=0, horizon=inf)
+        unlimited, clock = replace(charter, evaluations=None, until=None), Clock()
+        with (
+            suppress(MemoryError, OSError, RuntimeError),
+            self.revive(unlimited, state) as island,
+            time_limit(clock, REHEARSAL_SECONDS),
+        ):
+            island.advance(clock, deadline=0, horizon=inf)
 
 
 class RemoteCrew:
@@ -100,15 +113,17 @@ class RemoteCrew:
         self.ledgers = [Ledger() for _ in charters]
         self._states = [ledger_state(ledger) for ledger in self.ledgers]
 
-    def advance(self, indices: list[int], clock: Clock, deadline: float, horizon: float) -> None:
+    def advance(self, indices: list[int], clock: Clock, stops: Stops, horizon: float) -> None:
         indices = sorted(indices, key=lambda index: self.ledgers[index].evaluations)
         indices = indices[: self._cluster.cpus]
         # Legs start short, so that an easy search does not wait long for its other islands.
         now = clock()
-        deadline = min(deadline, now + min(REMOTE_LEG_SECONDS, 1 + 2 * now))
-        leg = partial(_play_leg, self._recipe, now, deadline, horizon)
-        for index, state in zip(indices, self._cluster.map(leg, self._each(indices)), strict=True):
-            self._states[index], self.ledgers[index] = state, ledger_in(state)
+        pause = min(stops.last_round, now + min(REMOTE_LEG_SECONDS, 1 + 2 * now))
+        leg = partial(_play_leg, self._recipe, now, pause, stops.give_up - REPLY_SECONDS, horizon)
+        played = self._cluster.map(leg, self._each(indices))
+        with suppress(OutOfTime):  # An island that is late stays where it was.
+            for index, state in zip(indices, played, strict=True):
+                self._states[index], self.ledgers[index] = state, ledger_in(state)
 
     def snapshot(self, index: int) -> State:
         return self._states[index] | ledger_state(self.ledgers[index])
@@ -117,21 +132,30 @@ class RemoteCrew:
         with self._recipe.revive(self._charters[index], state) as island:
             self._states[index], self.ledgers[index] = state, island.ledger
 
-    def conclude(self, indices: list[int]) -> list[list[Finding]]:
-        return list(self._cluster.map(partial(_conclude, self._recipe), self._each(indices)))
+    def conclude(self, indices: list[int], seconds: float) -> Iterator[list[Finding]]:
+        look = partial(_conclude, self._recipe, seconds - REPLY_SECONDS)
+        return self._cluster.map(look, self._each(indices))
 
     def _each(self, indices: list[int]) -> list[tuple[Charter, State]]:
         return [(self._charters[index], self.snapshot(index)) for index in indices]
 
 
 def _play_leg(
-    recipe: Recipe, now: float, deadline: float, horizon: float, saved: tuple[Charter, State]
+    recipe: Recipe,
+    now: float,
+    pause: float,
+    give_up: float,
+    horizon: float,
+    saved: tuple[Charter, State],
 ) -> State:
+    clock = Clock(now)
     with recipe.revive(*saved) as island:
-        island.advance(Clock(now), deadline, horizon)
+        with time_limit(clock, give_up):
+            island.advance(clock, pause, horizon)
         return island.snapshot()
 
 
-def _conclude(recipe: Recipe, saved: tuple[Charter, State]) -> list[Finding]:
-    with recipe.revive(*saved) as island:
+def _conclude(recipe: Recipe, seconds: float, saved: tuple[Charter, State]) -> list[Finding]:
+    clock = Clock()
+    with recipe.revive(*saved) as island, time_limit(clock, seconds):
         return island.conclude()

@@ -1,6 +1,8 @@
 """One learner searching one target, a round at a time."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import blake2b
@@ -22,6 +24,7 @@ from synth.contract import (
     Target,
     Turn,
 )
+from synth.deadline import OutOfTime, cancelled_jobs_as_out_of_time
 from synth.errors import InputError
 from synth.learners import LEARNERS, name_of
 from synth.runs.codec import from_json, to_json
@@ -72,12 +75,21 @@ class Island:
             raise InputError(f"these settings of {name_of(learner)} need too much memory") from None
 
     def advance(self, clock: Clock, deadline: float, horizon: float) -> None:
-        """Play rounds until the clock reads `deadline`. Where it pauses changes nothing."""
+        """Play rounds until the clock reads `deadline`. Where it pauses changes nothing.
+
+        A round that runs out of time leaves no mark on the ledger, and is the island's last.
+        """
         while not self.charter.is_over(self.ledger, horizon):
-            self.play_round(clock)
+            before = copy(self.ledger)
+            try:
+                with cancelled_jobs_as_out_of_time():
+                    self.play_round(clock)
+            except OutOfTime:
+                self.ledger, before.cut = before, True
+                return
+            self.ledger.remark = getattr(self.learner, "remark", "")
             if self.ledger.seconds >= deadline:
                 break
-        self.ledger.remark = getattr(self.learner, "remark", "")
 
     def play_round(self, clock: Callable[[], float]) -> None:
         """Ask, score, tell, and verify."""
@@ -105,7 +117,10 @@ class Island:
         ledger.plot()
 
     def conclude(self) -> list[Finding]:
-        """The programs to report, after the target's last look. The ledger is left as it is."""
+        """The programs to report, after the target's last look. The ledger is left as it is.
+
+        The best goes first. One that there is no time to look at is not reported as verified.
+        """
         ledger = self.ledger
         looked: dict[bytes, Finding] = {}
 
@@ -115,15 +130,20 @@ class Island:
                 looked[key] = finding if finding.solved else self._last_look(finding, turn)
             return looked[key].verdict in FOUND
 
-        any(stands(finding) for finding in ledger.bests)
-        for finding in ledger.front:
-            stands(finding)
-        if found := [finding for finding in looked.values() if finding.verdict in FOUND]:
-            return found
+        def found() -> list[Finding]:
+            return [finding for finding in looked.values() if finding.verdict in FOUND]
+
         if ledger.closest is None:
             return []
-        stands(replace(ledger.closest, source=self.target.render(ledger.closest.table)))
-        return [looked[ledger.closest.table.tobytes()]]
+        with suppress(OutOfTime), cancelled_jobs_as_out_of_time():
+            any(stands(finding) for finding in ledger.bests)
+            for finding in ledger.front:
+                stands(finding)
+            if not found():
+                stands(replace(ledger.closest, source=self.target.render(ledger.closest.table)))
+                return [looked[ledger.closest.table.tobytes()]]
+        unseen = (each for each in ledger.bests if each.table.tobytes() not in looked)
+        return found() or [unchecked(next(unseen, ledger.closest), self.target)]
 
     def snapshot(self) -> State:
         state = ledger_state(self.ledger)
@@ -228,6 +248,12 @@ class Island:
         if not hasattr(self.target, "conclude"):
             return finding
         return _completed(self.target.conclude(finding, turn), finding.score, finding.costs)
+
+
+def unchecked(finding: Finding, target: Target) -> Finding:
+    """How a program is reported if there was no time for its last look."""
+    source, summary = target.render(finding.table), "the time ran out before its last check"
+    return Finding(finding.table, source, "unverified", summary, score=finding.score)
 
 
 def ledger_state(ledger: Ledger) -> State:

@@ -40,6 +40,8 @@ class Event(Struct, frozen=True, omit_defaults=True):
 
 
 class Ledger(Struct):
+    """Until a round ends, fields are replaced and never changed, so a shallow copy undoes it."""
+
     rounds: Annotated[int, Meta(ge=0)] = 0
     evaluations: Annotated[int, Meta(ge=0)] = 0
     seconds: Annotated[float, Meta(ge=0)] = 0.0
@@ -47,7 +49,7 @@ class Ledger(Struct):
     grace_ends: int | None = None
     """The round after which the best program counts as the solution."""
     cut: bool = False
-    """The budget ran out in the middle of a batch."""
+    """The budget ran out in the middle of a round."""
     asked: int = 0
     """The least budget that cuts none of its rounds. A target may count less than was asked."""
     bests: list[Finding] = []
@@ -87,13 +89,13 @@ class Ledger(Struct):
             self.log("improved", finding.summary, score=finding.score)
 
     def remember(self, digest: str) -> None:
-        self.examined[digest] = None
+        self.examined = self.examined | {digest: None}
         if len(self.examined) > KEPT_EXAMINED:
             del self.examined[next(iter(self.examined))]
 
     def log(self, event: Any, summary: str = "", **details: Any) -> None:
         seconds = round(self.seconds, 3)
-        self.events.append(Event(event, self.evaluations, seconds, summary, **details))
+        self.events = [*self.events, Event(event, self.evaluations, seconds, summary, **details)]
         if len(self.events) > KEPT_EVENTS:
             del self.events[KEPT_EVENTS // 2]  # How it began and how it is going both stay.
 

@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from math import inf
 
@@ -12,16 +12,20 @@ from msgspec import structs
 
 from synth.compiling import Clock
 from synth.contract import Finding, Target
+from synth.deadline import OutOfTime, check_time, time_limit
 from synth.runs.crew import Crew
 from synth.runs.folder import RunFolder
-from synth.runs.island import Charter
+from synth.runs.island import Charter, unchecked
 from synth.runs.ledger import FOUND, Event, Ledger, pareto, rank
 from synth.runs.outcome import Outcome, Stopped
 from synth.runs.plan import Plan
+from synth.runs.schedule import Schedule
 
 LONGEST_UNSAVED_SECONDS = 4.0
 SAVING_SHARE = 0.01
 """Checkpoints come sooner than that, as long as they take no more than this share of the time."""
+SPARE_LOOKS = 2
+"""Time for so many more last looks is kept, so that a busy machine still checks the best."""
 
 
 @dataclass(frozen=True)
@@ -34,26 +38,21 @@ class Search:
     charters: Sequence[Charter]
     folder: RunFolder | None
     progress: Callable[[Outcome], object] | None
+    waited: Clock
+    """How long the caller has been waiting, start-up included."""
 
     def run(self) -> Outcome:
         clock = Clock(max(ledger.seconds for ledger in self.crew.ledgers))
-        deadline = self.plan.budget.seconds or inf
+        schedule = Schedule.of(self.plan.budget.seconds, clock(), start_up=self.waited())
         for ledger in self.crew.ledgers:
             ledger.log("resumed" if ledger.rounds else "started")
         try:
             with _ctrl_c() as interrupted:
-                next_save = self._save(clock)
-                while (busy := self._busy()) and clock() < deadline and not interrupted.is_set():
-                    self.crew.advance(busy, clock, deadline, self._horizon())
-                    if self.progress:
-                        self.progress(self._outcome(None, clock()))
-                    if clock() >= next_save:
-                        next_save = self._save(clock)
+                self._play(clock, schedule, interrupted)
                 seconds = clock()
                 stopped = self._reason(interrupted=interrupted.is_set())
                 self._save(clock)
-                reported = [self._leader()] if stopped == "solved" else range(self.plan.islands)
-                findings = self.crew.conclude(list(reported))
+                findings = self._conclude(clock, schedule, only_leader=stopped == "solved")
                 outcome = self._outcome(stopped, seconds, findings)
         except KeyboardInterrupt:
             # It may have come in the middle of a round, so the last checkpoint has to stand.
@@ -62,6 +61,51 @@ class Search:
             self.folder.write_extras(_extras(self.target, outcome))
             self.folder.write_outcome(outcome)
         return outcome
+
+    def _play(self, clock: Clock, schedule: Schedule, interrupted: threading.Event) -> None:
+        saving, next_save = self._save(clock)
+        so_far = self._so_far(clock)
+        while (busy := self._busy()) and not interrupted.is_set():
+            stops = schedule.stops(closing=saving + self._seconds_to_conclude())
+            if clock() >= stops.last_round:
+                break
+            with time_limit(clock, stops.give_up, self._ticker(so_far, clock)):
+                self.crew.advance(busy, clock, stops, self._horizon())
+            if self.progress and (so_far := self._so_far(clock)):
+                self.progress(so_far)
+            if next_save <= clock() < stops.last_round:
+                saving, next_save = self._save(clock)
+
+    def _conclude(
+        self, clock: Clock, schedule: Schedule, *, only_leader: bool
+    ) -> list[list[Finding]]:
+        """The best islands go first, in case the time runs out."""
+        ledgers, end = self.crew.ledgers, schedule.end_of_last_looks(clock())
+        order = sorted(range(len(ledgers)), key=lambda at: _standing(ledgers[at]), reverse=True)
+        order = order[:1] if only_leader else order
+        concluded: dict[int, list[Finding]] = {}
+        with suppress(OutOfTime), time_limit(clock, end, self._ticker(self._so_far(clock), clock)):
+            for index, own in zip(order, self.crew.conclude(order, end - clock()), strict=True):
+                concluded[index] = own
+                check_time()
+        leader = ledgers[order[0]]
+        if not concluded and (finding := leader.best or leader.closest):
+            return [[unchecked(finding, self.target)]]
+        return [concluded[index] for index in sorted(concluded)]
+
+    def _seconds_to_conclude(self) -> float:
+        programs = sum(len(each.front or each.bests[:1]) for each in self.crew.ledgers)
+        spare = SPARE_LOOKS if programs else 0
+        return (programs + spare) * getattr(self.target, "conclude_seconds", 0.0)
+
+    def _so_far(self, clock: Clock) -> Outcome | None:
+        return self._outcome(None, clock()) if self.progress else None
+
+    def _ticker(self, so_far: Outcome | None, clock: Clock) -> Callable[[], object] | None:
+        """Shows progress from another thread, which must not read a ledger in mid-round."""
+        if (progress := self.progress) and so_far:
+            return lambda: progress(replace(so_far, seconds=round(clock(), 3)))
+        return None
 
     def _horizon(self) -> float:
         """The island that solves it in the fewest evaluations wins, whichever is first in time."""
@@ -87,18 +131,19 @@ class Search:
         ledgers = self.crew.ledgers
         return max(range(len(ledgers)), key=lambda index: _standing(ledgers[index]))
 
-    def _save(self, clock: Clock) -> float:
-        """Returns when to save next."""
+    def _save(self, clock: Clock) -> tuple[float, float]:
+        """Returns how long it took, and when to save next."""
         if self.folder is None:
-            return inf
+            return 0.0, inf
         began = clock()
         for index, ledger in enumerate(self.crew.ledgers):
-            # An island whose last batch was cut short keeps the checkpoint from before. Given a
-            # larger budget, it replays that batch whole, as a run that never stopped would have.
+            # An island whose last round was cut short keeps the checkpoint from before. Given a
+            # larger budget, it replays that round whole, as a run that never stopped would have.
             if not ledger.cut:
                 self.folder.write_checkpoint(self.plan, index, self.crew.snapshot(index))
         self.folder.write_outcome(self._outcome(None, began))
-        return began + min(LONGEST_UNSAVED_SECONDS, (clock() - began) / SAVING_SHARE)
+        took = clock() - began
+        return took, began + min(LONGEST_UNSAVED_SECONDS, took / SAVING_SHARE)
 
     def _outcome(
         self, stopped: Stopped | None, seconds: float, concluded: Sequence[list[Finding]] = ()

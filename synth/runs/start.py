@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import structs
 
 from synth.compiled import Cores
+from synth.compiling import Clock
 from synth.contract import Finding, Learner, Target
 from synth.errors import InputError
 from synth.learners import choose_learner
@@ -42,6 +43,7 @@ def search(
     progress: Callable[[Outcome], object] | None = None,
     python: str | None = None,
     command: list[str] | None = None,
+    waited: float = 0.0,
 ) -> Outcome:
     """Search for a program. Ctrl-C stops it and returns the best so far.
 
@@ -57,10 +59,13 @@ def search(
         ray: The address of a Ray cluster to spread the islands over, or "local".
         out: A new or empty folder in which to keep the run.
         until: Stop as solved when this is true of the best verified program.
-        progress: Called several times a second with the outcome so far.
+        progress: Called several times a second with the outcome so far. During a long round
+            the calls come from another thread, one at a time.
         python: The `FILE.py:NAME` that the target came from, so that `resume` can check its hash.
         command: The command line to show in the run's report.
+        waited: Seconds of start-up before this call, which the search is to make up for.
     """
+    clock = Clock(waited)
     if isinstance(target, type):
         raise InputError(f"the target must be an instance: write {target.__name__}(...)")
     if type(target).__name__ == "Task" and not hasattr(target, "score"):
@@ -85,7 +90,7 @@ def search(
             stack.enter_context(folder.created(plan))
         charters = _charters(plan, until)
         crew = _hire(stack, target, chosen, charters, workers, ray)
-        return Search(plan, target, crew, charters, folder, progress).run()
+        return Search(plan, target, crew, charters, folder, progress, clock).run()
 
 
 def resume(
@@ -99,13 +104,14 @@ def resume(
     ray: str | None = None,
     until: Callable[[Finding], bool] | None = None,
     progress: Callable[[Outcome], object] | None = None,
+    waited: float = 0.0,
 ) -> Outcome:
     """Continue the search in a run folder, as `search` would have if it had never stopped.
 
     `seconds` and `evaluations` replace its budget, and count the work already done. If the run
     used your own Python, give it again as `target` or `learner`: the object, or `FILE.py:NAME`.
     """
-    folder = RunFolder(run)
+    clock, folder = Clock(waited), RunFolder(run)
     with ExitStack() as stack:
         stack.enter_context(folder.opened())
         plan, outcome = folder.read_plan(), folder.read_outcome()
@@ -133,7 +139,7 @@ def resume(
             with folder.reading(checkpoint_name(index)):
                 crew.restore(index, state)
         folder.reopen(plan, outcome)
-        return Search(plan, target, crew, charters, folder, progress).run()
+        return Search(plan, target, crew, charters, folder, progress, clock).run()
 
 
 def budget_for(target: Target, seconds: float | None, evaluations: int | None) -> Budget:

@@ -11,6 +11,7 @@ from sandbox import Sandbox
 from synth import syntax
 from synth.compiled import Cores
 from synth.contract import Table, Tables
+from synth.deadline import when_time_is_up
 from synth.errors import InputError
 from synth.evaluator import COMPARISONS, STEPS, SWAPS, Cases, Evaluator, Runs
 from synth.grammar import Action, Frame, Grammar, Language, tidy
@@ -40,16 +41,18 @@ class Programs:
         return evaluator
 
     def sandbox(self) -> Sandbox:
-        if self._sandbox is None:
+        """Ask for it at each use: it is closed when a search's time is up, and opens again."""
+        when_time_is_up(self.close)
+        if (sandbox := self._sandbox) is None:
             # Our own fragments need no system-call filter, so they also run where there is none.
             waive = ["seccomp"] if self.language.grammar.is_builtin else []
-            self._sandbox = Sandbox(isolation="worker", workers=self.workers, waive=waive)
-        return self._sandbox
+            sandbox = self._sandbox = Sandbox(isolation="worker", workers=self.workers, waive=waive)
+        return sandbox
 
     def close(self) -> None:
-        if self._sandbox is not None:
-            self._sandbox.close()
+        if (sandbox := self._sandbox) is not None:
             self._sandbox = None
+            sandbox.close()
 
     def prune(self, table: Table, cases: Cases, judge: Judge, cores: Cores) -> Table:
         """The table without the steps that the judge does not miss."""

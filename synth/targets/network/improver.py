@@ -9,6 +9,7 @@ import numpy as np
 
 from synth.compiled import Cores
 from synth.contract import Tables
+from synth.deadline import check_time, time_up
 from synth.targets.network.goal import Goal
 from synth.targets.network.network import Measure, Pair, fold, with_mirror, without_dead_ends
 from synth.targets.network.prefix import Prefix
@@ -72,7 +73,7 @@ class Improver:
         units = np.zeros((len(tables), ROOM), np.uint16)
         units[:, :rows] = np.take_along_axis(codes, np.argsort(~real, kind="stable"), axis=1)
         counts, depths = real.sum(axis=1), np.zeros(len(tables), np.int64)
-        fixed = Rules(opening.wires, False, 0, 0), cases, np.array(opening.depths)
+        fixed = Rules(opening.wires, False, 0, 0), cases, np.array(opening.depths), time_up()
         cores.split(
             len(tables), lambda a, b: complete(units[a:b], counts[a:b], depths[a:b], *fixed)
         )
@@ -110,7 +111,8 @@ class Improver:
         units[: len(rest)] = _encode(rest)
         rules = Rules(goal.inputs, mirrored, *self._depth_rule(pairs, rng))
         cases, start, seed = prefix.cases(rng), np.array(prefix.depths), int(rng.integers(2**63))
-        count, _, taken = walk(units, len(rest), rules, cases, start, steps, seed)
+        count, _, taken = walk(units, len(rest), rules, cases, start, steps, seed, time_up())
+        check_time()
         rest = [divmod(unit, 256) for unit in units[: max(count, 0)].tolist()]
         found = prefix.pairs + (with_mirror(rest, goal.inputs) if mirrored else rest)
         return Improved(without_dead_ends(found, goal), count >= 0, taken)
@@ -123,6 +125,7 @@ class Improver:
         cases = np.exp(rng.uniform(*np.log(CASES)))
 
         def is_enough() -> bool:
+            check_time()
             return len(prefix.pairs) >= size and prefix.count() <= cases
 
         for place in range(len(pairs) + 1):

@@ -9,6 +9,7 @@ a Fibonacci number, 3.5 million for 32 wires, and equal ones merge.
 import numpy as np
 from numpy.typing import NDArray
 
+from synth.deadline import check_time
 from synth.targets.network.goal import Goal
 from synth.targets.network.network import Network
 
@@ -60,6 +61,7 @@ def _fails(network: Network, patterns: Patterns) -> bool:
     if goal.median and len(goal.ranks) == 2:
         pairs.append((goal.ranks[0], goal.ranks[1]))  # Either order will do, so order them.
     for low, high in pairs:
+        check_time()
         patterns = _compare(patterns, low, high)
     can_be_zero, can_be_one = patterns & np.uint64(2**ONE - 1), patterns >> ONE
     for rank in goal.ranks:

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synth.compiled import inline, kernel
+from synth.deadline import Flag
 from synth.targets.network.lanes import LANES, WORDS, copy_row, exchange, inverted
 
 Units: TypeAlias = NDArray[np.uint16]
@@ -222,7 +223,14 @@ def _settle(
 
 @kernel
 def walk(
-    best: Units, count: int, rules: Rules, cases: Words, start: Counts, steps: int, seed: int
+    best: Units,
+    count: int,
+    rules: Rules,
+    cases: Words,
+    start: Counts,
+    steps: int,
+    seed: int,
+    time_up: Flag,
 ) -> tuple[int, int, int]:
     """Make `best[:count]` valid, try mutants of it, and leave the best there.
 
@@ -238,7 +246,7 @@ def walk(
     blocks, taken = len(cases) // rules.wires, 0
     cost, best_key, best_count, best_depth = UNLIMITED, (UNLIMITED, UNLIMITED), -1, 0
 
-    while taken == 0 or (taken < steps and best_count > 0 and count > 0):
+    while taken == 0 or (taken < steps and best_count > 0 and count > 0 and not time_up[0]):
         for place in range(count):
             trial[place] = current[place]
         bits, length, limit = _draw(random), count, cost
@@ -272,12 +280,22 @@ def walk(
 
 @kernel
 def complete(
-    units: Units, counts: Counts, depths: Counts, rules: Rules, cases: Words, start: Counts
+    units: Units,
+    counts: Counts,
+    depths: Counts,
+    rules: Rules,
+    cases: Words,
+    start: Counts,
+    time_up: Flag,
 ) -> None:
     """Make each of `units`, [network, unit], valid without searching."""
     for row in range(len(units)):
+        if time_up[0]:
+            return
         own = cases.copy()  # A walk reorders its cases, and no row may depend on another.
-        counts[row], depths[row], _ = walk(units[row], counts[row], rules, own, start, 0, 0)
+        counts[row], depths[row], _ = walk(
+            units[row], counts[row], rules, own, start, 0, 0, time_up
+        )
 
 
 @kernel

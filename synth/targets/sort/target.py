@@ -47,6 +47,7 @@ class SortTarget:
     """
 
     name: ClassVar[str] = "sort"
+    conclude_seconds: ClassVar[float] = 1.5
 
     def __init__(
         self,

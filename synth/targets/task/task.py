@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from synth.deadline import check_time
 from synth.errors import InputError
 from synth.targets.task.examples import (
     Example,
@@ -138,6 +139,7 @@ class Task:
     def _example(self, arguments: Sequence[object]) -> Example:
         from hypothesis.errors import UnsatisfiedAssumption
 
+        check_time()
         place = call_text(arguments)
         example = replace(Example.of(arguments, 0, place), output=None)
         if self.reference is None:
@@ -178,6 +180,7 @@ def _of_arguments(strategy: Any) -> "SearchStrategy[tuple[object, ...]]":
 
 
 def _holds(check: Callable[..., object], example: Example, output: Value) -> bool:
+    check_time()
     name = getattr(check, "__name__", "a property")
     try:
         answer = check(*example.fresh_arguments(), list(output) if type(output) is list else output)
