@@ -50,7 +50,7 @@ class RobbyTarget:
 
     name: ClassVar[str] = "robby"
     show_source: ClassVar[bool] = False
-    conclude_seconds: ClassVar[float] = 0.8
+    conclude_seconds: ClassVar[float] = 0.6
 
     def __post_init__(self) -> None:
         _ = self._simulator  # Refuses bad settings now.

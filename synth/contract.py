@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synth.compiled import Cores
+from synth.deadline import pieces
 
 Table: TypeAlias = NDArray[np.int32]
 """One program, [row, column]. Column 0 is the row's action; the others choose its holes."""
@@ -70,10 +71,13 @@ class Space:
 
     def sample(self, count: int, rng: np.random.Generator) -> Tables:
         """Tables whose actions, and then holes, are drawn uniformly."""
-        actions = rng.integers(self.actions, size=(count, self.rows))
-        choices = self.choices[actions]
-        holes = rng.random(choices.shape) * choices
-        return np.concatenate([actions[..., None], holes], axis=2).astype(np.int32)
+        tables = np.empty((count, *self.shape), np.int32)
+        for piece in pieces(tables):
+            piece[..., 0] = rng.integers(self.actions, size=piece.shape[:2])
+        for piece in pieces(tables):
+            choices = self.choices[piece[..., 0]]
+            piece[..., 1:] = rng.random(choices.shape) * choices
+        return tables
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,19 +11,21 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from itertools import count
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sandbox import SandboxError
 
+Scalar = TypeVar("Scalar", bound=np.generic)
+
 Flag: TypeAlias = NDArray[np.bool_]
 """[1]: an array, so that a running kernel sees it change."""
 
+ROWS_AT_ONCE = 4096
 POLL_SECONDS = 0.05
-POLLS_A_TICK = 5
+TICK_SECONDS = 0.25
 
 
 class OutOfTime(BaseException):
@@ -32,6 +34,8 @@ class OutOfTime(BaseException):
 
 @dataclass(frozen=True, eq=False)
 class _Alarm:
+    clock: Callable[[], float]
+    deadline: float
     flag: Flag = field(default_factory=lambda: np.zeros(1, np.bool_))
     cancels: set[Callable[[], object]] = field(default_factory=set)
 
@@ -47,8 +51,16 @@ def time_up() -> Flag:
 
 def check_time() -> None:
     """Leave the round, or the last look, if the search's time is up. Otherwise do nothing."""
-    if time_up()[0]:
+    # The flag may be late: code that lets go of the GIL very often holds up the watching thread.
+    if (alarm := _alarm.get()) and (alarm.flag[0] or alarm.clock() >= alarm.deadline):
         raise OutOfTime
+
+
+def pieces(array: NDArray[Scalar]) -> Iterator[NDArray[Scalar]]:
+    """Views that cover the array's rows, with a check of the time before each."""
+    for start in range(0, len(array), ROWS_AT_ONCE):
+        check_time()
+        yield array[start : start + ROWS_AT_ONCE]
 
 
 def when_time_is_up(cancel: Callable[[], object]) -> None:
@@ -66,17 +78,18 @@ def time_limit(
 
     Meanwhile another thread calls `tick` a few times a second.
     """
-    alarm, over = _Alarm(), threading.Event()
+    alarm, over = _Alarm(clock, deadline), threading.Event()
+    began = clock()
 
     def watch() -> None:
-        for poll in count(1):
-            if over.wait(POLL_SECONDS):
-                return
+        ticked = began
+        while not over.wait(POLL_SECONDS):
             if clock() >= deadline:
                 alarm.flag[0] = True
                 for cancel in alarm.cancels.copy():
                     cancel()
-            if tick and poll % POLLS_A_TICK == 0:
+            if tick and clock() >= ticked + TICK_SECONDS:
+                ticked = clock()
                 tick()
 
     with ThreadPoolExecutor(1, "deadline") as thread:

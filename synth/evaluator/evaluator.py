@@ -60,17 +60,18 @@ class Evaluator:
         shown = list(frame.parameters).index(frame.result) if self._library.shown >= 0 else None
         limits = cases.budgets.tolist(), cases.inputs.give_up
         arguments = frame.name, len(self.counters), shown, cases.arguments, *limits
-        sources = []
-        for table in tables:
-            check_time()
-            sources.append(metering.metered_source(self.language, table))
-        jobs = (Job(source, driver=metering.DRIVER, args=arguments) for source in sources)
         runs = self._blank(len(tables), cases)
-        for program, result in enumerate(self._open_sandbox().map(jobs)):
-            self._record(result, runs, program, cases)
+
+        def job(program: int) -> Job:
+            source = metering.metered_source(self.language, tables[program])
             # The variables stay unseen here, so only equal text is known to behave alike.
-            digest = hashlib.sha256(sources[program].encode()).digest()
+            digest = hashlib.sha256(source.encode()).digest()
             runs.fingerprints[program] = int.from_bytes(digest[:8])
+            return Job(source, driver=metering.DRIVER, args=arguments)
+
+        for program, result in enumerate(self._open_sandbox().map(map(job, range(len(tables))))):
+            check_time()
+            self._record(result, runs, program, cases)
         return runs
 
     def result(self, runs: Runs, cases: Cases, program: int, case: int) -> int | list[int]:

@@ -8,6 +8,7 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from synth.contract import Batch, Proposal, Space, State, Tables
+from synth.deadline import pieces
 from synth.errors import InputError
 from synth.learners.breeding import cross_at_one_point, cross_uniformly, impose_rules, redraw_rows
 from synth.learners.selection import Parents, lexicase, ranking, tournament, truncation
@@ -157,8 +158,9 @@ class Genetic:
         space = self._view.space
         tables = space.sample(islands * self.population, rng)
         if space.sequence:
-            lengths = 1 + rng.integers(space.rows, size=(len(tables), 1))
-            tables[np.arange(space.rows) >= lengths] = 0
+            for piece in pieces(tables):
+                lengths = 1 + rng.integers(space.rows, size=(len(piece), 1))
+                piece[np.arange(space.rows) >= lengths] = 0
         return tables.reshape(islands, self.population, *space.shape)
 
     def _choose_parents(

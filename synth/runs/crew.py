@@ -46,30 +46,42 @@ class Crew(Protocol):
         """Each island's programs. The caller's time limit ends in `seconds`."""
 
 
-@dataclass(frozen=True)
 class LocalCrew:
-    """The islands take turns, each using every core."""
+    """The islands take turns, each using every core.
 
-    islands: Sequence[Island]
+    Each is made at its first turn, since making many, or a large one, can outlast the budget.
+    """
 
-    @property
-    def ledgers(self) -> list[Ledger]:
-        return [island.ledger for island in self.islands]
+    def __init__(self, make: Callable[[Charter], Island], charters: Sequence[Charter]) -> None:
+        self._make, self._charters = make, charters
+        self._islands: dict[int, Island] = {}
+        self.ledgers = [Ledger() for _ in charters]
 
     def advance(self, indices: list[int], clock: Clock, stops: Stops, horizon: float) -> None:
-        behind = min(indices, key=lambda index: self.islands[index].ledger.evaluations)
-        self.islands[behind].advance(
-            clock, min(stops.last_round, clock() + LOCAL_LEG_SECONDS), horizon
-        )
+        behind = min(indices, key=lambda index: self.ledgers[index].evaluations)
+        with suppress(OutOfTime):
+            island = self._island(behind)
+            island.advance(clock, min(stops.last_round, clock() + LOCAL_LEG_SECONDS), horizon)
+            self.ledgers[behind] = island.ledger
 
     def snapshot(self, index: int) -> State:
-        return self.islands[index].snapshot()
+        island = self._islands.get(index)
+        return island.snapshot() if island else ledger_state(self.ledgers[index])
 
     def restore(self, index: int, state: State) -> None:
-        self.islands[index].restore(state)
+        self.ledgers[index] = ledger_in(state)
+        if self.ledgers[index].rounds:
+            self._island(index).restore(state)
+            self.ledgers[index] = self._island(index).ledger
 
     def conclude(self, indices: list[int], seconds: float) -> Iterator[list[Finding]]:
-        return (self.islands[index].conclude() for index in indices)
+        return (self._islands[at].conclude() if at in self._islands else [] for at in indices)
+
+    def _island(self, index: int) -> Island:
+        if index not in self._islands:
+            self._islands[index] = self._make(self._charters[index])
+            self._islands[index].ledger = self.ledgers[index]
+        return self._islands[index]
 
 
 @dataclass(frozen=True)

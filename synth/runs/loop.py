@@ -5,7 +5,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import inf
 
 from msgspec import structs
@@ -40,6 +40,7 @@ class Search:
     progress: Callable[[Outcome], object] | None
     waited: Clock
     """How long the caller has been waiting, start-up included."""
+    _saved_rounds: dict[int, int] = field(default_factory=dict)
 
     def run(self) -> Outcome:
         clock = Clock(max(ledger.seconds for ledger in self.crew.ledgers))
@@ -139,8 +140,10 @@ class Search:
         for index, ledger in enumerate(self.crew.ledgers):
             # An island whose last round was cut short keeps the checkpoint from before. Given a
             # larger budget, it replays that round whole, as a run that never stopped would have.
-            if not ledger.cut:
+            idle = ledger.rounds == self._saved_rounds.get(index) and not ledger.ended
+            if not ledger.cut and not idle:
                 self.folder.write_checkpoint(self.plan, index, self.crew.snapshot(index))
+                self._saved_rounds[index] = ledger.rounds
         self.folder.write_outcome(self._outcome(None, began))
         took = clock() - began
         return took, began + min(LONGEST_UNSAVED_SECONDS, took / SAVING_SHARE)

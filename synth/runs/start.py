@@ -202,13 +202,17 @@ def _hire(
         return RemoteCrew(cluster, Recipe(plans.copier(target), learner), charters)
     cores = Cores(workers)
     stack.callback(cores.close)
-    pairs = [(target, learner)]
-    for _ in charters[1:]:
-        pairs.append((plans.copier(target)(), deepcopy(learner)))
-        stack.callback(plans.close, pairs[-1][0])
-    return LocalCrew(
-        [Island(*pair, each, cores) for pair, each in zip(pairs, charters, strict=True)]
-    )
+    # Taken before the first island has changed its target and learner.
+    others = Recipe(plans.copier(target), deepcopy(learner)) if len(charters) > 1 else None
+
+    def make(charter: Charter) -> Island:
+        if others is None or charter.index == 0:
+            return Island(target, learner, charter, cores)
+        own = others.make_target()
+        stack.callback(plans.close, own)
+        return Island(own, deepcopy(others.learner), charter, cores)
+
+    return LocalCrew(make, charters)
 
 
 def _require_between(name: str, value: int, least: int, most: int) -> None:

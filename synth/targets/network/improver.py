@@ -9,7 +9,7 @@ import numpy as np
 
 from synth.compiled import Cores
 from synth.contract import Tables
-from synth.deadline import check_time, time_up
+from synth.deadline import check_time, pieces, time_up
 from synth.targets.network.goal import Goal
 from synth.targets.network.network import Measure, Pair, fold, with_mirror, without_dead_ends
 from synth.targets.network.prefix import Prefix
@@ -63,6 +63,11 @@ class Improver:
         Beyond 12 inputs there are too many cases to start from nothing, so the tables all get
         the opening of Batcher's network.
         """
+        done = [self._complete(piece, cores) for piece in pieces(tables)]
+        completed, sizes, depths = map(np.concatenate, zip(*done, strict=True))
+        return completed, sizes, depths
+
+    def _complete(self, tables: Tables, cores: Cores) -> tuple[Tables, Counts, Counts]:
         opening, cases = self._opening
         frozen, (rows, _) = len(opening.pairs), self.layout.space.shape
         low, high = tables[..., 1:].min(axis=2), tables[..., 1:].max(axis=2)

@@ -96,6 +96,21 @@ def test_a_dropped_round_leaves_no_mark_and_is_played_again(part, impatient):
     assert essence(resumed) == essence(synth.search(Hill(), evaluations=400))
 
 
+def test_islands_that_get_no_turn_are_not_made_and_can_be_resumed(impatient):
+    class Slow(Climber):
+        def start(self, space, rng):
+            if hanging:
+                hang()
+            super().start(space, rng)
+
+    hanging = True
+    timed = synth.search(Hill(), learner=Slow(), islands=5, seconds=0.2, out="run")
+    assert (timed.stopped, timed.evaluations, timed.best) == ("budget", 0, None)
+    hanging = False
+    resumed = synth.resume("run", target=Hill(), learner=Slow(), evaluations=400)
+    assert essence(resumed) == essence(synth.search(Hill(), islands=5, evaluations=400))
+
+
 @pytest.mark.parametrize("looks", [0, 2])
 def test_only_programs_that_had_their_last_look_are_reported_as_verified(looks, impatient):
     looked = []
