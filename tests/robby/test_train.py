@@ -124,8 +124,8 @@ def test_a_run_folders_settings_are_checked(change):
 
 def test_a_costly_world_is_judged_on_fewer_worlds():
     usual, huge = (
-        robby.RobbyTarget(world).policy(np.zeros((128, 2), np.int32)).simulator()
-        for world in (robby.World(), robby.World(width=200, height=200, steps=10_000))
+        RobbyTarget(world).policy(np.zeros((128, 2), np.int32)).simulator()
+        for world in (World(), World(width=200, height=200, steps=10_000))
     )
     assert usual.affordable(1_000_000) == 1_000_000
     assert 1000 < huge.affordable(1_000_000) < 10_000
