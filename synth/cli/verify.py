@@ -23,7 +23,13 @@ from synth.verification.profile import HEADLINE_LENGTH
 from synth.verification.verify import EffortName
 from synth.verification.wording import cells, describe
 
-COLOURS = {"proved": "green", "passed": "green", "refuted": "red", "error": "yellow"}
+COLOURS = {
+    "proved": "green",
+    "passed": "green",
+    "stalled": "red",
+    "refuted": "red",
+    "error": "yellow",
+}
 COLUMNS = ["file", *cells(Report("passed", ""))]
 NOT_IN_TABLE = "length", "unmet", "counterexample"
 

@@ -10,6 +10,7 @@ from typing import Any
 from sandbox import Sandbox, SandboxError
 from synth.errors import InputError
 from synth.files import read_text
+from synth.verification.questions import Question
 from synth.verification.report import Report
 from synth.verification.verify import parse_requirements, verify_sort
 
@@ -29,11 +30,17 @@ class Row:
         return {"file": self.file, **fields, "error": self.error}
 
 
-def read_sort(spec: str) -> tuple[str, str | None]:
-    """The text and the function that `FILE[:FUNCTION]` names. Either part may hold a colon."""
+def split_spec(spec: str) -> tuple[str, str | None]:
+    """The parts of `FILE[:FUNCTION]`. Either may hold a colon."""
     cuts = [place for place, letter in enumerate(spec) if letter == ":"]
     cut = next((cut for cut in [len(spec), *cuts[::-1]] if exists(spec[:cut])), len(spec))  # noqa: PTH110
-    return read_text(Path(spec[:cut]), limit_mb=LIMIT_MB), spec[cut + 1 :] or None
+    return spec[:cut], spec[cut + 1 :] or None
+
+
+def read_sort(spec: str) -> tuple[str, str | None]:
+    """The text and the function that `FILE[:FUNCTION]` names."""
+    file, function = split_spec(spec)
+    return read_text(Path(file), limit_mb=LIMIT_MB), function
 
 
 def expand(specs: Iterable[str | Path]) -> list[str]:
@@ -68,6 +75,8 @@ def verify_files(
         try:
             source, named = read_sort(spec)
             report = verify_sort(source, function=named or function, sandbox=box, **options)
+        except Question as question:
+            return Row(spec, error=question.about(split_spec(spec)[0]))
         except InputError as error:
             return Row(spec, error=str(error))
         except SandboxError:

@@ -38,6 +38,23 @@ def counting_element(kind: Any, tick: Callable[[], Any]) -> type:
     return element
 
 
+def record_element(looks: list[Any]) -> type:
+    """A number that passes for any record: each field is the number again.
+
+    Each look inside it adds to `looks`: the subscript, or None for a look of another kind.
+    """
+
+    def field(how: str) -> Callable[..., Any]:
+        def method(self: Any, which: Any = None, *_: Any) -> Any:
+            looks.append(which if how == "__getitem__" and type(which) in (str, int) else None)
+            return iter((self, self)) if how == "__iter__" else self
+
+        return method
+
+    names = "__getitem__", "__getattr__", "__call__", "__len__", "__iter__"
+    return type("Record", (int,), {name: field(name) for name in names})
+
+
 def counting_lists(element: type, writes: list[int]) -> Callable[[Any], Any]:
     """A function that adopts a new list: its elements, and any stored later, add to `writes[0]`."""
 

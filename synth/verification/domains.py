@@ -27,6 +27,8 @@ class Domain:
     """A value from anywhere in the domain."""
     simpler: Callable[[Any], Iterator[Any]]
     """Values that are strictly plainer than this one, boldest first."""
+    key: str
+    """Source of a key function that gives another order."""
 
     def from_ranks(self, ranks: Sequence[int]) -> Values:
         ladder = self.ladder(max(ranks, default=-1) + 1)
@@ -85,6 +87,7 @@ _DOMAINS = (
         ),
         draw=lambda rng: rng.randint(-(size := 2 ** rng.choice((4, 10, 31, 70))), size),
         simpler=_simpler_int,
+        key="lambda x: x % 3",
     ),
     Domain(
         "naturals",
@@ -92,6 +95,7 @@ _DOMAINS = (
         awkward=(0, 1, 2, 9, 10, 11, 99, 100, 101, 255, 256, 999, LARGEST_NATURAL),
         draw=lambda rng: rng.randint(0, LARGEST_NATURAL),
         simpler=_simpler_int,
+        key="lambda x: x % 3",
     ),
     Domain(
         "floats",
@@ -102,6 +106,7 @@ _DOMAINS = (
         ),
         draw=lambda rng: rng.uniform(-1, 1) * 10.0 ** rng.choice((-9, 0, 3, 20)),
         simpler=_simpler_float,
+        key="abs",
     ),
     Domain(
         "strings",
@@ -109,6 +114,7 @@ _DOMAINS = (
         awkward=("", "a", "b", "A", "B", "aa", "ab", "a ", " ", "9", "10", "\0", *ALPHABET[-3:]),
         draw=lambda rng: "".join(rng.choices(ALPHABET, k=rng.randint(0, 5))),
         simpler=_simpler_string,
+        key="len",
     ),
 )
 DOMAINS: dict[str, Domain] = {domain.name: domain for domain in _DOMAINS}

@@ -4,17 +4,24 @@ This file's text is sent as a job's driver, with the text of `counters.py` in pl
 So it uses nothing else of the project, keeps to the policy, and takes and returns plain data.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from itertools import chain, islice, repeat
 from operator import is_, length_hint
 from typing import Any
 
-from synth.verification.counters import counting_element, counting_lists, plain_type, stand_in
+from synth.verification.counters import (
+    counting_element,
+    counting_lists,
+    plain_type,
+    record_element,
+    stand_in,
+)
 
 # Names that the instrumented source and this driver share.
 CALL, STEP, WATCH, ADOPT = "verified_call", "verified_step", "verified_watch", "verified_list"
+KEY = "verified_key"
 
 LOAD_STEPS = 2_000_000
 ELEMENT_TYPES = {bool, int, float, str}
@@ -61,7 +68,16 @@ class Session:
         self.done = self.costliest = self.before = 0
         self.cycle: int | None = None
         program.load(into=self.names)
+        self.key = self.names[KEY]()
         self.names[STEP] = self.meter.tick
+
+    def ordered(self, values: list[Any]) -> list[Any]:
+        return sorted(values, key=self.key, reverse=self.setup["reverse"])
+
+    def is_tied_with(self, output: Any, expected: list[Any]) -> bool:
+        """They differ only in the order of elements whose keys are equal."""
+        plain = type(output) is list and ELEMENT_TYPES.issuperset(map(type, output))
+        return plain and Counter(output) == Counter(expected) and output == self.ordered(output)
 
     def sort(self, a: list[Any]) -> Any:
         """Call the sort, and give whatever stands for its output."""
@@ -85,7 +101,7 @@ class Session:
             if announce:
                 self.program.report(self.done)
             a = tagged(given) if self.setup["tagged"] else list(given)
-            expected = sorted(a, reverse=self.setup["reverse"])
+            expected = self.ordered(a)
             originals = list(a)
             self.before = self.meter.count()
             output = self.sort(a)
@@ -95,7 +111,7 @@ class Session:
                 plain = self.plain(output, len(given))
             else:
                 plain = output
-            if plain != expected:
+            if plain != expected and not self.is_tied_with(plain, expected):
                 return "wrong", self.plain(output, len(given))
             if earlier_output != earlier_expected:
                 return "overwritten", self.plain(earlier_output, len(given))
@@ -104,8 +120,8 @@ class Session:
                 origins = [places.get(id(element), -1) for element in output]
                 kept = sorted(origins) == list(range(len(given)))
                 return "unstable" if kept else "rebuilt", origins
-            earlier_output, earlier_expected = plain, expected
-            self.in_place = self.in_place and (output is a or a == expected)
+            earlier_output, earlier_expected = plain, list(plain)
+            self.in_place = self.in_place and (output is a or a == plain)
             self.costliest = max(self.costliest, self.meter.count() - self.before)
             self.done += 1
         return None
@@ -161,10 +177,15 @@ def ignore(*args: Any, **kwargs: Any) -> None:
     """Stands in for `print`."""
 
 
+def most_listed(length: int) -> int:
+    """An output with more elements than this is cut short."""
+    return 2 * length + 1000
+
+
 def listed(value: Any, length: int) -> Any:
     """A sequence or generator as a list, cut short if it is far too long."""
     if isinstance(value, Iterable) and not isinstance(value, str | dict):
-        return list(islice(value, 2 * length + 10))
+        return list(islice(value, most_listed(length) + 1))
     return value
 
 
@@ -223,6 +244,42 @@ def probe(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> list[A
     return seen
 
 
+def expect(program: Any, setup: dict[str, Any], values: list[Any]) -> list[Any]:
+    return Session(program, setup, {}).ordered(values)
+
+
+def needs(program: Any, setup: dict[str, Any], kinds: dict[str, list[Any]]) -> Any:
+    """What a sort that fails on its trial lists is meant for: the fields of a `probing.Need`."""
+    looks: list[Any] = []
+    asked: list[str] = []
+
+    def lacks(_: Any, attribute: str) -> None:
+        asked.append(attribute)
+        raise AttributeError(attribute)
+
+    records = list(map(record_element(looks), kinds["numbers"]))
+    for kind, given in (kinds | {"records": records}).items():
+        session = Session(program, setup, {"type": plain_type})
+        a = stand_in(list, {"__getattr__": lacks})(given)
+        try:
+            output = program.timed(setup["cpu_s"] / 4, session.sort, a)
+        except EOFError:
+            return "input", None
+        except BaseException as error:
+            if isinstance(error, AttributeError) and asked:
+                return "container", asked[-1]
+            continue
+        if kind == "records":
+            # `out += a[i]` looks into an element too, but that is a slip, and gains elements.
+            gains = isinstance(output, list) and len(output) > len(given)
+            return (kind, looks[0]) if looks and not gains else None
+        if kind == "strings" and output == "".join(sorted(given)):
+            return "text", None
+        if output in (sorted(given), sorted(given)[::-1]):
+            return None if kind == "numbers" else (kind, None)
+    return None
+
+
 def measure(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> None:
     """Report (length, comparisons, writes, steps) for each list, until one is not sorted."""
     comparisons, writes = Meter(3 * setup["steps"]), [0]
@@ -268,5 +325,12 @@ def trace(program: Any, setup: dict[str, Any], given: list[Any], most: int) -> l
 
 
 def drive(program: Any, task: str, *arguments: Any) -> Any:
-    tasks: dict[str, Any] = {"check": check, "probe": probe, "measure": measure, "trace": trace}
+    tasks: dict[str, Any] = {
+        "check": check,
+        "probe": probe,
+        "expect": expect,
+        "needs": needs,
+        "measure": measure,
+        "trace": trace,
+    }
     return tasks[task](program, *arguments)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from synth.verification.domains import Values
-from synth.verification.inputs import SHAPES, TINY, Check, Effort, plan, strategy
+from synth.verification.inputs import SHAPES, Check, Effort, plan, strategy
 from synth.verification.instrument import can_be_watched
 from synth.verification.report import Tried
 from synth.verification.shrink import Example, Shrinker
@@ -13,8 +13,12 @@ from synth.verification.subject import EXHAUSTED, WRONG, Outcome, Subject
 
 WIDEST_WAVE = 4
 """Checks that may run at once. With more, each would get too small a share of the time."""
+SHORT = 40
+"""A sort that cannot finish a list of this length has not passed, however it came to that."""
 CLIFF = 20
 """A list that takes this many times the steps of any before it has met more than a slow sort."""
+WATCH_S = 0.5
+"""For a look at a loop's state, which is slow where the state keeps growing."""
 
 
 @dataclass
@@ -26,8 +30,6 @@ class Examination:
     """On every list so far, the argument ended up sorted."""
     returns: bool = True
     """On every list so far, the output was returned."""
-    stalled_on: int | None = None
-    """The least length at which it suddenly stopped finishing, where no hang could be shown."""
 
     def run(self) -> Example | None:
         """The shrunk counterexample, if any check finds one."""
@@ -42,7 +44,7 @@ class Examination:
                 if check.name == "Hypothesis":
                     example = self._shrunk_by_hypothesis() or example
                 return self._shrunk(example)
-            if outcome.fault and (hang := self._hang(lists[outcome.done], outcome)):
+            if outcome.fault and (hang := self._hang(lists[: outcome.done + 1], outcome)):
                 return hang
         return None
 
@@ -102,28 +104,34 @@ class Examination:
     def _retry_s(self) -> float:
         return self.effort.cpu_s * 0.4
 
-    def _hang(self, values: Values, outcome: Outcome) -> Example | None:
-        """Steps, time or memory ran out on this list. Is the sort wrong, or only slow?"""
+    def _hang(self, calls: list[Values], outcome: Outcome) -> Example | None:
+        """Steps, time or memory ran out on the last of these. Is it stuck, or only slow?"""
+        values = calls[-1]
         sudden = outcome.last_steps > CLIFF * outcome.costliest_steps
         if sudden and (endless := self._endless(values, outcome)):
             return endless
-        if len(values) > TINY:
-            if sudden and outcome.done:
-                self.stalled_on = min(len(values), self.stalled_on or len(values))
+        if len(values) > SHORT and not sudden and outcome.fault != "memory":
             return None
-        if self._left_s() < self._retry_s / 2:
-            return None
-        steps = self.effort.patience_steps
-        retry = self.subject.run([values], steps=steps, cpu_s=self._retry_s)
-        example = Example([values], retry)
-        if retry.fault in EXHAUSTED:
-            if len(self.tried) == 1:  # every shorter ordering has passed
-                return example
-            faults = {retry.fault}
-            return Shrinker(
-                self.subject, example, faults=faults, steps=steps, cpu_s=self._retry_s
-            ).shrink()
-        return self._shrunk(example) if retry.fault else None
+        example = self._retried([values])
+        if not example and sudden and len(calls) > 1:  # It may take earlier calls, or bad luck.
+            example = self._retried(calls, outcome.steps)
+            return example if example and example.outcome.done == outcome.done else None
+        if not example or example.outcome.fault in WRONG:
+            return example and self._shrunk(example)
+        if len(self.tried) == 1:  # every shorter ordering has passed
+            return example
+        # Shrinking with all our patience would take too long, so what it finds is tried again.
+        steps = CLIFF * outcome.costliest_steps + 20_000
+        shrinker = Shrinker(
+            self.subject, example, faults=EXHAUSTED, steps=steps, cpu_s=self._retry_s
+        )
+        least = shrinker.shrink()
+        return (least.calls != example.calls and self._retried(least.calls)) or example
+
+    def _retried(self, calls: list[Values], more_steps: int = 0) -> Example | None:
+        steps = self.effort.patience_steps + more_steps
+        retry = self.subject.run(calls, steps=steps, cpu_s=self._retry_s)
+        return Example(calls, retry) if retry.fault else None
 
     def _endless(self, values: Values, outcome: Outcome) -> Example | None:
         """A loop that repeats its state will never end, however long the list."""
@@ -132,7 +140,7 @@ class Examination:
         usual = 2 * outcome.costliest_steps + 100
         steps = 4 * usual + 20_000
         watched = replace(self.subject, watch_after=usual)
-        seen = watched.run([values], steps=steps, cpu_s=self._retry_s / 4)
+        seen = watched.run([values], steps=steps, cpu_s=WATCH_S)
         self.subject.spent_s = watched.spent_s
         if seen.fault != "endless":
             return None

@@ -1,13 +1,13 @@
 """What to tell a person about an input that their sort gets wrong."""
 
 import re
-import textwrap
 from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Literal, TypeAlias
 
 from synth.verification.domains import Values
+from synth.verification.driver import most_listed
 from synth.verification.shrink import Example
 from synth.verification.subject import Subject
 
@@ -49,6 +49,9 @@ def explain(example: Example, subject: Subject) -> Failure:
     output = detail if fault in ("wrong", "overwritten") else None
     kind: Kind
     match fault:
+        case "wrong" if isinstance(output, list) and len(output) > most_listed(len(values)):
+            kind, output = "not a permutation", None
+            message = f"the output has more than {most_listed(len(values)):,} elements"
         case "wrong":
             kind, message = _wrong_output(values, output, expected)
         case "overwritten":
@@ -57,7 +60,9 @@ def explain(example: Example, subject: Subject) -> Failure:
         case "raises":
             error, text, line = detail
             kind = "raises"
-            message = f"raises {error}{_at(subject, line)}" + (f": {text[:200]}" if text else "")
+            message = f"raises {error}{_at(subject, line)}" + (
+                f": {cut(text, 200)}" if text else ""
+            )
         case "recursion":
             own_limit = "setrecursionlimit" in subject.code.text
             limit = "the limit that it sets" if own_limit else "CPython's default limit"
@@ -68,7 +73,7 @@ def explain(example: Example, subject: Subject) -> Failure:
         case "memory":
             kind, message = "memory", "runs out of memory"
         case _:
-            kind, message = "timeout", "does not end, even on a retry with a larger limit"
+            kind, message = "timeout", "does not finish, even on a retry with a larger limit"
     if earlier and subject.is_random and len(earlier) > 1:
         earlier, message = [], f"{message} (for some of its random choices)"
     elif earlier and kind != "interference":
@@ -122,7 +127,12 @@ def _regression_test(calls: list[Values], example: Example, subject: Subject) ->
     else:
         statements.append(f"list({call})" if style.lazy else call)
         output = "a"
-    return "; ".join([*statements, f"assert {output} == {literal(subject.expected(values))}"])
+    claim = f"{output} == {literal(subject.expected(values))}"
+    if subject.key:  # Elements with equal keys may come in any order.
+        statements.append(f"out = {output}")
+        order = f"key={subject.key}" + ", reverse=True" * subject.reverse
+        claim = f"sorted(out) == {literal(sorted(values))} and out == sorted(out, {order})"
+    return "; ".join([*statements, f"assert {claim}"])
 
 
 def literal(values: Values) -> str:
@@ -151,7 +161,11 @@ def _element(value: Any) -> str:
 def brief(value: Any, width: int = 60) -> str:
     """A value, short enough for a sentence."""
     text = literal(value) if isinstance(value, list) else repr(value)
+    long_list = isinstance(value, list) and len(text) > width
+    return cut(text, width) + (f" ({len(value):,} elements)" if long_list else "")
+
+
+def cut(text: str, width: int) -> str:
     if len(text) <= width:
         return text
-    size = f" ({len(value):,} elements)" if isinstance(value, list) else ""
-    return textwrap.shorten(text, width, placeholder=" ...") + size
+    return f"{text[: width - 4].rsplit(' ', 1)[0]} ..."

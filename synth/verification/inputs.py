@@ -42,7 +42,7 @@ class Effort:
     steps: int
     """For each check."""
     patience_steps: int
-    """For one tiny list, before it is said to hang."""
+    """For one list, before it is said to hang."""
     cpu_s: float
     """For all checks together. It binds only where single steps are slow."""
 

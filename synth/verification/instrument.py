@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from synth.syntax import Import, bound_by, parse
-from synth.verification.driver import ADOPT, CALL, STEP, WATCH
+from synth.verification.driver import ADOPT, CALL, KEY, STEP, WATCH
 
 # With only these imported, a program's future depends on its variables alone.
 PREDICTABLE = {"bisect", "collections", "copy", "heapq", "math", "operator", "sys", "typing"}
@@ -26,7 +26,9 @@ class Instrumented:
         return self.lines.get(line) if line else None
 
 
-def instrument(module: ast.Module, call: str, *, watch: bool, count_writes: bool) -> Instrumented:
+def instrument(
+    module: ast.Module, call: str, key: str | None, *, watch: bool, count_writes: bool
+) -> Instrumented:
     """The module with steps counted, and with the call wrapped as a function of `a`."""
     tree: ast.AST = copy.deepcopy(module)
     if watch:
@@ -37,7 +39,8 @@ def instrument(module: ast.Module, call: str, *, watch: bool, count_writes: bool
     text = ast.unparse(tree)
     pairs = zip(_statements(parse(text)), _statements(tree), strict=True)
     lines = {new.lineno: old.lineno for new, old in pairs}
-    return Instrumented(f"{text}\ndef {CALL}(a): return {call}\n", lines)
+    text += f"\ndef {CALL}(a): return {call}\ndef {KEY}(): return {key}\n"
+    return Instrumented(text, lines)
 
 
 def imported_modules(module: ast.Module) -> set[str]:

@@ -2,19 +2,35 @@
 
 import ast
 import re
-from collections.abc import Callable
-from functools import cache, partial
+from dataclasses import dataclass, field, replace
 
 from sandbox import Sandbox
 from synth.errors import InputError, unknown
 from synth.syntax import parse
+from synth.verification.arguments import ASCENDING, DESCENDING, KEY, Call, options_for
 from synth.verification.calls import Candidate, candidates
 from synth.verification.domains import DOMAINS
-from synth.verification.probing import LENGTHS, Probed, probe
+from synth.verification.naming import Claim, is_harness
+from synth.verification.probing import Probed, probe
+from synth.verification.questions import Question, flags, listing, meant_for_other_input
 from synth.verification.source import Source
 from synth.verification.subject import Subject
 
 MOST_CANDIDATES = 40
+
+
+@dataclass(frozen=True)
+class Located:
+    name: str
+    subject: Subject
+    refutable: bool = True
+    """There is good reason to take it for a sort. If not, it can only pass."""
+    spelled_out: bool = False
+    """The user gave the call, so no other is tried."""
+    others: tuple[str, ...] = ()
+    """The other functions that take a list."""
+    callers: tuple[str, ...] = ()
+    """Those of them that call it."""
 
 
 def locate(
@@ -25,123 +41,221 @@ def locate(
     reverse: bool = False,
     seed: int,
     sandbox: Sandbox,
-) -> tuple[str, Subject]:
-    """The name and subject of the function or call that was given, or of the file's one sort."""
+) -> Located:
+    """The function or call that was given, or else the file's one sort."""
     if elements not in DOMAINS:
         raise unknown("kind of element", elements, DOMAINS)
     source = Source(text)
-    make = partial(Subject, domain=DOMAINS[elements], reverse=reverse, sandbox=sandbox, seed=seed)
-
-    @cache
-    def attempt(candidate: Candidate) -> Probed:
-        tries = []
-        for call in candidate.calls:
-            tries.append(probe(candidate.name, make(source.needed_by(call), call)))
-            if tries[-1].right == len(LENGTHS):
-                break
-        best = max(tries, key=lambda probed: probed.right)
-        best.subject.spent_s = sum(probed.subject.spent_s for probed in tries)
-        return best
-
-    known = candidates(source, reverse=reverse)
+    known = candidates(source)
     if not known and any(isinstance(s.node, ast.AsyncFunctionDef) for s in source.statements):
         raise InputError("no sort found: an `async def` cannot be checked; make it a plain `def`")
-    candidate = _named(function, known) if function else _chosen(known, attempt)
-    if not candidate.calls or (candidate.guessed and not attempt(candidate).sorts):
-        tried = f" ({candidate.calls[0]} does not sort)" if candidate.calls else ""
-        raise InputError(
-            f"cannot tell how to call {candidate.name}{tried}; "
-            "spell out a call that sorts `a`, as in FILE:'quicksort(a, 0, len(a))'"
-        )
-    if attempt(candidate).only_prints:
-        raise InputError(
-            f"{candidate.name} only prints its result; have it return the list, or sort it in place"
-        )
-    return candidate.name, attempt(candidate).subject
+    finder = _Finder(source, known, elements, reverse, seed, sandbox)
+    if function and "(" in function:
+        return finder.spelled_out(function)
+    return finder.named(function) if function else finder.chosen()
 
 
-def _named(function: str, known: dict[str, Candidate]) -> Candidate:
-    if "(" in function:
+@dataclass
+class _Finder:
+    source: Source
+    known: dict[str, Candidate]
+    elements: str
+    reverse: bool
+    seed: int
+    sandbox: Sandbox
+    probed: dict[str, Probed] = field(default_factory=dict)
+
+    def spelled_out(self, text: str) -> Located:
         try:
-            call = ast.unparse(parse(f"({function})"))
+            [statement] = parse(f"({text})").body
         except (SyntaxError, ValueError):
-            raise InputError(f"{function!r} is neither a function's name nor a call") from None
+            raise InputError(f"{text!r} is neither a function's name nor a call") from None
+        call = ast.unparse(statement)
         names = re.findall(r"[\w.]+(?=\()", call.replace("().", ".")) or [call]
-        for name in names:
-            if any(f"{other}.".startswith(f"{name}.") for other in known):
-                return Candidate(name, (call,))
-        raise unknown("function", names[0], known)
-    if function in known:
-        return known[function]
-    methods = [candidate for candidate in known.values() if candidate.short_name == function]
-    if len(methods) > 1:
-        raise _choices(methods)
-    if not methods:
-        raise unknown("function", function, known)
-    return methods[0]
+        ours = [n for n in names if any(f"{other}.".startswith(f"{n}.") for other in self.known)]
+        if not ours:
+            raise unknown("function", names[0], self.known)
+        form, key, reverse = _read_order(statement, self.known, self.reverse)
+        subject = self._subject(form, key, reverse)
+        return Located(ours[0], probe(ours[0], subject).subject, spelled_out=True)
 
+    def named(self, name: str) -> Located:
+        found = [c for c in self.known.values() if c.name == name]
+        found = found or [c for c in self.known.values() if c.short_name == name]
+        if not found:
+            raise unknown("function", name, self.known)
+        return self._located(found)
 
-def _chosen(known: dict[str, Candidate], attempt: Callable[[Candidate], Probed]) -> Candidate:
-    """The sort that no other sort calls. Its name or its behaviour marks a function as a sort."""
-    everything = [c for c in known.values() if c.calls and not c.is_harness]
-    if len(everything) > MOST_CANDIDATES:
-        raise _choices([c for c in everything if c.named_as_sort] or everything)
-
-    def is_sort(candidate: Candidate) -> bool:
-        named = candidate.named_as_sort and not candidate.guessed
-        if named and "print" not in candidate.mentions:
-            return True
-        try:
-            probed = attempt(candidate)
-        except InputError:
-            return named
-        if named:
-            return not probed.only_prints
-        return probed.sorts or (probed.nearly_sorts and not candidate.guessed)
-
-    pool = everything
-    while misfits := [c for c in _outermost(pool, known) if not is_sort(c)]:
-        pool = [c for c in pool if c not in misfits]
-
-    found = _outermost(pool, known)
-    if not found:  # then the sort is broken or oddly called, or there is none
-        named = [c for c in known.values() if c.named_as_sort and not c.is_harness]
-        likely = [c for c in everything if c.looks_like_sort and not c.guessed]
-        found = _outermost(named or likely, known)
-    found = (
-        [c for c in found if c.name == "sort" or c.short_name == "sortArray"]
-        or [c for c in found if not c.short_name.startswith("_")]
-        or found
-    )
-    if not everything and not found:
-        raise InputError("no sort found: no function here takes a list")
-    if not found:
-        raise InputError(
-            "no sort found: no function here sorts a list or is named as a sort. To check one "
-            f"anyway, name it as FILE:FUNCTION: {', '.join(c.name for c in everything)}"
+    def chosen(self) -> Located:
+        """The sort that no other sort calls."""
+        functions = [c for c in self.known.values() if not is_harness(c.name)]
+        callable_ = [c for c in functions if c.calls]
+        if len(callable_) > MOST_CANDIDATES:
+            raise self._which([c for c in callable_ if c.claim is Claim.SORT] or callable_)
+        pool = callable_
+        while misfits := [c for c in self._outermost(pool) if not self._may_be_sort(c)]:
+            pool = [c for c in pool if c not in misfits]
+        # Failing that: what sorts under another name, and then a sort that we cannot use.
+        pool = (
+            pool
+            or [c for c in callable_ if (probed := self._tried(c)) and probed.sorts_mixed]
+            or [c for c in functions if c.claim is Claim.SORT]
         )
-    if len(found) > 1:
-        raise _choices(found)
-    return found[0]
+        if not pool:
+            raise self._none_found(callable_)
+        found = self._outermost(pool)
+        found = (
+            [c for c in found if c.name == "sort" or c.short_name == "sortArray"]
+            or [c for c in found if not c.short_name.startswith("_")]
+            or found
+        )
+        located, sort = self._located(found), found[0]
+        others = [c for c in callable_ if c is not sort]
+        reached = self._reach(sort)
+        callers = [c for c in others if sort in self._reach(c) and c not in reached]
+        return replace(
+            located,
+            refutable=self._is_sort(sort),
+            others=tuple(c.name for c in others),
+            callers=tuple(c.name for c in callers),
+        )
 
+    def _is_sort(self, candidate: Candidate) -> bool:
+        """The less that its name says, the more its behaviour has to show."""
+        if not (probed := self._tried(candidate)):
+            return candidate.claim is Claim.SORT and not candidate.guessed
+        match candidate.claim:
+            case Claim.SORT if candidate.guessed:
+                return probed.sorts
+            case Claim.SORT:
+                return not probed.need and not probed.only_prints
+            case Claim.NOTHING:
+                return probed.sorts_mixed or (probed.nearly_sorts and not candidate.guessed)
+            case Claim.KIND_OF_SORT | Claim.SORT_OF_SOMETHING:
+                return probed.sorts_mixed
+        return False
 
-def _outermost(pool: list[Candidate], known: dict[str, Candidate]) -> list[Candidate]:
-    """Those that no other calls, directly or through helpers, unless they call it back."""
+    def _may_be_sort(self, candidate: Candidate) -> bool:
+        """A broken `fancy_sort` must not hide behind the helper that it calls."""
+        if candidate.claim is Claim.OTHER_JOB:
+            return False
+        if self._is_sort(candidate):
+            return True
+        if candidate.claim is not Claim.KIND_OF_SORT or candidate.guessed:
+            return False
+        probed = self._tried(candidate)
+        wraps = any(other.claim is Claim.SORT for other in self._reach(candidate))
+        return not probed or not (probed.need or probed.only_prints or (probed.opposite and wraps))
 
-    def reach(candidate: Candidate) -> set[Candidate]:
+    def _located(self, found: list[Candidate]) -> Located:
+        if len(found) > 1:
+            raise self._which(found)
+        [candidate] = found
+        name = candidate.name
+        probed = self._probe(candidate) if candidate.calls else None
+        if probed and probed.need:
+            raise meant_for_other_input(name, probed.need, probed.subject)
+        if not probed or (candidate.guessed and not probed.sorts):
+            tried = f" ({probed.subject.call} does not sort)" if probed else ""
+            arguments = ["a", *(p.name.upper() for p in candidate.parameters[1:] if not p.default)]
+            raise self._question(
+                f"cannot tell how to call {name}{tried}. Spell out a call that sorts `a`, as in",
+                f"{name.replace('.', '().')}({', '.join(arguments)})",
+            )
+        if probed.only_prints:
+            raise InputError(
+                f"{name} only prints its result; have it return the list, or sort it in place"
+            )
+        return Located(name, probed.subject)
+
+    def _probe(self, candidate: Candidate) -> Probed:
+        """What the best of its calls does with the trial lists."""
+        if candidate.name not in self.probed:
+            tries: list[Probed] = []
+            for call in candidate.calls + candidate.bounded_calls:
+                if call in candidate.bounded_calls and not tries[0].idle:
+                    break
+                tries.append(probe(candidate.name, self._subject(call, None, self.reverse)))
+                if not tries[-1].wrong:
+                    break
+            best = min(tries, key=lambda probed: (not probed.sorts, probed.wrong))
+            best.subject.spent_s = sum(probed.subject.spent_s for probed in tries)
+            self.probed[candidate.name] = best
+        return self.probed[candidate.name]
+
+    def _tried(self, candidate: Candidate) -> Probed | None:
+        """None if it cannot be run, which matters only if it is chosen."""
+        try:
+            return self._probe(candidate)
+        except InputError:
+            return None
+
+    def _subject(self, call: Call, key: str | None, reverse: bool) -> Subject:
+        module = self.source.needed_by(call.text(key, reverse))
+        return Subject(module, call, DOMAINS[self.elements], reverse, self.sandbox, self.seed, key)
+
+    def _reach(self, candidate: Candidate) -> set[Candidate]:
+        """It, and all that it calls, directly or through helpers."""
         reached = {candidate}
         names = set(candidate.mentions)
-        while more := {c for c in known.values() if c.short_name in names} - reached:
+        while more := {c for c in self.known.values() if c.short_name in names} - reached:
             reached |= more
             names.update(*(c.mentions for c in more))
         return reached
 
-    reaches = {candidate: reach(candidate) for candidate in pool}
-    return [c for c in pool if all(c not in reaches[o] or o in reaches[c] for o in pool)]
+    def _outermost(self, pool: list[Candidate]) -> list[Candidate]:
+        """Those that no other calls, unless they call it back."""
+        reaches = {candidate: self._reach(candidate) for candidate in pool}
+        return [c for c in pool if all(c not in reaches[o] or o in reaches[c] for o in pool)]
+
+    def _none_found(self, functions: list[Candidate]) -> InputError:
+        if not functions:
+            return InputError("no sort found: no function here takes a list")
+        likeliest = min(self._outermost(functions), key=lambda candidate: candidate.claim.value)
+        probed = self._probe(likeliest)  # If the sandbox refuses it, that is the news.
+        if probed.need and likeliest.claim is not Claim.OTHER_JOB:
+            return meant_for_other_input(likeliest.name, probed.need, probed.subject)
+        if probed.opposite:
+            other_way = flags(self.elements, not self.reverse)
+            reason = f"{likeliest.name} sorts the other way. To check it so"
+            return Question(reason, likeliest.name, *other_way)
+        return self._question(
+            "no sort found: no function here sorts a list or is plainly named as a sort. A helper "
+            "is checked through the sort that calls it. To judge one as a sort anyway, name it as "
+            f"FILE:FUNCTION: {listing(c.name for c in functions)}. For example",
+            likeliest.name,
+        )
+
+    def _which(self, found: list[Candidate]) -> Question:
+        return self._question(
+            "several functions could be the sort; name one as FILE:FUNCTION: "
+            f"{listing(c.name for c in found)}. For example",
+            found[0].name,
+        )
+
+    def _question(self, reason: str, function: str) -> Question:
+        return Question(reason, function, *flags(self.elements, self.reverse))
 
 
-def _choices(found: list[Candidate]) -> InputError:
-    names = ", ".join(candidate.name for candidate in found)
-    if len(found) == 1:  # Among more functions than are worth trying.
-        return InputError(f"this file has many functions; name the sort as FILE:{names}")
-    return InputError(f"several functions could be the sort; name one as FILE:FUNCTION: {names}")
+def _read_order(
+    statement: ast.stmt, known: dict[str, Candidate], reverse: bool
+) -> tuple[Call, str | None, bool]:
+    """The call, with the key and the direction that its arguments ask for."""
+    key, node = None, getattr(statement, "value", None)
+    # Anything around the call, such as `[::-1]`, may change the order again.
+    while isinstance(node, ast.Call):
+        callee = ast.unparse(node.func).rpartition(".")[2]
+        names = [p.name for c in known.values() if c.short_name == callee for p in c.parameters]
+        keywords = [(keyword.arg or "", keyword.value) for keyword in node.keywords]
+        for name, value in [*zip(names, node.args, strict=False), *keywords]:
+            options = options_for(name)
+            if isinstance(value, ast.Constant):
+                if options in ((DESCENDING,), (ASCENDING,)):
+                    reverse = bool(value.value) == (DESCENDING in options)
+            elif KEY in options and not key:
+                key, slot = ast.unparse(value), ast.Name(KEY)
+                node.args = [slot if each is value else each for each in node.args]
+                for keyword in node.keywords:
+                    keyword.value = slot if keyword.value is value else keyword.value
+        node = node.func.value if isinstance(node.func, ast.Attribute) else None
+    return Call(ast.unparse(statement)), key, reverse

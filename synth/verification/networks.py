@@ -89,7 +89,7 @@ def _prove(network: "Network") -> Report:
             f"{name} {network.goal}, by the zero-one principle: "
             f"all {count_inputs(network.goal):,} inputs of 0s and 1s come out right"
         )
-        return Report("proved", summary, style="in place", longest=network.inputs)
+        return Report("proved", summary, style="in place", in_place=True, longest=network.inputs)
     failure = Failure(
         "unordered",
         f"{name} fail to {network.goal}",

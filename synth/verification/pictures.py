@@ -23,7 +23,7 @@ def plot_profile(profile: Profile, *, title: str = "", format: str = "png") -> b
     counts = "comparisons", "writes", "steps"
     for count, axes in zip(counts, figure.subplots(1, 3, sharex=True), strict=True):
         axes.set(title=count, xlabel="length")
-        for (shape, curve), marker in zip(profile.curves.items(), "os^", strict=True):
+        for (shape, curve), marker in zip(profile.curves.items(), "os^vD", strict=False):
             points = [(cost.length, getattr(cost, count)) for cost in curve if getattr(cost, count)]
             growth = profile.growths[shape]
             label = f"{shape}: {growth}" if growth else shape
@@ -58,9 +58,8 @@ def trace_picture(
 ) -> bytes:
     """An in-place sort at work on a shuffle: time runs to the right, and colour is value."""
     with borrowed(sandbox) as box:
-        name, subject = locate(
-            source, function, elements=elements, reverse=reverse, seed=seed, sandbox=box
-        )
+        found = locate(source, function, elements=elements, reverse=reverse, seed=seed, sandbox=box)
+        name, subject = found.name, found.subject
         if subject.style.reading == "result":
             raise InputError(f"cannot trace {name}: it does not sort in place")
         given = shaped("random", length, subject.domain, seed)

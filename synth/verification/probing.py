@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from synth.errors import InputError
 from synth.verification.domains import Domain, Values
@@ -11,6 +11,11 @@ from synth.verification.subject import Style, Subject
 
 LENGTHS = 0, 1, 2, 2, 3, 3, 4, 5, 8, 16, 40, 70
 STEPS = 250_000
+OTHER_KINDS: dict[str, Values] = {
+    "numbers": [7, 3, 9, 2, 5],
+    "strings": ["c", "", "aaaa", "dd", "bbb"],
+    "fractions": [0.7, 0.3, 0.9, 0.2, 0.5],
+}
 NEARLY = 0.8
 """The share of neighbours in order that no shuffle of 16 or more is likely to reach."""
 
@@ -25,45 +30,72 @@ class Seen(NamedTuple):
     """The arguments of the last `print`."""
 
 
+class Need(NamedTuple):
+    """What a function is meant for, where that is no list of our elements."""
+
+    kind: Literal["input", "container", "text", "strings", "fractions", "records"]
+    field: str | int | None
+    """The attribute that it asks of its argument, or the subscript of each record."""
+
+
 @dataclass(frozen=True)
 class Probed:
     subject: Subject
     """With the style that was seen."""
-    right: int
-    """Lists that it sorted."""
+    wrong: int
+    """Lists that it did not sort."""
     sorts: bool
     """It put at least one disordered list in order, one way or the other."""
+    sorts_mixed: bool
+    """It sorted a list with ties and negative values, which tells a sort from its look-alikes."""
     nearly_sorts: bool
     """It gave back most of a long list, mostly in order."""
+    opposite: bool
+    """It sorted the other way."""
+    idle: bool
+    """It left each long list as it was."""
     only_prints: bool
     """It printed a list in order, and did nothing else with it."""
+    need: Need | None
 
 
 def probe(name: str, subject: Subject) -> Probed:
-    lists = _lists(subject.domain)
+    mixed = [*subject.domain.awkward[:7], *subject.domain.awkward[:3]]
+    lists = [*_lists(subject.domain), mixed]
     result = subject.drive("probe", lists, steps=STEPS, cpu_s=1.2)
     if result.status == "error" and result.error:
         reason = (
             "it does not end" if result.error.type == "Overrun" else subject.explain(result.error)
         )
         raise InputError(f"{name} needs top-level code that fails: {reason}")
-    seen = [Seen(given, *row) for given, row in zip(lists, result.value or (), strict=False) if row]
+    rows = [Seen(given, *row) for given, row in zip(lists, result.value or (), strict=False) if row]
+    seen = [row for row in rows if row.given is not mixed]
     long = [row for row in seen if len(row.given) > 3 and row.given != subject.expected(row.given)]
     if key := _key_of_list(long):
-        return probe(name, replace(subject, call=f"{subject.call}[{key!r}]"))
+        return probe(name, replace(subject, form=subject.form.within(f"{{}}[{key!r}]")))
     if long and all(map(_yields_states_of_a_copy, long)):
-        return probe(name, replace(subject, call=f"[a, *{subject.call}][-1]"))
+        return probe(name, replace(subject, form=subject.form.within("[a, *{}][-1]")))
 
     style = _style([row for row in seen if len(row.given) > 1], subject)
     outputs = [(row.given, _output(style, row)) for row in long]
+    right = [row.given for row in rows if _output(style, row) == subject.expected(row.given)]
     return Probed(
         replace(subject, style=style),
-        right=sum(_output(style, row) == subject.expected(row.given) for row in seen),
+        wrong=len(lists) - len(right),
+        sorts_mixed=mixed in right,
+        opposite=any(out == subject.expected(given)[::-1] for given, out in outputs),
+        idle=bool(outputs) and all(out == given for given, out in outputs),
+        need=None if any(len(row.given) > 3 for row in seen) else _need(subject),
         sorts=any(out != given and _is_sorted(given, out) for given, out in outputs),
         nearly_sorts=any(_is_nearly_sorted(given, out) for given, out in outputs),
         only_prints=all(row.result is None and row.after == row.given for row in seen)
         and any(_is_sorted(r.given, shown) for r in long for shown in (r.printed, *r.printed)),
     )
+
+
+def _need(subject: Subject) -> Need | None:
+    found = subject.drive("needs", OTHER_KINDS, steps=STEPS, cpu_s=0.4).value
+    return Need(*found) if found and found[0] != subject.domain.name else None
 
 
 def _lists(domain: Domain) -> list[Values]:

@@ -23,6 +23,7 @@ GROWTH: dict[str, Callable[[int], float]] = {
 """Slowest-growing first."""
 
 PROFILED_SHAPES = "random", "sorted", "reversed"
+TIED_SHAPES = "all equal", "few values"
 LENGTHS = [2**bits for bits in range(1, 13)]
 FITTED_POINTS = 4
 HEADLINE_LENGTH = 512
@@ -77,18 +78,18 @@ class Profile:
     curves: dict[str, list[Cost]]
 
 
-def profile(subject: Subject, *, cpu_s: float) -> Profile:
+def profile(subject: Subject, *, cpu_s: float, ties: bool = False) -> Profile:
     """`cpu_s` bounds each curve, and the search for a witness."""
     # Past this, a shuffle of naturals would have ties, and the bound would not apply.
     longest = LARGEST_NATURAL if subject.domain.name == "naturals" else math.inf
     lengths = [length for length in LENGTHS if length <= longest]
+    shapes = PROFILED_SHAPES + TIED_SHAPES if ties else PROFILED_SHAPES
     parts: list[Callable[[], Any]] = [
-        partial(measure, subject, shape, lengths, steps=STEPS, cpu_s=cpu_s)
-        for shape in PROFILED_SHAPES
+        partial(measure, subject, shape, lengths, steps=STEPS, cpu_s=cpu_s) for shape in shapes
     ]
     parts.append(partial(_stability, subject, cpu_s))
     *measured, stability = subject.together(parts)
-    curves = {shape: run.result() for shape, run in zip(PROFILED_SHAPES, measured, strict=True)}
+    curves = {shape: run.result() for shape, run in zip(shapes, measured, strict=True)}
     shuffled = curves["random"]
     # A sort that looks only for its largest element, say, stays far below the bound.
     compares = not shuffled or shuffled[-1].length < 16 or shuffled[-1].times_bound > 0.8
@@ -105,7 +106,10 @@ def measure(
 ) -> list[Cost]:
     """The cost at each length, for as long as the budget lasts and the output is right."""
     lists = [shaped(shape, length, subject.domain, subject.seed) for length in lengths]
-    result = replace(subject, count_writes=True).drive("measure", lists, steps=steps, cpu_s=cpu_s)
+    # Without the key, whose results would not count their comparisons.
+    result = replace(subject, count_writes=True, key=None).drive(
+        "measure", lists, steps=steps, cpu_s=cpu_s
+    )
     return [Cost(*counts) for counts in result.reports]
 
 

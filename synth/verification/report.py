@@ -21,7 +21,7 @@ class Tried:
 
 @dataclass(frozen=True)
 class Report:
-    verdict: Literal["proved", "passed", "refuted"]
+    verdict: Literal["proved", "passed", "stalled", "refuted"]
     summary: str
     """One line: what the verdict rests on."""
     function: str | None = None
@@ -33,7 +33,7 @@ class Report:
     longest: int = 0
     """The length up to which it was checked, on shuffles if not on every shape."""
     stalled_on: int | None = None
-    """A length at which it suddenly did not finish, though no hang could be shown."""
+    """The length of the list that it did not finish, under the verdict `stalled`."""
     tried: tuple[Tried, ...] = ()
     profile: Profile | None = None
     only_builtin: bool = False
@@ -41,6 +41,10 @@ class Report:
     unmet: dict[str, str] = field(default_factory=dict)
     """Each requirement that it does not meet, and why."""
     notes: tuple[str, ...] = ()
+    in_place: bool = False
+    """The list that it is given ends up sorted."""
+    returns: bool = False
+    """It gives its output back."""
 
     @property
     def counterexample(self) -> Values | None:
@@ -48,7 +52,7 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        return self.verdict != "refuted" and not self.unmet
+        return not self.failure and not self.unmet
 
     def as_json(self) -> dict[str, Any]:
         data = {"verdict": self.verdict, "counterexample": self.counterexample, **asdict(self)}

@@ -5,7 +5,6 @@ import builtins
 import copy
 import re
 import symtable
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
@@ -21,6 +20,9 @@ DEEPEST = 100
 """Levels of syntax. Copying and rewriting a tree take several stack frames for each."""
 
 MAIN_GUARD = re.compile(r"__name__ (==|in|is) |== __name__")
+
+PYTHON_2 = re.compile(r"\b(print|exec) *(>>|[\"']| [\w\[{])|^\s*(except|raise) +[\w.]+ *,|<>")
+PYTHON_2_NAMES = {"xrange", "raw_input", "basestring", "unicode"}
 
 # `def sort[T](a)` is only a type hint, but Python 3.11 cannot parse it.
 TYPE_PARAMETERS = re.compile(r"^([ \t]*(?:def|class) +\w+)\[.*?\](?=[(:])", re.MULTILINE)
@@ -44,12 +46,13 @@ class Source:
             tree = parse(TYPE_PARAMETERS.sub(r"\1", text.removeprefix("\ufeff")))
             if _depth(tree) > DEEPEST:
                 raise RecursionError
-            self._mentioned = syntax.names([tree])
             self.statements = [_describe(node) for node in _top_level(_Unhint().visit(tree))]
             self._main_constants = dict(_main_constants(tree))
         except SyntaxError as error:
             place = f"line {error.lineno}: " if error.lineno else ""
-            raise InputError(f"{place}{type(error).__name__}: {error.msg}") from None
+            old = ". This is Python 2; convert it to Python 3"
+            advice = old if PYTHON_2.search(error.text or "") else ""
+            raise InputError(f"{place}{type(error).__name__}: {error.msg}{advice}") from None
         except ValueError as error:  # As for a number too long to write out.
             raise InputError(f"not Python source: {error}") from None
         except (RecursionError, MemoryError):
@@ -64,13 +67,15 @@ class Source:
         """A copy of the statements that the call depends on, in their order."""
         called = global_reads(call)
         usable = [s for s in self.statements if not self._is_demo(s, called)]
-        kept = {s for s in usable if _sets_recursion_limit(s.node) or self._is_idle_import(s)}
+        kept = {s for s in usable if _sets_recursion_limit(s.node)}
         names = set(called).union(*(s.reads for s in kept))
         while more := {s for s in usable if s not in kept and s.gives & names}:
             kept |= more
             names.update(*(s.reads for s in more))
 
         missing = names.difference(dir(builtins), *(s.gives for s in kept))
+        if old := missing & PYTHON_2_NAMES:
+            raise InputError(f"it uses `{min(old)}`. This is Python 2; convert it to Python 3")
         if missing:
             kept |= {s for s in usable if "*" in s.gives}
         implied = _leetcode_imports(missing) if "Solution" in called else []
@@ -93,14 +98,6 @@ class Source:
             or statement.gives & self._imported
             or statement.gives & syntax.names([node], ast.Store) & self._functions
         )
-
-    def _is_idle_import(self, statement: Statement) -> bool:
-        """A standard module that no demo code accounts for: the sandbox is left to rule on it."""
-        match statement.node:
-            case ast.Import([ast.alias(name)], col_offset=0):
-                standard = name.partition(".")[0] in sys.stdlib_module_names
-                return standard and not statement.gives & self._mentioned
-        return False
 
 
 def global_reads(source: str) -> frozenset[str]:

@@ -13,10 +13,13 @@ from typing import Any, Literal, TypeVar
 from sandbox import Error, Job, Limits, Result, Sandbox
 from synth.errors import InputError
 from synth.verification import counters, driver
+from synth.verification.arguments import Call
 from synth.verification.domains import Domain, Values
 from synth.verification.instrument import Instrumented, imported_modules, instrument
 
-DRIVER = re.sub(r"from synth.*", lambda _: inspect.getsource(counters), inspect.getsource(driver))
+DRIVER = re.sub(
+    r"from synth[^)]*\)", lambda _: inspect.getsource(counters), inspect.getsource(driver)
+)
 
 Value = TypeVar("Value")
 
@@ -68,12 +71,13 @@ def borrowed(sandbox: Sandbox | None) -> Iterator[Sandbox]:
 @dataclass
 class Subject:
     module: ast.Module
-    call: str
-    """An expression that sorts `a`."""
+    form: Call
     domain: Domain
     reverse: bool
     sandbox: Sandbox
     seed: int
+    key: str | None = None
+    """An expression for the function by which the output must be in order."""
     style: Style = Style()
     tagged: bool = False
     """Equal elements must also keep their order."""
@@ -82,17 +86,31 @@ class Subject:
     """After so many steps, look for a loop that comes back to the same state."""
     spent_s: float = 0.0
 
+    @property
+    def call(self) -> str:
+        """The expression that sorts `a`."""
+        return self.form.text(self.key, self.reverse)
+
     @cached_property
     def code(self) -> Instrumented:
         watch = self.watch_after is not None
-        return instrument(self.module, self.call, watch=watch, count_writes=self.count_writes)
+        return instrument(
+            self.module, self.call, self.key, watch=watch, count_writes=self.count_writes
+        )
 
     @cached_property
     def is_random(self) -> bool:
         return "random" in imported_modules(self.module)
 
     def expected(self, values: Values) -> Values:
-        return sorted(values, reverse=self.reverse)
+        if self.key is None:
+            return sorted(values, reverse=self.reverse)
+        # The key is the user's code too.
+        result = self.drive("expect", values, steps=1_000_000, cpu_s=1)
+        if not result.ok:
+            reason = self.explain(result.error) if result.error else "it does not end"
+            raise InputError(f"the key {self.key} does not suit {self.domain.name}: {reason}")
+        return list(result.value)
 
     def run(self, calls: list[Values], *, steps: int, cpu_s: float) -> Outcome:
         """Make these calls in turn, up to the first fault."""

@@ -14,7 +14,7 @@ from synth.verification.wording import describe
 
 
 def assert_sorts(sort: Callable[..., Any] | str | Path, **options: Any) -> Report:
-    """Fail the test if the sort is refuted, or does not meet a requirement.
+    """Fail the test if the sort is refuted, stalls, or does not meet a requirement.
 
     `sort` is a function, a `FILE[:FUNCTION]`, or source. A function is not called here: its
     source runs in the sandbox. The options are those of `verify_sort`.

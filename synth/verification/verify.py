@@ -1,9 +1,9 @@
 """From a sort's source to a report on it."""
 
 import ast
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import product
 from typing import Literal, TypeAlias
 
 from sandbox import Sandbox
@@ -11,24 +11,19 @@ from synth.errors import InputError, unknown
 from synth.verification.domains import DOMAINS, LARGEST_NATURAL, Elements, Values
 from synth.verification.examine import Examination
 from synth.verification.failure import Failure, explain
-from synth.verification.inputs import EFFORTS, SHAPES, TINY
-from synth.verification.locate import locate
+from synth.verification.inputs import EFFORTS, SHAPES, TINY, Effort
+from synth.verification.locate import Located, locate
 from synth.verification.networks import verify_network
+from synth.verification.probing import probe
 from synth.verification.profile import GROWTH, Cost, Profile, measure
 from synth.verification.profile import profile as take_profile
-from synth.verification.report import Report, summarize
+from synth.verification.questions import not_taken_for_sort
+from synth.verification.report import Report, Tried, summarize
 from synth.verification.source import global_reads
-from synth.verification.subject import Subject, borrowed
+from synth.verification.subject import EXHAUSTED, Subject, borrowed
 
 REQUIREMENTS = "stable", "in-place", "nlogn"
 EffortName: TypeAlias = Literal["full", "light"]
-
-NOT_A_LIST_SORT = {
-    r"'list' object has no attribute '(next|val|head|keys|items|values)'": "does not take a list",
-    r"'int' object has no attribute '(lower|upper|casefold)'": "needs --elements strings",
-    r"^raises EOFError": "reads standard input, so it cannot be checked on a list alone",
-}
-"""Failures on the first few lists that say nothing of whether it sorts."""
 
 
 def verify_sort(
@@ -58,7 +53,7 @@ def verify_sort(
         sandbox: One to share between calls. Its limits are not used.
 
     Raises:
-        InputError: The source holds no sort or several, or the sandbox refuses it.
+        InputError: It is unclear which function is the sort, or the sandbox refuses it.
     """
     required = parse_requirements(require)
     if effort not in EFFORTS:
@@ -74,10 +69,10 @@ def verify_sort(
     report = verify_network(source, function, reverse=reverse)
     if report is None:
         with borrowed(sandbox) as box:
-            name, subject = locate(
+            found = locate(
                 source, function, elements=elements, reverse=reverse, seed=seed, sandbox=box
             )
-            report = _verify(name, subject, effort, profiled)
+            report = _verify(found, EFFORTS[effort], profiled, ties="nlogn" in required)
     if report.failure:
         return report
     unmet = {name: reason for name in required if (reason := _shortfall(name, report))}
@@ -87,7 +82,7 @@ def verify_sort(
 def profile_sort(source: str, *, seed: int = 0, sandbox: Sandbox | None = None) -> Profile:
     """The profile alone, of a sort of integers that is known to be right."""
     with borrowed(sandbox) as box:
-        _, subject = locate(source, seed=seed, sandbox=box)
+        subject = locate(source, seed=seed, sandbox=box).subject
         return take_profile(subject, cpu_s=30)
 
 
@@ -106,7 +101,7 @@ def measure_cost(
     if length < 2:
         raise InputError(f"length must be at least 2, not {length}")
     with borrowed(sandbox) as box:
-        _, subject = locate(source, seed=seed, sandbox=box)
+        subject = locate(source, seed=seed, sandbox=box).subject
         costs = measure(subject, shape, [length], steps=steps, cpu_s=10 + steps * 5e-6)
     return costs[0] if costs else None
 
@@ -120,31 +115,21 @@ def parse_requirements(require: str | Iterable[str]) -> list[str]:
     return names
 
 
-def _verify(name: str, subject: Subject, effort: str, profiled: bool) -> Report:
-    examination = Examination(subject, EFFORTS[effort])
-    example = examination.run()
-    report = Report(
-        "passed",
-        _passed(examination),
-        name,
-        subject.call,
-        _style(examination),
-        longest=examination.longest,
-        stalled_on=examination.stalled_on,
-        tried=tuple(examination.tried),
-    )
-    if example:
-        failure = explain(example, subject)
-        for symptom, reason in NOT_A_LIST_SORT.items():
-            if len(failure.input) <= 2 and re.search(symptom, failure.message):
-                raise InputError(f"{name} {reason}: it {failure.message}")
-        hints = tuple(_hints(failure, subject))
-        return replace(
-            report, verdict="refuted", summary=summarize(failure), failure=failure, notes=hints
-        )
+def _verify(found: Located, effort: Effort, profiled: bool, *, ties: bool) -> Report:
+    subject = found.subject
+    examination = Examination(subject, effort)
+    report = _report(found.name, examination)
+    if report.failure:
+        report = replace(report, notes=tuple(_hints(report.failure, subject)))
+    elif not found.spelled_out:
+        report = _with_other_arguments(report, subject, effort)
+    if report.failure and not found.refutable:
+        raise not_taken_for_sort(report, subject, found.others)
+    if report.failure:
+        return report
     # The five parts of a profile share what the checks left, and half as much again.
-    share_s = max((1.5 * EFFORTS[effort].cpu_s - subject.spent_s) / 5, 0.15)
-    profile = take_profile(subject, cpu_s=share_s) if profiled else None
+    share_s = max((1.5 * effort.cpu_s - subject.spent_s) / 5, 0.15)
+    profile = take_profile(subject, cpu_s=share_s, ties=ties) if profiled else None
     uses_builtin = _uses_builtin(subject)
     only_builtin = uses_builtin and _leaves_all_to_builtin(subject)
     notes = {
@@ -153,39 +138,74 @@ def _verify(name: str, subject: Subject, effort: str, profiled: bool) -> Report:
         "For some lists it returns None.": (
             subject.style.known and subject.style.reading == "either" and not examination.returns
         ),
+        f"Not checked: {', '.join(found.callers)}.": bool(found.callers),
     }
     return replace(
         report,
         profile=profile,
         only_builtin=only_builtin,
-        notes=tuple(note for note, holds in notes.items() if holds),
+        notes=(*(note for note, holds in notes.items() if holds), *report.notes),
     )
+
+
+def _report(name: str, examination: Examination) -> Report:
+    example = examination.run()
+    style = examination.subject.style
+    in_place = style.reading == "argument" or (style.reading == "either" and examination.in_place)
+    returns = style.reading == "result" or (style.reading == "either" and examination.returns)
+    known = style.known or examination.longest >= 2
+    report = Report(
+        "passed",
+        _passed(examination),
+        name,
+        examination.subject.call,
+        _style(in_place, returns, style.lazy) if known else None,
+        in_place=in_place,
+        returns=returns,
+        longest=examination.longest,
+        tried=tuple(examination.tried),
+    )
+    if not example:
+        return report
+    failure = explain(example, examination.subject)
+    report = replace(report, summary=summarize(failure), failure=failure)
+    if example.outcome.fault in EXHAUSTED and len(failure.input) > TINY:
+        return replace(report, verdict="stalled", stalled_on=len(failure.input))
+    return replace(report, verdict="refuted")
+
+
+def _with_other_arguments(report: Report, subject: Subject, effort: Effort) -> Report:
+    """The report of the first other key or order that fails, or else this one with them added."""
+    keys = [None, subject.domain.key][: 1 + subject.form.takes_key]
+    orders = [subject.reverse, not subject.reverse][: 1 + subject.form.takes_order]
+    name, light = str(report.function), replace(EFFORTS["light"], cpu_s=effort.cpu_s)
+    for key, reverse in list(product(keys, orders))[1:]:
+        probed = probe(name, replace(subject, key=key, reverse=reverse, spent_s=0))
+        if key and probed.need:
+            return replace(report, notes=("Its `key` is not a function, and was not checked.",))
+        other = _report(name, Examination(probed.subject, light))
+        if other.failure:
+            return other
+        lists = sum(tried.lists for tried in other.tried)
+        tried = Tried(probed.subject.call, lists, lists, other.longest)
+        report = replace(report, tried=(*report.tried, tried))
+    return report
 
 
 def _passed(examination: Examination) -> str:
     count = sum(tried.lists for tried in examination.tried)
     first = examination.tried[0]
     complete = TINY if first.lists == first.planned else max(first.longest - 1, 0)
-    summary = (
+    return (
         f"{count:,} lists of {examination.subject.domain.name}: every ordering of up to "
         f"{complete}, and lengths up to {examination.longest:,}"
     )
-    if examination.stalled_on:
-        summary += f"; it did not finish a list of {examination.stalled_on:,}, and may hang there"
-    return summary
 
 
-def _style(examination: Examination) -> str | None:
-    style = examination.subject.style
-    if not style.known and examination.longest < 2:
-        return None
-    if style.reading == "argument":
-        return "in place"
-    if style.lazy:
-        return "yields"
-    if style.reading == "either" and examination.in_place:
-        return "in place and returns it" if examination.returns else "in place"
-    return "returns a list"
+def _style(in_place: bool, returns: bool, lazy: bool) -> str:
+    if in_place:
+        return "in place and returns it" if returns else "in place"
+    return "yields" if lazy else "returns a list"
 
 
 def _hints(failure: Failure, subject: Subject) -> Iterator[str]:
@@ -196,7 +216,8 @@ def _hints(failure: Failure, subject: Subject) -> Iterator[str]:
 
     domain = subject.domain
     sample = domain.from_ranks([2, 0, 3, 1, 4])
-    if failure.kind == "unordered" and sorts(replace(subject, reverse=not subject.reverse), sample):
+    opposite = replace(subject, reverse=not subject.reverse)
+    if failure.kind == "unordered" and not subject.form.takes_order and sorts(opposite, sample):
         yield "It seems to sort the other way; " + (
             "leave out --reverse." if subject.reverse else "if that is meant, pass --reverse."
         )
@@ -232,8 +253,7 @@ def _leaves_all_to_builtin(subject: Subject) -> bool:
 def _shortfall(requirement: str, report: Report) -> str | None:
     profile = report.profile
     if requirement == "in-place":
-        in_place = (report.style or "").startswith("in place")
-        return None if in_place else "it does not sort the list that it is given"
+        return None if report.in_place else "it does not sort the list that it is given"
     if profile is None:
         return "that is not measured for a network"
     if requirement == "stable":

@@ -8,7 +8,9 @@ from synth.verification.profile import Profile
 from synth.verification.report import Report
 
 WIDTH = 400
-"""Of a list that is shown. The regression test and the JSON hold it whole."""
+"""Of a list that is shown. The JSON holds it whole."""
+LONGEST_TEST = 2000
+MOST_EARLIER_CALLS = 4
 
 
 def describe(report: Report) -> str:
@@ -33,8 +35,6 @@ def cells(report: Report) -> dict[str, object]:
     remarks = [f"unmet: {', '.join(report.unmet)}"] if report.unmet else []
     if report.verdict != "passed":
         remarks.append(report.summary)
-    elif report.stalled_on:
-        remarks.append(f"may hang on a list of {report.stalled_on:,}")
     if report.only_builtin:
         remarks.append("only calls sorted or list.sort")
     else:
@@ -59,13 +59,17 @@ def cells(report: Report) -> dict[str, object]:
 
 
 def _failure(failure: Failure) -> Iterator[tuple[str, str]]:
-    for values in failure.earlier:
+    for values in failure.earlier[:MOST_EARLIER_CALLS]:
         yield "first call", brief(values, WIDTH)
+    if more := len(failure.earlier[MOST_EARLIER_CALLS:]):
+        yield "", f"and {more:,} more"
     yield "input", brief(failure.input, WIDTH)
     if failure.output is not None:
         yield "output", brief(failure.output, WIDTH)
     yield "expected", brief(failure.expected, WIDTH)
-    if failure.test:
+    if len(failure.test) > LONGEST_TEST:
+        yield "test", "too long to show; --json has it, as failure.test"
+    elif failure.test:
         yield "test", failure.test
 
 

@@ -147,7 +147,7 @@ class SortTarget:
         report = verify_sort(finding.source, profile=False, seed=seed, sandbox=sandbox)
         if report.counterexample is not None:
             return self._refute(finding, report.counterexample, report.summary)
-        if report.style != "in place and returns it":
+        if not (report.in_place and report.returns):
             return self._refute(finding, [1, 0], "it does not sort in place and return the list")
         return self._measure(replace(finding, summary=report.summary), seed)
 

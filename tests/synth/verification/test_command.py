@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import shlex
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,34 @@ def test_an_unmet_requirement_fails_without_refuting(run):
     status, out, _ = run("s.py", "--require", "stable,in-place", "--json")
     report = json.loads(out)
     assert (status, report["verdict"], list(report["unmet"])) == (1, "passed", ["in-place"])
+
+
+def test_a_sort_that_may_hang_fails_the_command_and_the_assertion(run, verify_box):
+    source = "def sort(a):\n    while len(a) > 10: a.append(0)\n    a.sort()"
+    Path("s.py").write_text(source)
+    status, out, _ = run("s.py")
+    assert (status, out.split(":")[0]) == (1, "stalled")
+    with pytest.raises(AssertionError, match="stalled"):
+        assert_sorts(source, effort="light", sandbox=verify_box)
+
+
+@pytest.mark.parametrize(
+    ("source", "status"),
+    [
+        ("def merge_sort(rows): return sorted(rows, key=lambda r: r['grade'])", 0),
+        ("def sort_pairs(rows): rows.sort(key=lambda r: r[1])", 0),
+        ("def sort_pairs(rows): rows[1:] = sorted(rows[1:], key=lambda r: r[1])", 1),
+        ("def sort_descending(a): a.sort(reverse=True)", 0),
+        ("def sort_words(a): return sorted(w.strip('!') for w in a)", 0),
+        ("def heap_sort(a): a.sort()\ndef shell_sort(a): pass", 0),
+        ("def zany_sort(a): return sorted(set(a))", 1),
+    ],
+)
+def test_the_command_that_is_shown_gives_a_verdict(run, source, status):
+    Path("my work.py").write_text(source)
+    first, _, err = run("my work.py")
+    assert first == 2
+    assert run(*shlex.split(err.rpartition("synth verify")[2]))[0] == status
 
 
 def test_no_file_stops_a_batch(run, pupils):

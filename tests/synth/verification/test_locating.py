@@ -188,7 +188,12 @@ def test_what_is_no_sort_of_a_list_is_rejected_and_not_refuted(verify, source, r
     [
         ("def bubble(a): pass", "bubble"),
         ("def sort(a): print(a)", "sort"),
-        ("def solve(a):\n if a[1] < a[0]: a[0], a[1] = a[1], a[0]", "solve"),
+        ("def zany_sort(a): return sorted(a)[:99]", "zany_sort"),
+        ("def merge_sort(a): return merge_sort(a[len(a) // 2]) if len(a) > 1 else a", "merge_sort"),
+        ("def merge_sort(a): return sorted(a[: len(a) / 2])", "merge_sort"),
+        ("def sort(a):\n out = []\n for x in sorted(a): out += x\n return out", "sort"),
+        ("def sort(a):\n out = []\n for x in sorted(a): out.push(x)\n return out", "sort"),
+        ("def sort(a, lo=0, hi=-1): a[lo:hi] = sorted(a[lo:hi])", "sort"),
         ("def solve(a): return sorted(a)[1:]", "solve"),
         ("def qs(a, i, j): a[i:j] = sorted(a[i:j])\ndef run(a): qs(a, 1, len(a))", "run"),
     ],

@@ -46,6 +46,25 @@ def test_the_other_examples_pass(verify, example, name):
     assert verify(example(name)).verdict == "passed"
 
 
+def test_nlogn_is_required_of_ties_too(verify):
+    source = """
+        import random
+        def quicksort(a, lo, hi):
+            while lo < hi:
+                chosen, i = random.randint(lo, hi), lo
+                a[chosen], a[hi] = a[hi], a[chosen]
+                for j in range(lo, hi):
+                    if a[j] < a[hi]:
+                        a[i], a[j], i = a[j], a[i], i + 1
+                a[i], a[hi] = a[hi], a[i]
+                quicksort(a, lo, i - 1)
+                lo = i + 1
+    """
+    report = verify(source, require="nlogn")
+    assert report.unmet == {"nlogn": "its work grows as n^2 on all equal input"}
+    assert b"few values" in plot_profile(report.profile, format="svg")
+
+
 def test_counts_are_exact(example, verify_box):
     def cost(name, shape):
         return measure_cost(example(name), 20, shape=shape, sandbox=verify_box)

@@ -7,6 +7,7 @@ import pytest
 from benchmarks.verifying import FAULTS, faulty_source
 from sandbox import Sandbox
 from synth import InputError
+from synth.verification import Failure, Report, describe
 
 HYBRID = """
     def sort(a):
@@ -127,7 +128,7 @@ def test_a_loop_that_repeats_its_state_refutes_at_any_length(verify):
     assert "line 7" in report.failure.message
 
 
-def test_a_long_list_that_only_times_out_caps_the_length(verify):
+def test_a_long_list_that_suddenly_does_not_finish_has_not_passed(verify):
     report = verify("""
         def sort(a):
             turns = 0
@@ -135,8 +136,75 @@ def test_a_long_list_that_only_times_out_caps_the_length(verify):
                 turns += 1
             return sorted(a)
     """)
-    assert (report.verdict, report.longest) == ("passed", 64)
-    assert "did not finish a list of 65" in report.summary
+    assert (report.verdict, report.stalled_on, report.ok) == ("stalled", 65, False)
+
+
+@pytest.mark.parametrize(
+    "stuck",
+    ["left.insert(i, right[0]); i += 1", "left += [0] * 10**9"],
+)
+def test_a_merge_that_never_ends_past_its_cutoff_stalls(verify, stuck):
+    report = verify(
+        f"""
+        def merge_sort(a):
+            if len(a) <= 10:
+                return sorted(a)
+            left, right, i = merge_sort(a[:5]), merge_sort(a[5:]), 0
+            while i < len(left):
+                {stuck}
+            return left
+    """,
+        effort="full",
+    )
+    assert (report.verdict, len(report.counterexample), report.ok) == ("stalled", 11, False)
+
+
+def test_a_hang_that_takes_earlier_calls_is_no_pass(verify):
+    report = verify("""
+        seen = []
+        def sort(a):
+            seen.append(0)
+            for _ in range(10**12 if len(a) == 8 and len(seen) > 3 else 0):
+                pass
+            return sorted(a)
+    """)
+    assert (report.verdict, report.stalled_on) == ("stalled", 8)
+
+
+def test_a_sort_that_is_only_slow_passes(verify):
+    report = verify("""
+        def stooge_sort(a, lo, hi):
+            if lo < hi and a[hi] < a[lo]:
+                a[lo], a[hi] = a[hi], a[lo]
+            if (third := (hi - lo + 1) // 3) > 0:
+                stooge_sort(a, lo, hi - third)
+                stooge_sort(a, lo + third, hi)
+                stooge_sort(a, lo, hi - third)
+    """)
+    assert report.verdict == "passed"
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("return sorted(a) + [0] * 100", "the output gains [0] * 100"),
+        ("return sorted(a) + [0] * 10**5", "the output has more than 1,000 elements"),
+        ("raise ValueError('no ' * 9000)", "no no ..."),
+        ("return 'x' * 30000", "xxx ..., not a list"),
+    ],
+)
+def test_a_refutation_is_true_and_short(verify, body, message):
+    report = verify(f"def sort(a): {body}")
+    assert report.failure.message.endswith(message)
+    assert len(describe(report)) < 4000
+
+
+def test_long_inputs_and_many_calls_are_cut_where_they_are_shown():
+    values = [place * place for place in range(2000)]
+    failure = Failure("unordered", "", values, values, values, (values,) * 900, f"a = {values}")
+    text = describe(Report("refuted", "", failure=failure))
+    assert len(text) < 4000
+    assert all(mark in text for mark in ("... (2,000 elements)", "896 more", "--json has it"))
 
 
 def test_a_tiny_list_is_retried_with_a_larger_limit(verify):
@@ -211,10 +279,15 @@ def test_reverse(verify):
     ("source", "reason"),
     [
         ("x = 1\n\n\ndef sort(a):\n    return open('f')", "line 5.*open"),
-        ("import os\ndef sort(a): return sorted(a)", "line 1.*os"),
+        ("import os\ndef sort(a): return os.sep and sorted(a)", "line 1.*os"),
+        ("import os\ndef tidy(a): return os.sep and sorted(a)", "line 1.*os"),
         ("import numpy as np\ndef sort(a): return np.sort(a)", "numpy"),
         ("import math\n\ndef sort(a):\n    setattr(math, 'pi', 3)", "line 4"),
-        ("def sort(a):\n    print 'a'", "line 2: SyntaxError"),
+        ("def sort(a):\n    print 'a'", "line 2: SyntaxError.*Python 2"),
+        ("def sort(a):\n    if a <> []: a.sort()", "line 2.*Python 2"),
+        ("def sort(a):\n    try: a.sort()\n    except TypeError, e: pass", "line 3.*Python 2"),
+        ("def sort(a):\n    for i in xrange(2): a.sort()", "xrange.*Python 2"),
+        ("def sort(a):\n    print (a", "never closed$"),
         ("def sort(a):\n    return a\0", "null bytes"),
         ("def sort(a): return " + "-" * 3000 + "a", "nested"),
         ("def sort(a): return a" + " + a" * 600, "nested"),
