@@ -61,7 +61,7 @@ def bench_mutants(sorts: list[Path] = SORTS) -> Iterator[Figure]:
 
     Plain CPython decides which mutants are wrong. It replays each of our counterexamples, and
     gives every mutant that this does not convict to brute force. A mutant that we refute and
-    that neither convicts is a false refutation.
+    that neither convicts is a false refutation. One that stalls counts as refuted.
     """
     with Sandbox() as box, ThreadPoolExecutor(box.workers) as threads:
 
@@ -82,10 +82,10 @@ def bench_mutants(sorts: list[Path] = SORTS) -> Iterator[Figure]:
         inputs = [report.counterexample for report in reports]
         wrong, by_peer, lists = zip(*pool.map(_judged, pairs, inputs), strict=True)
 
-    refuted = [report.verdict == "refuted" for report in reports]
+    refuted = [report.failure is not None for report in reports]
     total = sum(wrong)
     ours = sum(is_wrong and caught for is_wrong, caught in zip(wrong, refuted, strict=True))
-    false = sum(refuted) - ours + sum(report.verdict == "refuted" for report in originals)
+    false = sum(refuted) - ours + sum(report.failure is not None for report in originals)
     peer = sum(by_peer)
     yield Figure(
         f"wrong mutants refuted, of {len(pairs)} mutants",

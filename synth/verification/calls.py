@@ -65,8 +65,7 @@ def candidates(source: Source) -> dict[str, Candidate]:
 
 def _methods(owner: str, methods: Methods) -> Iterator[Candidate]:
     constructor = parameters_of(methods["__init__"].args)[1:] if "__init__" in methods else []
-    unknown = [p for p in constructor if p.default is None and not p.is_varied]
-    objects = _calls([Call(owner)], constructor, {p: ("a", *p.options) for p in unknown})
+    fields = [p for p in constructor if not p.is_varied]
     for name, method in methods.items():
         if name.startswith("__"):
             continue
@@ -81,13 +80,16 @@ def _methods(owner: str, methods: Methods) -> Iterator[Candidate]:
         unbound = len(method.args.args) == 1 and method.args.args[0].arg not in ("self", "cls")
         if "staticmethod" not in decorators and not unbound:
             parameters = parameters[1:]
+        needed = [p for p in parameters if p.default is None and not p.is_varied]
+        # If the method takes no list, the constructor does, even where it has a default.
+        unknown = [p for p in fields if p.default is None] or fields[: not needed]
+        objects = _calls([Call(owner)], constructor, {p: ("a", *p.options) for p in unknown})
         bound = [each.within(f"{{}}.{name}") for each in objects]
         if decorators & {"staticmethod", "classmethod"} or unbound:
             yield _function(full_name, parameters, mentions, [Call(full_name)])
         elif not unknown:
             yield _function(full_name, parameters, mentions, bound)
         else:  # The list may go to the constructor, to the method, or to both.
-            needed = [p for p in parameters if p.default is None and not p.is_varied]
             either = {p: (*p.options, "a") if p.options else ("a", *GUESSES) for p in needed}
             calls = _calls(bound, parameters, either)
             # An object that copies the list may leave the result in its copy.

@@ -44,14 +44,16 @@ def record_element(looks: list[Any]) -> type:
     Each look inside it adds to `looks`: the subscript, or None for a look of another kind.
     """
 
+    subscripts = "__getitem__", "__contains__"
+
     def field(how: str) -> Callable[..., Any]:
         def method(self: Any, which: Any = None, *_: Any) -> Any:
-            looks.append(which if how == "__getitem__" and type(which) in (str, int) else None)
+            looks.append(which if how in subscripts and type(which) in (str, int) else None)
             return iter((self, self)) if how == "__iter__" else self
 
         return method
 
-    names = "__getitem__", "__getattr__", "__call__", "__len__", "__iter__"
+    names = *subscripts, "__getattr__", "__call__", "__len__", "__iter__"
     return type("Record", (int,), {name: field(name) for name in names})
 
 

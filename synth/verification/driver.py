@@ -259,7 +259,8 @@ def needs(program: Any, setup: dict[str, Any], kinds: dict[str, list[Any]]) -> A
 
     records = list(map(record_element(looks), kinds["numbers"]))
     for kind, given in (kinds | {"records": records}).items():
-        session = Session(program, setup, {"type": plain_type})
+        any_type = {"isinstance": lambda *_: True} if kind == "records" else {}
+        session = Session(program, setup, {"type": plain_type, **any_type})
         a = stand_in(list, {"__getattr__": lacks})(given)
         try:
             output = program.timed(setup["cpu_s"] / 4, session.sort, a)
@@ -273,7 +274,7 @@ def needs(program: Any, setup: dict[str, Any], kinds: dict[str, list[Any]]) -> A
             # `out += a[i]` looks into an element too, but that is a slip, and gains elements.
             gains = isinstance(output, list) and len(output) > len(given)
             return (kind, looks[0]) if looks and not gains else None
-        if kind == "strings" and output == "".join(sorted(given)):
+        if kind == "strings" and type(output) is str and len(output) == sum(map(len, given)):
             return "text", None
         if output in (sorted(given), sorted(given)[::-1]):
             return None if kind == "numbers" else (kind, None)

@@ -136,15 +136,17 @@ class _Finder:
         return False
 
     def _may_be_sort(self, candidate: Candidate) -> bool:
-        """A broken `fancy_sort` must not hide behind the helper that it calls."""
-        if candidate.claim is Claim.OTHER_JOB:
+        """`sort_names` only uses the sort that it calls, but `zany_sort` may be built on it."""
+        callees = {c.claim for c in self.known.values() if c.short_name in candidate.mentions}
+        only_wraps = candidate.claim is Claim.SORT_OF_SOMETHING and callees == {Claim.SORT}
+        if only_wraps or candidate.claim is Claim.OTHER_JOB:
             return False
         if self._is_sort(candidate):
             return True
         if candidate.claim is not Claim.KIND_OF_SORT or candidate.guessed:
             return False
         probed = self._tried(candidate)
-        wraps = any(other.claim is Claim.SORT for other in self._reach(candidate))
+        wraps = Claim.SORT in callees
         return not probed or not (probed.need or probed.only_prints or (probed.opposite and wraps))
 
     def _located(self, found: list[Candidate]) -> Located:
@@ -153,8 +155,6 @@ class _Finder:
         [candidate] = found
         name = candidate.name
         probed = self._probe(candidate) if candidate.calls else None
-        if probed and probed.need:
-            raise meant_for_other_input(name, probed.need, probed.subject)
         if not probed or (candidate.guessed and not probed.sorts):
             tried = f" ({probed.subject.call} does not sort)" if probed else ""
             arguments = ["a", *(p.name.upper() for p in candidate.parameters[1:] if not p.default)]
@@ -162,6 +162,8 @@ class _Finder:
                 f"cannot tell how to call {name}{tried}. Spell out a call that sorts `a`, as in",
                 f"{name.replace('.', '().')}({', '.join(arguments)})",
             )
+        if probed.need:
+            raise meant_for_other_input(name, probed.need, probed.subject)
         if probed.only_prints:
             raise InputError(
                 f"{name} only prints its result; have it return the list, or sort it in place"
@@ -213,7 +215,7 @@ class _Finder:
             return InputError("no sort found: no function here takes a list")
         likeliest = min(self._outermost(functions), key=lambda candidate: candidate.claim.value)
         probed = self._probe(likeliest)  # If the sandbox refuses it, that is the news.
-        if probed.need and likeliest.claim is not Claim.OTHER_JOB:
+        if probed.need and likeliest.claim is not Claim.OTHER_JOB and not likeliest.guessed:
             return meant_for_other_input(likeliest.name, probed.need, probed.subject)
         if probed.opposite:
             other_way = flags(self.elements, not self.reverse)

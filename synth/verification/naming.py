@@ -3,13 +3,14 @@
 import re
 from enum import Enum, auto
 
-_SORT = "sort(ing|er)?|qs|bubble|quick|insertion|selection|orden(ar?|amiento|acao)|tri(er)?"
+_SORT = "sort(ing|er)?|qs|bubble|quick|orden(ar?|amiento|acao)|tri(er)?"
 _HOW = (
     "merge|heap|shell|radix|counting|count(?=sort)|bucket|cocktail|shaker|comb|gnome|tim|intro"
     "|pancake|stooge|bogo|strand|patience|pigeonhole|bitonic|brick|exchange|insert"
     "|tree|cycle|lomuto|hoare|pivot|dual|(3|three)way|bottomup|topdown|lsd|msd|random(ized)?"
     "|iter(ative)?|rec(ursive)?|optimi[sz]ed|improved|simple|naive|basic|fast|slow"
-    "|stable|inplace|bad|buggy|broken|faulty|wrong|hybrid|binary(?=insert|tree)"
+    "|insertion|selection|stable|inplace|bad|buggy|broken|faulty|wrong"
+    "|hybrid|binary(?=insert|tree)"
 )
 _FILLER = (
     "my|do|the|it|an?|arr(ay)?|list|num(ber)?s|int(eger)?s|items|values|data|asc(ending)?|order"
@@ -33,7 +34,7 @@ class Claim(Enum):
     SORT = auto()
     """A sort and nothing more: `insertion_sort`, `sortArray`."""
     KIND_OF_SORT = auto()
-    """Perhaps an algorithm, perhaps another order: `zigzag_sort`."""
+    """Perhaps an algorithm, perhaps another order: `zigzag_sort`, `quicksort_with_cutoff`."""
     SORT_OF_SOMETHING = auto()
     """`sort_by_age`, `sortColors`."""
     NOTHING = auto()
@@ -47,9 +48,9 @@ def claim_of(name: str) -> Claim:
     if _PLAIN.fullmatch(letters):
         return Claim.SORT if re.search(_SORT, letters) else Claim.NOTHING
     letters = _OTHER_SORTS.sub("", letters)
-    if letters.endswith("sort"):
-        return Claim.KIND_OF_SORT
-    return Claim.SORT_OF_SOMETHING if "sort" in letters else Claim.OTHER_JOB
+    if letters.startswith("sort"):
+        return Claim.SORT_OF_SOMETHING
+    return Claim.KIND_OF_SORT if "sort" in letters else Claim.OTHER_JOB
 
 
 def is_harness(name: str) -> bool:

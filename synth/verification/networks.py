@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # What a program has, and a list of pairs with a title or comments does not.
 PROGRAM = re.compile(
     r"^[ \t]*((async )?def \w+|class \w+|(for|while) .*:\s*(#.*)?$|import \w+|\w+ *= *lambda\b)"
-    r"|\b(print|input)\(",
+    r"|\b(print|input)\(|^[ \t]*print ",
     re.MULTILINE,
 )
 UNPACKING = re.compile(r"\bx(\d\d?),?\s*\) = a$", re.MULTILINE)

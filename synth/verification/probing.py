@@ -13,9 +13,10 @@ LENGTHS = 0, 1, 2, 2, 3, 3, 4, 5, 8, 16, 40, 70
 STEPS = 250_000
 OTHER_KINDS: dict[str, Values] = {
     "numbers": [7, 3, 9, 2, 5],
-    "strings": ["c", "", "aaaa", "dd", "bbb"],
+    "strings": ["d", "aaaa", "ee", "", "bbb"],
     "fractions": [0.7, 0.3, 0.9, 0.2, 0.5],
 }
+"""All in one order, so that a faulty sort cannot get one of them right by luck."""
 NEARLY = 0.8
 """The share of neighbours in order that no shuffle of 16 or more is likely to reach."""
 

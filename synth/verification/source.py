@@ -50,9 +50,9 @@ class Source:
             self._main_constants = dict(_main_constants(tree))
         except SyntaxError as error:
             place = f"line {error.lineno}: " if error.lineno else ""
-            old = ". This is Python 2; convert it to Python 3"
-            advice = old if PYTHON_2.search(error.text or "") else ""
-            raise InputError(f"{place}{type(error).__name__}: {error.msg}{advice}") from None
+            old = PYTHON_2.search(error.text or "")
+            cause = "this is Python 2; convert it to Python 3" if old else error.msg
+            raise InputError(f"{place}{type(error).__name__}: {cause}") from None
         except ValueError as error:  # As for a number too long to write out.
             raise InputError(f"not Python source: {error}") from None
         except (RecursionError, MemoryError):

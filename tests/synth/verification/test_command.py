@@ -66,7 +66,7 @@ def test_an_unmet_requirement_fails_without_refuting(run):
 
 
 def test_a_sort_that_may_hang_fails_the_command_and_the_assertion(run, verify_box):
-    source = "def sort(a):\n    while len(a) > 10: a.append(0)\n    a.sort()"
+    source = "def sort(a):\n    while len(a) > 10: a *= 10**9\n    a.sort()"
     Path("s.py").write_text(source)
     status, out, _ = run("s.py")
     assert (status, out.split(":")[0]) == (1, "stalled")

@@ -25,6 +25,8 @@ WRAPPERS = [
     "def sort_by_abs(a): return [x for _, x in insertion_sort([(abs(x), x) for x in a])]",
     "def sort_rows(matrix): return [insertion_sort(row) for row in matrix]",
     "def sort_file(path): return insertion_sort(open(path).readlines())",
+    "def sort_names(names): return insertion_sort(list(names))",
+    "def sort_scores(s): return insertion_sort(s) if s else 1 / 0",
     "def median(a): return insertion_sort(a)[len(a) // 2]",
     "def smallest(a, k=3): return insertion_sort(a)[:k]",
     "def sorted_squares(a): return insertion_sort([x * x for x in a])",
@@ -71,6 +73,13 @@ LOOKALIKES = {
                 buckets[int(len(arr) * x)].append(x)
             return [x for bucket in buckets for x in sorted(bucket)]
     """,
+    "gnome_sort": """
+        def gnome_sort(rows):
+            if not all(isinstance(row, dict) and "age" in row for row in rows):
+                raise TypeError("each row needs an age")
+            rows.sort(key=lambda row: row["age"])
+    """,
+    "selection": "def selection(population): return population[: len(population) // 2]",
     "heap_sort": "def heap_sort(staff): staff.sort(key=lambda p: (-p.salary, p.name.lower()))",
     "quick_sort": "def quick_sort(pairs): return sorted((b, a) for a, b in pairs)",
     "shell_sort": "def shell_sort(rows, key): rows.sort(key=lambda row: row[key])",
@@ -106,9 +115,10 @@ def test_a_right_function_with_another_job_gets_no_verdict(verify, name):
         verify(LOOKALIKES[name])
 
 
-def test_a_sort_of_an_unknown_kind_does_not_pass_through_its_helper(verify):
-    with pytest.raises(InputError, match=r"zany_sort may not be meant.*candidates: insertion_sort"):
-        verify(INSERTION + "def zany_sort(a): return insertion_sort(a[:3]) + a[3:]")
+@pytest.mark.parametrize("name", ["zany_sort", "merge_sort_with_cutoff"])
+def test_a_sort_of_an_unknown_kind_does_not_pass_through_its_helper(verify, name):
+    with pytest.raises(InputError, match=f"{name} may not be meant.*candidates: insertion_sort"):
+        verify(INSERTION + f"def {name}(a): return insertion_sort(a[:3]) + a[3:]")
 
 
 @pytest.mark.parametrize(
@@ -133,6 +143,11 @@ def test_a_sort_of_an_unknown_kind_does_not_pass_through_its_helper(verify):
             "class Sorter:\n def __init__(self, data): self.data = data\n"
             " def sort(self, lo, hi): self.data[lo:hi] = sorted(self.data[lo:hi])",
             "Sorter(a).sort(0, len(a))",
+        ),
+        (
+            "class S:\n def __init__(self, data=None): self.data = data or []\n"
+            " def sort(self): self.data.sort()",
+            "S(data=a).sort()",
         ),
         (dedent(LOOKALIKES["partition"]) + INSERTION, "insertion_sort(a)"),
     ],

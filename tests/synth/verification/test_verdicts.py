@@ -284,6 +284,7 @@ def test_reverse(verify):
         ("import numpy as np\ndef sort(a): return np.sort(a)", "numpy"),
         ("import math\n\ndef sort(a):\n    setattr(math, 'pi', 3)", "line 4"),
         ("def sort(a):\n    print 'a'", "line 2: SyntaxError.*Python 2"),
+        ("a = [2, 1]\nprint a", "line 2.*Python 2"),
         ("def sort(a):\n    if a <> []: a.sort()", "line 2.*Python 2"),
         ("def sort(a):\n    try: a.sort()\n    except TypeError, e: pass", "line 3.*Python 2"),
         ("def sort(a):\n    for i in xrange(2): a.sort()", "xrange.*Python 2"),
