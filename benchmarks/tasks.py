@@ -6,6 +6,8 @@ It counts as a success only if the source is then right on every example of a te
 saw. Where we draw the examples, each seed gets its own.
 """
 
+import gzip
+import json
 import statistics
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -15,13 +17,15 @@ import synth
 from benchmarks import DATA, Figure, Skip
 from benchmarks._task_suite import HARDER, LISTS, LUHN, UNTUNED, Problem
 from sandbox import Sandbox
+from synth.contract import Verdict
 
 PSB1 = "count-odds", "median", "mirror-image", "negative-to-zero", "sum-of-squares"
 TEST_EXAMPLES, TEST_SEED = 1000, 2**20
+SUITE_EVALUATIONS = 1_000_000
 
 
 class Attempt(NamedTuple):
-    found: bool
+    verdict: Verdict
     right: bool
     seconds: float
 
@@ -33,20 +37,20 @@ def warm_up() -> None:
         synth.search(synth.TaskTarget(task), evaluations=20_000)
 
 
-def attempt(task: synth.Task, test: Sequence[Any], *, seed: int, limit_s: float) -> Attempt:
+def attempt(task: synth.Task, test: Sequence[Any], **options: Any) -> Attempt:
     warm_up()
-    outcome = synth.search(synth.TaskTarget(task), seed=seed, seconds=limit_s)
+    outcome = synth.search(synth.TaskTarget(task), **options)
     if not outcome.found:
-        return Attempt(False, False, outcome.seconds)
+        return Attempt(outcome.verdict, False, outcome.seconds)
     with Sandbox(workers=1) as box:
         results = box.call_each(outcome.source, "solve", [inputs for inputs, _ in test])
     right = [repr(result.value) for result in results] == [repr(output) for _, output in test]
-    return Attempt(True, right, outcome.seconds)
+    return Attempt(outcome.verdict, right, outcome.seconds)
 
 
 def drawn(problem: Problem, *, examples: int, seed: int, limit_s: float) -> Attempt:
     task = synth.Task(examples=problem.examples(examples, seed))
-    return attempt(task, problem.examples(TEST_EXAMPLES, TEST_SEED), seed=seed, limit_s=limit_s)
+    return attempt(task, problem.examples(TEST_EXAMPLES, TEST_SEED), seed=seed, seconds=limit_s)
 
 
 def summary(attempts: Sequence[Attempt], unit: str = "seeds") -> str:
@@ -54,7 +58,7 @@ def summary(attempts: Sequence[Attempt], unit: str = "seeds") -> str:
     text = f"{len(times)} of {len(attempts)} {unit}"
     if times:
         text += f"; median {statistics.median(times):.1f} s, slowest {max(times):.1f} s"
-    if lucky := sum(each.found and not each.right for each in attempts):
+    if lucky := sum(each.verdict == "passed" and not each.right for each in attempts):
         text += f"; {lucky} passed its examples but not the test"
     return text
 
@@ -66,7 +70,7 @@ def bench_psb1() -> Iterator[Figure]:
     for name in PSB1:
         train, test = (synth.Task.read(folder / f"{name}-{part}.csv") for part in ("train", "test"))
         pairs = [(example.arguments, example.output) for example in test.examples]
-        attempts = [attempt(train, pairs, seed=seed, limit_s=5) for seed in range(10)]
+        attempts = [attempt(train, pairs, seed=seed, seconds=5) for seed in range(10)]
         met = all(each.right for each in attempts)
         yield Figure(f"PSB1 {name}", "10 of 10 seeds in 5 s", summary(attempts), met)
 
@@ -80,6 +84,39 @@ def bench_lists() -> Iterator[Figure]:
     yield Figure("list tasks", "18 of 20 in 30 s", measured, len(missed) <= 2)
     untuned = summary([attempts[name] for name in UNTUNED], "tasks")
     yield Figure("of those, the ones that played no part in tuning", "", untuned)
+
+
+def bench_verdicts() -> Iterator[Figure]:
+    """`passed` against `fits`, on DreamCoder's and LambdaBeam's list tasks, on one core.
+
+    The rule was chosen on the first task and every second one after it; the rest were set aside.
+    """
+    if not (paths := sorted(DATA.glob("suites/lists-*.jsonl.gz"))):
+        raise Skip(f"no {DATA / 'suites'}")
+    lines = b"".join(gzip.decompress(path.read_bytes()) for path in paths).splitlines()
+    tasks = list(map(json.loads, lines))
+    for half, own in {"set aside": tasks[1::2], "used to choose": tasks[::2]}.items():
+        attempts = [_from_suite(task) for task in own]
+        passed, fits = ([a.right for a in attempts if a.verdict == v] for v in ("passed", "fits"))
+        what = f"{len(own)} tasks {half}"
+        measured = (
+            f"{sum(passed)} of {len(passed)}; of `fits`, {sum(fits)} of {len(fits)}"
+        )
+        met = sum(passed) >= 0.97 * len(passed)
+        yield Figure(f"{what}: `passed`, and right on the test", "97%", measured, met)
+        pairs = zip(attempts, own, strict=True)
+        kept = [a.verdict == "passed" for a, task in pairs if a.right and len(task["train"]) >= 10]
+        measured, met = f"{sum(kept)} of {len(kept)}", 2 * sum(kept) > len(kept)
+        yield Figure(f"{what}: right from ten examples, and `passed`", "most", measured, met)
+
+
+def _from_suite(task: dict[str, Any]) -> Attempt:
+    def pair(example: dict[str, Any]) -> tuple[tuple[Any, ...], Any]:
+        inputs = tuple(value for key, value in example.items() if key.startswith("input"))
+        return inputs, example["output1"]
+
+    train, test = (list(map(pair, task[part])) for part in ("train", "test"))
+    return attempt(synth.Task(examples=train), test, evaluations=SUITE_EVALUATIONS, workers=1)
 
 
 def harder(name: str) -> Figure:

@@ -6,12 +6,12 @@ Each plays a few rounds several ways, and requires every way to give the same re
 from collections.abc import Callable
 from contextlib import closing
 from copy import deepcopy
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from synth.compiled import Cores
-from synth.contract import Batch, Learner, Proposal, Resumable, Space, Target, Turn
+from synth.contract import Batch, Learner, Proposal, Resumable, Space, Target, Turn, Verdict
 from synth.errors import InputError
 from synth.learners import LEARNERS, choose_learner, name_of
 from synth.plugins import require_members
@@ -154,7 +154,7 @@ def _target_round(target: Target, turn: Turn, count: int) -> object:
     for source in sources:
         _attempt(lambda text=source: compile(text, "<render>", "exec"), "`render` must give Python")
     finding = target.verify(batch.tables[batch.scores.argmax()], turn)
-    verdicts = "proved", "passed", "refuted", "unverified"
+    verdicts = get_args(Verdict)
     _require(getattr(finding, "verdict", None) in verdicts, f"a verdict is one of {verdicts}")
     _require(finding.table.shape == space.shape, "a finding's table must have the space's shape")
     return as_plain([batch, sources, finding])

@@ -24,7 +24,8 @@ Tables: TypeAlias = NDArray[np.int32]
 State: TypeAlias = dict[str, NDArray[Any]]
 """What a checkpoint holds: named arrays of numbers."""
 
-Verdict: TypeAlias = Literal["proved", "passed", "refuted", "unverified"]
+Verdict: TypeAlias = Literal["proved", "passed", "fits", "refuted", "unverified"]
+"""`fits`: right on all that was tried, which is too little to say more."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -171,7 +171,7 @@ def _show(comparison: Comparison) -> None:
             medians = row.median_evaluations, row.median_seconds, row.median_score
             table.add_row(
                 Text(printable(row.learner)),
-                f"{row.solved}/{row.runs}",
+                f"{row.solved}/{row.runs}" + (f" ({row.fits} fits)" if row.fits else ""),
                 "{:.0%}-{:.0%}".format(*row.interval).replace("%", "", 1),
                 *("-" if median is None else number(median) for median in medians),
                 "" if row.p_value is None else f"{row.p_value:.2g}",
@@ -183,6 +183,8 @@ def _show(comparison: Comparison) -> None:
     if rows:
         tests = " or ".join(sorted({row.test for row in rows if row.test}))
         note = "Figures are medians; a dash means that too few runs got there."
+        if any(row.fits for row in rows):
+            note += " fits: solved, but with too little unseen evidence to have passed."
         if tests:
             note += f" p: {tests}, against the first row, with Holm's correction for all pairs."
         results.print(note, style="dim")

@@ -21,6 +21,8 @@ from synth.runs.wording import ending, number
 PREVIEW_LINES = 16
 FIRST_LOG_SECONDS, LOG_EVERY_SECONDS = 1.0, 10.0
 
+_STATUSES_AND_COLOURS = {"proved": (0, "green"), "passed": (0, "green"), "fits": (3, "yellow")}
+
 
 @contextmanager
 def showing_progress() -> Iterator[Callable[[Outcome], None]]:
@@ -55,16 +57,17 @@ def show_outcome(
 
     `python` has the user's own "target" and "learner", which a resumed run needs again.
     """
+    status, colour = _STATUSES_AND_COLOURS.get(outcome.verdict, (1, "red"))
     if as_json:
         sys.stdout.write(to_json(outcome.as_json(), indent=0).decode())
-        return int(not outcome.found)
+        return status
     if best := outcome.best:
         if not outcome.found:
             _say("Nothing was found. This came closest:\n", "bold red")
         if getattr(target, "show_source", True):
             show_code(best.source)
             results.print()
-        verdict = Text(best.verdict, style="bold green" if outcome.found else "bold red")
+        verdict = Text(best.verdict, style=f"bold {colour}")
         summary = f": {printable(best.summary)}" if best.summary else ""
         results.print(Text.assemble(verdict, summary), soft_wrap=True)
         if hasattr(target, "describe") and (description := target.describe(best)):
@@ -78,7 +81,7 @@ def show_outcome(
             words = [str(outcome.run), "--seconds", f"{max(60, 4 * outcome.seconds):.0f}"]
             words += (f"--{role}={spec}" for role, spec in python.items() if spec)
             _say(f"To search on: synth resume {shlex.join(words)}", "dim")
-    return int(not outcome.found)
+    return status
 
 
 def show_code(code: str) -> None:

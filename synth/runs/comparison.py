@@ -54,6 +54,8 @@ class Row:
     p_value: float | None = None
     """Against the target's first row, which is its best."""
     test: str | None = None
+    fits: int = 0
+    """Of the runs that count as solved, those whose verdict is only `fits`."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,7 @@ def _ranked(learners: dict[str, list[Trial]]) -> list[Row]:
             median_evaluations=statistics.median_effort(efforts(learner, "evaluations")),
             median_seconds=statistics.median_effort(efforts(learner, "seconds")),
             median_score=None if score == -inf else score,
+            fits=sum(trial.solved and trial.verdict == "fits" for trial in trials),
         )
 
     def standing(row: Row) -> tuple[float, ...]:

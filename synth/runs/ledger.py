@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from synth.contract import Finding
 
-FOUND = ("proved", "passed")
+FOUND = ("proved", "passed", "fits")
 
 KEPT_EVENTS = 1000
 KEPT_FALLBACKS = 4

@@ -40,6 +40,7 @@ class Outcome:
 
     @property
     def found(self) -> bool:
+        """Whether a program is right on all that was tried. One that only `fits` counts."""
         return self.verdict in FOUND
 
     @property

@@ -14,7 +14,9 @@ _ENDINGS = {
 def ending(outcome: Outcome) -> str:
     count = f"{outcome.evaluations:,} evaluation{'s' * (outcome.evaluations != 1)}"
     work = f"{count} in {outcome.seconds:.1f} s"
-    return f"{_ENDINGS[outcome.stopped]} {work}. {outcome.remark}".rstrip()
+    only_fits = (outcome.stopped, outcome.verdict) == ("solved", "fits")
+    lead = "Fitted the examples after" if only_fits else _ENDINGS[outcome.stopped]
+    return f"{lead} {work}. {outcome.remark}".rstrip()
 
 
 def number(value: float) -> str:

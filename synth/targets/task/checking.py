@@ -14,11 +14,11 @@ MOST_TIMEOUTS = 3
 
 # Each answer is reported at once, so that those before a runaway call are not lost with it.
 _DRIVER = f"""
-def drive(program, inputs):
+def drive(program, inputs, seconds):
     solve, timeouts = program.load()["solve"], 0
     for arguments in inputs:
         try:
-            program.report((program.timed({CALL_SECONDS}, solve, *arguments), None))
+            program.report((program.timed(seconds, solve, *arguments), None))
         except program.Timeout:
             program.report((None, "takes too long"))
             timeouts += 1
@@ -44,18 +44,27 @@ class Failure(NamedTuple):
         return {"input": list(example.arguments), "output": example.output, "message": str(self)}
 
 
+def answers(
+    sandbox: Sandbox, source: str, examples: Sequence[Example], *, seconds: float = CALL_SECONDS
+) -> list[tuple[Any, str | None]]:
+    """[example]: the source's output, or else what went wrong. `seconds` is for each call."""
+    inputs = [example.arguments for example in examples]
+    result = sandbox.run(Job(source, driver=_DRIVER, args=(inputs, seconds), limits=LIMITS))
+    unanswered = [(None, "was not finished in the time and memory allowed")] * len(examples)
+    return [*result.reports, *unanswered][: len(examples)]
+
+
 def failures(
     sandbox: Sandbox, source: str, task: Task, examples: Sequence[Example]
 ) -> list[Failure]:
     """The examples that the source does not get right, in their order."""
-    inputs = [example.arguments for example in examples]
-    result = sandbox.run(Job(source, driver=_DRIVER, args=(inputs,), limits=LIMITS))
-    unanswered = [(None, "was not finished in the time and memory allowed")] * len(examples)
-    found = []
-    for example, (output, fault) in zip(examples, [*result.reports, *unanswered], strict=False):
-        if fault or not task.accepts(example, output):
-            found.append(Failure(example, fault or _gives(task, example, output)))
-    return found
+    return [
+        Failure(example, fault or _gives(task, example, output))
+        for example, (output, fault) in zip(
+            examples, answers(sandbox, source, examples), strict=True
+        )
+        if fault or not task.accepts(example, output)
+    ]
 
 
 def _gives(task: Task, example: Example, output: Any) -> str:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from hashlib import sha256
-from itertools import accumulate
 
 import numpy as np
 
@@ -83,6 +82,10 @@ class Pool:
             vars(self).pop(outdated, None)
         return is_usable
 
+    def sample(self) -> list[Example]:
+        """As many examples as the compiled path can run quickly, held out or not."""
+        return sorted(_first_few(self.held_out) + self._screened(), key=difficulty)
+
     def constants(self) -> list[int]:
         """Numbers that keep turning up in outputs but not in their inputs, as a default does."""
         counts = Counter(
@@ -103,11 +106,19 @@ class Pool:
             self.learn(self._task.example(arguments))
 
     def _screened(self) -> list[Example]:
-        examples = [example for example in self.teaching if fits_machine(example)]
-        sizes = accumulate(10 + len(example.numbers) for example in examples)
-        count = sum(size <= SCREENED_NUMBERS for size in sizes)
-        rest = {example.key for example in examples[count:]}
-        return examples[:count] + [example for example in self._cases if example.key in rest]
+        screened = _first_few(self.teaching)
+        keys = {example.key for example in screened}
+        return screened + [example for example in self._cases if example.key not in keys]
+
+
+def _first_few(examples: list[Example]) -> list[Example]:
+    """Of those that the compiled path can run, as many as it screens."""
+    few, size = [], 0
+    for example in filter(fits_machine, examples):
+        if (size := size + 10 + len(example.numbers)) > SCREENED_NUMBERS:
+            break
+        few.append(example)
+    return few
 
 
 def _varied(examples: Sequence[Example], count: int) -> list[Example]:

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import textwrap
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -17,10 +18,12 @@ from synth.evaluator import TOO_BIG, Runs
 from synth.grammar import Grammar, Language
 from synth.learners.variation import description_bits
 from synth.targets.programs import Programs
+from synth.targets.task import evidence
 from synth.targets.task.checking import Failure, failures
 from synth.targets.task.examples import Example, call_text
 from synth.targets.task.phrasing import phrase
 from synth.targets.task.pool import Pool
+from synth.targets.task.rivals import Rivals
 from synth.targets.task.signature import fit
 from synth.targets.task.task import Task
 from synth.targets.task.trial import difficulty
@@ -115,18 +118,24 @@ class TaskTarget:
         held_out = len(pool.held_out) + len(pool.fresh)
         total, bits = len(pool.teaching) + held_out, description_bits(table[None], self.space)[0]
         is_slow = bool(self._programs.evaluator.slow)  # A round in the sandbox takes seconds.
-        return Finding(
+        finding = Finding(
             table,
             source,
-            "passed",
-            _passed(total, held_out, pool.spent),
+            "fits",
             grace_rounds=1 if is_slow else _grace_rounds(bits),
             score=1 - BIT_COST * bits,
             facts=self._facts(total, held_out, []),
         )
+        return self._judged(finding, self._rivals(finding, turn))
 
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
-        """If nothing was found, tidy the closest program, and list the examples that it fails."""
+        """Show what would settle a program that only fits, or where the closest program fails."""
+        if finding.verdict in ("passed", "fits"):
+            rivals = self._rivals(finding, turn)
+            if "doubt" not in finding.facts:  # It is from a checkpoint of version 0.2.0.
+                finding = self._judged(finding, rivals)
+            witness = rivals.witness() if finding.verdict == "fits" else None
+            return replace(finding, facts=finding.facts | {"rival": witness})
         if finding.verdict != "unverified":
             return finding
         table, source = self._tidy(finding.table, turn)
@@ -137,6 +146,8 @@ class TaskTarget:
         return replace(finding, table=table, source=source, summary=summary, facts=facts)
 
     def describe(self, finding: Finding) -> str:
+        if finding.verdict == "fits":
+            return _advice(finding.facts.get("rival"))
         listed = finding.facts.get("failures", [])[:SHOWN_FAILURES]
         lines = [f"  {failure['message']}" for failure in listed]
         if more := finding.facts.get("failed", 0) - len(lines):
@@ -148,6 +159,24 @@ class TaskTarget:
 
     def _failures(self, source: str, examples: list[Example]) -> list[Failure]:
         return failures(self._programs.sandbox(), source, self.task, examples) if examples else []
+
+    def _rivals(self, finding: Finding, turn: Turn) -> Rivals:
+        context = self.task, self._pool.sample(), self._programs, self.space
+        return Rivals(*context, finding.table, finding.source, turn.cores)
+
+    def _judged(self, finding: Finding, rivals: Rivals) -> Finding:
+        """With the verdict that the evidence allows a program that is right on every example."""
+        facts, bits = finding.facts, description_bits(finding.table[None], self.space)[0]
+        held_out = facts["held_out"]
+        doubt = evidence.doubt_about(
+            self.task, held_out=held_out, bits=bits, disagreement=rivals.disagreement
+        )
+        return replace(
+            finding,
+            verdict="fits" if doubt else "passed",
+            summary=evidence.summary(facts["examples"], held_out, facts["held_out_spent"], doubt),
+            facts=facts | {"doubt": doubt},
+        )
 
     def _refuted(self, table: Table, source: str, example: Example) -> Finding:
         self._stale |= self._pool.learn(example)
@@ -226,12 +255,8 @@ def _grace_rounds(bits: float) -> int:
     return max(LEAST_GRACE_ROUNDS, round(ROUNDS_PER_BIT * (bits - PLAIN_BITS)))
 
 
-def _passed(total: int, held_out: int, spent: int) -> str:
-    summary = f"right on all {total:,} examples" if total > 1 else "right on the one example"
-    if held_out:
-        summary += f", of which {held_out:,} {'was' if held_out == 1 else 'were'} held out"
-    else:
-        summary += "; none was held out, so nothing shows that it is right on other inputs"
-    if spent:
-        summary += f" (not counting {spent:,} that refuted other programs and so taught the search)"
-    return summary
+def _advice(rival: dict[str, Any] | None) -> str:
+    if rival is None:
+        return "Add more examples, with the edge cases that matter to you."
+    source = textwrap.indent(rival["source"].rstrip(), "    ")
+    return f"{rival['message']}:\n\n{source}\n\nAdd that input as an example, and run it again."

@@ -1,0 +1,61 @@
+"""Whether a program that is right on every example has `passed`, or only `fits`.
+
+docs/tasks.md explains the rule, and `bench_verdicts` in benchmarks/tasks.py measures it.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from math import log2
+from typing import Literal, TypeAlias
+
+from synth.targets.task.examples import Example, as_list
+from synth.targets.task.task import Task
+
+LEAST_HELD_OUT = 2
+AMPLE_HELD_OUT = 30
+MOST_DISAGREEMENT = 0.01
+
+Doubt: TypeAlias = Literal["few_held_out", "few_bits", "rivals"]
+
+DOUBTS: dict[Doubt, str] = {
+    "few_held_out": "too few were held out to show that it is right on other inputs",
+    "few_bits": "their outputs say so little that a program this long could match them by luck",
+    "rivals": "so are other programs, about as simple, that differ from it on similar inputs",
+}
+
+
+def doubt_about(
+    task: Task, *, held_out: int, bits: float, disagreement: Callable[[], float]
+) -> Doubt | None:
+    """Why a program of so many bits, right on every example, may still be wrong.
+
+    `disagreement` takes a search of its own, so it is called only if the answer depends on it.
+    """
+    if not task.is_data or held_out >= AMPLE_HELD_OUT:
+        return None
+    if held_out < LEAST_HELD_OUT:
+        return "few_held_out"
+    if bits >= output_bits(task.examples):
+        return "few_bits"
+    return "rivals" if disagreement() > MOST_DISAGREEMENT else None
+
+
+def output_bits(examples: Sequence[Example]) -> float:
+    """What it takes to list the outputs: each different one once, and then which goes where."""
+    counts = Counter(tuple(as_list(example.output)) for example in examples)
+    numbers = [number for output in counts for number in output]
+    spelling = len(numbers) * log2(1 + max(numbers, default=0) - min(numbers, default=0))
+    return spelling + sum(count * log2(len(examples) / count) for count in counts.values())
+
+
+def summary(examples: int, held_out: int, spent: int, doubt: Doubt | None) -> str:
+    text = f"right on all {examples:,} examples" if examples > 1 else "right on the one example"
+    if held_out:
+        text += f", of which {held_out:,} {'was' if held_out == 1 else 'were'} held out"
+    else:
+        text += ", but none was held out"
+    if spent:
+        text += f" (not counting {spent:,} that refuted other programs and so taught the search)"
+    if doubt and not held_out:
+        return f"{text}, so nothing shows that it is right on other inputs"
+    return f"{text}; but {DOUBTS[doubt]}" if doubt else text

@@ -1,0 +1,166 @@
+"""Other programs that fit a task's examples, and the inputs that tell them from the one found."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from random import Random
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synth.compiled import Cores
+from synth.contract import Space, Table, Tables
+from synth.evaluator import OK
+from synth.learners.variation import description_bits, mutate
+from synth.targets.programs import Programs
+from synth.targets.task.checking import answers, failures
+from synth.targets.task.examples import MAX_LENGTH, Example, as_list, brief, call_text
+from synth.targets.task.phrasing import phrase
+from synth.targets.task.task import Task
+from synth.targets.task.trial import Trial, allowed_steps, difficulty, fits_machine
+
+GENERATIONS = 3
+MOST_PROGRAMS, MOST_IN_SANDBOX = 8000, 40
+"""In one batch."""
+MOST_STEPS = 100_000_000
+"""That a batch may take, so that long lists do not make this slow."""
+PROBES, PROBED_NUMBERS = 200, 10_000
+PROBE_SECONDS = 0.05
+CONFIRMATIONS = 3
+
+
+class Rivals:
+    """The programs within a few edits of `table` that are right on the `examples` too.
+
+    Its randomness is fixed, so a program's verdict does not depend on when it was found.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        examples: Sequence[Example],
+        programs: Programs,
+        space: Space,
+        table: Table,
+        source: str,
+        cores: Cores,
+    ) -> None:
+        self._task, self._examples, self._programs, self._space = task, examples, programs, space
+        self._table, self._source, self._cores = table, source, cores
+
+    def disagreement(self) -> float:
+        """The chance that a fitting program answers otherwise, on an input like the examples'.
+
+        Each bit that a program takes halves its weight.
+        """
+        probes, differs, _ = self._alike
+        if not probes:
+            return 1.0  # It has no answer to any.
+        weights = self._weights[: len(differs)]
+        own = self._weigh(self._table[None])[0]
+        return float(weights @ differs.mean(axis=1) / (own + weights.sum()))
+
+    def witness(self) -> dict[str, Any] | None:
+        """An input on which the program and a rival differ, both run in the sandbox, as JSON."""
+        return self._witness(*self._alike) or self._witness(*self._compare(margin=3))
+
+    @cached_property
+    def _tables(self) -> Tables:
+        """Simplest first. Edits that change nothing are stepping stones to further ones."""
+        rng, trial = np.random.default_rng(0), Trial(self._task, self._examples)
+        fitting = self._table[None]
+        for _ in range(GENERATIONS):
+            chances = self._weigh(fitting) ** 0.25
+            parents = rng.choice(fitting, self._affordable(trial), p=chances / chances.sum())
+            children = self._programs.language.normalize(mutate(parents, self._space, rng))
+            runs = self._programs.evaluator.run(children, trial.cases, self._cores)
+            right = children[~trial.mark(runs).losses.any(axis=1)]
+            fitting = np.array(list({each.tobytes(): each for each in [*fitting, *right]}.values()))
+        return fitting[1:][np.argsort(-self._weigh(fitting[1:]), kind="stable")]
+
+    @cached_property
+    def _weights(self) -> NDArray[np.float64]:
+        return self._weigh(self._tables)
+
+    @cached_property
+    def _alike(self) -> tuple[list[Example], NDArray[np.bool_], NDArray[np.bool_]]:
+        return self._compare(margin=0)
+
+    def _compare(self, margin: int) -> tuple[list[Example], NDArray[np.bool_], NDArray[np.bool_]]:
+        """New inputs with the program's outputs; and [rival, input] who differs, and who ran."""
+        inputs = similar_inputs(self._examples, margin=margin)
+        own = answers(self._programs.sandbox(), self._source, inputs, seconds=PROBE_SECONDS)
+        probes = [
+            replace(each, output=output)
+            for each, (output, fault) in zip(inputs, own, strict=True)
+            if not fault and len(as_list(output)) <= MAX_LENGTH
+        ]
+        probes = sorted(filter(fits_machine, probes), key=difficulty)
+        if not probes or not len(self._tables):
+            nobody = np.zeros((0, len(probes)), np.bool_)
+            return probes, nobody, nobody
+        trial = Trial(self._task, probes, patience=2)
+        simplest = self._tables[: self._affordable(trial)]
+        runs = self._programs.evaluator.run(simplest, trial.cases, self._cores)
+        return probes, trial.mark(runs).losses > 0, runs.status == OK
+
+    def _witness(
+        self, probes: list[Example], differs: NDArray[np.bool_], ran: NDArray[np.bool_]
+    ) -> dict[str, Any] | None:
+        """The easiest of the most disputed inputs, with the simplest rival that disputes it."""
+        if not (disputes := differs & ran).any():
+            return None
+        heat = self._weights[: len(disputes)] @ disputes
+        order = np.argsort(-np.minimum(heat, heat.max() / 2), kind="stable")
+        language, sandbox = self._programs.language, self._programs.sandbox()
+        for at in islice((at for at in order if heat[at]), CONFIRMATIONS):
+            probe, table = probes[at], self._tables[disputes[:, at].argmax()]
+            source = phrase(language, language.steps(table))
+            [(output, fault)] = answers(sandbox, source, [probe])
+            if fault or output == probe.output:
+                continue
+            if not failures(sandbox, source, self._task, self._task.examples):
+                return {
+                    "input": list(probe.arguments),
+                    "outputs": [probe.output, output],
+                    "source": source,
+                    "message": f"{call_text(probe.arguments)} gives {brief(probe.output)}, but "
+                    f"{brief(output)} with another program that fits every example",
+                }
+        return None
+
+    def _weigh(self, tables: Tables) -> NDArray[np.float64]:
+        """[program]: against the program itself, which weighs 1."""
+        own = description_bits(self._table[None], self._space)[0]
+        return np.asarray(np.exp2(np.minimum(own - description_bits(tables, self._space), 64)))
+
+    def _affordable(self, trial: Trial) -> int:
+        most = MOST_IN_SANDBOX if self._programs.evaluator.slow else MOST_PROGRAMS
+        return int(np.clip(MOST_STEPS // trial.cases.budgets.sum(), 8, most))
+
+
+def similar_inputs(examples: Sequence[Example], *, margin: int) -> list[Example]:
+    """Inputs with the examples' lengths and ranges, which `margin` widens. None has an output."""
+    rng = Random(0)
+    columns = list(zip(*(example.arguments for example in examples), strict=True))
+    numbers = [sorted(n for value in column for n in as_list(value)) or [0] for column in columns]
+
+    def number(seen: list[int]) -> int:
+        if rng.random() < 0.5:
+            return rng.choice(seen)
+        return rng.randint(seen[0] - margin, seen[-1] + margin)
+
+    def like(value: int | list[int], seen: list[int]) -> int | list[int]:
+        if isinstance(value, int):
+            return number(seen)
+        return [number(seen) for _ in range(len(value) + rng.randint(-margin, margin))]
+
+    inputs: list[Example] = []
+    size = steps = 0
+    while len(inputs) < PROBES and size < PROBED_NUMBERS and steps < MOST_STEPS / 8:
+        arguments = map(like, map(rng.choice, columns), numbers)
+        inputs.append(Example(tuple(arguments), None))
+        size, steps = size + len(inputs[-1].numbers), steps + allowed_steps(inputs[-1])
+    return inputs
