@@ -18,7 +18,7 @@ def command(
     """Synthesize a function from examples or from a task.
 
     Args:
-        task: Examples in JSON, JSON Lines or CSV; or a Task or target, as FILE.py[:NAME].
+        task: Examples in CSV, JSON, JSON Lines or Parquet; or a Task or target, as FILE.py[:NAME].
         grammar: The name of a built-in grammar, or a grammar file; `general` by default.
         max_length: Room in a program, counting each `end`; 14 by default.
         held_out: The share of the examples that only check the result; 0.2 by default.

@@ -1,93 +1,111 @@
-"""Files of examples: JSON, JSON Lines and CSV."""
+"""Files of examples: JSON, JSON Lines and CSV, perhaps gzipped, and Parquet."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from synth.errors import InputError
 from synth.files import read_text
+from synth.targets.task.columns import Columns, Record, only_labels, table_records
 from synth.targets.task.examples import MAX_EXAMPLES, Example, brief, distinct
+from synth.targets.task.parquet import read_parquet
 from synth.targets.task.signature import NAMES
 
 FILE_LIMIT_MB = 16
 TITLE_ROWS = 50
 
-_INPUT = re.compile(r"(?<![a-z])(inputs?|in|args?|arguments?)(?![a-z])")
-_OUTPUT = re.compile(r"(?<![a-z])(outputs?|out|expected|result|answer)(?![a-z])")
-_ROW_NUMBER = re.compile(r"(.*[\W_])?(id|#|no\.?|row|case|example)|unnamed: \d+|")
+_GZIP, _PARQUET = b"\x1f\x8b", b"PAR1"
+_UNREAD = {
+    b"PK\x03\x04": "a zip archive or a spreadsheet",
+    b"\xd0\xcf\x11\xe0": "a spreadsheet",
+    b"BZh9": "compressed with bzip2",
+    b"\xfd7zX": "compressed with xz",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd",
+    b"ARRO": "an Arrow file",
+}
+
 # Not "1.000", which is a thousand in half of the world.
 _INTEGER = re.compile(r"([-+]?\d{1,2000})(\.00?)?")
 _SCIENTIFIC = re.compile(r"[-+]?\d(\.\d+)?[eE]\+?\d{1,2}")
 _BLANK = re.compile(r"(\s|(#|//).*)*")
 
 
-class _Record(NamedTuple):
-    place: str
-    inputs: list[Any]
-    output: Any
-
-
 def read_examples(path: Path) -> list[Example]:
     """The distinct examples of a file. Raises InputError, naming the place, for any fault."""
-    text = read_text(path, limit_mb=FILE_LIMIT_MB)
-    is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or (
-        path.suffix.lower() != ".csv" and text.lstrip().startswith(("[", "{"))
+    start = _first_bytes(path)
+    if start in _UNREAD:
+        raise InputError(f"{path} is {_UNREAD[start]}; give CSV or JSON, plain or gzipped")
+    gzipped, is_parquet = start.startswith(_GZIP), start == _PARQUET
+    text = "" if is_parquet else read_text(path, limit_mb=FILE_LIMIT_MB, gzipped=gzipped)
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    is_json = suffix in (".json", ".jsonl", ".ndjson") or (
+        suffix != ".csv" and text.lstrip().startswith(("[", "{"))
     )
     try:
-        records = list(islice(_from_json(text) if is_json else _from_csv(text), MAX_EXAMPLES + 1))
-        if len(records) > MAX_EXAMPLES:
-            raise InputError(f"it has more than the limit of {MAX_EXAMPLES:,} examples")
-        if is_json and all(len(record.inputs) == 1 for record in records):
-            records = _with_arguments_spread(records)
+        records = (
+            _from_parquet(path) if is_parquet else (_from_json if is_json else _from_csv)(text)
+        )
         return distinct([Example.of(inputs, output, place) for place, inputs, output in records])
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-class _Columns:
-    """Which of a header's names, or of an object's keys, are the inputs and the output.
-
-    Names that are `ordered` need not say that they are inputs, if none does.
-    """
-
-    def __init__(self, names: Sequence[str], *, ordered: bool = False) -> None:
-        self._names = names = [name.strip().lower() for name in names]
-        self.outputs = [at for at, name in enumerate(names) if _OUTPUT.search(name)]
-        self.inputs = [
-            at for at, name in enumerate(names) if _INPUT.search(name) and at not in self.outputs
-        ]
-        if all(re.search(r"\d", names[at]) for at in self.inputs):
-            self.inputs.sort(key=lambda at: float(re.findall(r"\d+", names[at])[-1]))
-        if ordered and not self.inputs:
-            others = (at for at, name in enumerate(names) if not _ROW_NUMBER.fullmatch(name))
-            self.inputs = [at for at in others if at not in self.outputs]
-
-    def record(self, values: Sequence[Any], place: str) -> _Record:
-        if len(self.outputs) > 1:
-            names = " and ".join(brief(self._names[at]) for at in self.outputs)
-            raise InputError(f"a task has one output, but there are {names}")
-        for at, name in enumerate(self._names):
-            unused = at not in self.inputs + self.outputs and not _ROW_NUMBER.fullmatch(name)
-            if unused and isinstance(values[at], int | list):
-                raise InputError(
-                    f"{place}: is {brief(name)} an input? If so, put `input` in its name; "
-                    "if not, remove it"
-                )
-        return _Record(place, [values[at] for at in self.inputs], values[self.outputs[0]])
+def _first_bytes(path: Path) -> bytes:
+    """None are taken from a pipe. `read_text` says why a file cannot be read."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(4)
+    return b""
 
 
-def _from_json(text: str) -> Iterator[_Record]:
-    for place, entry in _json_entries(text):
-        columns = _Columns(list(entry) if isinstance(entry, dict) else [])
+def _within_limit(entries: Iterator[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    if len(first := list(islice(entries, MAX_EXAMPLES + 1))) > MAX_EXAMPLES:
+        raise InputError(f"it has more than the limit of {MAX_EXAMPLES:,} examples")
+    return first
+
+
+def _from_parquet(path: Path) -> list[Record]:
+    rows = read_parquet(path, most_rows=MAX_EXAMPLES, most_values=FILE_LIMIT_MB * 2**19)
+    if rows and not Columns(list(rows[0])).is_header:
+        raise InputError(f"it needs inputs and a column `output`, but has {brief(list(rows[0]))}")
+    placed = [(f"row {at}", list(map(_typed, row.values()))) for at, row in enumerate(rows, 1)]
+    return table_records(list(rows[0]), placed) if rows else []
+
+
+def _typed(value: Any) -> Any:
+    """A table library may have stored integers as floats, or lists as text."""
+    if isinstance(value, list):
+        return list(map(_typed, value))
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
+    return _cell(value.strip()) if isinstance(value, str) else value
+
+
+def _from_json(text: str) -> list[Record]:
+    entries, labels = [], defaultdict(list)
+    for place, entry in _within_limit(_json_entries(text)):
+        columns = Columns(list(entry) if isinstance(entry, dict) else [])
         if not columns.inputs or not columns.outputs:
             raise InputError(f"{place}: expected `input` and `output`, but found {brief(entry)}")
-        yield columns.record(list(entry.values()), place)
+        entries.append((place, columns, values := list(entry.values())))
+        for at in columns.labels:
+            labels[columns.names[at]].append(values[at])
+    ignored = {name for name, values in labels.items() if only_labels(values, loosely=True)}
+    records = [
+        columns.record(values, place, [at for at in columns.labels if columns.names[at] in ignored])
+        for place, columns, values in entries
+    ]
+    is_packed = all(len(record.inputs) == 1 for record in records)
+    return _with_arguments_spread(records) if is_packed else records
 
 
 def _json_entries(text: str) -> Iterator[tuple[str, Any]]:
@@ -121,7 +139,7 @@ def _holds_objects(value: object) -> bool:
 
 
 def _is_example(value: object) -> bool:
-    return isinstance(value, dict) and bool(_Columns(list(value)).outputs)
+    return isinstance(value, dict) and bool(Columns(list(value)).outputs)
 
 
 def _whole_if_exact(text: str) -> int | float:
@@ -134,7 +152,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entry
 
 
-def _with_arguments_spread(records: list[_Record]) -> list[_Record]:
+def _with_arguments_spread(records: list[Record]) -> list[Record]:
     """`input` may be the only argument, or hold them all: `[[1, 2], 3]` or `{"a": [], "k": 3}`."""
     inputs = [record.inputs[0] for record in records]
     if all(type(each) is dict for each in inputs):
@@ -154,9 +172,23 @@ def _are_argument_lists(lists: list[list[Any]]) -> bool:
     return are_nested or (len(lengths) == 1 and 0 < min(lengths) <= len(NAMES["int"]))
 
 
-def _from_csv(text: str) -> Iterator[_Record]:
+def _from_csv(text: str) -> list[Record]:
     delimiter, header_line, header = _find_header(text)
-    columns = _Columns(header, ordered=True)
+    records = table_records(header, _within_limit(_data(text, delimiter, header_line, header)))
+    for place, inputs, output in records:
+        for value in (*inputs, output):
+            if isinstance(value, str):
+                raise InputError(
+                    f"{place}: {brief(value) if value else 'an empty cell'} is not an integer "
+                    "(digits alone), a list of them such as [1 2 3] or [], true or false"
+                )
+    return records
+
+
+def _data(
+    text: str, delimiter: str, header_line: int, header: list[str]
+) -> Iterator[tuple[str, list[Any]]]:
+    """The place and the values of each row under the header."""
     for line, cells in _rows(text, delimiter):
         if line <= header_line or not any(cells) or cells == header or _is_comment(cells):
             continue
@@ -165,14 +197,7 @@ def _from_csv(text: str) -> Iterator[_Record]:
                 f"line {line} has {len(cells)} values, but the header has {len(header)}"
             )
         cells += [""] * (len(header) - len(cells))
-        record = columns.record([_cell(cell) for cell in cells], f"line {line}")
-        for value in (*record.inputs, record.output):
-            if isinstance(value, str):
-                raise InputError(
-                    f"line {line}: {brief(value) if value else 'an empty cell'} is not an integer "
-                    "(digits alone), a list of them such as [1 2 3] or [], true or false"
-                )
-        yield record
+        yield f"line {line}", [_cell(cell) for cell in cells]
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -185,7 +210,7 @@ def _find_header(text: str) -> tuple[str, int, list[str]]:
     found = []
     for delimiter in ",;\t|":
         for line, cells in islice(_rows(text, delimiter), TITLE_ROWS):
-            if (columns := _Columns(cells, ordered=True)).inputs and columns.outputs:
+            if Columns(cells).is_header:
                 found.append((line, len(cells), delimiter, cells))
             elif sum(not isinstance(_cell(cell), str) for cell in cells) > 1:
                 break

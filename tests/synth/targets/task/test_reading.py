@@ -1,3 +1,7 @@
+import bz2
+import gzip
+import lzma
+import sys
 from pathlib import Path
 
 import pytest
@@ -103,6 +107,92 @@ def test_large_integers_keep_every_digit():
 def test_a_fault_is_named_with_its_file_and_place(name, text, message):
     with pytest.raises(InputError, match=f"^{name}: .*{message}"):
         read(name, text)
+
+
+@pytest.mark.parametrize(
+    ("header", "firsts", "is_input"),
+    [
+        ("row", [3, 0, 2], True),
+        ("ID", [7, 9, 12], True),
+        ("no", [2, 1, 3], True),
+        ("Case no.", [1, 1, 2], True),
+        ("user_id", [3, 4], True),
+        ("example", [[1], [2]], True),
+        ("n", [1, 2, 3], True),
+        ("row", [1, 2, 3], False),
+        ("", [0, 1, 2], False),
+        ("id", [101, 102, 103, 104, 105], False),
+        ("case", ["empty", "long"], False),
+    ],
+)
+def test_a_column_is_an_input_unless_it_only_labels_the_rows(header, firsts, is_input):
+    rows = "".join(f"{first},{at * 2},0\n" for at, first in enumerate(firsts))
+    inputs = [(first, at * 2)[not is_input :] for at, first in enumerate(firsts)]
+    assert read("a.csv", f"{header},col,output\n{rows}") == [(each, 0) for each in inputs]
+
+
+def test_the_only_column_beside_the_output_is_the_input_even_if_it_counts():
+    assert read("a.csv", "no,output,\n1,1,\n2,4,\n") == [((1,), 1), ((2,), 4)]
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "row"),
+    [("a.csv", "id,input,output\n", "%d,%d,0\n"), ("a.jsonl", "", '{"id":%d,"in":%d,"out":0}\n')],
+)
+def test_beside_named_inputs_a_label_that_is_no_count_is_asked_about(name, head, row):
+    def table(*ids):
+        return head + "".join(row % (each, at) for at, each in enumerate(ids))
+
+    for ids in [(1, 4, 9), (2, 3, 1)]:  # With rows dropped, or shuffled.
+        assert read(name, table(*ids)) == [((0,), 0), ((1,), 0), ((2,), 0)]
+    with pytest.raises(InputError, match="is 'id' an input"):
+        read(name, table(7, 2, 7))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv.gz", "a,k,output\n[1 -2],3,[4]\n[],0,[]\n"),
+        ("a.csv", "a,k,output\n[1 -2],3,[4]\n[],0,[]\n"),
+        ("A.JSON.GZ", '// Two\n{"in": [[1,-2],3], "out": [4]}\n{"in": [[],0], "out": []}'),
+    ],
+)
+def test_a_gzipped_file_is_read(name, text):
+    Path(name).write_bytes(gzip.compress(text.encode()))
+    assert Task.read(name).examples == Task(examples=PAIRS).examples
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (gzip.compress(b"in,out\n1,1\n")[:-9], "ended before"),
+        (gzip.compress(b" " * 2**21), "larger than the limit"),
+        (bz2.compress(b"in,out\n1,1\n"), "compressed with bzip2"),
+        (lzma.compress(b"in,out\n1,1\n"), "compressed with xz"),
+        (b"PK\x03\x04\xff", "a zip archive or a spreadsheet"),
+        (b"PAR1\xff", r"synthbox\[parquet\]"),
+    ],
+    ids=range(6),
+)
+def test_a_binary_file_is_refused_for_its_true_cause(monkeypatch, data, message):
+    monkeypatch.setattr(reading, "FILE_LIMIT_MB", 1)
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    Path("a").write_bytes(data)
+    with pytest.raises(InputError, match=message):
+        Task.read("a")
+
+
+def test_parquet(monkeypatch):
+    pyarrow, parquet = map(pytest.importorskip, ["pyarrow", "pyarrow.parquet"])
+    columns = {"id": [1, 2], "a": [[1, -2], []], "k": [3.0, 0.0], "output": ["[4]", "[]"]}
+    parquet.write_table(pyarrow.table(columns | {"__index_level_0__": [8, 3]}), "a.parquet")
+    assert Task.read("a.parquet").examples == Task(examples=PAIRS).examples
+    Path("cut.parquet").write_bytes(Path("a.parquet").read_bytes()[:-20])
+    with pytest.raises(InputError, match="not valid Parquet"):
+        Task.read("cut.parquet")
+    monkeypatch.setattr(reading, "MAX_EXAMPLES", 1)
+    with pytest.raises(InputError, match="limit of 1 examples"):
+        Task.read("a.parquet")
 
 
 def test_limits(monkeypatch):
