@@ -99,9 +99,7 @@ def bench_verdicts() -> Iterator[Figure]:
         attempts = [_from_suite(task) for task in own]
         passed, fits = ([a.right for a in attempts if a.verdict == v] for v in ("passed", "fits"))
         what = f"{len(own)} tasks {half}"
-        measured = (
-            f"{sum(passed)} of {len(passed)}; of `fits`, {sum(fits)} of {len(fits)}"
-        )
+        measured = f"{sum(passed)} of {len(passed)}; of `fits`, {sum(fits)} of {len(fits)}"
         met = sum(passed) >= 0.97 * len(passed)
         yield Figure(f"{what}: `passed`, and right on the test", "97%", measured, met)
         pairs = zip(attempts, own, strict=True)
@@ -116,7 +114,11 @@ def _from_suite(task: dict[str, Any]) -> Attempt:
         return inputs, example["output1"]
 
     train, test = (list(map(pair, task[part])) for part in ("train", "test"))
-    return attempt(synth.Task(examples=train), test, evaluations=SUITE_EVALUATIONS, workers=1)
+    try:
+        given = synth.Task(examples=train)
+    except synth.InputError:  # Some return lists of Booleans.
+        return Attempt("unverified", False, 0.0)
+    return attempt(given, test, evaluations=SUITE_EVALUATIONS, workers=1)
 
 
 def harder(name: str) -> Figure:

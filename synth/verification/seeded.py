@@ -1,7 +1,7 @@
 """Hypothesis as a pure function of a seed."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from random import Random
 from threading import RLock
 from typing import TypeVar
@@ -16,6 +16,13 @@ from hypothesis.strategies import SearchStrategy
 Value = TypeVar("Value")
 
 _patching = RLock()
+
+
+@contextmanager
+def without_local_constants() -> Iterator[None]:
+    """Hypothesis also draws the constants of imported modules, and has no setting that stops it."""
+    with _patching, patch.multiple(providers, _get_local_constants=Constants, CONSTANTS_CACHE={}):
+        yield
 
 
 def find_seeded(
@@ -34,12 +41,7 @@ def find_seeded(
         phases=(Phase.generate, Phase.shrink),
         verbosity=Verbosity.quiet,
     )
-    # Hypothesis also draws the constants that it finds in whatever local modules are imported,
-    # and has no setting that stops it.
-    without_constants = patch.multiple(
-        providers, _get_local_constants=Constants, CONSTANTS_CACHE={}
-    )
-    with _patching, without_constants, suppress(NoSuchExample):
+    with without_local_constants(), suppress(NoSuchExample):
         return find(strategy, is_failing, settings=fixed, random=Random(seed))
     return None
 

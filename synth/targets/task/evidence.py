@@ -18,9 +18,9 @@ MOST_DISAGREEMENT = 0.01
 Doubt: TypeAlias = Literal["few_held_out", "few_bits", "rivals"]
 
 DOUBTS: dict[Doubt, str] = {
-    "few_held_out": "too few were held out to show that it is right on other inputs",
+    "few_held_out": "that is too few to show that it is right on other inputs",
     "few_bits": "their outputs say so little that a program this long could match them by luck",
-    "rivals": "so are other programs, about as simple, that differ from it on similar inputs",
+    "rivals": "other programs, about as simple, fit too and differ from it on similar inputs",
 }
 
 
@@ -41,11 +41,21 @@ def doubt_about(
 
 
 def output_bits(examples: Sequence[Example]) -> float:
-    """What it takes to list the outputs: each different one once, and then which goes where."""
+    """What it takes to say the outputs with no program, in the shorter of two ways.
+
+    One lists each different output once, and then which goes where: a Boolean says at most a bit.
+    The other points at the input that each number repeats: a median of three says about two bits.
+    """
     counts = Counter(tuple(as_list(example.output)) for example in examples)
     numbers = [number for output in counts for number in output]
-    spelling = len(numbers) * log2(1 + max(numbers, default=0) - min(numbers, default=0))
-    return spelling + sum(count * log2(len(examples) / count) for count in counts.values())
+    spelling = log2(1 + max(numbers, default=0) - min(numbers, default=0))
+    listed = spelling * len(numbers) + sum(n * log2(len(examples) / n) for n in counts.values())
+    pointed = 0.0
+    for example in examples:
+        inputs = set(example.numbers)
+        for number in as_list(example.output):
+            pointed += log2(1 + len(inputs)) + spelling * (number not in inputs)
+    return min(listed, pointed)
 
 
 def summary(examples: int, held_out: int, spent: int, doubt: Doubt | None) -> str:
@@ -58,4 +68,4 @@ def summary(examples: int, held_out: int, spent: int, doubt: Doubt | None) -> st
         text += f" (not counting {spent:,} that refuted other programs and so taught the search)"
     if doubt and not held_out:
         return f"{text}, so nothing shows that it is right on other inputs"
-    return f"{text}; but {DOUBTS[doubt]}" if doubt else text
+    return f"{text}; {DOUBTS[doubt]}" if doubt else text

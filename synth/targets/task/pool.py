@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
 
@@ -16,6 +16,8 @@ from synth.targets.task.trial import Trial, difficulty, fits_machine
 
 FIRST_CASES, MOST_CASES = 16, 64
 FRESH_EXAMPLES = 500
+EDGY_EXAMPLES, EDGY_BATCH, MOST_EDGY_BATCHES = 20_000, 1000, 50
+MOST_EDGY_NUMBERS = 1_000_000
 FREQUENT_CONSTANTS = 3
 SCREENED_NUMBERS = 20_000
 """The compiled path screens examples up to this size in all. The sandbox runs every one."""
@@ -39,6 +41,7 @@ class Pool:
         # A Boolean says little about a program, so it takes more of them.
         self._cases = _varied(usable, FIRST_CASES + 8 * (task.signature.returns == "bool"))
         self._lessons: list[Example] = []
+        self._edgy: list[list[Example]] = []
         self.spent = 0
         """How many examples teach only because they refuted a program that had not seen them."""
 
@@ -61,6 +64,20 @@ class Pool:
         known = {example.key for example in (*self.teaching, *self.held_out)}
         drawn = self._task.draw(seed=1 + self.spent, count=FRESH_EXAMPLES)
         return [example for example in drawn if example.key not in known]
+
+    def edgy(self) -> Iterator[list[Example]]:
+        """Yet more to hold out, with many ties and extremes. A batch is drawn when first needed."""
+        seen = {example.key for example in (*self.teaching, *self.held_out, *self.fresh)}
+        count = size = 0
+        for seed in range(0 if self._task.is_data else MOST_EDGY_BATCHES):
+            if seed == len(self._edgy):
+                self._edgy.append(self._task.draw_edgy(seed=seed, attempts=EDGY_BATCH))
+            new = {key: each for each in self._edgy[seed] if (key := each.key) not in seen}
+            seen.update(new)
+            yield list(new.values())
+            count, size = count + len(new), size + sum(len(each.numbers) for each in new.values())
+            if not new or count >= EDGY_EXAMPLES or size >= MOST_EDGY_NUMBERS:
+                return
 
     def shrink(self, fails: Callable[[Example], bool]) -> Example | None:
         """The simplest failing example that can be reached from the fresh ones."""

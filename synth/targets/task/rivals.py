@@ -1,11 +1,11 @@
 """Other programs that fit a task's examples, and the inputs that tell them from the one found."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,15 @@ MOST_STEPS = 100_000_000
 """That a batch may take, so that long lists do not make this slow."""
 PROBES, PROBED_NUMBERS = 200, 10_000
 PROBE_SECONDS = 0.05
+MARGIN, MOST_BATCHES = 3, 6
+"""How much further to look, if no simple rival differs on inputs like the examples'."""
 CONFIRMATIONS = 3
+
+
+class _Comparison(NamedTuple):
+    tables: Tables
+    differs: NDArray[np.bool_]  # [rival, input]
+    ran: NDArray[np.bool_]  # [rival, input]
 
 
 class Rivals:
@@ -55,16 +63,21 @@ class Rivals:
 
         Each bit that a program takes halves its weight.
         """
-        probes, differs, _ = self._alike
-        if not probes:
+        if not self._probes:
             return 1.0  # It has no answer to any.
-        weights = self._weights[: len(differs)]
-        own = self._weigh(self._table[None])[0]
-        return float(weights @ differs.mean(axis=1) / (own + weights.sum()))
+        if (simplest := next(self._comparisons(self._probes), None)) is None:
+            return 0.0
+        weights = self._weigh(simplest.tables)
+        return float(weights @ simplest.differs.mean(axis=1) / (1 + weights.sum()))
 
     def witness(self) -> dict[str, Any] | None:
         """An input on which the program and a rival differ, both run in the sandbox, as JSON."""
-        return self._witness(*self._alike) or self._witness(*self._compare(margin=3))
+        for margin, batches in (0, 1), (MARGIN, MOST_BATCHES):
+            probes = self._answered(margin) if margin else self._probes
+            for comparison in islice(self._comparisons(probes), batches):
+                if witness := self._witness(probes, comparison):
+                    return witness
+        return None
 
     @cached_property
     def _tables(self) -> Tables:
@@ -81,15 +94,11 @@ class Rivals:
         return fitting[1:][np.argsort(-self._weigh(fitting[1:]), kind="stable")]
 
     @cached_property
-    def _weights(self) -> NDArray[np.float64]:
-        return self._weigh(self._tables)
+    def _probes(self) -> list[Example]:
+        return self._answered(margin=0)
 
-    @cached_property
-    def _alike(self) -> tuple[list[Example], NDArray[np.bool_], NDArray[np.bool_]]:
-        return self._compare(margin=0)
-
-    def _compare(self, margin: int) -> tuple[list[Example], NDArray[np.bool_], NDArray[np.bool_]]:
-        """New inputs with the program's outputs; and [rival, input] who differs, and who ran."""
+    def _answered(self, margin: int) -> list[Example]:
+        """New inputs with the program's own outputs, easiest first."""
         inputs = similar_inputs(self._examples, margin=margin)
         own = answers(self._programs.sandbox(), self._source, inputs, seconds=PROBE_SECONDS)
         probes = [
@@ -97,26 +106,26 @@ class Rivals:
             for each, (output, fault) in zip(inputs, own, strict=True)
             if not fault and len(as_list(output)) <= MAX_LENGTH
         ]
-        probes = sorted(filter(fits_machine, probes), key=difficulty)
-        if not probes or not len(self._tables):
-            nobody = np.zeros((0, len(probes)), np.bool_)
-            return probes, nobody, nobody
-        trial = Trial(self._task, probes, patience=2)
-        simplest = self._tables[: self._affordable(trial)]
-        runs = self._programs.evaluator.run(simplest, trial.cases, self._cores)
-        return probes, trial.mark(runs).losses > 0, runs.status == OK
+        return sorted(filter(fits_machine, probes), key=difficulty)
 
-    def _witness(
-        self, probes: list[Example], differs: NDArray[np.bool_], ran: NDArray[np.bool_]
-    ) -> dict[str, Any] | None:
+    def _comparisons(self, probes: list[Example]) -> Iterator[_Comparison]:
+        """A batch of rivals at a time, from the simplest on."""
+        if not probes:
+            return
+        trial = Trial(self._task, probes, patience=2)
+        for start in range(0, len(self._tables), size := self._affordable(trial)):
+            tables = self._tables[start : start + size]
+            runs = self._programs.evaluator.run(tables, trial.cases, self._cores)
+            yield _Comparison(tables, trial.mark(runs).losses > 0, runs.status == OK)
+
+    def _witness(self, probes: list[Example], comparison: _Comparison) -> dict[str, Any] | None:
         """The easiest of the most disputed inputs, with the simplest rival that disputes it."""
-        if not (disputes := differs & ran).any():
-            return None
-        heat = self._weights[: len(disputes)] @ disputes
+        disputes = comparison.differs & comparison.ran
+        heat = self._weigh(comparison.tables) @ disputes
         order = np.argsort(-np.minimum(heat, heat.max() / 2), kind="stable")
         language, sandbox = self._programs.language, self._programs.sandbox()
         for at in islice((at for at in order if heat[at]), CONFIRMATIONS):
-            probe, table = probes[at], self._tables[disputes[:, at].argmax()]
+            probe, table = probes[at], comparison.tables[disputes[:, at].argmax()]
             source = phrase(language, language.steps(table))
             [(output, fault)] = answers(sandbox, source, [probe])
             if fault or output == probe.output:

@@ -116,6 +116,11 @@ class TaskTarget:
             return self._refuted(table, source, shrunk or failed[0].example)
 
         held_out = len(pool.held_out) + len(pool.fresh)
+        for examples in pool.edgy():
+            if failed := self._failures(source, examples):
+                easiest = min((failure.example for failure in failed), key=difficulty)
+                return self._refuted(table, source, easiest)
+            held_out += len(examples)
         total, bits = len(pool.teaching) + held_out, description_bits(table[None], self.space)[0]
         is_slow = bool(self._programs.evaluator.slow)  # A round in the sandbox takes seconds.
         finding = Finding(

@@ -1,17 +1,21 @@
 """A task: what `solve` has to do, said by examples, a reference function or properties."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from synth.deadline import check_time
 from synth.errors import InputError
 from synth.targets.task.examples import (
     Example,
     Value,
+    brief,
     call_text,
     distinct,
     kind_of,
@@ -66,7 +70,7 @@ class Task:
 
     @staticmethod
     def read(path: str | os.PathLike[str]) -> "Task":
-        """From a file of examples: JSON, JSON Lines or CSV."""
+        """From a file of examples: JSON, JSON Lines or CSV, perhaps gzipped, or Parquet."""
         return Task(examples=read_examples(Path(path)))
 
     @cached_property
@@ -86,6 +90,15 @@ class Task:
     def draw(self, *, seed: int, count: int) -> list[Example]:
         """More examples from the strategy, if there is one."""
         return [] if self.is_data else distinct([*self.examples[:1], *self._draw(seed, count)])[1:]
+
+    def draw_edgy(self, *, seed: int, attempts: int) -> list[Example]:
+        """Like `draw`, but much quicker, rich in ties and extremes, and with nothing to shrink."""
+        from synth.targets.task.drawing import draw_edgy
+
+        assert self._strategy is not None
+        with _blaming_the_strategy():
+            drawn = draw_edgy(self._examples_strategy, seed=seed, attempts=attempts)
+        return distinct([*self.examples[:1], *drawn])[1:]
 
     def shrink(self, fails: Callable[[Example], bool], *, seed: int, count: int) -> Example | None:
         """The simplest failing example that can be reached from those of `draw`."""
@@ -129,12 +142,8 @@ class Task:
     def _draw(self, seed: int, count: int) -> list[Example]:
         from synth.verification.seeded import draw_seeded
 
-        try:
+        with _blaming_the_strategy():
             return draw_seeded(self._examples_strategy, seed=seed, examples=count)
-        except InputError:
-            raise
-        except Exception as error:
-            raise InputError(f"the strategy failed: {type(error).__name__}: {error}") from error
 
     def _example(self, arguments: Sequence[object]) -> Example:
         from hypothesis.errors import UnsatisfiedAssumption
@@ -154,6 +163,16 @@ class Task:
                 "keep such inputs out of the strategy"
             ) from error
         return Example.of(arguments, output, place)
+
+
+@contextmanager
+def _blaming_the_strategy() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"the strategy failed: {type(error).__name__}: {error}") from error
 
 
 def _given(pair: Any, number: int) -> Example:
@@ -188,6 +207,10 @@ def _holds(check: Callable[..., object], example: Example, output: Value) -> boo
         return False  # A wrong output does this, as when an index is out of range.
     except Exception as error:
         raise InputError(f"the property {name} raised {type(error).__name__}: {error}") from error
-    if answer is None:
-        raise InputError(f"the property {name} returned None; it must return True or False")
+    if not isinstance(answer, bool | np.bool_):
+        # A distance is 0 where the output is right, so its truth would be the wrong way round.
+        raise InputError(
+            f"the property {name} returned {brief(answer)}; it must return True or False, "
+            "as a comparison does"
+        )
     return bool(answer)

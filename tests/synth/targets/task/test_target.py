@@ -20,6 +20,7 @@ SUM = "each", "add: r, x"
 def _few_draws(monkeypatch):
     monkeypatch.setattr("synth.targets.task.task.DRAWN_EXAMPLES", 40)
     monkeypatch.setattr("synth.targets.task.pool.FRESH_EXAMPLES", 60)
+    monkeypatch.setattr("synth.targets.task.pool.EDGY_EXAMPLES", 500)
 
 
 def pairs(function, count=40, seed=0):
@@ -97,6 +98,7 @@ def test_a_held_out_example_that_teaches_is_no_longer_counted():
 
 def test_with_nothing_held_out_the_verdict_says_so():
     found = verify(TaskTarget(Task(examples=pairs(sum)), held_out=0), *SUM)
+    assert found.verdict == "fits"
     assert "nothing shows that it is right on other inputs" in found.summary
 
 
@@ -110,7 +112,7 @@ def test_a_reference_refutes_with_a_shrunk_fresh_input(monkeypatch):
 
 def test_integers_past_64_bits_are_judged_by_python():
     squares = [(k, k * k) for k in (2, 3, 5, 7, 2**40, 2**70)]
-    assert verify(TaskTarget(Task(examples=squares)), "add_product: k, k").verdict == "passed"
+    assert verify(TaskTarget(Task(examples=squares)), "add_product: k, k").verdict == "fits"
     wrong = TaskTarget(Task(examples=[*squares, (2**80, 0)]))
     assert verify(wrong, "add_product: k, k").counterexample == [2**80]
     with pytest.raises(InputError, match="within 61 bits"):

@@ -55,6 +55,59 @@ def test_a_broken_property_is_not_taken_for_a_failed_one(check, message):
         task.accepts(task.examples[0], 0)
 
 
+@pytest.mark.parametrize("answer", [0, 3, 0.0, np.int64(1), [], "yes", np.array([True]), iter([])])
+def test_a_property_returns_a_boolean(answer):
+    task = Task(properties=lambda a, out: answer, strategy=LISTS, returns=int)
+    with pytest.raises(InputError, match="must return True or False"):
+        task.accepts(task.examples[0], 0)
+
+
+def test_a_boolean_of_numpy_will_do():
+    task = Task(properties=lambda a, out: np.int64(out) > 0, strategy=LISTS, returns=int)
+    assert [task.accepts(task.examples[0], output) for output in (1, 0)] == [True, False]
+
+
+@st.composite
+def list_and_position(draw):
+    a = draw(st.lists(st.integers(), min_size=1))
+    assume(a[0] != 0)
+    return a, draw(st.integers(0, len(a) - 1))
+
+
+@pytest.mark.parametrize(
+    ("strategy", "allowed"),
+    [
+        (st.integers(min_value=5), lambda k: k >= 5),
+        (st.integers(max_value=-5), lambda k: k <= -5),
+        (st.integers(-99, 99).filter(lambda k: k % 3), lambda k: k % 3 and abs(k) < 100),
+        (st.sampled_from([2, 3, 5]) | st.just(8), lambda k: k in (2, 3, 5, 8)),
+        (st.floats(0, 50).map(int), lambda k: 0 <= k <= 50),
+        (st.text("12", max_size=4).map(len), lambda k: k <= 4),
+        (st.lists(DIGITS, min_size=2, max_size=6, unique=True), lambda a: 1 < len({*a}) == len(a)),
+        (st.sets(DIGITS, max_size=4).map(sorted), lambda a: a == sorted(a) and len(a) <= 4),
+        (st.permutations(range(5)), lambda a: sorted(a) == [0, 1, 2, 3, 4]),
+        ((st.shared(DIGITS, key="k"), st.shared(DIGITS, key="k")), lambda k, m: k == m),
+        (DIGITS.flatmap(lambda n: st.lists(st.just(n), max_size=n)), lambda a: len({*a}) <= 1),
+        (st.builds(max, DIGITS, DIGITS), lambda k: 0 <= k <= 9),
+        (list_and_position(), lambda a, k: a[0] and 0 <= k < len(a)),
+    ],
+)
+def test_edgy_inputs_are_ones_that_the_strategy_allows(strategy, allowed):
+    task = Task(lambda *_: 0, strategy)
+    drawn = task.draw_edgy(seed=0, attempts=150)
+    assert len(drawn) > 2
+    assert all(allowed(*example.arguments) for example in drawn)
+    assert drawn == task.draw_edgy(seed=0, attempts=150)
+
+
+def test_edgy_inputs_have_ties_and_extremes():
+    task = Task(len, st.lists(st.integers(-(10**6), 10**6), max_size=9))
+    longest = [a for e in task.draw_edgy(seed=0, attempts=1000) if len(a := e.arguments[0]) == 9]
+    assert any(len({*a[:8]}) == 1 and a[8] < a[0] for a in longest)
+    assert any({-(10**6), 10**6} <= {*a} for a in longest)
+    assert any(a == sorted({*a}) for a in longest)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -1,0 +1,3 @@
+def solve(a):
+    n = len(a)
+    return n
