@@ -13,7 +13,7 @@ from synth.verification.subject import EXHAUSTED, WRONG, Outcome, Subject
 
 WIDEST_WAVE = 4
 """Checks that may run at once. With more, each would get too small a share of the time."""
-SHORT = 40
+SHORT = 100
 """A sort that cannot finish a list of this length has not passed, however it came to that."""
 CLIFF = 20
 """A list that takes this many times the steps of any before it has met more than a slow sort."""

@@ -25,8 +25,6 @@ class Located:
     subject: Subject
     refutable: bool = True
     """There is good reason to take it for a sort. If not, it can only pass."""
-    spelled_out: bool = False
-    """The user gave the call, so no other is tried."""
     others: tuple[str, ...] = ()
     """The other functions that take a list."""
     callers: tuple[str, ...] = ()
@@ -77,7 +75,7 @@ class _Finder:
             raise unknown("function", names[0], self.known)
         form, key, reverse = _read_order(statement, self.known, self.reverse)
         subject = self._subject(form, key, reverse)
-        return Located(ours[0], probe(ours[0], subject).subject, spelled_out=True)
+        return Located(ours[0], probe(ours[0], subject).subject)
 
     def named(self, name: str) -> Located:
         found = [c for c in self.known.values() if c.name == name]

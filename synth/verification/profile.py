@@ -60,6 +60,7 @@ class Witness:
     input: Values
     origins: list[int]
     """For each place in the output, where its element stood in the input."""
+    call: str
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,9 @@ def fit_growth(curve: list[Cost]) -> str | None:
     return min(GROWTH, key=spread)
 
 
-def _stability(subject: Subject, cpu_s: float) -> tuple[bool | None, Witness | None]:
+def _stability(
+    subject: Subject, cpu_s: float, *, vary: bool = True
+) -> tuple[bool | None, Witness | None]:
     rng = Random(subject.seed)
     # A hybrid can be stable below its cut-off only, so there are long lists too.
     lengths = [*range(6, 70), 100, 130, 200, 300, 600, 1100]
@@ -138,6 +141,9 @@ def _stability(subject: Subject, cpu_s: float) -> tuple[bool | None, Witness | N
     if outcome.fault == "unstable":
         found = Example([lists[outcome.done]], outcome)
         least = Shrinker(tagging, found, faults={"unstable"}, steps=STEPS, cpu_s=cpu_s).shrink()
-        return False, Witness(least.values, least.outcome.detail)
+        return False, Witness(least.values, least.outcome.detail, subject.call)
+    for variant in subject.variants() if vary else ():
+        if witness := _stability(variant, cpu_s, vary=False)[1]:
+            return False, witness
     tried_ties = outcome.done > len(small_orderings(subject.domain, 3))
     return (True if tried_ties and outcome.fault != "rebuilt" else None), None

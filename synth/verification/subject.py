@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any, Literal, TypeVar
 
 from sandbox import Error, Job, Limits, Result, Sandbox
@@ -101,6 +102,13 @@ class Subject:
     @cached_property
     def is_random(self) -> bool:
         return "random" in imported_modules(self.module)
+
+    def variants(self) -> list["Subject"]:
+        """The same sort by another key, in the other direction, and both, as far as it can."""
+        keys = [self.key, self.domain.key][: 1 + (self.form.takes_key and not self.key)]
+        orders = [self.reverse, not self.reverse][: 1 + self.form.takes_order]
+        _, *others = product(keys, orders)
+        return [replace(self, key=key, reverse=reverse, spent_s=0) for key, reverse in others]
 
     def expected(self, values: Values) -> Values:
         if self.key is None:

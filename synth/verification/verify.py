@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import product
 from typing import Literal, TypeAlias
 
 from sandbox import Sandbox
@@ -121,7 +120,7 @@ def _verify(found: Located, effort: Effort, profiled: bool, *, ties: bool) -> Re
     report = _report(found.name, examination)
     if report.failure:
         report = replace(report, notes=tuple(_hints(report.failure, subject)))
-    elif not found.spelled_out:
+    else:
         report = _with_other_arguments(report, subject, effort)
     if report.failure and not found.refutable:
         raise not_taken_for_sort(report, subject, found.others)
@@ -176,12 +175,10 @@ def _report(name: str, examination: Examination) -> Report:
 
 def _with_other_arguments(report: Report, subject: Subject, effort: Effort) -> Report:
     """The report of the first other key or order that fails, or else this one with them added."""
-    keys = [None, subject.domain.key][: 1 + subject.form.takes_key]
-    orders = [subject.reverse, not subject.reverse][: 1 + subject.form.takes_order]
     name, light = str(report.function), replace(EFFORTS["light"], cpu_s=effort.cpu_s)
-    for key, reverse in list(product(keys, orders))[1:]:
-        probed = probe(name, replace(subject, key=key, reverse=reverse, spent_s=0))
-        if key and probed.need:
+    for variant in subject.variants():
+        probed = probe(name, variant)
+        if variant.key and probed.need:
             return replace(report, notes=("Its `key` is not a function, and was not checked.",))
         other = _report(name, Examination(probed.subject, light))
         if other.failure:
@@ -258,7 +255,8 @@ def _shortfall(requirement: str, report: Report) -> str | None:
         return "that is not measured for a network"
     if requirement == "stable":
         if profile.witness:
-            return f"equal elements of {profile.witness.input} change places"
+            witness = profile.witness
+            return f"equal elements of {witness.input} change places in {witness.call}"
         return None if profile.stable else "its output does not show which equal element is which"
     if profile.growth is None:
         return "it is too slow to measure"

@@ -89,7 +89,7 @@ def _tried(report: Report) -> Iterator[tuple[str, str]]:
 
 def _profile(profile: Profile) -> Iterator[tuple[str, str]]:
     if witness := profile.witness:
-        order = brief(witness.origins)
+        order = f"{brief(witness.origins)} from {witness.call}"
         yield "stable", f"no: the elements of {brief(witness.input)} come out in the order {order}"
     else:
         yield "stable", "yes" if profile.stable else "cannot be told from its output"

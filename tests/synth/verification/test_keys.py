@@ -68,6 +68,19 @@ def test_a_call_is_judged_by_its_own_key_and_order(verify, call):
     assert verify(KEYED.replace("key=key, ", "") + helper, function=call).verdict == "refuted"
 
 
+@pytest.mark.parametrize(
+    ("body", "call"),
+    [
+        ("sorted(a, key=key)[:: -1 if reverse else 1]", "sort(a, reverse=True)"),
+        ("sorted(sorted(a), key=key, reverse=reverse)", "sort(a, key=lambda x: x % 3)"),
+    ],
+)
+def test_stability_is_required_of_every_call(verify, body, call):
+    source = f"def sort(a, key=None, reverse=False): return {body}"
+    assert verify(source, require="stable").unmet["stable"].endswith(call)
+    assert verify(source, function="sort(a)", require="stable").ok
+
+
 def test_a_sort_by_a_key_is_profiled(verify):
     profile = verify(KEYED, function="merge_sort(a, abs)", profile=True).profile
     assert (profile.stable, profile.compares) == (True, True)
