@@ -77,7 +77,7 @@ def show_outcome(
     _say(ending(outcome), "dim")
     if outcome.run:
         _say(f"Saved in {outcome.run}", "dim")
-        if outcome.stopped == "budget" and not outcome.found:
+        if outcome.stopped == "budget" and status:
             words = [str(outcome.run), "--seconds", f"{max(60, 4 * outcome.seconds):.0f}"]
             words += (f"--{role}={spec}" for role, spec in python.items() if spec)
             _say(f"To search on: synth resume {shlex.join(words)}", "dim")

@@ -77,7 +77,7 @@ class Island:
     def advance(self, clock: Clock, deadline: float, horizon: float) -> None:
         """Play rounds until the clock reads `deadline`. Where it pauses changes nothing.
 
-        A round that runs out of time leaves no mark on the ledger, and is the island's last.
+        A round that runs out of time does not count, and is the island's last.
         """
         while not self.charter.is_over(self.ledger, horizon):
             before = copy(self.ledger)
@@ -85,6 +85,7 @@ class Island:
                 with cancelled_jobs_as_out_of_time():
                     self.play_round(clock)
             except OutOfTime:
+                before.closest = before.closest or self.ledger.closest  # Something to report.
                 self.ledger, before.cut = before, True
                 return
             self.ledger.remark = getattr(self.learner, "remark", "")

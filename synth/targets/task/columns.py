@@ -11,6 +11,7 @@ from synth.targets.task.examples import brief
 _INPUT = re.compile(r"(?<![a-z])(inputs?|in|args?|arguments?)(?![a-z])")
 _OUTPUT = re.compile(r"(?<![a-z])(outputs?|out|expected|result|answer)(?![a-z])")
 _LABEL = re.compile(r"(.*[\W_])?(id|#|no\.?|row|case|example)|unnamed: \d+|")
+_NUMERAL = re.compile(r"[-+]?\d[\d.,\s]*")
 
 TELLING_RUN = 5
 """Fewer numbers than this may follow one another by chance."""
@@ -70,7 +71,8 @@ def only_labels(values: Sequence[Any], *, loosely: bool) -> bool:
     `loosely` is for one beside named inputs, where rows may since have been dropped or shuffled.
     """
     numbers = _numbers(values)
-    if any(type(number) is not int for number in numbers):
+    is_numeric = (_NUMERAL.fullmatch(value) for value in values if isinstance(value, str))
+    if any(type(number) is not int for number in numbers) or (not loosely and any(is_numeric)):
         return False
     gaps = {later - earlier for earlier, later in pairwise(numbers)}
     if loosely and min(gaps, default=1) > 0:

@@ -15,12 +15,13 @@ LEAST_HELD_OUT = 2
 AMPLE_HELD_OUT = 30
 MOST_DISAGREEMENT = 0.01
 
-Doubt: TypeAlias = Literal["few_held_out", "few_bits", "rivals"]
+Doubt: TypeAlias = Literal["few_held_out", "few_bits", "rivals", "out_of_time"]
 
 DOUBTS: dict[Doubt, str] = {
     "few_held_out": "that is too few to show that it is right on other inputs",
     "few_bits": "their outputs say so little that a program this long could match them by luck",
     "rivals": "other programs, about as simple, fit too and differ from it on similar inputs",
+    "out_of_time": "the time ran out before it had been tried on all the drawn inputs",
 }
 
 

@@ -65,8 +65,9 @@ class Pool:
         drawn = self._task.draw(seed=1 + self.spent, count=FRESH_EXAMPLES)
         return [example for example in drawn if example.key not in known]
 
-    def edgy(self) -> Iterator[list[Example]]:
-        """Yet more to hold out, with many ties and extremes. A batch is drawn when first needed."""
+    def drawn(self) -> Iterator[list[Example]]:
+        """The fresh examples, and then batches rich in ties and extremes, each drawn on demand."""
+        yield self.fresh
         seen = {example.key for example in (*self.teaching, *self.held_out, *self.fresh)}
         count = size = 0
         for seed in range(0 if self._task.is_data else MOST_EDGY_BATCHES):

@@ -3,6 +3,7 @@
 import ast
 import os
 import textwrap
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from synth import syntax
 from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
+from synth.deadline import OutOfTime, cancelled_jobs_as_out_of_time
 from synth.errors import InputError
 from synth.evaluator import TOO_BIG, Runs
 from synth.grammar import Grammar, Language
@@ -68,6 +70,8 @@ class TaskTarget:
         self._programs = Programs(*fitted, rows=max_length)
         _require_a_result(self.language)
         self._stale = False
+        self._half_checked: Finding | None = None
+        """What was being checked when time ran out. A resumed run plays that round again."""
 
     @property
     def language(self) -> Language:
@@ -111,38 +115,32 @@ class TaskTarget:
             if failed := self._failures(source, examples):
                 return self._refuted(table, source, failed[0].example)
 
-        if failed := self._failures(source, pool.fresh):
-            shrunk = pool.shrink(lambda example: bool(self._failures(source, [example])))
-            return self._refuted(table, source, shrunk or failed[0].example)
-
-        held_out = len(pool.held_out) + len(pool.fresh)
-        for examples in pool.edgy():
-            if failed := self._failures(source, examples):
-                easiest = min((failure.example for failure in failed), key=difficulty)
-                return self._refuted(table, source, easiest)
-            held_out += len(examples)
-        total, bits = len(pool.teaching) + held_out, description_bits(table[None], self.space)[0]
-        is_slow = bool(self._programs.evaluator.slow)  # A round in the sandbox takes seconds.
-        finding = Finding(
-            table,
-            source,
-            "fits",
-            grace_rounds=1 if is_slow else _grace_rounds(bits),
-            score=1 - BIT_COST * bits,
-            facts=self._facts(total, held_out, []),
-        )
+        held_out = len(pool.held_out)
+        try:
+            with cancelled_jobs_as_out_of_time():
+                for examples in pool.drawn():
+                    if failed := self._failures(source, examples):
+                        return self._refuted(table, source, self._simplest(source, failed))
+                    held_out += len(examples)
+        except OutOfTime:
+            self._half_checked = _with_doubt(self._fitting(table, source, held_out), "out_of_time")
+            raise
+        finding = self._fitting(table, source, held_out)
         return self._judged(finding, self._rivals(finding, turn))
 
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
         """Show what would settle a program that only fits, or where the closest program fails."""
         if finding.verdict in ("passed", "fits"):
-            rivals = self._rivals(finding, turn)
+            rivals, witness = self._rivals(finding, turn), None
             if "doubt" not in finding.facts:  # It is from a checkpoint of version 0.2.0.
                 finding = self._judged(finding, rivals)
-            witness = rivals.witness() if finding.verdict == "fits" else None
+            with suppress(OutOfTime), cancelled_jobs_as_out_of_time():
+                witness = rivals.witness() if finding.verdict == "fits" else None
             return replace(finding, facts=finding.facts | {"rival": witness})
         if finding.verdict != "unverified":
             return finding
+        if self._half_checked:
+            return self._half_checked
         table, source = self._tidy(finding.table, turn)
         examples = sorted([*self._pool.teaching, *self._pool.held_out], key=difficulty)
         failed = self._failures(source, examples)
@@ -152,7 +150,7 @@ class TaskTarget:
 
     def describe(self, finding: Finding) -> str:
         if finding.verdict == "fits":
-            return _advice(finding.facts.get("rival"))
+            return _advice(finding.facts)
         listed = finding.facts.get("failures", [])[:SHOWN_FAILURES]
         lines = [f"  {failure['message']}" for failure in listed]
         if more := finding.facts.get("failed", 0) - len(lines):
@@ -165,23 +163,38 @@ class TaskTarget:
     def _failures(self, source: str, examples: list[Example]) -> list[Failure]:
         return failures(self._programs.sandbox(), source, self.task, examples) if examples else []
 
+    def _simplest(self, source: str, failed: list[Failure]) -> Example:
+        easiest = min((failure.example for failure in failed), key=difficulty)
+        if easiest not in self._pool.fresh:
+            return easiest
+        return self._pool.shrink(lambda each: bool(self._failures(source, [each]))) or easiest
+
+    def _fitting(self, table: Table, source: str, held_out: int) -> Finding:
+        bits = description_bits(table[None], self.space)[0]
+        is_slow = bool(self._programs.evaluator.slow)  # A round in the sandbox takes seconds.
+        return Finding(
+            table,
+            source,
+            "fits",
+            grace_rounds=1 if is_slow else _grace_rounds(bits),
+            score=1 - BIT_COST * bits,
+            facts=self._facts(len(self._pool.teaching) + held_out, held_out, []),
+        )
+
     def _rivals(self, finding: Finding, turn: Turn) -> Rivals:
         context = self.task, self._pool.sample(), self._programs, self.space
         return Rivals(*context, finding.table, finding.source, turn.cores)
 
     def _judged(self, finding: Finding, rivals: Rivals) -> Finding:
         """With the verdict that the evidence allows a program that is right on every example."""
-        facts, bits = finding.facts, description_bits(finding.table[None], self.space)[0]
-        held_out = facts["held_out"]
+        held_out, bits = (
+            finding.facts["held_out"],
+            description_bits(finding.table[None], self.space),
+        )
         doubt = evidence.doubt_about(
-            self.task, held_out=held_out, bits=bits, disagreement=rivals.disagreement
+            self.task, held_out=held_out, bits=bits[0], disagreement=rivals.disagreement
         )
-        return replace(
-            finding,
-            verdict="fits" if doubt else "passed",
-            summary=evidence.summary(facts["examples"], held_out, facts["held_out_spent"], doubt),
-            facts=facts | {"doubt": doubt},
-        )
+        return _with_doubt(finding, doubt)
 
     def _refuted(self, table: Table, source: str, example: Example) -> Finding:
         self._stale |= self._pool.learn(example)
@@ -260,8 +273,22 @@ def _grace_rounds(bits: float) -> int:
     return max(LEAST_GRACE_ROUNDS, round(ROUNDS_PER_BIT * (bits - PLAIN_BITS)))
 
 
-def _advice(rival: dict[str, Any] | None) -> str:
-    if rival is None:
+def _with_doubt(finding: Finding, doubt: evidence.Doubt | None) -> Finding:
+    facts = finding.facts
+    return replace(
+        finding,
+        verdict="fits" if doubt else "passed",
+        summary=evidence.summary(
+            facts["examples"], facts["held_out"], facts["held_out_spent"], doubt
+        ),
+        facts=facts | {"doubt": doubt, "rival": None},
+    )
+
+
+def _advice(facts: dict[str, Any]) -> str:
+    if facts.get("doubt") == "out_of_time":
+        return "Give it more time to finish the check."
+    if (rival := facts.get("rival")) is None:
         return "Add more examples, with the edge cases that matter to you."
     source = textwrap.indent(rival["source"].rstrip(), "    ")
     return f"{rival['message']}:\n\n{source}\n\nAdd that input as an example, and run it again."

@@ -84,6 +84,7 @@ def test_large_integers_keep_every_digit():
         ("a.csv", "in,out\n1\n", "line 2: an empty cell"),
         ("a.csv", "in,out\n[1 x],2\n", "line 2: an input holds 'x', of type str"),
         ("a.csv", "in,out\n[[1] [2]],2\n", "line 2: an input holds"),
+        ("a.csv", "row,k,out\n1.5,2,3\n", "line 2: '1.5' is not an integer"),
         ("a.csv", "in,k,out\n1,2,3\n", "is 'k' an input"),
         ("a.csv", "in,out1,out2\n1,2,3\n", "one output, but there are 'out1' and 'out2'"),
         ("a.csv", "1,2\n3,4\n", "needs a header that calls one column `output`"),

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import synth
 from synth import Cores, Task, TaskTarget, Turn
+from synth.deadline import OutOfTime
 
 TURN = Turn(0, np.random.default_rng(0), Cores(1))
 SUM = "each", "add: r, x"
@@ -127,6 +128,25 @@ def test_a_strategy_is_drawn_tens_of_thousands_of_times():
     found = judge(Task(sum, st.lists(st.integers(-99, 99), max_size=5)), *SUM)
     assert found.verdict == "passed"
     assert found.facts["held_out"] > 20_000
+
+
+def out_of_time(*_, **__):
+    raise OutOfTime
+
+
+def test_a_check_that_time_cuts_short_only_fits_and_a_resumed_run_finishes_it(monkeypatch):
+    task = Task(lambda k: k, st.integers(0, 40))
+    with monkeypatch.context() as patch:
+        patch.setattr(Task, "draw_edgy", out_of_time)
+        cut = synth.search(TaskTarget(task), evaluations=20_000, workers=1, out="run")
+    assert (cut.stopped, cut.verdict, cut.best.facts["doubt"]) == ("budget", "fits", "out_of_time")
+    assert synth.resume("run", target=task, evaluations=30_000, workers=1).verdict == "passed"
+
+
+def test_a_fit_stands_if_there_is_no_time_to_look_for_a_rival(monkeypatch):
+    monkeypatch.setattr("synth.targets.task.rivals.Rivals.witness", out_of_time)
+    found = judge(Task(examples=[(a, sum(a)) for a in lists(4)]), *SUM)
+    assert (found.verdict, found.facts["rival"]) == ("fits", None)
 
 
 def test_a_rare_run_of_ties_refutes():
