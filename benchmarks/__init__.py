@@ -56,6 +56,6 @@ def _run(program: str, *arguments: object) -> tuple[str, float]:
     line = [Path(sys.executable).with_name(program), *map(str, arguments)]
     began = time.perf_counter()
     done = subprocess.run(line, capture_output=True, text=True, check=False)
-    if done.returncode not in (0, 1) or "Traceback" in done.stderr:
+    if done.returncode not in (0, 1, 3) or "Traceback" in done.stderr:
         raise RuntimeError(f"{line} failed:\n{done.stderr}")
     return done.stdout, time.perf_counter() - began
