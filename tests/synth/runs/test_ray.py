@@ -82,6 +82,35 @@ def test_a_local_cluster_leaves_standard_output_to_the_result(tmp_path):
     assert json.loads(done.stdout)["rows"][0]["solved"] == 10
 
 
+CLIENT_SERVER = """
+import sys
+from synth.cluster import Cluster, private_nodes
+
+with private_nodes(), Cluster("local", workers=1):
+    from ray.util.client.server.server import serve
+
+    server = serve("127.0.0.1", int(sys.argv[1]), lambda *args, **kwargs: None)
+    print("ready", flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_a_search_runs_through_rays_client():
+    pytest.importorskip("ray")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    line = [Path(sys.executable).with_name("synth"), "run", f"{TOYS}:Lock", "--json"]
+    no_token = os.environ | {"RAY_AUTH_MODE": "disabled"}
+    serve = [sys.executable, "-c", CLIENT_SERVER, str(port)]
+    with subprocess.Popen(serve, env=no_token, **pipes) as server:
+        assert server.stdout.readline() == "ready\n"
+        line += ["--ray", f"ray://127.0.0.1:{port}"]
+        done = subprocess.run(line, capture_output=True, text=True, env=no_token)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["source"] == synth.search(toy("Lock")).source
+
+
 def test_without_ray_the_flag_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(synth.InputError, match=r"pip install 'synthbox\[ray\]'"):
