@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from math import inf
 
 from msgspec import structs
@@ -40,6 +41,7 @@ class Search:
     progress: Callable[[Outcome], object] | None
     waited: Clock
     """How long the caller has been waiting, start-up included."""
+    _interrupted: threading.Event = field(default_factory=threading.Event)
     _saved_rounds: dict[int, int] = field(default_factory=dict)
 
     def run(self) -> Outcome:
@@ -48,10 +50,10 @@ class Search:
         for ledger in self.crew.ledgers:
             ledger.log("resumed" if ledger.rounds else "started")
         try:
-            with _ctrl_c() as interrupted:
-                self._play(clock, schedule, interrupted)
+            with _ctrl_c(self._interrupted):
+                self._play(clock, schedule)
                 seconds = clock()
-                stopped = self._reason(interrupted=interrupted.is_set())
+                stopped = self._reason(interrupted=self._interrupted.is_set())
                 self._save(clock)
                 findings = self._conclude(clock, schedule, only_leader=stopped == "solved")
                 outcome = self._outcome(stopped, seconds, findings)
@@ -63,17 +65,17 @@ class Search:
             self.folder.write_outcome(outcome)
         return outcome
 
-    def _play(self, clock: Clock, schedule: Schedule, interrupted: threading.Event) -> None:
+    def _play(self, clock: Clock, schedule: Schedule) -> None:
         saving, next_save = self._save(clock)
         so_far = self._so_far(clock)
-        while (busy := self._busy()) and not interrupted.is_set():
+        while (busy := self._busy()) and not self._interrupted.is_set():
             stops = schedule.stops(closing=saving + self._seconds_to_conclude())
             if clock() >= stops.last_round:
                 break
-            with time_limit(clock, stops.give_up, self._ticker(so_far, clock)):
+            with time_limit(clock, stops.give_up, partial(self._show, so_far, clock)):
                 self.crew.advance(busy, clock, stops, self._horizon())
-            if self.progress and (so_far := self._so_far(clock)):
-                self.progress(so_far)
+            so_far = self._so_far(clock)
+            self._show(so_far, clock)
             if next_save <= clock() < stops.last_round:
                 saving, next_save = self._save(clock)
 
@@ -85,7 +87,8 @@ class Search:
         order = sorted(range(len(ledgers)), key=lambda at: _standing(ledgers[at]), reverse=True)
         order = order[:1] if only_leader else order
         concluded: dict[int, list[Finding]] = {}
-        with suppress(OutOfTime), time_limit(clock, end, self._ticker(self._so_far(clock), clock)):
+        tick = partial(self._show, self._so_far(clock), clock)
+        with suppress(OutOfTime), time_limit(clock, end, tick):
             for index, own in zip(order, self.crew.conclude(order, end - clock()), strict=True):
                 concluded[index] = own
                 check_time()
@@ -102,11 +105,10 @@ class Search:
     def _so_far(self, clock: Clock) -> Outcome | None:
         return self._outcome(None, clock()) if self.progress else None
 
-    def _ticker(self, so_far: Outcome | None, clock: Clock) -> Callable[[], object] | None:
-        """Shows progress from another thread, which must not read a ledger in mid-round."""
-        if (progress := self.progress) and so_far:
-            return lambda: progress(replace(so_far, seconds=round(clock(), 3)))
-        return None
+    def _show(self, so_far: Outcome | None, clock: Clock) -> None:
+        """Another thread calls this in mid-round, so it reads no ledger."""
+        if self.progress and so_far and not self._interrupted.is_set():
+            self.progress(replace(so_far, seconds=round(clock(), 3)))
 
     def _horizon(self) -> float:
         """The island that solves it in the fewest evaluations wins, whichever is first in time."""
@@ -208,13 +210,12 @@ def _standing(ledger: Ledger) -> tuple[object, ...]:
 
 
 @contextmanager
-def _ctrl_c() -> Iterator[threading.Event]:
+def _ctrl_c(pressed: threading.Event) -> Iterator[None]:
     """The first Ctrl-C sets the event, so that the round can finish. The second raises."""
-    pressed = threading.Event()
     usual = signal.default_int_handler
     on_main_thread = threading.current_thread() is threading.main_thread()
     if not on_main_thread or signal.getsignal(signal.SIGINT) is not usual:
-        yield pressed
+        yield
         return
 
     def note(*_: object) -> None:
@@ -225,6 +226,6 @@ def _ctrl_c() -> Iterator[threading.Event]:
 
     signal.signal(signal.SIGINT, note)
     try:
-        yield pressed
+        yield
     finally:
         signal.signal(signal.SIGINT, usual)

@@ -53,6 +53,7 @@ class TaskTarget:
     name = "task"
     default_learner = "layered"
     default_seconds = 120.0
+    conclude_seconds = 0.6
     tuned: ClassVar[dict[str, dict[str, Any]]] = {"genetic": {"population": 300, "patience": 30}}
 
     def __init__(

@@ -1,12 +1,12 @@
-"""Work that would take minutes or for ever ends with the budget. No test here reads a clock."""
+"""Work that would take minutes or for ever ends with the budget."""
 
-import time
 from dataclasses import replace
 
 import pytest
 
 import robby
 import synth
+from synth.compiling import Clock
 from synth.deadline import OutOfTime, time_limit
 from synth.runs import schedule
 from synth.runs.schedule import Schedule
@@ -23,10 +23,18 @@ def impatient(monkeypatch):
     monkeypatch.setattr(schedule, "LAST_LOOK_SECONDS", 0.3)
 
 
-def hang():
-    while True:
-        synth.check_time()
-        time.sleep(0.01)
+@pytest.fixture
+def hang(monkeypatch):
+    """Time stands still, except in this function, which works until it is stopped."""
+    now = [0.0]
+    monkeypatch.setattr("synth.compiling._now", lambda: now[0])
+
+    def work():
+        while True:
+            synth.check_time()
+            now[0] += 0.01
+
+    return work
 
 
 def sandboxed_sort():
@@ -64,7 +72,7 @@ def test_a_long_round_is_dropped_and_shows_progress(name, impatient):
 
 
 @pytest.mark.parametrize("part", ["score", "verify", "tell"])
-def test_a_dropped_round_leaves_no_mark_and_is_played_again(part, impatient):
+def test_a_dropped_round_leaves_no_mark_and_is_played_again(part, hang):
     rounds = []
 
     def maybe_hang(here):
@@ -88,6 +96,7 @@ def test_a_dropped_round_leaves_no_mark_and_is_played_again(part, impatient):
 
     hanging = True
     timed = synth.search(Stuck(), learner=Forgetful(), seconds=0.5, out="run")
+    assert timed.seconds < 0.5 + 3
     assert timed.evaluations == 20 * rounds[-1]
     assert essence(timed) == essence(synth.search(Hill(), evaluations=timed.replay_evaluations))
 
@@ -96,7 +105,7 @@ def test_a_dropped_round_leaves_no_mark_and_is_played_again(part, impatient):
     assert essence(resumed) == essence(synth.search(Hill(), evaluations=400))
 
 
-def test_islands_that_get_no_turn_are_not_made_and_can_be_resumed(impatient):
+def test_islands_that_get_no_turn_are_not_made_and_can_be_resumed(hang):
     class Slow(Climber):
         def start(self, space, rng):
             if hanging:
@@ -112,7 +121,7 @@ def test_islands_that_get_no_turn_are_not_made_and_can_be_resumed(impatient):
 
 
 @pytest.mark.parametrize("looks", [0, 2])
-def test_only_programs_that_had_their_last_look_are_reported_as_verified(looks, impatient):
+def test_only_programs_that_had_their_last_look_are_reported_as_verified(looks, hang):
     looked = []
 
     class Thorough(Hill):
@@ -140,9 +149,9 @@ def test_start_up_and_the_last_looks_come_out_of_the_budget(start_up, closing):
     assert end - stops.give_up >= min(closing, 3) - 1e-9
 
 
-def test_a_time_limit_reaches_other_cores_and_ends_with_its_block():
+def test_a_time_limit_reaches_other_cores_and_ends_with_its_block(hang):
     cores = synth.Cores(3)
-    with pytest.raises(OutOfTime), time_limit(lambda: 1, 0):
+    with pytest.raises(OutOfTime), time_limit(Clock(), 1):
         cores.alongside(hang, lambda: cores.split(9, lambda start, stop: hang()))
     cores.close()
     assert not synth.time_up()[0]
