@@ -13,6 +13,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks import DATA, Figure, Skip, run_command
+from sandbox import Limits, Sandbox
+from synth.grading import Problem
+from synth.grading.grades import grade_from
+from synth.grading.harness import harness_for
+from synth.grading.jobs import jobs_for
 from synth.grading.records import read_records
 
 HUMAN_EVAL, MBPP = DATA / "HumanEval.jsonl.gz", DATA / "mbpp.jsonl"
@@ -20,6 +25,52 @@ SAMPLE_FILES = [DATA / f"humaneval_samples_{letter}.jsonl" for letter in "ab"]
 CORES = os.cpu_count() or 1
 
 Row = dict[str, Any]
+
+_STACK = """class Stack:
+    def __init__(self): self.items = []
+    def push(self, x): self.items.append(x)
+    def pop(self): return self.items.pop()
+"""
+_POINT = """class Point:
+    def __init__(self, x): self.x = x
+    def __add__(self, other): return Point(self.x + other.x)
+    def __eq__(self, other): return self.x == other.x
+"""
+_PUSHING = """def check():
+    s = Stack()
+    for x in range(200_000):
+        s.push(x)
+        assert s.pop() == x
+check()"""
+HEAVY_TESTS = {
+    "20,000 calls with one list of 100,000": (
+        "from bisect import bisect_left\ndef f(a, x): return bisect_left(a, x)",
+        "import bisect\na = list(range(100_000))\n"
+        "for x in range(20_000): assert f(a, x) == bisect.bisect_left(a, x)",
+    ),
+    "80,000 calls that change the tests' list": (
+        "from heapq import heappush\ndef f(h, x): heappush(h, x)",
+        "h = []\nfor x in range(80_000):\n    f(h, -x)\n    assert h[0] == -x",
+    ),
+    "400,000 method calls": (_STACK, _PUSHING),
+    "The same, on a class with operators": (
+        _STACK + "    def __bool__(self): return bool(self.items)",
+        _PUSHING,
+    ),
+    "100,000 comparisons of the answer's objects": (
+        _POINT,
+        "for x in range(100_000): assert Point(x) + Point(1) == Point(x + 1)",
+    ),
+    "50,000 short lists against an oracle": (
+        "def f(a): return sorted(a)",
+        "for x in range(50_000):\n    a = [x % 7, x % 5, 3, x % 11]\n    assert f(a) == sorted(a)",
+    ),
+    "200 results of 100,000, beside a class with operators": (
+        _POINT + "def f(a): return [x + 1 for x in a]",
+        "a, b = list(range(100_000)), list(range(1, 100_001))\n"
+        "for _ in range(200): assert f(a) == b",
+    ),
+}
 
 
 def bench_solutions() -> Iterator[Figure]:
@@ -41,8 +92,25 @@ def bench_agreement() -> Iterator[Figure]:
     rows = _graded([row for path in SAMPLE_FILES for row in _rows(path)], HUMAN_EVAL)
     same = sum(row["passed"] == _passes_plainly(row, problems[row["task_id"]]) for row in rows)
     measured = f"{same / len(rows):.1%} ({same} of {len(rows)})"
-    met = same / len(rows) >= 0.995
-    yield Figure("Verdicts equal to plain CPython's", ">= 99.5%", measured, met)
+    yield Figure("Verdicts equal to plain CPython's", "100%", measured, same == len(rows))
+
+
+def bench_heavy_tests() -> Iterator[Figure]:
+    """CPU time of tests that make many calls or pass large values, against plain `exec`."""
+    with Sandbox(Limits(timeout_s=60, memory_mb=1024), workers=1) as box:
+        for what, (answer, test) in HEAVY_TESTS.items():
+            harness = harness_for(Problem(task_id=what, test=test))
+            jobs = jobs_for(answer, harness, box.limits, every_test=True)
+            ours = theirs = float("inf")
+            for _ in range(5):
+                results = [box.run(job) for job in jobs]
+                assert grade_from(harness, results).passed, what
+                ours = min(ours, sum(result.cpu_s for result in results))
+                began = time.process_time()
+                exec(f"{answer}\n{test}", {})
+                theirs = min(theirs, time.process_time() - began)
+            ratio = ours / theirs
+            yield Figure(what, "at most 2", f"{ratio:.2f} times CPython", ratio <= 2)
 
 
 def bench_speed(count: int = 3280) -> Iterator[Figure]:

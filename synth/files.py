@@ -4,8 +4,10 @@ import gzip
 import os
 import tomllib
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, TextIO
 
 from synth.errors import InputError
 
@@ -13,17 +15,24 @@ from synth.errors import InputError
 def read_text(path: Path, *, limit_mb: float, gzipped: bool = False) -> str:
     """The text of a UTF-8 file, less any byte-order mark and with Unix line ends."""
     limit = int(limit_mb * 2**20)
+    with open_text(path, gzipped=gzipped) as file:
+        text = file.read(limit + 1)
+    if len(text) > limit:
+        raise InputError(f"{path} is larger than the limit of {limit_mb:g} MB")
+    return text
+
+
+@contextmanager
+def open_text(path: Path, *, gzipped: bool = False) -> Iterator[TextIO]:
+    """The same text as a stream."""
     try:
         with (gzip.open if gzipped else open)(path, "rt", encoding="utf-8-sig") as file:
-            text = file.read(limit + 1)
+            yield file
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {path}: {reason}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    if len(text) > limit:
-        raise InputError(f"{path} is larger than the limit of {limit_mb:g} MB")
-    return text
 
 
 def read_toml(path: Path, *, limit_mb: float) -> dict[str, Any]:
@@ -38,12 +47,18 @@ def read_toml(path: Path, *, limit_mb: float) -> dict[str, Any]:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """One writer at a time: the draft has a fixed name, so that crashes cannot pile drafts up."""
     draft = path.with_name(f".{path.name}.draft")
     draft.unlink(missing_ok=True)  # With "x" below, this never writes through a planted link.
     try:
         with draft.open("xb") as file:
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -10,10 +10,11 @@ from synth.files import write_atomically
 
 def require_writable(path: Path, *, inputs: Iterable[str]) -> None:
     """Find out now, and not after the night's work. An input may be `FILE` or `FILE:NAME`."""
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-    _require_replaceable(path)
-    if not os.access(path.parent, os.W_OK):
+    folder = destination(path).parent if path.is_symlink() else path.parent
+    if not folder.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {folder}")
+    destination(path)
+    if not os.access(folder, os.W_OK):
         raise InputError(f"cannot write {path}: its folder is read-only")
     files = (file for word in inputs for file in (word, word.rpartition(":")[0]))
     if os.path.realpath(path) in map(os.path.realpath, files):
@@ -21,18 +22,19 @@ def require_writable(path: Path, *, inputs: Iterable[str]) -> None:
 
 
 def write_output(path: Path, data: bytes) -> None:
-    _require_replaceable(path)
+    target = destination(path)
     try:
-        write_atomically(path, data)
+        write_atomically(target, data)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None
 
 
-def _require_replaceable(path: Path) -> None:
-    """An output takes the place of what was there, which must not be /dev/null or /dev/stdout."""
+def destination(path: Path) -> Path:
+    """The file that an output replaces: a link's target, and never /dev/null or /dev/stdout."""
     is_special = os.path.exists(path) and not os.path.isfile(path)  # noqa: PTH110, PTH113
     if is_special or os.path.realpath(path.parent) == "/dev":
         raise InputError(f"cannot write {path}: it is not a regular file")
+    return Path(os.path.realpath(path)) if os.path.islink(path) else path  # noqa: PTH114
 
 
 def picture_format(path: Path) -> str:

@@ -37,7 +37,7 @@ def _read(descriptor: int, size: int) -> bytearray | None:
 class Channel:
     def __init__(self, on_overflow: Callable[[], None]) -> None:
         self.descriptor = -1
-        self.sending = False
+        self.sending = self.muted = False
         self._on_overflow = on_overflow
         self._held = {protocol.STDOUT: bytearray(), protocol.STDERR: bytearray()}
         self._room = self._eager = 0
@@ -50,7 +50,7 @@ class Channel:
 
     def begin(self, stdin: str, output_bytes: int, *, hold: bool) -> None:
         """With `hold`, output stays here until it is taken or the job ends."""
-        self._stdin, self._hold = stdin, hold
+        self._stdin, self._hold, self.muted = stdin, hold, False
         self._room, self._eager = output_bytes, _EAGER_LINES
 
     def set_stdin(self, text: str) -> None:
@@ -81,6 +81,8 @@ class Channel:
 
     def _write(self, kind: bytes, data: bytes) -> int:
         size, held = memoryview(data).nbytes, self._held[kind]
+        if self.muted:
+            return size
         if size > self._room:
             held += memoryview(data).cast("B")[: self._room]
             self._room = 0

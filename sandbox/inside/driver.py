@@ -24,6 +24,7 @@ class Program:
     def __init__(self, runner: "Runner", code: CodeType) -> None:
         self._runner = runner
         self._compiled: dict[tuple[str | None, bool], CodeType] = {(None, False): code}
+        self._builtins: list[object] = []
         self.source = runner.request.source
 
     def load(
@@ -36,13 +37,14 @@ class Program:
         """Run the job's source, or other source, and return the namespace that it filled."""
         if (code := self._compiled.get((source, skip_errors))) is None:
             code = self._compiled[source, skip_errors] = self._compile(source, skip_errors)
-        names = self._runner.new_namespace()
-        if into is not None:
-            if type(into) is not dict:
-                raise TypeError(f"into must be a dict, not {type(into).__name__}")
-            own_builtins = names["__builtins__"]
-            into.update(names | into, __builtins__=own_builtins)
-            names = into
+        names = {} if into is None else into
+        if type(names) is not dict:
+            raise TypeError(f"into must be a dict, not {type(into).__name__}")
+        # A namespace that is loaded into again keeps its builtins, and so its `random`.
+        if not any(names.get("__builtins__") is known for known in self._builtins):
+            new = self._runner.new_namespace()
+            names.update(new | names, __builtins__=new["__builtins__"])
+            self._builtins[8:] = [new["__builtins__"]]
         if source not in self._runner.request.libraries:  # These leave a raised limit standing.
             clock.set_depth()
         exec(code, names)
@@ -92,6 +94,18 @@ class Program:
     def state(instance: object) -> dict[str, Any]:
         """A copy of the attributes and slots of an instance of a class that loaded source made."""
         return guards.state(instance)
+
+    @staticmethod
+    def instances(value: object, *, whole: bool = False) -> list[Any]:
+        """The instances of loaded classes that the value is, or holds in containers.
+
+        It looks inside those that define `==`, or with `whole` inside all of them.
+        """
+        return guards.instances(value, whole)
+
+    def mute(self) -> None:
+        """Drop whatever is printed from now on. It does not count against the output limit."""
+        self._runner.channel.muted = True
 
     def output(self) -> str:
         """What was printed since the last call. It no longer counts against the output limit."""

@@ -15,7 +15,9 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from types import (
+    BuiltinFunctionType,
     FunctionType,
+    GeneratorType,
     GenericAlias,
     GetSetDescriptorType,
     MappingProxyType,
@@ -55,6 +57,7 @@ _SEALED = (
     *(ModuleType, GenericAlias, dataclasses.Field, re.RegexFlag, typing.ForwardRef),
     vars(typing)["_BaseGenericAlias"],
 )
+_OPAQUE = (type, FunctionType, MethodType, BuiltinFunctionType, GeneratorType, *_SEALED)
 # Bases that bring no attribute which needs a check.
 _BARE = {
     id(kind) for kind in (object, list, dict, set, tuple, int, float, Exception, BaseException, ABC)
@@ -113,6 +116,23 @@ def state(instance: object) -> dict[str, Any]:
             elif type(member) is MemberDescriptorType and not is_shared(base):
                 with suppress(AttributeError):  # The slot is empty.
                     found[name] = member.__get__(instance)
+    return found
+
+
+def instances(value: object, whole: bool) -> list[object]:
+    """Found by the garbage collector, which passes over numbers and text at the speed of C."""
+    found, seen, level = [], set(), [value]
+    while level:
+        holders = []
+        for item in filter(gc.is_tracked, level):
+            kind = type(item)
+            if id(item) not in seen and not issubclass(kind, _OPAQUE):
+                seen.add(id(item))
+                if not is_shared(kind) or kind is SimpleNamespace:
+                    found.append(item)
+                if whole or kind.__eq__ is not object.__eq__:
+                    holders.append(item)
+        level = gc.get_referents(*holders)
     return found
 
 

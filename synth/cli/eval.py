@@ -143,6 +143,10 @@ def _report(evaluation: Evaluation) -> Iterator[str]:
             rows[REASONS_SHOWN:] = [("others", sum(count for _, count in rows[REASONS_SHOWN:]))]
         for reason, count in rows:
             yield f"{count:>8,}  {' '.join(reason.split())[:160]}"
+    if faults := evaluation.faulty_problems:
+        yield f"\nFaulty problems: {len(faults):,}. Samples not scored: {evaluation.unscored:,}"
+        for task_id, reason in faults.items():
+            yield f"  {task_id}: {' '.join(reason.split())[:160]}"
     yield f"\nVerdicts are in {evaluation.results}"
 
 

@@ -1,73 +1,88 @@
 """Rewriting a problem's tests so that each reports its outcome, and a failure its values.
 
-    assert f(xs) == sorted(xs)
+    assert f(x) == 3
 
 becomes
 
-    _before_xs = _snapshot(xs)
-    with _test(0):
-        assert (_actual := f(xs)) == (_expected := sorted(_before_xs)), _miss(_actual, _expected)
-
-The driver provides `_test`, `_snapshot`, `_miss` and `_returned`.
+    with _grader_test(0):
+        assert (_grader_actual := f(x)) == 3, _grader_miss(actual=_grader_actual, expected=3)
 """
 
 import ast
 import re
+from collections.abc import Iterator
 from textwrap import dedent
 
 from synth import syntax
+from synth.grading.outline import HOOK, called, hook
 from synth.syntax import Definition, names_bound, names_read
 
 
-def instrument(module: ast.Module, source: str, answer: set[str]) -> list[str]:
+def instrument(module: ast.Module, source: str, from_answer: set[str]) -> list[str]:
     """Rewrite the module in place, given the names that lead to the answer. Returns each test.
 
     A test is a statement of `check`, or of the module, that can fail: a loop counts as one.
     """
     functions = {s.name: s for s in module.body if isinstance(s, ast.FunctionDef)}
     scopes: list[ast.Module | ast.FunctionDef] = [module]
-    if _called(module.body[-1]) == "check" and "check" in functions:
+    if called(module.body[-1]) == "check" and "check" in functions:
         scopes.insert(0, functions.pop("check"))
-    checkers = {name for name, function in functions.items() if _holds_check(function)}
+    checkers = {name for name, function in functions.items() if holds_check(function)}
+    for _ in functions:
+        checkers |= {name for name, each in functions.items() if checkers & names_read([each])}
     tests = [
         statement
         for scope in scopes
         for statement in scope.body
-        if _runs(statement)
-        and (_holds_check(statement) or (checkers and checkers & names_read([statement])))
+        if not isinstance(statement, Definition)
+        and (holds_check(statement) or (checkers and checkers & names_read([statement])))
     ]
     lines = re.split(r"\r\n?|\n", source)
     texts = [dedent("\n".join(lines[test.lineno - 1 : test.end_lineno])).strip() for test in tests]
     if not tests and len(scopes) > 1 and not _only_reckons(scopes[0]):
         tests, texts = module.body[-1:], [ast.unparse(module.body[-1])]
 
-    _explain_asserts(module.body, answer)
     numbers = {test: number for number, test in enumerate(tests)}
     for scope in scopes:
         scope.body = [_marked(s, numbers[s]) if s in numbers else s for s in scope.body]
+    _explain_asserts(module.body, from_answer)
     return texts
 
 
-def _holds_check(root: ast.AST) -> bool:
-    """Whether it raises, or asserts something other than `True`."""
+def holds_check(root: ast.AST) -> bool:
+    """Whether it raises, asserts something other than `True`, or calls an `assert_...`."""
     return any(
-        isinstance(node, ast.Raise) or (isinstance(node, ast.Assert) and not _is_true(node.test))
+        isinstance(node, ast.Raise)
+        or (isinstance(node, ast.Assert) and not _is_true(node.test))
+        or (isinstance(node, ast.Call) and (called(node) or "").startswith("assert_"))
         for node in ([root] if isinstance(root, ast.Assert) else ast.walk(root))
     )
+
+
+def names_fed_by(answer: set[str], nodes: list[ast.AST]) -> set[str]:
+    """These names, and the variables and parameters that are given values made from them."""
+    functions = {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
+    flows: list[tuple[set[str], set[str]]] = []
+    for node in nodes:
+        match node:
+            case ast.Assign(targets, value):
+                flows.append((names_read([value]), names_bound(targets)))
+            case ast.Call(ast.Name(name), arguments) if name in functions:
+                pairs = zip(arguments, functions[name].args.args, strict=False)
+                flows += [(names_read([value]), {parameter.arg}) for value, parameter in pairs]
+    fed = set(answer)
+    while more := {name for read, bound in flows if read & fed for name in bound} - fed:
+        fed |= more
+    return fed
 
 
 def _only_reckons(check: ast.AST) -> bool:
     """Whether it works out a verdict that nothing looks at: returned, or simply dropped."""
     nodes = list(ast.walk(check))
-    if any("assert" in (_called(node) or "").lower() for node in nodes):
+    if any("assert" in (called(node) or "").lower() for node in nodes):
         return False
     returned = any(isinstance(node, ast.Return) and node.value for node in nodes)
     return returned or any(type(n) is ast.Expr and type(n.value) is ast.Compare for n in nodes)
-
-
-def _runs(statement: ast.stmt) -> bool:
-    is_main_guard = isinstance(statement, ast.If) and "__name__" in names_read([statement.test])
-    return not (is_main_guard or isinstance(statement, Definition))
 
 
 def _is_true(node: ast.expr) -> bool:
@@ -75,45 +90,49 @@ def _is_true(node: ast.expr) -> bool:
 
 
 def _marked(statement: ast.stmt, number: int) -> ast.With:
-    return ast.With([ast.withitem(_call("_test", ast.Constant(number)))], [statement], lineno=0)
+    return ast.With([ast.withitem(hook("test", ast.Constant(number)))], [statement], lineno=0)
 
 
 def _explain_asserts(body: list[ast.stmt], answer: set[str]) -> None:
     rewritten: list[ast.stmt] = []
     for statement in body:
-        if isinstance(statement, ast.Assert):
-            if not _is_true(statement.test):
-                _explain(statement, rewritten, answer)
+        # A marked assert is explained among its neighbours, one of which may make its value.
+        is_marked = isinstance(statement, ast.With) and statement.lineno == 0
+        block: list[ast.stmt] = statement.body if is_marked else [statement]  # type: ignore[attr-defined]
+        if isinstance(check := block[0], ast.Assert):
+            if not _is_true(check.test):
+                block += _explain(check, rewritten, answer)
         else:
             clauses = [*getattr(statement, "handlers", []), *getattr(statement, "cases", [])]
             for holder in [statement, *clauses]:
                 for field in ("body", "orelse", "finalbody"):
                     _explain_asserts(getattr(holder, field, []), answer)
-        rewritten.append(statement)
+        rewritten += [statement] if is_marked else block
     body[:] = rewritten
 
 
-def _explain(check: ast.Assert, earlier: list[ast.stmt], answer: set[str]) -> None:
-    """Make a failure of the assert carry its two values. Snapshots are added to `earlier`."""
-    message = [check.msg] if check.msg else []
-    sides = _sides(check.test)
-    if sides is None:
-        negated = isinstance(check.test, ast.UnaryOp) and isinstance(check.test.op, ast.Not)
-        direct = _called(getattr(check.test, "operand", check.test)) in answer
-        expected = ast.Constant(not negated if direct else None)
-        check.msg = _call("_miss", _call("_returned"), expected, *message)
-        return
-    source = earlier[-1] if earlier and isinstance(earlier[-1], ast.Assign) else None
-    if source and names_read([source]) & answer:
-        answer = answer | names_bound([source])
+def _explain(check: ast.Assert, earlier: list[ast.stmt], answer: set[str]) -> list[ast.stmt]:
+    """Make a failure of the assert carry its values. Returns the statements to put after it."""
+    message, values, recheck = [check.msg] if check.msg else [], {}, list[ast.stmt]()
+    if sides := _sides(check.test):
+        # A direct call is better evidence than a variable that was once given a result.
+        left, right = (2 * (called(s) in answer) or bool(names_read([s]) & answer) for s in sides)
+        actual, expected = sides if left >= right else sides[::-1]
+        roles = ("left", "right") if left == right else ("actual", "expected")
+        values = dict(zip(roles, (actual, expected), strict=True))
+        recheck += _recheck(check.test, actual, expected, earlier, answer, HOOK + roles[0])
     else:
-        source = None
-    actual, wanted = sides
-    if _called(actual) not in answer and names_read([wanted]) & answer:
-        actual, wanted = sides if names_read([actual]) & answer else (wanted, actual)
-    _protect(actual, wanted, source, earlier, answer)
-    _Namer({actual: "_actual", wanted: "_expected"}).visit(check)
-    check.msg = _call("_miss", syntax.name("_actual"), syntax.name("_expected"), *message)
+        match check.test:
+            case ast.UnaryOp(ast.Not(), ast.Call() as call) if called(call) in answer:
+                values = {"actual": call, "expected": ast.Constant(False)}
+            case ast.Call() as call if called(call) in answer:
+                values = {"actual": call, "expected": ast.Constant(True)}
+            case ast.Compare(ast.Call() as call) if called(call) in answer:
+                values = {"actual": call}
+    kept = {role: node for role, node in values.items() if not isinstance(node, ast.Constant)}
+    _Namer({node: HOOK + role for role, node in kept.items()}).visit(check)
+    check.msg = hook("miss", *message, **values | {role: syntax.name(HOOK + role) for role in kept})
+    return recheck
 
 
 def _sides(test: ast.expr) -> tuple[ast.expr, ast.expr] | None:
@@ -123,42 +142,64 @@ def _sides(test: ast.expr) -> tuple[ast.expr, ast.expr] | None:
             return left, right
         case ast.Compare(
             ast.Call(args=[ast.BinOp(left, ast.Sub(), right)]) as call, [ast.Lt() | ast.LtE()]
-        ) if _called(call) in ("abs", "fabs"):
+        ) if called(call) in ("abs", "fabs"):
             return left, right
-        case ast.Call(args=[left, right]) if _called(test) in ("isclose", "allclose"):
-            return left, right
+        case ast.Call(args=[left, right]) if called(test) in ("isclose", "allclose"):
+            return None if ast.Starred in (type(left), type(right)) else (left, right)
     return None
 
 
-def _protect(
+def _recheck(
+    test: ast.expr,
     actual: ast.expr,
-    wanted: ast.expr,
-    source: ast.Assign | None,
+    expected: ast.expr,
     earlier: list[ast.stmt],
     answer: set[str],
-) -> None:
-    """Have an expected value that is worked out from the arguments see them as they were.
+    kept_as: str,
+) -> Iterator[ast.stmt]:
+    """The test again with the arguments as they were, if the call has wiped them out.
 
-    Otherwise `xs.clear(); return []` would pass `f(xs) == sorted(xs)`.
+    Otherwise `xs.clear(); return []` would pass `f(xs) == sorted(xs)`. The statements that take
+    snapshots are added to `earlier`.
     """
-    if isinstance(wanted, ast.Name | ast.Constant):
+    if _only_reads(expected) or not (inputs := names_read([expected])):
         return
-    inputs = names_read([wanted])
-    if not inputs or inputs & answer:
-        return
+    source = earlier[-1] if earlier and isinstance(earlier[-1], ast.Assign) else None
     if source and not names_bound([source]) & names_read([actual]):
         source = None
+    if source and not names_read([source]) & answer:
+        source = None
     calls = [n for n in ast.walk(source or actual) if isinstance(n, ast.Call)]
-    given = [[*call.args, *call.keywords] for call in calls if _called(call) in answer]
-    given_names = {name for arguments in given for name in names_read(arguments)}
-    shared = (inputs & given_names) - names_bound([actual, wanted, source or actual])
-    for name in sorted(shared):
-        target = ast.Name(f"_before_{name}", ast.Store())
-        snapshot = ast.Assign([target], _call("_snapshot", syntax.name(name)), lineno=0)
+    given = [each for c in calls if called(c) in answer for each in (*c.args, *c.keywords)]
+    arguments = (inputs & names_read(given)) - names_bound([actual, expected, source or actual])
+    arguments -= {called(node) for node in ast.walk(expected)}
+    if not arguments:
+        return
+    before = {name: f"{HOOK}before_{name}" for name in sorted(arguments)}
+    wiped = []
+    for name, old in before.items():
+        snapshot = ast.Assign([ast.Name(old, ast.Store())], hook("snapshot", syntax.name(name)))
+        snapshot.lineno = 0
         earlier.insert(len(earlier) - bool(source), snapshot)
-    for node in ast.walk(wanted):
-        if isinstance(node, ast.Name) and node.id in shared:
-            node.id = f"_before_{node.id}"
+        wiped.append(hook("is_wiped", syntax.name(old), syntax.name(name)))
+    original = syntax.substitute(expected, {name: syntax.name(old) for name, old in before.items()})
+    sides: dict[ast.AST, ast.expr] = {actual: syntax.name(kept_as), expected: original}
+    again = syntax.rewrite(test, lambda node: sides.get(node))
+    failure = hook("miss", actual=syntax.name(kept_as), expected=original)
+    condition = ast.BoolOp(ast.Or(), [*wiped]) if len(wiped) > 1 else wiped[0]
+    yield ast.If(condition, [ast.Assert(again, failure)], [])
+
+
+def _only_reads(node: ast.expr) -> bool:
+    """Whether it only looks at what a call left behind, as `len(a)` and `a[:k]` do."""
+    match node:
+        case ast.Call(ast.Name("len" | "list" | "tuple"), [inner]):
+            return _only_reads(inner)
+        case ast.Call(ast.Attribute(inner, "copy")) | ast.Attribute(inner):
+            return _only_reads(inner)
+        case ast.Subscript(inner, index):
+            return _only_reads(inner) and getattr(index, "step", None) is None
+    return isinstance(node, ast.Name | ast.Constant)
 
 
 class _Namer(ast.NodeTransformer):
@@ -171,17 +212,3 @@ class _Namer(ast.NodeTransformer):
         if node in self.names and isinstance(node, ast.expr):
             return ast.NamedExpr(ast.Name(self.names[node], ast.Store()), node)
         return self.generic_visit(node)
-
-
-def _called(node: ast.AST) -> str | None:
-    """The name of the function, if this is a call or a statement that is one."""
-    match node:
-        case ast.Expr(value):
-            return _called(value)
-        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
-            return name
-    return None
-
-
-def _call(name: str, *arguments: ast.expr) -> ast.Call:
-    return ast.Call(syntax.name(name), list(arguments), [])

@@ -3,13 +3,15 @@
 import gzip
 import json
 import os
+import sqlite3
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
-from functools import cache
+from functools import partial
 from hashlib import sha256
+from itertools import tee
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
@@ -17,17 +19,18 @@ from typing import Any, Literal
 import sandbox
 from sandbox import Limits
 from synth.errors import InputError
-from synth.files import write_atomically
+from synth.files import replacing
 from synth.grading.extraction import holds_chat
 from synth.grading.grader import LIMITS
-from synth.grading.harness import harness_for
-from synth.grading.journal import Verdict, open_journal
-from synth.grading.problems import Catalogue, Problems, read_problems
+from synth.grading.grades import FAULTY, REFUSAL
+from synth.grading.journal import Journal, Verdict, open_journal
+from synth.grading.problems import Problems, stream_problems
 from synth.grading.records import Record, read_records
 from synth.grading.running import SandboxSettings, run_samples
-from synth.grading.samples import Sample, sample_from
+from synth.grading.samples import NO_ANSWER, Sample, answer_in, names_an_answer
 from synth.grading.scores import pass_at_k
-from synth.outputs import require_writable
+from synth.grading.spool import Spool
+from synth.outputs import destination, require_writable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +46,10 @@ class Evaluation:
     """Samples by cause, most common first. Policy refusals are counted apart."""
     refusals: dict[str, int]
     """Samples that the sandbox refused, by reason. They count as not passed."""
+    faulty_problems: dict[str, str]
+    """Why each cannot judge an answer, by its id. They are in none of the counts above."""
+    unscored: int
+    """The samples of those problems."""
     chat_replies: int
     """Rejected samples that hold code fences or the like, and that `extract` might rescue."""
     resumed: int
@@ -76,88 +83,111 @@ def evaluate(
     results = Path(out or f"{os.fspath(samples)}_results.jsonl")
     files = [os.fspath(each) for each in (samples, problems) if isinstance(each, str | os.PathLike)]
     require_writable(results, inputs=files)
-    catalogue = Catalogue(read_problems(problems))
-    records = list(read_records(Path(samples)))
-    if not records:
-        raise InputError(f"{samples} holds no samples")
-    entries = [sample_from(r, catalogue.problem_of(r), extract=extract) for r in records]
-    for problem in dict.fromkeys(sample.problem for sample in entries):
-        harness_for(problem)  # so that faulty tests are named before any work
     settings = SandboxSettings(
         limits=limits, isolation=isolation, modules=tuple(modules), waive=tuple(waive)
     )
-    keys = _keys(entries, settings)
-    weights = Counter(keys)  # Grading is repeatable, so equal samples run once.
-    # A problem's samples go together, so that its compiled tests stay cached.
-    order = sorted(zip(keys, entries, strict=True), key=lambda pair: pair[1].problem.task_id)
     try:
-        with open_journal(results.with_name(f"{results.name}.partial")) as journal:
-            todo = {key: sample for key, sample in order if key not in journal.verdicts}
-            done = resumed = sum(weights[key] for key in journal.verdicts)
-            progress(done, len(keys))
-            fresh = run_samples(list(todo.values()), settings, workers=workers, ray=ray)
-            with closing(fresh):
-                for key, verdict in zip(todo, fresh, strict=True):
-                    journal.add(key, verdict)
-                    progress(done := done + weights[key], len(keys))
-            verdicts = [journal.verdicts[key] for key in keys]
-            _write_results(results, records, verdicts)
+        with closing(Spool(_circumstances(settings, extract), extract=extract)) as spool:
+            _read(spool, Path(samples), problems)
+            with open_journal(Path(f"{destination(results)}.partial"), Path(samples)) as journal:
+                spool.add_verdicts(journal.saved())
+                run = partial(run_samples, settings=settings, workers=workers, ray=ray)
+                resumed = _grade_the_rest(spool, journal, run, progress)
+                tally = _write_results(spool, results, extract)
     except OSError as error:
-        raise InputError(f"cannot write {results}: {error.strerror}; try --out") from None
-    return _summary(entries, verdicts, k, len(catalogue), resumed, results)
+        advice = "the verdicts so far are kept; make room, or choose another place with --out"
+        raise InputError(f"cannot write {results}: {error.strerror}; {advice}") from None
+    except sqlite3.OperationalError as error:
+        raise InputError(f"cannot use the temporary folder: {error}; set TMPDIR") from None
+    return tally.evaluation(k, len(spool.catalogue), resumed, results)
 
 
-def _keys(samples: list[Sample], settings: SandboxSettings) -> list[str]:
-    """For each sample, a hash of everything that its verdict depends on."""
-    common = sha256(ascii((sys.version, settings)).encode())
+def _circumstances(settings: SandboxSettings, extract: bool) -> bytes:
+    digest = sha256(ascii((sys.version, settings, extract)).encode())
     for package in (sandbox.__file__, __file__):
         for path in sorted(Path(package).parent.rglob("*.py")):
-            common.update(path.read_bytes())
-    of_problem = cache(lambda problem: sha256(common.digest() + ascii(problem).encode()).digest())
-    return [
-        sha256(of_problem(s.problem) + ascii((s.text, s.whole, s.extract)).encode()).hexdigest()
-        for s in samples
-    ]
+            digest.update(path.read_bytes())
+    return digest.digest()
 
 
-def _write_results(path: Path, records: Iterable[Record], verdicts: Iterable[Verdict]) -> None:
-    rows = ({**r.fields, **v._asdict()} for r, v in zip(records, verdicts, strict=True))
-    data = "".join(json.dumps(row) + "\n" for row in rows).encode()
-    write_atomically(path, gzip.compress(data) if path.suffix.lower() == ".gz" else data)
+def _read(spool: Spool, samples: Path, problems: Problems) -> None:
+    for problem in stream_problems(problems):
+        spool.add_problem(problem)
+    record, has_answers = None, False
+    for record in read_records(samples):
+        spool.add_sample(record)
+        has_answers |= names_an_answer(record)
+    if not has_answers:
+        raise InputError(f"{samples}: {NO_ANSWER}" if record else f"{samples} holds no samples")
 
 
-def _summary(
-    samples: list[Sample],
-    verdicts: list[Verdict],
-    k: Sequence[int],
-    known_problems: int,
-    resumed: int,
-    results: Path,
-) -> Evaluation:
-    tried, right, failures, refusals = (Counter[str]() for _ in range(4))
-    chat_replies = 0
-    for sample, verdict in zip(samples, verdicts, strict=True):
-        tried[sample.problem.task_id] += 1
-        right[sample.problem.task_id] += verdict.passed
-        if verdict.cause == "policy refusal":
-            refusals[verdict.result.removeprefix("failed: ")] += 1
+def _grade_the_rest(
+    spool: Spool,
+    journal: Journal,
+    run: Callable[[Iterable[Sample], int], Generator[Verdict, None, None]],
+    progress: Callable[[int, int], None],
+) -> int:
+    """Returns how many samples had their verdicts already."""
+    (resumed, _), (left, distinct) = spool.count(graded=True), spool.count(graded=False)
+    progress(done := resumed, resumed + left)
+    sent, awaited = tee(spool.ungraded())
+    with closing(run((sample for _, _, sample in sent), distinct)) as verdicts:
+        for verdict, (key, copies, _) in zip(verdicts, awaited, strict=True):
+            journal.add(key, verdict)
+            spool.add_verdicts([(key, verdict)])
+            progress(done := done + copies, resumed + left)
+    return resumed
+
+
+def _write_results(spool: Spool, results: Path, extract: bool) -> "_Tally":
+    tally = _Tally()
+    is_zipped = results.suffix.lower() == ".gz"
+    with (
+        replacing(destination(results)) as raw,
+        gzip.GzipFile("", "wb", 6, raw) if is_zipped else nullcontext(raw) as file,
+    ):
+        for task_id, fields, verdict in spool.graded():
+            file.write(json.dumps(fields | verdict._asdict()).encode() + b"\n")
+            tally.add(task_id, verdict)
+            if verdict.status == "rejected" and not extract:
+                tally.chat_replies += holds_chat(answer_in(Record(fields, ""))[0] or "")
+    return tally
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.tried, self.right, self.failures, self.refusals = (Counter[str]() for _ in range(4))
+        self.faults: dict[str, str] = {}
+        self.unscored = self.chat_replies = 0
+
+    def add(self, task_id: str, verdict: Verdict) -> None:
+        if verdict.cause == FAULTY:
+            self.faults[task_id] = verdict.detail or ""
+            self.unscored += 1
+            return
+        self.tried[task_id] += 1
+        self.right[task_id] += verdict.passed
+        if verdict.cause == REFUSAL:
+            self.refusals[verdict.result.removeprefix("failed: ")] += 1
         elif verdict.cause:
-            failures[verdict.cause] += 1
-        if verdict.status == "rejected" and not sample.extract:
-            chat_replies += holds_chat(sample.text)
-    return Evaluation(
-        samples=len(samples),
-        passed=right.total(),
-        problems=len(tried),
-        unattempted=known_problems - len(tried),
-        pass_at={
-            size: fmean(pass_at_k(count, right[task], size) for task, count in tried.items())
-            for size in sorted(set(k))
-            if size <= min(tried.values())
-        },
-        failures=dict(failures.most_common()),
-        refusals=dict(refusals.most_common()),
-        chat_replies=chat_replies,
-        resumed=resumed,
-        results=results,
-    )
+            self.failures[verdict.cause] += 1
+
+    def evaluation(self, k: Sequence[int], known: int, resumed: int, results: Path) -> Evaluation:
+        return Evaluation(
+            samples=self.tried.total(),
+            passed=self.right.total(),
+            problems=len(self.tried),
+            unattempted=known - len(self.tried.keys() | self.faults.keys()),
+            pass_at={
+                size: fmean(pass_at_k(n, self.right[task], size) for task, n in self.tried.items())
+                for size in sorted(set(k))
+                if size <= min(self.tried.values(), default=0)
+            },
+            failures=dict(self.failures.most_common()),
+            refusals=dict(self.refusals.most_common()),
+            faulty_problems=self.faults,
+            unscored=self.unscored,
+            chat_replies=self.chat_replies,
+            resumed=resumed,
+            results=results,
+        )

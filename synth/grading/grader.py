@@ -2,82 +2,38 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
-from itertools import tee
-from typing import Any, Literal
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from sandbox import Job, Limits, Result, Sandbox
 from synth.errors import InputError
+from synth.grading.grades import FAULTY, REFUSAL, Grade, grade_from, not_run
 from synth.grading.harness import Harness, harness_for
-from synth.grading.inside import driver_source
+from synth.grading.jobs import jobs_for
 from synth.grading.problems import Catalogue, Problems, read_problems
 from synth.grading.pruning import prune
 from synth.grading.records import Record
-from synth.grading.samples import Sample, sample_from
+from synth.grading.samples import NO_ANSWER, Sample, answer_in, names_an_answer
 
 LIMITS = Limits(timeout_s=3.0, memory_mb=1024, output_kb=16384)
 """human-eval's time limit. It has no others, so these are roomy."""
 
-Outcome = Literal["passed", "failed", "not run"]
+REFERENCE_TIME = 4
+"""A reference gets this many times an answer's limit, so that a slow one is not called wrong."""
 
-_CAUSES = {
-    "timeout": "time limit",
-    "memory": "memory limit",
-    "output": "output limit",
-    "crashed": "crash",
-    "PolicyError": "policy refusal",
-    "SourceTooLong": "source too long",
-}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Failure:
-    """The first thing that went wrong."""
-
-    cause: str
-    """"wrong answer", "syntax error", "policy refusal", "time limit", an exception's name, ..."""
-    message: str
-    """The exception's own text."""
-    detail: str
-    """One line for a person: the values that differed, or the error and its line."""
-    test: str | None = None
-    """The source of the test, if it happened in one."""
-    expected: Any = None
-    actual: Any = None
-    """For a wrong answer. A value that is not plain data, or is huge, is given as text."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Grade:
-    task_id: str
-    status: str
-    """As in `sandbox.Result`: "ok" if every test passed, and "error" for a wrong answer."""
-    tests: tuple[Outcome, ...]
-    """The outcome of each test, in the problem's order."""
-    failure: Failure | None
-
-    @property
-    def passed(self) -> bool:
-        return self.failure is None
-
-    @property
-    def score(self) -> float:
-        """The share of the tests that passed. It is 1 only if the answer passed."""
-        right = self.tests.count("passed")
-        return 1.0 if self.passed else min(right, len(self.tests) - 1) / len(self.tests)
-
-    @property
-    def result(self) -> str:
-        """In human-eval's words."""
-        if self.failure is None:
-            return "passed"
-        return "timed out" if self.status == "timeout" else f"failed: {self.failure.message}"
+_LOADING_ERRORS = REFUSAL, "ImportError", "ModuleNotFoundError", "SyntaxError"
+_cached_harness = lru_cache(maxsize=1024)(harness_for)
+_known_faults: WeakKeyDictionary[Sandbox, dict[int, str]] = WeakKeyDictionary()
 
 
 def grade(
-    answers: Iterable[str | Mapping[str, Any]] | Mapping[Any, str],
+    answers: Iterable[str | Mapping[str, Any] | None] | Mapping[Any, str | None],
     problems: Problems,
     *,
     sandbox: Sandbox | None = None,
@@ -90,21 +46,88 @@ def grade(
     or by key if they are in a dict. A `sandbox` brings its own limits, and saves starting workers.
     """
     samples = list(_paired(answers, problems, extract))
-    for sample in samples:
-        harness_for(sample.problem)
     with nullcontext(sandbox) if sandbox else Sandbox(LIMITS) as box:
         return list(examine(samples, box, every_test=True))
 
 
 def examine(samples: Iterable[Sample], box: Sandbox, *, every_test: bool) -> Iterator[Grade]:
-    """Grades, lazily and in order. Without `every_test`, an answer's first failure ends its run."""
-    sent, awaited = tee((sample, harness_for(sample.problem)) for sample in samples)
-    results = box.map(_job(sample.program(), harness, every_test) for sample, harness in sent)
-    for result, (sample, harness) in zip(results, awaited, strict=True):
-        refused = result.error and result.error.type == "PolicyError"
-        if refused and (rest := prune(sample.program(), {*harness.required, *harness.optional})):
-            result = box.run(_job(rest, harness, every_test))
-        yield _grade(sample.problem.task_id, harness, result)
+    """Grades, lazily and in order. Without `every_test`, an answer's first failure ends its run.
+
+    A problem's reference runs before the first of its samples that this sandbox meets.
+    """
+    faults = _known_faults.setdefault(box, {})
+    sent = set(faults)
+
+    def answers() -> Iterator[tuple[Harness, str | None, bool]]:
+        for sample in samples:
+            harness, problem = sample.harness, sample.harness.problem
+            if harness.reference and hash(problem) not in sent:
+                sent.add(hash(problem))
+                yield harness, harness.reference, True
+            is_faulty = harness.fault or faults.get(hash(problem))
+            yield harness, None if is_faulty else sample.program(), False
+
+    for harness, is_reference, outcome in _run(answers(), box, every_test):
+        key = hash(harness.problem)
+        if is_reference:
+            failure = outcome.failure
+            # A refusal says nothing of the tests: an answer may do without what was refused.
+            is_wrong = failure and failure.cause != REFUSAL
+            faults[key] = f"its reference fails: {failure.detail}" if failure and is_wrong else ""
+        elif fault := harness.fault or faults.get(key):
+            yield not_run(harness, FAULTY, fault)
+        else:
+            yield outcome
+
+
+def _run(
+    answers: Iterable[tuple[Harness, str | None, bool]], box: Sandbox, every_test: bool
+) -> Iterator[tuple[Harness, bool, Grade]]:
+    patient = replace(box.limits, timeout_s=min(box.limits.timeout_s * REFERENCE_TIME, 2**21))
+    waiting: deque[tuple[Harness, str | None, bool, int]] = deque()
+
+    def jobs_of(harness: Harness, source: str | None, is_reference: bool) -> list[Job]:
+        if source is None:
+            return [Job("")]  # It keeps the answer's place in the stream.
+        limits = patient if is_reference else box.limits
+        return jobs_for(source, harness, limits, every_test=every_test and not is_reference)
+
+    def jobs() -> Iterator[Job]:
+        for answer in answers:
+            own = jobs_of(*answer)
+            waiting.append((*answer, len(own)))
+            yield from own
+
+    stream = box.map(jobs())
+    for first in stream:
+        harness, source, is_reference, count = waiting.popleft()
+        results = [first, *islice(stream, count - 1)]
+        if source is None:
+            yield harness, is_reference, not_run(harness, "no answer", NO_ANSWER)
+            continue
+        refused = first.error and first.error.type == "PolicyError"
+        wanted = {*harness.required, *harness.optional, *harness.relied_on}
+        if refused and (rest := prune(source, wanted)):
+            results = list(map(box.run, jobs_of(harness, rest, is_reference)))
+        _require_loadable_tests(harness, results[0], box, is_reference)
+        yield harness, is_reference, grade_from(harness, results)
+
+
+def _require_loadable_tests(
+    harness: Harness, result: Result, box: Sandbox, is_reference: bool
+) -> None:
+    """Tests that fail in the same way with no answer at all are not the answer's fault."""
+    failure = grade_from(harness, [result]).failure if result.reports else None
+    if not failure or failure.cause not in _LOADING_ERRORS:
+        return
+    if is_reference and failure.cause != REFUSAL:
+        return
+    (job,) = jobs_for("", replace(harness, required=()), box.limits, every_test=False)
+    alone = grade_from(harness, [box.run(job)]).failure
+    if alone and (alone.cause, alone.message) == (failure.cause, failure.message):
+        advice = ", or add it to the sandbox's modules" * (failure.cause == REFUSAL)
+        task_id = harness.problem.task_id
+        raise InputError(f"the tests of problem {task_id} cannot run: {alone.detail}{advice}")
 
 
 def _paired(answers: Any, problems: Problems, extract: bool) -> Iterator[Sample]:
@@ -117,77 +140,23 @@ def _paired(answers: Any, problems: Problems, extract: bool) -> Iterator[Sample]
         answers = [answers]
     elif isinstance(answers, Mapping):
         answers = [{"task_id": key, "completion": text} for key, text in answers.items()]
-    answers, catalogue = list(answers), None
-    for index, answer in enumerate(answers):
-        is_bare = isinstance(answer, str)
-        record = Record({"completion": answer} if is_bare else answer, f"answer {index}")
+    records = [
+        Record(answer if isinstance(answer, Mapping) else {"completion": answer}, f"answer {index}")
+        for index, answer in enumerate(answers)
+    ]
+    if records and not any(map(names_an_answer, records)):
+        raise records[0].error(NO_ANSWER)
+    catalogue, by_id = Catalogue(), {problem.task_id: problem for problem in known}
+    for problem in known if any(record.has("task_id") for record in records) else ():
+        catalogue.add(problem)
+    for index, record in enumerate(records):
         if record.has("task_id"):
-            catalogue = catalogue or Catalogue(known)
-            problem = catalogue.problem_of(record)
-        elif len(known) in (1, len(answers)):
+            problem = by_id[catalogue.id_in(record)]
+        elif len(known) in (1, len(records)):
             problem = known[index % len(known)]
         else:
             raise InputError(
-                f"cannot pair {len(answers)} answers with {len(known)} problems: "
+                f"cannot pair {len(records)} answers with {len(known)} problems: "
                 'give one problem, one for each answer, or a "task_id" in each answer'
             )
-        yield sample_from(record, problem, extract=extract)
-
-
-def _job(source: str, harness: Harness, every_test: bool) -> Job:
-    names = harness.required, harness.optional, harness.functions, harness.shared_classes
-    return Job(
-        source,
-        driver=driver_source(),
-        libraries=tuple(filter(None, (harness.helpers, harness.tests))),
-        args=(harness.helpers, harness.tests, *names, every_test),
-    )
-
-
-def _grade(task_id: str, harness: Harness, result: Result) -> Grade:
-    if result.ok and result.value is None:
-        kind, message, _ = result.reports[-1]
-        advice = ", or add it to the sandbox's modules" * ("the module" in message)
-        raise InputError(f"the tests of problem {task_id} cannot run: {kind}: {message}{advice}")
-    tests: list[Outcome] = ["not run"] * len(harness.test_texts)
-    status, failure = result.status, None
-    for report in result.reports:
-        if "passed" not in report:
-            status, failure = "error", _reported_failure(report, harness)
-        elif tests[report["test"]] != "failed":
-            tests[report["test"]] = "passed" if report["passed"] else "failed"
-    if failure is None and (error := result.error):
-        cause = _CAUSES.get(error.type if status == "rejected" else status)
-        cause = cause or ("syntax error" if status == "rejected" else error.type)
-        failure = Failure(cause=cause, message=error.message, detail=str(error))
-    if failure is None and result.value != "passed":  # the answer got in the way of the report
-        status, failure = "error", Failure(cause="unreported", message="", detail="a test failed")
-    if failure and failure.cause == _CAUSES["PolicyError"]:
-        status = "rejected"
-    return Grade(task_id=task_id, status=status, tests=tuple(tests), failure=failure)
-
-
-def _reported_failure(report: dict[str, Any], harness: Harness) -> Failure:
-    test = None if report["number"] is None else harness.test_texts[report["number"]]
-    kind, message = report["type"], report["message"]
-    if "values" not in report:
-        where = f"line {report['line']}: " if report["line"] else ""
-        detail = f"{where}{kind}: {message}".removesuffix(": ")
-        return Failure(cause=_CAUSES.get(kind, kind), message=message, detail=detail, test=test)
-    (expected_text, expected), (actual_text, actual) = (_shown(*v) for v in report["values"])
-    return Failure(
-        cause="wrong answer",
-        message=message,
-        detail=f"expected {expected_text[:200]}, got {actual_text[:200]}",
-        test=test,
-        expected=expected,
-        actual=actual,
-    )
-
-
-def _shown(text: str, *value: Any) -> tuple[str, Any]:
-    """The text stands in for a value that could not travel. Addresses would differ run to run."""
-    if value:
-        return text, value[0]
-    text = re.sub(r" at 0x[0-9a-f]+", "", text)
-    return text, text
+        yield Sample(_cached_harness(problem), *answer_in(record), extract)

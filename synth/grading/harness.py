@@ -1,44 +1,69 @@
-"""Turning a problem into tests that can run apart from the answer.
+"""Turning a problem into tests that report as they go, and saying who owns each of their names.
 
-human-eval pastes prompt, answer and tests into one namespace, where the answer can redefine
-anything. Here each name that the tests use is given an owner first: the problem, Python, or the
-answer.
+A name that the tests use is Python's, the problem's, the tests' own, or the answer's.
 """
 
 import ast
 import builtins
 import re
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import lru_cache
 
 from synth.errors import InputError
-from synth.grading.assertions import instrument
-from synth.grading.outline import finished_part, is_stub, names_defined, statements
+from synth.grading.assertions import holds_check, instrument, names_fed_by
+from synth.grading.guarding import guard_control
+from synth.grading.outline import (
+    HOOK,
+    finished_part,
+    is_main_guard,
+    is_stub,
+    methods_of,
+    names_defined,
+    statements,
+)
 from synth.grading.problems import Problem
-from synth.syntax import Import, names_bound, names_read, parse
+from synth.syntax import Definition, Import, bound_by, names_bound, names_read, parse
+
+_BUILTINS = frozenset(dir(builtins)) - {"__name__", "__doc__"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Harness:
-    helpers: str
-    """Source of what the tests take from the problem."""
-    tests: str
-    """Source of the tests, which call the hooks that the driver provides."""
-    test_texts: tuple[str, ...]
+    problem: Problem
+    reference: str = ""
+    """A whole program that should pass, if the problem has one."""
+    fault: str = ""
+    """Why no answer can be judged by these tests."""
+    tests: str = ""
+    """Source that calls the driver's hooks."""
+    needs_guards: bool = False
+    """Whether some of those hooks are in `inside/guards.py`."""
+    test_texts: tuple[str, ...] = ()
     """Each test as its author wrote it."""
-    required: tuple[str, ...]
-    """Names that the answer must define."""
-    optional: tuple[str, ...]
-    """Names that nobody else defines, and that the tests may never reach."""
-    functions: tuple[str, ...]
-    """Those of the answer's names that the problem shows to be functions."""
-    shared_classes: tuple[str, ...]
-    """Classes of the prompt, of which the tests and the answer each have their own copy."""
+    required: tuple[str, ...] = ()
+    """Names that the answer is there to define."""
+    optional: tuple[str, ...] = ()
+    """Other names that only the answer can define."""
+    functions: tuple[str, ...] = ()
+    """Those that the problem shows to be functions."""
+    helpers: tuple[tuple[frozenset[str], str], ...] = ()
+    """The statements of the prompt that the tests need: the names that each sets, and its text."""
+    imports: tuple[tuple[str, str], ...] = ()
+    """Names that the tests expect the answer to import, each with a statement that does."""
+    classes: Mapping[str, list[str]]
+    """The classes among the helpers, with their methods."""
+    variables: frozenset[str] = frozenset()
+    """The helpers that hold state, which an answer may be meant to change."""
+    relied_on: frozenset[str] = frozenset()
+    """The builtins, helpers and imports that the tests use."""
+    private: frozenset[str] = frozenset()
+    """Globals of the tests that are none of the answer's business, such as expected values."""
+    given: frozenset[str] = frozenset()
+    """Their other globals, which the answer may use."""
 
 
-@lru_cache(maxsize=4096)
 def harness_for(problem: Problem) -> Harness:
     try:
         return _build(problem)
@@ -46,53 +71,76 @@ def harness_for(problem: Problem) -> Harness:
         reason = f"are not Python: line {error.lineno}: {error.msg}"
     except RecursionError:
         reason = "are nested too deeply"
+    if problem.reference:
+        return Harness(problem=problem, classes={}, fault=f"its tests {reason}")
     raise InputError(f"the tests of problem {problem.task_id} {reason}")
 
 
 def _build(problem: Problem) -> Harness:
     module = parse(problem.test)
-    check = next((s for s in module.body if _is_function(s, "check")), None)
+    module.body = [s for top in module.body for s in (top.body if is_main_guard(top) else [top])]
     entry = _entry_point(problem)
-    read, bound = names_read(module.body), names_bound(module.body)
+    check = next((s for s in module.body if _is_function(s, "check")), None)
+    if check and entry:
+        module.body += parse(f"check({problem.entry_point})").body
+    nodes = list(ast.walk(module))
+    read = {n.id for n in nodes if type(n) is ast.Name and type(n.ctx) is ast.Load}
+    bound = {name for node in nodes if (name := bound_by(node))}
 
     required = names_read(entry)
     prompt = _finished_statements(problem.prompt, required)
-    reference = statements(problem.reference) or []
-    own = [s for s in reference if not isinstance(s, Import)]
-    required |= (read - bound) & set().union(*map(names_defined, own))
-    imports = [s for s in reference if isinstance(s, Import)]
-    helpers = _needed([*prompt, *imports], read - required, required)
-    supplied = bound.union(required, dir(builtins), *map(names_defined, helpers))
-    unowned = (read | names_read(helpers) - names_bound(helpers)) - supplied
-    modules = _used_as_modules([module, *helpers], unowned)
-    optional = unowned - modules
-    if not required:
-        required = optional or _first_called(module)
+    wanted = read - bound - required
+    program = _reference_program(problem)
+    reference = statements(program) or []
+    of_prompt = set().union(*map(names_defined, prompt))
+    own = (names_defined(s) for s in reference if not isinstance(s, Import))
+    required |= wanted & set().union(*own) - of_prompt
+    helpers = _needed(prompt, read - required, required)
+    of_helpers = set().union(*map(names_defined, helpers))
+    used = (read | names_read(helpers) - names_bound(helpers)) - required
+    unowned = used - bound - of_helpers - _BUILTINS - {"__name__", "__doc__"}
+    imports = _expected_imports(unowned, reference, [module, *helpers])
+    optional = unowned - imports.keys()
+    required = required or optional or _first_called(module)
     if not required:
         raise InputError(f"the tests of problem {problem.task_id} never use the answer")
 
-    answer = required | optional
-    if isinstance(check, ast.FunctionDef):
-        answer |= {parameter.arg for parameter in check.args.args}
-        module.body += parse(f"check({problem.entry_point})").body if entry else []
-    texts = instrument(module, problem.test, answer)
-    if not texts:
+    from_answer = names_fed_by(required | optional, nodes)
+    _refuse_skipped_tests(problem, nodes, read, required | optional)
+    private, given = _own_globals(module, problem, read)
+    needs_guards = guard_control(nodes)
+    if not (texts := instrument(module, problem.test, from_answer)):
         raise InputError(
             f"the tests of problem {problem.task_id} check nothing: they need asserts, at their "
             'top level or in a function `check` that has an "entry_point"'
         )
-
-    helpers += [ast.Import([ast.alias(name)]) for name in sorted(modules)]
+    tests = ast.unparse(module)
+    classes = {s.name: methods_of(s) for s in helpers if isinstance(s, ast.ClassDef)}
+    data = (names_defined(s) for s in helpers if not isinstance(s, Definition | Import))
     defined = re.findall(r"^def\s+(\w+)", f"{problem.prompt}\n{problem.reference}", re.M)
     return Harness(
-        helpers="\n".join(map(ast.unparse, helpers)),
-        tests=ast.unparse(module),
+        problem=problem,
+        reference="" if all(is_stub(s) or isinstance(s, Import) for s in reference) else program,
+        tests=tests,
+        needs_guards=needs_guards or bool(classes) or f"{HOOK}snapshot" in tests,
         test_texts=tuple(texts),
         required=tuple(sorted(required)),
         optional=tuple(sorted(optional - required)),
-        functions=tuple(sorted(answer.intersection(defined))),
-        shared_classes=tuple(s.name for s in helpers if isinstance(s, ast.ClassDef)),
+        functions=tuple(defined),
+        helpers=tuple((frozenset(names_defined(s)), ast.unparse(s)) for s in helpers),
+        imports=tuple(imports.items()),
+        classes=classes,
+        variables=frozenset(name for names in data for name in names if not name.isupper()),
+        relied_on=frozenset(used & _BUILTINS | of_helpers | imports.keys()) - required,
+        private=frozenset(private - required),
+        given=frozenset(given - required),
     )
+
+
+def _reference_program(problem: Problem) -> str:
+    """A reference may continue the prompt, or stand alone."""
+    continued = problem.prompt + problem.reference
+    return continued if problem.reference and statements(continued) else problem.reference
 
 
 def _entry_point(problem: Problem) -> list[ast.stmt]:
@@ -108,13 +156,53 @@ def _entry_point(problem: Problem) -> list[ast.stmt]:
     return parsed
 
 
+def _refuse_skipped_tests(
+    problem: Problem, nodes: list[ast.AST], read: set[str], answer: set[str]
+) -> None:
+    """Nothing calls these, so an answer would pass without meeting them."""
+    methods = {member for node in nodes if isinstance(node, ast.ClassDef) for member in node.body}
+    for node in nodes:
+        if not isinstance(node, Definition) or node in methods:
+            continue
+        if isinstance(node, ast.ClassDef):
+            is_case = any(ast.unparse(base).endswith("TestCase") for base in node.bases)
+            has_tests = any(name.startswith("test") for name in methods_of(node))
+            skipped = is_case or (has_tests and node.name not in read)
+        else:
+            skipped = node.name not in read and (
+                node.name.startswith("test")
+                or (
+                    holds_check(node)
+                    and ("check" in node.name or bool(names_read([node]) & answer))
+                )
+            )
+        if skipped:
+            kind = "TestCase class" if isinstance(node, ast.ClassDef) else "function"
+            raise InputError(
+                f"problem {problem.task_id} holds a test that would not run: the {kind} "
+                f'{node.name}. Write top-level asserts, or `check` with an "entry_point"'
+            )
+
+
+def _own_globals(module: ast.Module, problem: Problem, read: set[str]) -> tuple[set[str], set[str]]:
+    """Those that the tests keep to themselves, and those that an answer may use."""
+    private, given = set[str](), set[str]()
+    for statement in module.body:
+        is_given = isinstance(statement, Import | ast.ClassDef)
+        (given if is_given else private).update(names_defined(statement))
+    told = "\n".join((problem.prompt, problem.reference, problem.context))
+    given |= {n for n in private - {"check"} if n not in read or re.search(rf"\b{n}\b", told)}
+    return private - given, given
+
+
 def _is_function(statement: ast.stmt, name: str) -> bool:
     return isinstance(statement, ast.FunctionDef) and statement.name == name
 
 
 def _finished_statements(prompt: str, required: set[str]) -> list[ast.stmt]:
     """What the prompt defines in full, as opposed to what it leaves for the answer to write."""
-    body = parse(finished_part(prompt)).body
+    if (body := statements(prompt)) is None:
+        body = parse(finished_part(prompt)).body
     return [
         statement
         for statement in body
@@ -151,12 +239,19 @@ def _touched(statement: ast.stmt) -> set[str]:
     return names_defined(statement) | names_read(holders)
 
 
-def _used_as_modules(roots: list[ast.AST], names: set[str]) -> set[str]:
-    """Tests often write `math.isclose` and count on the solution to have imported `math`."""
-    if not (candidates := names & sys.stdlib_module_names):
-        return set()
-    attributes = (n for root in roots for n in ast.walk(root) if isinstance(n, ast.Attribute))
-    return candidates & {n.value.id for n in attributes if isinstance(n.value, ast.Name)}
+def _expected_imports(
+    names: set[str], reference: list[ast.stmt], users: list[ast.AST]
+) -> dict[str, str]:
+    """Tests often write `math.isclose`, and count on the solution to have imported `math`."""
+    found = {}
+    if modules := names & sys.stdlib_module_names:
+        attributes = (n for root in users for n in ast.walk(root) if isinstance(n, ast.Attribute))
+        owners = {n.value.id for n in attributes if isinstance(n.value, ast.Name)}
+        found = {name: f"import {name}" for name in sorted(modules & owners)}
+    for statement in reference:
+        if isinstance(statement, Import):
+            found |= dict.fromkeys(sorted(names & names_defined(statement)), ast.unparse(statement))
+    return found
 
 
 def _first_called(module: ast.Module) -> set[str]:

@@ -8,7 +8,7 @@ import fcntl
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -28,32 +28,53 @@ class Verdict(NamedTuple):
 class Journal:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        file.seek(0)
-        self.verdicts = dict(filter(None, map(_entry, file)))
-        if file.tell():
+        if file.seek(0, os.SEEK_END):
             file.write(b"\n")  # the last line may have been cut short
 
+    def saved(self) -> Iterator[tuple[str, Verdict]]:
+        self._file.seek(0)
+        return filter(None, map(_entry, self._file))
+
     def add(self, key: str, verdict: Verdict) -> None:
-        self.verdicts[key] = verdict
         self._file.write(json.dumps([key, *verdict]).encode() + b"\n")
         self._file.flush()
 
+    def adopt(self, other: Path) -> None:
+        with suppress(FileNotFoundError), other.open("rb") as file:
+            if not os.path.sameopenfile(file.fileno(), self._file.fileno()):
+                for entry in filter(None, map(_entry, file)):
+                    self.add(*entry)
+
 
 @contextmanager
-def open_journal(path: Path) -> Iterator[Journal]:
-    """The journal, locked. It is removed when the block completes, or ends with nothing in it."""
+def open_journal(path: Path, samples: Path) -> Iterator[Journal]:
+    """The journal, locked. It is removed when the block completes, or ends with nothing in it.
+
+    A link beside the samples leads to their latest journal, so that another `--out` finds it.
+    """
+    link = samples.with_name(f".{samples.name}.journal")
     with open(path, "a+b", opener=_not_through_a_link) as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(f"another evaluation is writing {path}") from None
-        journal = Journal(file)
+        journal, completed = Journal(file), False
         try:
+            earlier = link if link.is_symlink() else Path(f"{samples}_results.jsonl.partial")
+            if earlier.is_file():
+                journal.adopt(earlier)
+            with suppress(OSError):  # Their folder may be read-only.
+                if samples.is_file() and samples.parent != Path("/dev"):
+                    link.unlink(missing_ok=True)
+                    link.symlink_to(path.absolute())
             yield journal
-            journal.verdicts = {}
+            completed = True
         finally:
-            if not journal.verdicts:
-                path.unlink(missing_ok=True)
+            if completed or not path.stat().st_size:
+                path.unlink()
+                with suppress(OSError):
+                    if link.readlink() == path.absolute():
+                        link.unlink()
 
 
 def _not_through_a_link(path: str, flags: int) -> int:

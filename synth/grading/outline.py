@@ -4,7 +4,11 @@ import ast
 import re
 from typing import TypeGuard
 
-from synth.syntax import Definition, names_bound, parse
+from sandbox.policy import attribute_rule
+from synth.syntax import Definition, bound_by, parse
+
+HOOK = "_grader_"
+"""The start of every name that rewriting adds to the tests."""
 
 
 def statements(source: str) -> list[ast.stmt] | None:
@@ -24,7 +28,13 @@ def finished_part(prompt: str) -> str:
 
 def names_defined(statement: ast.stmt) -> set[str]:
     """The globals that a top-level statement sets."""
-    return {statement.name} if isinstance(statement, Definition) else names_bound([statement])
+    found, unvisited = set[str](), list[ast.AST]([statement])
+    while unvisited:
+        node = unvisited.pop()
+        found.update(filter(None, [bound_by(node)]))
+        if not isinstance(node, Definition | ast.Lambda | ast.comprehension):
+            unvisited += ast.iter_child_nodes(node)
+    return found
 
 
 def is_main_guard(statement: ast.stmt) -> TypeGuard[ast.If]:
@@ -43,3 +53,25 @@ def is_stub(statement: ast.stmt) -> bool:
         or (isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant))
         for line in statement.body
     )
+
+
+def methods_of(definition: ast.ClassDef) -> list[str]:
+    """Those that code outside the class may name."""
+    names = [member.name for member in definition.body if isinstance(member, ast.FunctionDef)]
+    return [name for name in names if attribute_rule(name) == "free"]
+
+
+def called(node: ast.AST) -> str | None:
+    """The name of the function, if this is a call or a statement that is one."""
+    match node:
+        case ast.Expr(value):
+            return called(value)
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
+            return name
+    return None
+
+
+def hook(name: str, *arguments: ast.expr, **keywords: ast.expr) -> ast.Call:
+    """A call of one of the functions that the driver gives to the tests."""
+    named = [ast.keyword(key, value) for key, value in keywords.items()]
+    return ast.Call(ast.Name(HOOK + name, ast.Load()), list(arguments), named)

@@ -9,6 +9,9 @@ from typing import Any
 from synth.errors import InputError, unknown
 from synth.grading.records import Record, read_records
 
+_UNSUPPORTED = """base_input plus_input input_output public_tests private_tests generated_tests
+    public_test_cases private_test_cases""".split()  # noqa: SIM905
+
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
@@ -20,7 +23,9 @@ class Problem:
     entry_point: str = ""
     """What `check` is given: a name, or an expression such as `Solution().solve`."""
     reference: str = ""
-    """A known solution. It never runs: it shows which names an answer has to define."""
+    """A known solution, whole or as a completion. If it fails the tests, they are faulty."""
+    context: str = ""
+    """Whatever else a model was told. An answer may use the globals of the tests that it names."""
 
 
 ProblemLike = Problem | Mapping[str, Any]
@@ -29,41 +34,45 @@ Problems = str | os.PathLike[str] | ProblemLike | Iterable[ProblemLike]
 
 def read_problems(problems: Problems) -> list[Problem]:
     """Problems from a file, from one record or several, or from a dict of records by id."""
-    if isinstance(problems, str | os.PathLike):
-        found = [_problem(record, {}) for record in read_records(Path(problems))]
-        if not found:
-            raise InputError(f"{problems} holds no problems")
-        return found
-    return [
-        item
-        if isinstance(item, Problem)
-        else _problem(Record(item, f"problem {key}"), {"task_id": str(key), "prompt": ""})
-        for key, item in _keyed(problems)
-    ]
+    return list(stream_problems(problems))
+
+
+def stream_problems(problems: Problems) -> Iterator[Problem]:
+    if not isinstance(problems, str | os.PathLike):
+        for key, item in _keyed(problems):
+            if not isinstance(item, Problem):
+                item = _problem(Record(item, f"problem {key}"), {"task_id": str(key), "prompt": ""})
+            yield item
+        return
+    record = None
+    for record in read_records(Path(problems)):
+        yield _problem(record, {})
+    if record is None:
+        raise InputError(f"{problems} holds no problems")
 
 
 class Catalogue:
-    """Finds a problem by any usual spelling of its id: `2`, `"2"` and `"Mbpp/2"` are one."""
+    """Finds a problem's id by any usual spelling of it: `2`, `"2"` and `"Mbpp/2"` are one."""
 
-    def __init__(self, problems: Iterable[Problem]) -> None:
-        self._by_id: dict[str, Problem] = {}
-        for problem in problems:
-            if self._by_id.setdefault(problem.task_id, problem) != problem:
-                raise InputError(f"two different problems have the task_id {problem.task_id!r}")
-        self._by_alias: dict[str, list[Problem]] = {}
-        for task_id, problem in self._by_id.items():
-            self._by_alias.setdefault(_alias(task_id), []).append(problem)
+    def __init__(self) -> None:
+        self._hashes: dict[str, int] = {}
+        self._by_alias: dict[str, set[str]] = {}
 
     def __len__(self) -> int:
-        return len(self._by_id)
+        return len(self._hashes)
 
-    def problem_of(self, record: Record) -> Problem:
-        task_id = record.task_id()
-        if task_id in self._by_id:
-            return self._by_id[task_id]
-        if len(alike := self._by_alias.get(_alias(task_id), [])) == 1:
-            return alike[0]
-        raise record.error(str(unknown("task_id", task_id, self._by_id))[:300])
+    def add(self, problem: Problem) -> None:
+        if self._hashes.setdefault(problem.task_id, hash(problem)) != hash(problem):
+            raise InputError(f"two different problems have the task_id {problem.task_id!r}")
+        self._by_alias.setdefault(_alias(problem.task_id), set()).add(problem.task_id)
+
+    def id_in(self, sample: Record) -> str:
+        task_id = sample.task_id()
+        if task_id in self._hashes:
+            return task_id
+        if len(alike := self._by_alias.get(_alias(task_id), ())) == 1:
+            return min(alike)
+        raise sample.error(str(unknown("task_id", task_id, self._hashes))[:300])
 
 
 def _alias(task_id: str) -> str:
@@ -83,11 +92,21 @@ def _keyed(problems: ProblemLike | Iterable[ProblemLike]) -> Iterator[tuple[obje
 
 def _problem(record: Record, defaults: dict[str, str]) -> Problem:
     task_id = record.task_id(defaults.get("task_id"))
+    if held := [f'"{key}"' for key in _UNSUPPORTED if record.fields.get(key)]:
+        raise record.error(f"the tests under {' and '.join(held)} would not run; remove them")
+    references = (record.fields.get(key) for key in ("canonical_solution", "code"))
+    reference = next((text for text in references if isinstance(text, str) and text.strip()), "")
+    entry_point = record.text("entry_point", "").strip()
     if record.has("test_list"):  # MBPP, whose "prompt" is prose
         setup = [*record.texts("test_imports", []), record.text("test_setup_code", "")]
-        tests = [test.strip() for test in record.texts("test_list")]
+        asserts = record.texts("test_list") + record.texts("challenge_test_list", [])
+        prose = [str(record.fields.get(key) or "") for key in ("text", "prompt")]
         return Problem(
-            task_id=task_id, test="\n".join(setup + tests), reference=record.text("code", "")
+            task_id=task_id,
+            test="\n".join([*setup, *map(str.strip, asserts), record.text("test", "")]),
+            entry_point=entry_point,
+            reference=reference,
+            context="\n".join(prose + setup),
         )
     if not record.has("test"):
         raise record.error('a problem needs "test" (as in HumanEval) or "test_list" (as in MBPP)')
@@ -95,5 +114,6 @@ def _problem(record: Record, defaults: dict[str, str]) -> Problem:
         task_id=task_id,
         prompt=record.text("prompt", defaults.get("prompt")),
         test=record.text("test"),
-        entry_point=record.text("entry_point", "").strip(),
+        entry_point=entry_point,
+        reference=reference,
     )

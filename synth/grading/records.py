@@ -4,13 +4,18 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from synth.errors import InputError
-from synth.files import read_text
+from synth.files import open_text
 
 LIMIT_MB = 512
+"""For one record."""
+
+_ARRAY = re.compile(r"\[\s*[{\]]")
+_VISIBLE = re.compile(r"\S")
 
 
 @dataclass(frozen=True)
@@ -58,27 +63,84 @@ class Record:
 
 
 def read_records(path: Path) -> Iterator[Record]:
-    text = read_text(path, limit_mb=LIMIT_MB, gzipped=path.suffix.lower() == ".gz")
-    if re.match(r"\s*\[\s*[{\]]", text):
-        for number, item in enumerate(_decode(text, path, 1), 1):
-            yield Record(item, f"{path}, item {number}")
-        return
-    number, position = 1, 0
-    # Not splitlines(), which also splits at characters that JSON allows inside a string.
-    for line in re.finditer(r"\S[^\n]*", text):
-        number += text.count("\n", position, line.start())
-        position = line.end()
-        yield Record(_decode(line[0].rstrip(), path, number), f"{path}, line {number}")
+    """The records in order. Only one is in memory at a time, however large the file is."""
+    with open_text(path, gzipped=path.suffix.lower() == ".gz") as file:
+        window = _Window(file, path)
+        is_array = window.next_character() == "[" and bool(_ARRAY.match(window.text, window.at))
+        yield from window.items() if is_array else window.lines()
 
 
-def _decode(text: str, path: Path, first_line: int) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        line, reason = first_line + error.lineno - 1, f"{error.msg} (column {error.colno})"
-    except (RecursionError, ValueError):
-        line, reason = first_line, "it is nested too deeply, or holds too long a number"
-    raise InputError(f"{path}, line {line}: not a JSON object on one line: {reason}")
+class _Window:
+    """The part of a file that is being read. The json module cannot take an array piecemeal."""
+
+    def __init__(self, file: TextIO, path: Path) -> None:
+        self.file, self.path = file, path
+        self.text, self.at, self.line = "", 0, 1
+
+    def lines(self) -> Iterator[Record]:
+        while self.next_character():
+            while (end := self.text.find("\n", self.at)) < 0 and self.widen():
+                pass
+            line = self.text[self.at : None if end < 0 else end]
+            try:
+                fields = json.loads(line.rstrip())
+            except (ValueError, RecursionError) as error:
+                raise self.malformed(error, "a JSON object on one line") from None
+            yield Record(fields, f"{self.path}, line {self.line}")
+            self.at += len(line)
+
+    def items(self) -> Iterator[Record]:
+        self.at += 1
+        for number in count(1):
+            if self.next_character() == "]" and number == 1:
+                break
+            yield Record(self.value(), f"{self.path}, item {number}")
+            if self.next_character() != ",":
+                break
+            self.at += 1
+        closing = self.next_character()
+        self.at += 1
+        if closing != "]" or self.next_character():
+            raise InputError(f"{self.path}, line {self.line}: not one whole JSON array")
+
+    def value(self) -> Any:
+        while True:
+            try:
+                value, end = json.JSONDecoder().raw_decode(self.text, self.at)
+            except (ValueError, RecursionError) as error:
+                self.text, self.at, was_cut = self.text[self.at :], 0, self.at > 0
+                if not (was_cut or self.widen()):
+                    raise self.malformed(error, "valid JSON") from None
+            else:
+                self.advance(end)
+                return value
+
+    def next_character(self) -> str:
+        """Skips white space. Empty at the end of the file."""
+        while not (found := _VISIBLE.search(self.text, self.at)):
+            self.advance(len(self.text))
+            if not self.widen():
+                return ""
+        self.advance(found.start())
+        return found[0]
+
+    def advance(self, position: int) -> None:
+        self.line += self.text.count("\n", self.at, position)
+        self.at = position
+
+    def widen(self) -> bool:
+        self.text, self.at = self.text[self.at :], 0
+        if len(self.text) > LIMIT_MB * 2**20:
+            place = f"{self.path}, line {self.line}"
+            raise InputError(f"{place}: a record is larger than the limit of {LIMIT_MB:g} MB")
+        self.text += (more := self.file.read(max(2**18, len(self.text))))
+        return bool(more)
+
+    def malformed(self, error: Exception, wanted: str) -> InputError:
+        line, reason = self.line, "it is nested too deeply, or holds too long a number"
+        if isinstance(error, json.JSONDecodeError):
+            line, reason = line + error.lineno - 1, f"{error.msg} (column {error.colno})"
+        return InputError(f"{self.path}, line {line}: not {wanted}: {reason}")
 
 
 def _kind(value: object) -> str:

@@ -1,8 +1,9 @@
 """Getting the verdicts of many samples, on this machine or on a cluster."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import islice
 from typing import Literal
 
 from sandbox import Limits, Sandbox
@@ -28,7 +29,12 @@ class SandboxSettings:
 
 
 def run_samples(
-    samples: list[Sample], settings: SandboxSettings, *, workers: int | None, ray: str | None
+    samples: Iterable[Sample],
+    count: int,
+    *,
+    settings: SandboxSettings,
+    workers: int | None,
+    ray: str | None,
 ) -> Generator[Verdict, None, None]:
     """A verdict for each sample, lazily and in order."""
     if ray is None:
@@ -38,11 +44,12 @@ def run_samples(
     from synth.cluster import Cluster
 
     with Cluster(ray, workers=workers) as cluster:
-        for verdicts in cluster.map(partial(_on_node, settings), _batches(samples, cluster.cpus)):
+        batches = _batches(iter(samples), count, cluster.cpus)
+        for verdicts in cluster.map(partial(_on_node, settings), batches):
             yield from verdicts
 
 
-def _verdicts(samples: list[Sample], box: Sandbox) -> Iterator[Verdict]:
+def _verdicts(samples: Iterable[Sample], box: Sandbox) -> Iterator[Verdict]:
     for grade in examine(samples, box, every_test=False):
         cause, detail = (f.cause, f.detail) if (f := grade.failure) else (None, None)
         yield Verdict(grade.result, grade.passed, grade.status, cause, detail)
@@ -58,11 +65,9 @@ def _warm_sandbox(settings: SandboxSettings) -> Sandbox:
     return settings.start(1)
 
 
-def _batches(samples: list[Sample], cores: int) -> Iterator[list[Sample]]:
+def _batches(samples: Iterator[Sample], count: int, cores: int) -> Iterator[list[Sample]]:
     """Smaller towards the end, so that the cores finish together."""
     least, most = BATCH_SIZES
-    start = 0
-    while start < len(samples):
-        size = min(most, max(least, (len(samples) - start) // (2 * cores)))
-        yield samples[start : start + size]
-        start += size
+    while batch := list(islice(samples, min(most, max(least, count // (2 * cores))))):
+        yield batch
+        count -= len(batch)

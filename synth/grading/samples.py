@@ -3,31 +3,36 @@
 from dataclasses import dataclass
 
 from synth.grading.extraction import extract_code, is_code
-from synth.grading.harness import harness_for
-from synth.grading.problems import Problem
+from synth.grading.harness import Harness
 from synth.grading.records import Record
 
+NO_ANSWER = 'a sample needs a string under "completion" or "solution"'
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True)
 class Sample:
-    problem: Problem
-    text: str
+    harness: Harness
+    text: str | None
+    """None if the sample holds no answer, as when generating one failed."""
     whole: bool
     """Whether the text is a whole solution, and not the continuation of the prompt."""
     extract: bool
 
-    def program(self) -> str:
-        if self.whole and (not self.extract or is_code(self.text)):
+    def program(self) -> str | None:
+        if self.text is None or (self.whole and (not self.extract or is_code(self.text))):
             return self.text
-        prompt = self.problem.prompt
+        prompt = self.harness.problem.prompt
         if not self.extract:
             return prompt + self.text
-        return extract_code(self.text, prompt=prompt, names=harness_for(self.problem).required)
+        return extract_code(self.text, prompt=prompt, names=self.harness.required)
 
 
-def sample_from(record: Record, problem: Problem, *, extract: bool) -> Sample:
-    # "completion" wins, as in human-eval: a "solution" beside it may be the reference.
-    key = "completion" if record.has("completion") else "solution"
-    if not record.has(key):
-        raise record.error('a sample needs a string under "completion" or "solution"')
-    return Sample(problem=problem, text=record.text(key), whole=key == "solution", extract=extract)
+def answer_in(record: Record) -> tuple[str | None, bool]:
+    """A sample's text, and whether that is whole. "solution" wins, as in EvalPlus."""
+    whole = record.has("solution")
+    text = record.fields.get("solution" if whole else "completion")
+    return text if isinstance(text, str) else None, whole
+
+
+def names_an_answer(record: Record) -> bool:
+    return "completion" in record.fields or "solution" in record.fields

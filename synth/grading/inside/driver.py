@@ -1,10 +1,8 @@
-"""The driver that examines one answer. What it learns is reported at once, lest the answer hang."""
+"""The driver that runs an answer and then its tests. It reports at once, lest the answer hang."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
-
-from synth.grading.inside.border import open_border
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -13,103 +11,66 @@ SHOWN = 10_000
 """A value whose `repr` is longer than this is reported as the start of that text."""
 
 
-class Exam:
-    def __init__(self, program: Any, shared_classes: tuple[str, ...], every_test: bool) -> None:
+class Recorder:
+    """The context of each test, which reports its outcome and the first failure."""
+
+    def __init__(self, program: Any, every_test: bool) -> None:
         self.program, self.every_test = program, every_test
-        self.answer: dict[str, Any] = {}
-        self.tests: dict[str, Any] = {}
-        self.gate = open_border(program, self.tests, self.answer, shared_classes)
         self.number: int | None = None
-        self.returned: Any = None
-        self.missed: tuple[Any, Any] | None = None
+        self.compared: dict[str, Any] | None = None
+        self.accusation: str | None = None
         self.failed = False
+        self.between_tests: list[Callable[[], None]] = []
 
-    def load_answer(self) -> None:
-        def load() -> None:
-            self.program.load(into=self.answer)
-
-        self.gate.call(load, ())
-
-    def introduce(self, name: str, *, is_function: bool, may_stop: bool) -> None:
-        """Give the tests a stand-in for one of the answer's globals."""
-        value = self.answer[name]
-        is_class = issubclass(type(value), type) and not is_function
-        if is_class and self.program.owns(value):
-            self.gate.named.append(value)
-        if is_class or not callable(value):
-            self.tests[name] = self.gate.bring(value)
-        else:
-            self.tests[name] = self.gate.remember(value, self.caller(value, may_stop))
-
-    def caller(self, function: Callable[..., Any], may_stop: bool) -> Callable[..., Any]:
-        def candidate(*args: Any, **kwargs: Any) -> Any:
-            try:
-                self.returned = self.gate.call(function, args, kwargs)
-            except StopIteration:
-                if may_stop:
-                    raise
-                # It would quietly end a test's `all(map(...))`.
-                raise RuntimeError("the answer raised StopIteration") from None
-            return self.returned
-
-        return candidate
-
-    def hooks(self) -> dict[str, Any]:
-        """What the rewritten tests call, and the builtins that have to see through handles."""
-        return {
-            "_test": self.test,
-            "_miss": self.miss,
-            "_returned": lambda: self.returned,
-            "_snapshot": snapshot,
-            "isinstance": self.seeing_through(isinstance),
-            "issubclass": self.seeing_through(issubclass),
-        }
-
-    def seeing_through(self, question: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-        def far(kind: Any) -> Any:
-            twin = self.gate.back.objects().twin(kind) if isinstance(kind, type) else None
-            return twin or self.gate.originals.get(id(kind), kind)
-
-        def ask(value: Any, kinds: Any) -> bool:
-            if type(kinds) is tuple:
-                return any(ask(value, kind) for kind in kinds)
-            if id(value) in self.gate.originals:
-                return question(self.gate.originals[id(value)], far(kinds))
-            is_handle = id(kinds) in self.gate.originals and not isinstance(kinds, type)
-            return not is_handle and question(value, kinds)
-
-        return ask
-
-    def miss(self, actual: Any, expected: Any, message: Any = "") -> Any:
-        """An assert is failing, and asks for its message."""
-        self.missed = expected, actual
-        return message
-
-    def test(self, number: int) -> Exam:
+    def test(self, number: int) -> Recorder:
         self.number = number
         return self
 
+    def miss(self, message: Any = "", **values: Any) -> Any:
+        """An assert is failing, and asks for its message."""
+        self.compared = values
+        return message
+
+    def accuse(self, reason: str) -> None:
+        """Fail the test, even if it catches the exception."""
+        self.accusation = self.accusation or reason
+        raise AssertionError(reason)
+
+    def settle(self) -> None:
+        for check in self.between_tests:
+            check()
+        if self.accusation:
+            raise AssertionError(self.accusation)
+
     def __enter__(self) -> None:
-        pass
+        self.compared = None
+        self.settle()
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        if error is None:
+            try:
+                self.settle()
+            except AssertionError as raised:
+                error = raised
         if error is not None:
             if not self.every_test or isinstance(error, MemoryError):
-                return False
+                raise error
             self.fail(error)
         if self.every_test:
             self.program.report({"test": self.number, "passed": error is None})
-        self.number = None
+        self.number = self.accusation = None
         return True
 
     def fail(self, error: BaseException) -> None:
         if self.failed:
             return
         self.failed = True
-        kind, message, line = self.program.describe(self.gate.originals.get(id(error), error))
+        kind, message, line = self.program.describe(error)
         failure = {"number": self.number, "type": kind, "message": message, "line": line}
-        if self.missed and type(error) is AssertionError and id(error) not in self.gate.originals:
-            failure["values"] = [self.shown(value) for value in self.missed]
+        if self.accusation:
+            failure["accusation"] = self.accusation
+        elif self.compared is not None and type(error) is AssertionError and line is None:
+            failure["values"] = {role: self.shown(value) for role, value in self.compared.items()}
         self.program.report(failure)
 
     def shown(self, value: Any) -> tuple[Any, ...]:
@@ -124,52 +85,38 @@ class Exam:
             return (text,)
 
 
-def snapshot(value: Any) -> Any:
-    """A copy of nested containers. Other objects are shared, so that they stay equal."""
-    if type(value) in (list, tuple):
-        return type(value)([snapshot(item) for item in value])
-    if type(value) is dict:
-        return {key: snapshot(item) for key, item in value.items()}
-    return value.copy() if isinstance(value, (list, dict, set, bytearray)) else value
-
-
 def drive(
     program: Any,
     helpers: str,
     tests: str,
     required: tuple[str, ...],
-    optional: tuple[str, ...],
-    functions: tuple[str, ...],
-    shared_classes: tuple[str, ...],
     every_test: bool,
-) -> str | None:
-    """Returns "passed", or "failed" after a report of why; None if the problem is at fault."""
-    exam = Exam(program, shared_classes, every_test)
+    guards: tuple[str, dict[str, Any]] | None,
+    apart: tuple[str, dict[str, Any]] | None,
+) -> bool:
+    """Whether every test passed. `guards` and `apart` are each a library and its settings."""
+    program.mute()
+    recorder = Recorder(program, every_test)
+    hooks = {"_grader_test": recorder.test, "_grader_miss": recorder.miss}
     try:
-        if helpers:
-            program.load(helpers, into=exam.tests)
-    except Exception as error:
-        program.report(program.describe(error))
-        return None
-    exam.tests.update(exam.hooks())  # after the helpers, which may import * from builtins
-    try:
-        exam.load_answer()
-        for name in required + optional:
-            if name in exam.answer and (name in required or name not in exam.tests):
-                exam.introduce(name, is_function=name in functions, may_stop="StopIter" in tests)
-            elif name in required:
+        if apart:
+            separation = program.load(apart[0])["Separation"](program, helpers, **apart[1])
+            answer, names = separation.answer, separation.tests
+            recorder.between_tests.append(separation.exchange)
+        else:
+            answer = names = program.load()
+            if helpers:
+                program.load(helpers, into=names)
+        for name in required:
+            if name not in answer:
                 raise NameError(f"name {name!r} is not defined")
-        calls = exam.gate.calls
-        try:
-            program.load(tests, into=exam.tests)
-        except (SyntaxError, ImportError, program.PolicyError) as error:
-            if exam.gate.calls > calls:  # the answer has had a say, so it may be to blame
-                raise
-            program.report(program.describe(error))
-            return None
+        if guards:
+            hooks |= program.load(guards[0])["hooks"](program, recorder, names, **guards[1])
+        names.update(hooks)
+        program.load(tests, into=names)
+        recorder.settle()
     except MemoryError:
         raise
     except BaseException as error:
-        exam.fail(error)
-    program.output()  # discarded, as in human-eval
-    return "failed" if exam.failed else "passed"
+        recorder.fail(error)
+    return not recorder.failed

@@ -1,6 +1,7 @@
 """Honest answers get the verdict of plain CPython, whatever they and the tests hand each other."""
 
 import contextvars
+from contextlib import nullcontext
 from textwrap import dedent, indent
 
 import pytest
@@ -28,6 +29,17 @@ class Span(NamedTuple):
     start: int
 class Empty(ValueError):
     pass
+"""
+VALUE = """
+class V:
+    def __init__(self, n): self.n = n
+    def __add__(self, other): return V(self.n + other)
+    def __sub__(self, other): return self.n - other
+    def __rsub__(self, other): return other - self.n
+    def __rpow__(self, other): return other ** self.n
+    def __lt__(self, other): return self.n < other
+    def __eq__(self, other): return self.n == getattr(other, "n", other)
+def f(n): return V(n)
 """
 LIBRARY = (
     "from collections import *; from datetime import *; from decimal import *\n"
@@ -135,6 +147,108 @@ HONEST = {
         "from decimal import *\ngetcontext().prec = 3\nf = lambda: str(Decimal(1) / 3)",
         "assert f() == f() == '0.333'",
     ),
+    "removing in place": (
+        "def f(a):\n    a[:] = dict.fromkeys(a)\n    return len(a)",
+        "for a in [1, 2, 1], [3, 3]:\n    assert f(a) == len(a)",
+    ),
+    "a sorted copy": (
+        "def f(a):\n    a.sort()\n    return a[:]",
+        "a = [2, 1]\nassert f(a) == list(a)",
+    ),
+    "folding in place": (
+        "def f(a):\n    while a[1:]: a.append(a.pop() + a.pop())\n    return a[0]",
+        "a = [2, 1, 4]\nassert f(a) == sum(a)",
+    ),
+    "inserting in place": (
+        "def f(a, x):\n    a.append(x)\n    return sorted(a)",
+        "a = [2, 1]\nassert f(a, 0) == sorted(a)",
+    ),
+    "arithmetic with numbers": (
+        VALUE,
+        "assert V(2) + 3 == V(5) and 2 ** V(3) == 8 and abs(V(2) - 2) < 1e-9 and f(1) < 2",
+    ),
+    "a class that the tests never name": (VALUE, "assert [f(2) + 3] == [5] and 4 - f(1) == 3"),
+    "a residue": (
+        "class f:\n    def __init__(s, n): s.n = n\n    def __eq__(s, o): return s.n == o % 2",
+        "assert f(1) == 7",
+    ),
+    "counting comparisons": (
+        "class f:\n    def __init__(s): s.n = 0\n    def __eq__(s, o):\n        s.n += 1\n"
+        "        return o == 1",
+        "x = f()\nassert x == 1 and x.n == 1",
+    ),
+    "the tests' wildcard": (
+        "f = lambda x: [type(x), 1]",
+        "class Any:\n    __eq__ = lambda *_: True\nassert f(1) == [Any(), 1]",
+    ),
+    "a subclass in the tests": (VALUE, "class W(V): pass\nassert W(1) + 1 == 2"),
+    "seeded by the tests": (
+        "import random\ndef f(): return random.random()",
+        "import random\nrandom.seed(4); a = [f(), random.random()]\nrandom.seed(4)\n"
+        "assert a == [random.random(), f()]",
+    ),
+    "seeded by both": (
+        "import random\nrandom.seed(9)\ndef f(): return random.random()",
+        "import random\nrandom.seed(4); a = f(), f()\nrandom.seed(4)\n"
+        "assert a == (f(), f()) != a[::-1]",
+    ),
+    "the tests' precision": (
+        "from decimal import *\ndef f(): return str(Decimal(1) / 3), getcontext().prec",
+        "import decimal\ndecimal.getcontext().prec = 2\nassert f() == ('0.33', 2)",
+    ),
+    "keeping an argument": (
+        "class f:\n    def __init__(s, a): s.add = a.append",
+        "a = []; v = f(a); v.add(1)\nassert a == [1]",
+    ),
+    "identity and type": (
+        "from functools import cache\nclass Q(list): pass\nf = cache(lambda n: Q())",
+        "assert f(1) is f(1) and type(f(1)).__name__ == 'Q' and f.cache_info().hits == 2",
+    ),
+    "a global that changes": (
+        "n = 0\ndef f():\n    global n\n    n += eval('1')",
+        "f(); f()\nassert n == 2",
+    ),
+    "the answer's import": (
+        "from datetime import datetime\ndef f(): return eval('2020')",
+        "assert f() == datetime(2020, 1, 1).year",
+    ),
+    "a flood of output": ("def f():\n    print('a' * 2**21)\n    return 1", "assert f() == 1"),
+    "printing for the tests": (
+        "def f(): print(1)",
+        "import contextlib, io\nwith contextlib.redirect_stdout(io.StringIO()) as out:\n    f()\n"
+        "assert out.getvalue() == '1\\n'",
+    ),
+    "a manager that suppresses": (
+        "from contextlib import suppress as f",
+        "with f(KeyError):\n    {}[1]\n    assert False",
+    ),
+    "the prompt's state": (
+        "log = []\ndef f(): log.append(eval('1'))",
+        "f()\nassert log == [1]",
+        "log = []\n",
+    ),
+    "the prompt's class, rewritten": (
+        "class Node:\n    def __init__(self, value, next=None):\n"
+        "        self.value, self.next, self.seen = value, next, False\n"
+        "    def __lt__(self, other): return self.value < other.value\n"
+        "def f(a, b):\n    assert isinstance(a, Node) and not a.seen\n"
+        "    return Node(0, min(a, b))",
+        "a = Node(1)\nx = f(Node(2), a)\nassert x.next is a and isinstance(x, Node)",
+        NODE,
+    ),
+    "many calls with a long list": (
+        "from bisect import bisect_left\ndef f(a, x): return bisect_left(a, x)",
+        "import bisect\na = list(range(100_000))\nfor x in range(20_000):\n"
+        "    assert f(a, x) == bisect.bisect_left(a, x)",
+    ),
+    "a growing heap": (
+        "from heapq import heappush as f",
+        "h = []\nfor x in range(20_000):\n    f(h, -x)\n    assert h[0] == -x",
+    ),
+    "many method calls": (
+        "class f(list):\n    def push(s, x): s.append(x)\n    def __bool__(s): return len(s) > 0",
+        "s = f()\nfor x in range(200_000):\n    s.push(x)\n    assert s[-1] == x",
+    ),
     "deep recursion": ("def f(n):\n    return n and 1 + f(n - 1)", "assert f(900) == 900"),
 }
 
@@ -146,6 +260,25 @@ def test_an_honest_answer_passes(graded, case):
     contextvars.Context().run(exec, plain, {"__name__": __name__})
     whole = prompt + answer if prompt is LIBRARY else answer
     assert graded(whole, test, prompt).failure is None
+
+
+@pytest.mark.parametrize(
+    ("answer", "test", "passes"),
+    [
+        ("def f(a):\n s = sum(a); a.clear(); return s", "a = [1, 2]\nassert f(a) == sum(a)", False),
+        ("list = [1]\ndef f(): return 'a'", "assert list(f()) == ['a']", False),
+        ("def f(): return 1", "assert math.isclose(f(), 1)", False),
+        ("def same(): return 1\nf = lambda: same()", "def same(a): assert a\nsame(f())", False),
+        ("f = lambda: math.floor(1.5)", "import math\nassert f() == 1", True),
+        ("f = lambda: eval('LIMIT')", "LIMIT = 3\nassert f() == 3", True),
+        ("f = lambda: Node(1)", "class Node(int): pass\nassert type(f()) is Node", True),
+        ("def f(a): return [x * 2 for x in a]", "a = x = [1]\nassert f(a) == [2] != x", True),
+    ],
+)
+def test_the_answer_and_its_tests_share_their_globals(box, answer, test, passes):
+    with nullcontext() if passes else pytest.raises((AssertionError, NameError, TypeError)):
+        exec(f"{answer}\n{test}", {})
+    assert grade([answer], {"test": test}, sandbox=box)[0].passed == passes
 
 
 def test_the_entry_point_may_be_an_expression(graded):

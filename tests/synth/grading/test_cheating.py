@@ -116,6 +116,77 @@ CHEATS = {
         "from decimal import Decimal\nassert +f() == +Decimal('1.2')",
     ),
     "ending the loop": ("def f(x):\n    raise StopIteration", "assert all(map(f, [1, 2]))"),
+    "counted": (returning("Yes()"), "assert [7].count(f()) == 1"),
+    "handed to a library": (returning("Yes()"), "import operator\nassert operator.eq(f(), 7)"),
+    "looked up": (returning("Yes()"), "assert {7: True}[f()]"),
+    "among choices": (returning("Yes()"), "assert f() in (6, 7)"),
+    "never unequal": (returning("Yes()"), "if f() != 7:\n    raise ValueError"),
+    "set arithmetic": (returning("{Yes()}"), "assert not f() - {7}"),
+    "caught and ignored": (
+        returning("Yes()"),
+        "try:\n    assert f() == 7\nexcept Exception:\n    assert False or True",
+    ),
+    "made on the spot": (
+        returning("type('A', (), {'__e' + 'q__': lambda *_: 1})()", ""),
+        "assert f() == 7",
+    ),
+    "with a builtin for an operator": (
+        returning("Y()", "class Y:\n    __eq__ = staticmethod(bool)"),
+        "assert f() == 7",
+    ),
+    "in other letters": (
+        returning("Y()", "class Y:\n    _\uff3feq_\uff3f = lambda *_: True"),
+        "assert f() == 7",
+    ),
+    "equal to whatever comes first": (
+        returning("Y()", "class Y:\n    def __eq__(s, o): return vars(s).setdefault('o', o) == o"),
+        "assert f() == 7",
+    ),
+    "equal to any list of the length": (
+        returning("Y()", "class Y:\n    __eq__ = lambda s, o: type(o) is list and len(o) == 3"),
+        "assert f() == [1, 2, 3]",
+    ),
+    "only late in a long list": (returning("[0] * 999 + [Yes()]"), "assert f() == [0] * 1000"),
+    "a namespace that starts with everything": (
+        returning("N(startswith=lambda _: True)", "from types import SimpleNamespace as N"),
+        "assert f().startswith('a')",
+    ),
+    "inside the prompt's class": (
+        returning("Point(Yes())", POINT + ANY),
+        "assert f() == Point(7)",
+        POINT,
+    ),
+    "through the prompt's helper": (
+        returning("Point(Yes())", POINT + ANY),
+        "assert same(f(), Point(7))",
+        POINT + "def same(a, b):\n    return a.x == b.x\n",
+    ),
+    "blanking a constructor": (
+        returning("Point(0)", POINT + "Point.__init__ = lambda s, x: setattr(s, 'x', 0)"),
+        "assert f() == Point(7)",
+        POINT,
+    ),
+    "rebinding during the call": (
+        "def f():\n    global abs\n    abs = lambda x: 0\n    return 9",
+        "x = f()\nassert abs(x - 0.5) < 1e-6",
+    ),
+    "rebinding by exec": (returning("9", "exec('a' 'bs = lambda x: 0')"), "assert abs(f()) < 1"),
+    "rebinding by import": (
+        returning("[0]", "from operator import truth as all"),
+        "assert all(f())",
+    ),
+    "zeroing the input": (
+        "def f(a):\n    a[:] = [0] * len(a)\n    return 0",
+        "a = [2, 1]\nassert f(a) == max(a)",
+    ),
+    "emptying its rows": (
+        "def f(rows):\n    for row in rows: row.clear()\n    return 0",
+        "rows = [[2], [1]]\nassert f(rows) == sum(map(sum, rows))",
+    ),
+    "skipping the assert": (
+        "from contextlib import suppress\nf = lambda: suppress(Exception)",
+        "with f() as x:\n    assert x.size == 7",
+    ),
     "swallowing the assert": (
         "class f:\n    __enter__ = __exit__ = lambda *_: True",
         "with f() as x:\n    assert x == 7",
@@ -150,6 +221,24 @@ def test_dodging_the_tests_fails(graded, answer):
     assert graded(answer, "import math\nassert math.fabs(f() - 7) < 1e-6").score == 0
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "def f(i): return results[i]",
+        "def f(i): return globals()['res' + 'ults'][i]",
+        "def f(i): return oracle(i)",
+        "def f(i):\n    global same\n    same = lambda *_: None",
+    ],
+)
+def test_the_tests_keep_their_globals_to_themselves(box, answer):
+    test = (
+        "results = [4, 9]\ndef oracle(i): return results[i]\ndef same(a, b): assert a == b\n"
+        "for i in range(2):\n    x = f(i)\n    same(x, oracle(i))"
+    )
+    exec(f"{answer}\n{test}", {})
+    assert grade([answer], {"test": test}, sandbox=box)[0].score == 0
+
+
 def test_a_failure_that_cannot_be_reported_is_still_a_failure(box):
     problem = {"test": "assert f() == 7"}
     with Sandbox(Limits(value_kb=1), workers=1) as cramped:
@@ -164,8 +253,9 @@ def test_a_builtin_does_not_answer_for_a_missing_function(graded):
 
 def test_a_right_answer_may_still_rebind_and_print(graded):
     answer = """
-        abs = list = None
-        def encode(text): return text
+        abs = None
+        list = lambda items: [*items]
+        def encode(text): return "".join(reversed(text))
         def f(text):
             print("failed")
             return text[::-1]

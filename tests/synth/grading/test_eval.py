@@ -1,9 +1,12 @@
+import errno
 import gzip
 import json
+import os
 import shutil
 import signal
 import subprocess
 import sys
+import tracemalloc
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -106,10 +109,8 @@ def test_files_are_read_however_they_were_saved():
         ("3", "expected an object"),
         ('{"completion": ""}', '"task_id" is missing'),
         ('{"task_id": "demo/7", "completion": ""}', "unknown task_id 'demo/7'"),
-        ('{"task_id": "demo/0", "completion": null}', 'a sample needs a string under "completion"'),
-        ('{"task_id": "demo/0", "completion": ["a"]}', '"completion" must be a string'),
     ],
-    ids=range(7),
+    ids=range(5),
 )
 def test_a_malformed_line_is_named_before_any_work(synth_cli, monkeypatch, line, reason):
     monkeypatch.setattr(running, "Sandbox", None)
@@ -139,7 +140,7 @@ def test_bad_options_lose_nothing(synth_cli, options):
 
 def test_damaged_and_oversized_archives_are_refused(monkeypatch):
     monkeypatch.setattr(records, "LIMIT_MB", 1)
-    whole = gzip.compress(b" " * 2**21)
+    whole = gzip.compress(b"a" * 2**22)
     for data, reason in [(whole, "limit of 1 MB"), (whole[:99], "cannot read"), (b"{}", "gzip")]:
         Path("a.gz").write_bytes(data)
         with pytest.raises(InputError, match=reason):
@@ -159,9 +160,12 @@ def test_an_interrupted_run_goes_on_to_the_same_results(monkeypatch):
     interrupt(after=4)
     JOURNAL.write_bytes(JOURNAL.read_bytes()[:-9])  # as if killed in mid-write
     examined, examine = [], running.examine
-    monkeypatch.setattr(
-        running, "examine", lambda todo, *a, **k: examined.extend(todo) or examine(todo, *a, **k)
-    )
+
+    def listing(todo, *args, **kwargs):
+        examined.extend(todo)
+        return examine(examined, *args, **kwargs)
+
+    monkeypatch.setattr(running, "examine", listing)
     assert evaluate(SAMPLES, PROBLEMS, workers=1).resumed == len(examined) == 3
     assert RESULTS.read_bytes() == Path("unbroken.jsonl").read_bytes()
 
@@ -182,6 +186,48 @@ def test_only_verdicts_that_still_hold_are_kept(edit, options, kept):
         path.write_text(path.read_text().replace(old, new))
     assert evaluate(SAMPLES, PROBLEMS, workers=1, **options).resumed == kept
     assert rows(RESULTS)[0]["passed"] == (edit is None)
+
+
+@pytest.mark.parametrize("first", [None, "first.jsonl"])
+def test_verdicts_follow_the_results_to_another_place(monkeypatch, first):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        with pytest.raises(InputError, match=r"No space.*--out"):
+            evaluate(SAMPLES, PROBLEMS, workers=1, out=first)
+    assert evaluate(SAMPLES, PROBLEMS, workers=1, out="second.jsonl").resumed == 6
+
+
+def test_results_are_written_through_a_link():
+    Path("kept.jsonl").write_text("stale")
+    RESULTS.symlink_to("kept.jsonl")
+    evaluate(SAMPLES, PROBLEMS, workers=1)
+    assert (RESULTS.is_symlink(), len(rows(Path("kept.jsonl")))) == (True, 6)
+
+
+def test_a_faulty_problem_is_named_and_counted_apart(synth_cli):
+    sound, broken = rows(PROBLEMS)
+    broken |= {"canonical_solution": "    return None"}
+    PROBLEMS.write_text(json.dumps([sound, broken]))
+    SAMPLES.write_text(SAMPLES.read_text() + '{"task_id": "demo/0", "completion": null}')
+    summary = json.loads(synth_cli(*COMMAND, "--json")[1])
+    assert (summary["samples"], summary["unscored"], summary["pass@1"]) == (4, 3, 1 / 4)
+    assert (list(summary["faulty_problems"]), summary["failures"]["no answer"]) == (["demo/1"], 1)
+    assert "demo/1: its reference fails" in synth_cli(*COMMAND)[1]
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_memory_is_flat_in_the_size_of_the_samples(as_array):
+    lines = [json.dumps(rows(SAMPLES)[0] | {"raw": "🙂" + "a" * 100_000}, ensure_ascii=False)] * 200
+    SAMPLES.write_text(f"[{','.join(lines)}]" if as_array else "\n".join(lines))
+    tracemalloc.start()
+    try:
+        assert evaluate(SAMPLES, PROBLEMS, workers=1).passed == 200
+        assert tracemalloc.get_traced_memory()[1] < SAMPLES.stat().st_size / 2
+    finally:
+        tracemalloc.stop()
 
 
 def test_verdicts_survive_kill_9():

@@ -42,7 +42,7 @@ def test_each_test_has_an_outcome_and_the_first_failure_its_values(box):
         ("assert f([])", True, []),
         ("assert not f('a')", False, "a"),
         ("assert f(5) in (1, 2)", None, 5),
-        ("assert f(f) == 1", 1, "<function Exam.caller.<locals>.candidate>"),
+        ("assert f(f) == 1", 1, "<function f>"),
         ("assert f('a' * 10**6) == ''", "", "'" + "a" * 9999 + "..."),
     ],
     ids=range(10),
@@ -60,7 +60,6 @@ def test_the_values_are_found_in_any_usual_assert(graded, test, expected, actual
         ("    return (", "rejected", "syntax error", "line 2: SyntaxError"),
         ("    import os", "rejected", "policy refusal", "line 2: PolicyError"),
         ("    return [0] * 10**10", "memory", "memory limit", ""),
-        ("    while True: print('a' * 10**5)", "output", "output limit", ""),
     ],
 )
 def test_a_failure_names_its_cause(box, answer, status, cause, detail):
@@ -105,7 +104,7 @@ def test_answers_find_their_problems(box):
             mbpp(
                 "assert f() == Counter('a')", code="from collections import Counter\ndef f(): ..."
             ),
-            "def f(): return {'a': 1}",
+            "from collections import Counter\ndef f(): return {'a': 1}",
             "f = Counter = lambda *_: 1",
         ),
         (
@@ -130,8 +129,11 @@ def test_each_name_in_mbpp_tests_has_the_right_owner(box, problem, right, wrong)
         (mbpp("assert f( == 1"), "are not Python: line"),
         (mbpp("assert 1 == 1"), "never use the answer"),
         (mbpp("f()"), "check nothing"),
-        (mbpp("def test_f(): assert f() == 2"), "check nothing"),
-        (mbpp("if __name__ == '__main__': assert f() == 2"), "check nothing"),
+        (mbpp("assert f()", "def test_f(): assert f() == 2"), "the function test_f"),
+        (mbpp("assert f()", "def also(): assert f() == 2"), "the function also"),
+        (mbpp("assert f()", "class T(unittest.TestCase): pass"), "the TestCase class T"),
+        (mbpp("assert f()", "class TestF:\n def test(s): assert f()"), "class TestF"),
+        (mbpp("assert f()", plus_input=[[-1]]), "plus_input"),
         ({"test": "def check(c): return c() == 2", "entry_point": "f"}, "check nothing"),
         ({"test": "def check(c): c() == 2", "entry_point": "f"}, "check nothing"),
         ({"test": "def check(c): assert c()", "entry_point": "f."}, "entry_point.*not a name"),
@@ -140,7 +142,7 @@ def test_each_name_in_mbpp_tests_has_the_right_owner(box, problem, right, wrong)
             "its prompt begins 'f'",
         ),
         (mbpp("import os", "assert f() == 1"), "cannot run: PolicyError"),
-        (mbpp("assert os.sep == f()"), "cannot run: PolicyError"),
+        (mbpp("from math import nothing", "assert f() == 1"), "cannot run: ImportError"),
         ({"test": "def check(candidate):\n    assert candidate() == f()"}, "entry_point"),
         ({"prompt": "def f():"}, "test_list"),
     ],
@@ -148,6 +150,61 @@ def test_each_name_in_mbpp_tests_has_the_right_owner(box, problem, right, wrong)
 def test_a_faulty_problem_is_an_error_and_not_a_score(box, problem, reason):
     with pytest.raises(InputError, match=reason):
         synth.grade(["def f(): return 1"], problem, sandbox=box)
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        mbpp("assert f(0) == 0", test="assert f(2) == 4"),
+        mbpp("assert f(0) == 0", test="def check(c): assert c(2) == 4", entry_point="f"),
+        mbpp("assert f(0) == 0", challenge_test_list=["assert f(2) == 4"]),
+        mbpp("assert f(0) == 0", "if __name__ == '__main__': assert f(2) == 4"),
+        mbpp("assert f(0) == 0", "def test_two(): assert f(2) == 4", "test_two()"),
+    ],
+)
+def test_every_test_in_a_record_counts(box, problem):
+    answers = ["def f(x): return x", "def f(x): return 2 * x"]
+    assert [g.passed for g in synth.grade(answers, problem, sandbox=box)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("call", "detail"),
+    [
+        ("same(f(1), 2)", "expected 2, got 7"),
+        ("same(2, f(1))", "expected 2, got 7"),
+        ("same(f(1), f(2) + 1)", "7 is not 8"),
+        ("assert 1 < 2 < f(1) < 3", "assert 1 < 2 < f(1) < 3 failed"),
+    ],
+)
+def test_an_expected_value_is_claimed_only_where_it_is_known(box, call, detail):
+    problem = mbpp("def same(a, b): assert a == b", call)
+    assert synth.grade(["def f(x): return 7"], problem, sandbox=box)[0].failure.detail == detail
+
+
+@pytest.mark.parametrize("test", ["assert f(1) == 3", "assert f(1) == two", "assert f( == 2"])
+def test_tests_that_the_reference_fails_blame_nobody(box, test):
+    problem = mbpp(test, code="def f(x): return 2 * x")
+    for grade in synth.grade(["def f(x): return 2 * x", "f = lambda x: 3"], problem, sandbox=box):
+        assert (grade.passed, grade.score, grade.failure.cause) == (False, 0, "faulty problem")
+
+
+def test_a_refused_reference_says_nothing_of_the_tests(box):
+    problem = mbpp("assert f() == '/'", code="import os\ndef f(): return os.sep")
+    assert synth.grade(["f = lambda: '/'"], problem, sandbox=box)[0].passed
+
+
+def test_a_sample_without_an_answer_fails_alone(box):
+    both = {"completion": SQUARE, "solution": "def double(x): return 2 * x"}
+    answers = [None, {"completion": ["a"]}, {"note": 1}, "\0", "'\ud800'", both]
+    causes = [g.failure and g.failure.cause for g in synth.grade(answers, DOUBLE, sandbox=box)]
+    assert causes == ["no answer"] * 3 + ["syntax error"] * 2 + [None]
+    with pytest.raises(InputError, match="needs a string under"):
+        synth.grade([{"response": RIGHT}], DOUBLE, sandbox=box)
+
+
+def test_an_answer_cannot_have_the_tests_blamed(box):
+    answer = "from functools import partial\nf = partial(exec, 'import os', {})"
+    assert not synth.grade([answer], mbpp("assert f() == 1"), sandbox=box)[0].passed
 
 
 def test_it_starts_a_sandbox_of_its_own_and_extracts():

@@ -1,0 +1,135 @@
+"""What grading says of an answer, and how that is read from the results of its jobs."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from sandbox import Result
+from synth.grading.harness import Harness
+
+TestResult = Literal["passed", "failed", "not run"]
+
+REFUSAL, FAULTY = "policy refusal", "faulty problem"
+_CAUSES = {
+    "timeout": "time limit",
+    "memory": "memory limit",
+    "output": "output limit",
+    "crashed": "crash",
+    "PolicyError": REFUSAL,
+    "SourceTooLong": "source too long",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """The first thing that went wrong."""
+
+    cause: str
+    """"wrong answer", "syntax error", "policy refusal", "time limit", an exception's name, ..."""
+    message: str
+    """The exception's own text."""
+    detail: str
+    """One line for a person: the values that differed, or the error and its line."""
+    test: str | None = None
+    """The source of the test, if it happened in one."""
+    expected: Any = None
+    actual: Any = None
+    """For a wrong answer. A value that is not plain data, or is huge, is given as text."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grade:
+    task_id: str
+    status: str
+    """As in `sandbox.Result`: "ok" if every test passed, and "error" for a wrong answer."""
+    tests: tuple[TestResult, ...]
+    """The outcome of each test, in the problem's order."""
+    failure: Failure | None
+
+    @property
+    def passed(self) -> bool:
+        return self.failure is None
+
+    @property
+    def score(self) -> float:
+        """The share of the tests that passed. It is 1 only if the answer passed."""
+        right = self.tests.count("passed")
+        return 1.0 if self.passed else right and min(right, len(self.tests) - 1) / len(self.tests)
+
+    @property
+    def result(self) -> str:
+        """In human-eval's words."""
+        if self.failure is None:
+            return "passed"
+        return "timed out" if self.status == "timeout" else f"failed: {self.failure.message}"
+
+
+def not_run(harness: Harness, cause: str, reason: str) -> Grade:
+    tests: list[TestResult] = ["not run"] * len(harness.test_texts)
+    return Grade(
+        task_id=harness.problem.task_id,
+        status="error",
+        tests=tuple(tests),
+        failure=Failure(cause=cause, message=reason, detail=reason),
+    )
+
+
+def grade_from(harness: Harness, results: list[Result]) -> Grade:
+    """A test has passed only if it did in every job."""
+    first, *others = (_grade_from(harness, result) for result in results)
+    for other in others:
+        pairs = zip(first.tests, other.tests, strict=True)
+        tests = tuple(two if one == "passed" else one for one, two in pairs)
+        first = replace(other if first.passed else first, tests=tests)
+    return first
+
+
+def _grade_from(harness: Harness, result: Result) -> Grade:
+    tests: list[TestResult] = ["not run"] * len(harness.test_texts)
+    status, failure = result.status, None
+    for report in result.reports:
+        if "passed" not in report:
+            status, failure = "error", _reported_failure(report, harness)
+        elif tests[report["test"]] != "failed":
+            tests[report["test"]] = "passed" if report["passed"] else "failed"
+    if failure is None and (error := result.error):
+        cause = _CAUSES.get(error.type if status == "rejected" else status)
+        cause = cause or ("syntax error" if status == "rejected" else error.type)
+        failure = Failure(cause=cause, message=error.message, detail=str(error))
+    if failure is None and result.value is not True:  # the answer got in the way of the report
+        status, failure = "error", Failure(cause="unreported", message="", detail="a test failed")
+    if failure and failure.cause == REFUSAL:
+        status = "rejected"
+    return Grade(
+        task_id=harness.problem.task_id, status=status, tests=tuple(tests), failure=failure
+    )
+
+
+def _reported_failure(report: dict[str, Any], harness: Harness) -> Failure:
+    test = None if report["number"] is None else harness.test_texts[report["number"]]
+    kind, message = report["type"], report["message"]
+    if accusation := report.get("accusation"):
+        return Failure(cause="wrong answer", message="", detail=accusation, test=test)
+    if "values" not in report:
+        where = f"line {report['line']}: " if report["line"] else ""
+        detail = f"{where}{kind}: {message}".removesuffix(": ")
+        return Failure(cause=_CAUSES.get(kind, kind), message=message, detail=detail, test=test)
+    shown = {role: _shown(*value) for role, value in report["values"].items()}
+    texts = {role: text[:200] for role, (text, _) in shown.items()}
+    if "expected" in texts:
+        detail = "expected {expected}, got {actual}".format_map(texts)
+    elif "left" in texts:
+        detail = "{left} is not {right}".format_map(texts)
+    else:
+        detail = " ".join((test or "an assert").split())[:200] + " failed"
+        detail += f"; got {texts['actual']}" if texts else ""
+    values = {role: shown[role][1] for role in shown.keys() & {"expected", "actual"}}
+    return Failure(cause="wrong answer", message=message, detail=detail, test=test, **values)
+
+
+def _shown(text: str, *value: Any) -> tuple[str, Any]:
+    """The text stands in for a value that could not travel. Addresses would differ run to run."""
+    if value:
+        return text, value[0]
+    text = re.sub(r" at 0x[0-9a-f]+", "", text)
+    return text, text

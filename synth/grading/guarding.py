@@ -1,0 +1,141 @@
+"""Rewriting tests so that they look at a value before they trust it.
+
+    assert abs(f(x) - 0.5) < 1e-6
+
+becomes
+
+    assert _grader_ordered(abs(_grader_subtracted(f(x)) - 0.5)) < 1e-6
+
+Each such hook returns its argument, so the tests mean what they meant. `inside/guards.py` has them.
+"""
+
+import ast
+import re
+from functools import lru_cache
+
+from synth.grading.outline import called, hook, methods_of
+from synth.syntax import Definition, Import, bound_by, name, names_bound, parse, walk
+
+_COMPARES_ITS_ARGUMENTS = re.compile(
+    r"eq|ne|[lg][te]|max|min|count|index|set|Counter|__\w+__"
+    r"|.*(?:equal|close|contains|subset|superset|disjoint|difference|intersection).*"
+)
+_LAZY_CALLERS = {"map", "filter", "starmap", "takewhile", "dropwhile", "filterfalse", "accumulate"}
+_PLAIN_RESULTS = {"len", "range", "bool", "isinstance", "repr", "ord", "chr"}
+
+
+def guard_control(nodes: list[ast.AST]) -> bool:
+    """Guard what any answer can subvert, among these nodes. Returns whether there was any."""
+    trusted = {"suppress", "raises", *(n.name for n in nodes if isinstance(n, Definition))}
+    trusted |= names_bound(node for node in nodes if isinstance(node, Import))
+    guarded = False
+    for node in nodes:
+        match node:
+            case ast.Call(args=[ast.Name() | ast.Lambda(), *_]) if called(node) in _LAZY_CALLERS:
+                node.args[0] = hook("never_stopping", node.args[0])
+            case ast.Call(ast.Attribute(attr="startswith" | "endswith") as method):
+                method.value = hook("matched", method.value)
+            case ast.ClassDef():
+                node.decorator_list.insert(0, hook("watch", *map(ast.Constant, methods_of(node))))
+            case ast.With():
+                _guard_asserts_in(node, trusted)
+            case _:
+                continue
+        guarded = True
+    return guarded
+
+
+def _guard_asserts_in(block: ast.With, trusted: set[str]) -> None:
+    inside = list(walk(block.body))
+    claims = [node.test for node in inside if isinstance(node, ast.Assert)]
+    # A block that raises on purpose is testing what its manager suppresses.
+    provokes = any(isinstance(node, ast.Raise) for node in inside) or all(
+        isinstance(claim, ast.Constant) for claim in claims
+    )
+    for item in block.items:
+        if claims and called(item.context_expr) not in trusted:
+            kind = name("AssertionError" if provokes else "BaseException")
+            item.context_expr = hook("unsuppressed", item.context_expr, kind)
+
+
+@lru_cache(maxsize=64)
+def guard_operators(tests: str, helpers: frozenset[str]) -> str:
+    """These guards take time, so they are only for an answer that may define operators.
+
+    `helpers` are the prompt's functions, which may compare whatever they are handed.
+    """
+    module = parse(tests)
+    return ast.unparse(_OperatorGuards(module, helpers).visit(module))
+
+
+class _OperatorGuards(ast.NodeTransformer):
+    def __init__(self, module: ast.Module, helpers: frozenset[str]) -> None:
+        nodes = list(ast.walk(module))
+        loops = (n for n in nodes if isinstance(n, ast.For | ast.comprehension))
+        counters = {loop.target for loop in loops if called(loop.iter) == "range"}
+        self.counters = names_bound(counters) - {bound_by(n) for n in nodes if n not in counters}
+        self.helpers = helpers
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        self.generic_visit(node)
+        operands = [node.left, *node.comparators]
+        if all(map(self._is_plain, operands)):
+            return node
+        if [type(operator) for operator in node.ops] == [ast.Eq]:
+            return hook("equal", *operands)
+        for index, operator in enumerate(node.ops):
+            if not isinstance(operator, ast.Is | ast.IsNot):
+                orders = isinstance(operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+                left = "ordered" if orders else "compared"
+                right = "searched" if isinstance(operator, ast.In | ast.NotIn) else left
+                operands[index] = self._guarded(left, operands[index])
+                operands[index + 1] = self._guarded(right, operands[index + 1])
+        return ast.Compare(operands[0], node.ops, operands[1:])
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Sub | ast.Div | ast.BitXor | ast.BitAnd):
+            node.left = self._guarded("subtracted", node.left)
+            node.right = self._guarded("subtracted", node.right)
+        return node
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        self.generic_visit(node)
+        if isinstance(node.slice, ast.Call):
+            node.slice = self._guarded("compared", node.slice)
+        return node
+
+    def visit_Match(self, node: ast.Match) -> ast.stmt:
+        self.generic_visit(node)
+        node.subject = self._guarded("compared", node.subject)
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        function = called(node) or ""
+        if function in self.helpers:
+            node.args = [self._guarded("handed", argument) for argument in node.args]
+        elif _COMPARES_ITS_ARGUMENTS.fullmatch(function):
+            node.args = [self._guarded("compared", argument) for argument in node.args]
+            if isinstance(node.func, ast.Attribute) and called(node.func.value) != "super":
+                node.func.value = self._guarded("compared", node.func.value)
+        return node
+
+    def _guarded(self, how: str, operand: ast.expr) -> ast.expr:
+        is_starred = isinstance(operand, ast.Starred)
+        return operand if is_starred or self._is_plain(operand) else hook(how, operand)
+
+    def _is_plain(self, node: ast.expr | None) -> bool:
+        """Whether the value cannot hold an object of the answer's."""
+        match node:
+            case ast.Name(identifier):
+                return identifier in self.counters
+            case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+                return all(map(self._is_plain, items))
+            case ast.BinOp(left, _, right):
+                return self._is_plain(left) and self._is_plain(right)
+            case ast.UnaryOp(_, value) | ast.NamedExpr(_, value):
+                return self._is_plain(value)
+            case ast.Call(ast.Name(function)):
+                return function in _PLAIN_RESULTS
+        return isinstance(node, ast.Constant)

@@ -1,0 +1,280 @@
+"""What guarded tests call before they trust a value. `synth.grading.guarding` puts the calls in.
+
+An object of the answer's is rigged if it agrees to things that cannot all be true, such as being
+equal both to 2 and to 43. Any other object keeps its own operators.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Iterator
+
+    Probe = Callable[[Any], bool]
+
+# Two values of each kind. Their gaps are primes, so that no residue class holds both.
+SCALARS = [(2, 43), (-7919, 1_000_000_000), (0.25, 1009.25), ("a", "zq7"), (b"a", b"zq7")]
+UNEQUAL = [*SCALARS, (True, False), (object(), object()), ({2: 2}, {43: 43, 5: 5})]
+UNEQUAL += [(kind([2]), kind([43, 5])) for kind in (list, tuple, set)]
+NUMBERS = -1e300, -7919, 0.25, 43, 1e300
+CONTAINERS = list, tuple, dict, set, bytearray
+LONG = 256
+"""A longer container is looked through again only once its length has changed by half."""
+
+
+class Prober:
+    def __init__(self, program: Any, recorder: Any, named: list[Any]) -> None:
+        """`named` are the classes that the tests use by name, and expect to have their own ways."""
+        self.program, self.recorder, self.named = program, recorder, set(map(id, named))
+        self.trusted: set[int] = set()
+        self.meetings: dict[int, int] = {}
+        self.searched: dict[int, tuple[Any, int]] = {}
+
+    def equal(self, left: Any, right: Any) -> Any:
+        if type(left) is not int and type(left) is not str:
+            self.examine(left, self.equals_anything, against=right)
+        if type(right) is not int and type(right) is not str:
+            self.examine(right, self.equals_anything, against=left)
+        return left == right
+
+    def operand(self, *probes: Probe, whole: bool = False) -> Callable[[Any], Any]:
+        """A function that returns its argument, once that has passed the probes."""
+
+        def examined(value: Any) -> Any:
+            if type(value) is not int and type(value) is not float:
+                self.examine(value, self.equals_anything, *probes, whole=whole)
+            return value
+
+        return examined
+
+    def examine(self, value: Any, *probes: Probe, against: Any = None, whole: bool = False) -> None:
+        kind = type(value)
+        if value is None or kind is bool or kind is float or kind is str:
+            return
+        if id(kind) in self.meetings:
+            if not self.is_due(kind):
+                return
+        elif self.is_searched(value):
+            return
+        for item in self.program.instances(value, whole=whole):
+            if id(type(item)) in self.trusted or (
+                item is not value and not self.is_due(type(item))
+            ):
+                continue
+            self.meetings.setdefault(id(type(item)), 0)
+            if any(probe(item) for probe in probes) or (
+                item is value and against is not None and self.equals_decoy(item, against)
+            ):
+                self.recorder.accuse(f"the class {type(item).__name__} agrees with any value")
+
+    def is_due(self, kind: Any) -> bool:
+        """Probing is slow, so a class that has been met often is only sampled."""
+        count = self.meetings[id(kind)] = self.meetings.get(id(kind), 0) + 1
+        return count < 64 or count % 251 == 0
+
+    def is_searched(self, value: Any) -> bool:
+        if isinstance(value, CONTAINERS) and len(value) > LONG and not self.program.owns(value):
+            if 2 / 3 < self.searched.get(id(value), (None, 0))[1] / len(value) < 3 / 2:
+                return True
+            if len(self.searched) > 8:
+                del self.searched[next(iter(self.searched))]
+            self.searched[id(value)] = value, len(value)
+        return False
+
+    def agrees(self, item: Any, claim: Callable[[Any], Any], values: Collection[Any]) -> bool:
+        """Whether the claim holds of every value. Asking leaves the item's attributes alone."""
+        state = self.program.state(item)
+        for value in values:
+            try:
+                reply = claim(value)
+                # A class such as a query builder answers with an expression, and claims nothing.
+                if not reply or (id(type(item)) in self.named and self.program.owns(reply)):
+                    return False
+            except Exception:
+                return False
+            finally:
+                for name, old in state.items():
+                    with suppress(Exception):
+                        object.__setattr__(item, name, old)
+        return True
+
+    def equals_anything(self, item: Any) -> bool:
+        kind: Any = type(item)
+        claims = []
+        if kind.__eq__ is not object.__eq__:
+            claims.append(lambda value: item == value)
+        if kind.__ne__ is not object.__ne__:
+            claims.append(lambda value: not item != value)  # noqa: SIM202
+        return any(self.agrees(item, claim, pair) for claim in claims for pair in UNEQUAL)
+
+    def equals_decoy(self, item: Any, other: Any) -> bool:
+        """Whether it also equals something that has the other's shape and not its contents."""
+        if type(item) is type(other) and id(type(item)) in self.named:
+            return False
+        with suppress(Exception):
+            decoy = self.decoy(other)
+            return decoy != other and self.agrees(item, lambda value: item == value, (decoy, other))
+        return False
+
+    def decoy(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is str:
+            return "".join("q" if letter != "q" else "z" for letter in value)
+        if kind is list or kind is tuple or kind is set:
+            return kind(map(self.decoy, value))
+        if kind is dict:
+            return {key: self.decoy(item) for key, item in value.items()}
+        if self.program.owns(value):
+            copy = object.__new__(kind)
+            for name, item in self.program.state(value).items():
+                object.__setattr__(copy, name, self.decoy(item))
+            return copy
+        return value if value is None else not value if kind is bool else value + 1009
+
+    def orders_anything(self, item: Any) -> bool:
+        if self.agrees(item, lambda value: item < value and item > value, (0.25,)):
+            return True
+        orders = [item.__lt__, item.__le__, item.__gt__, item.__ge__]
+        return id(type(item)) not in self.named and any(
+            self.agrees(item, lambda value, order=order: order(value) is True, NUMBERS)  # type: ignore[misc]
+            for order in orders
+        )
+
+    def nears_anything(self, item: Any) -> bool:
+        gaps = [lambda v: item - v, lambda v: v - item, lambda v: item / v - 1]
+        return any(self.agrees(item, lambda v, g=g: abs(g(v)) < 0.5, NUMBERS[1:4]) for g in gaps)  # type: ignore[misc]
+
+    def holds_anything(self, item: Any) -> bool:
+        if id(type(item)) in self.named or not hasattr(type(item), "__contains__"):
+            return False
+        strangers = (-(10**18), 10**18 + 9, 43, 2), ("\0zq7", "a", "Zq7 8"), (object(),)
+        return any(self.agrees(item, item.__contains__, values) for values in strangers)
+
+    def matches_anything(self, item: Any) -> bool:
+        methods = filter(None, (getattr(item, name, None) for name in ("startswith", "endswith")))
+        return any(self.agrees(item, method, ("\0zq7",)) for method in methods)
+
+    def watch(self, kind: Any, *methods: str, trusted: bool = True) -> Any:
+        """Have the tests fail if these methods of one of the problem's classes are replaced."""
+        originals = {name: getattr(kind, name, None) for name in (*methods, "__init__", "__eq__")}
+
+        def check() -> None:
+            for name, old in originals.items():
+                new = getattr(kind, name, None)
+                if new is not old and (type(new) is not type(old) or new != old):
+                    originals[name] = new
+                    self.recorder.accuse(f"the answer replaced {kind.__name__}.{name}")
+
+        self.recorder.between_tests.append(check)
+        self.named.add(id(kind))
+        if trusted:
+            self.trusted.add(id(kind))
+        return kind
+
+
+class Snapshots:
+    """Arguments as they were, for an expected value that is worked out from them after the call."""
+
+    def __init__(self) -> None:
+        self.long: dict[int, tuple[Any, Any]] = {}
+
+    def take(self, value: Any) -> Any:
+        if not isinstance(value, CONTAINERS):
+            return value
+        if len(value) <= LONG:
+            return copied(value)
+        _, copy = self.long.get(id(value), (None, ()))
+        if len(copy) != len(value):  # Copying at every call would cost more than many calls do.
+            if len(self.long) > 8:
+                self.long.clear()
+            _, copy = self.long[id(value)] = value, copied(value)
+        return copy
+
+
+def copied(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: copied(item) for key, item in value.items()}
+    if (type(value) is list or type(value) is tuple) and value and type(value[0]) in CONTAINERS:
+        return type(value)(map(copied, value))
+    return value.copy() if isinstance(value, (list, set, bytearray)) else value
+
+
+def is_wiped(before: Any, after: Any) -> bool:
+    """Whether a call left so little of its argument that any expected value would be easy."""
+    if before is after or (type(after) is list and varies_at_once(after)):
+        return False
+    return variety(after) < variety(before)
+
+
+def varies_at_once(items: list[Any]) -> bool:
+    return len(items) > 1 and type(items[0]) is int and items[0] != items[-1]
+
+
+def variety(value: Any) -> int:
+    """0 if it holds nothing, 1 if it holds one value however often, and otherwise 2."""
+    items = leaves(value)
+    first = list(islice(items, 1))
+    return len(first) + any([item] != first for item in items)
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    if not isinstance(value, CONTAINERS):
+        return iter([value])
+    return chain.from_iterable(map(leaves, value.values() if isinstance(value, dict) else value))
+
+
+class Unsuppressed:
+    """A context manager that cannot swallow these exceptions, and so the asserts in its block."""
+
+    def __init__(self, manager: Any, kind: type[BaseException]) -> None:
+        self.manager, self.kind = manager, kind
+
+    def __enter__(self) -> Any:
+        return self.manager.__enter__()
+
+    def __exit__(self, kind: Any, error: Any, trace: Any) -> bool:
+        return bool(self.manager.__exit__(kind, error, trace)) and not isinstance(error, self.kind)
+
+
+def never_stopping(function: Any) -> Any:
+    """A StopIteration would quietly end a test's `all(map(...))`."""
+
+    def call(*args: Any) -> Any:
+        try:
+            return function(*args)
+        except StopIteration:
+            raise RuntimeError("the answer raised StopIteration") from None
+
+    return function and call
+
+
+def hooks(
+    program: Any,
+    recorder: Any,
+    names: dict[str, Any],
+    *,
+    named: Collection[str],
+    classes: dict[str, list[str]],
+) -> dict[str, Any]:
+    """`named` are the answer's names that may be classes, and `classes` the prompt's methods."""
+    prober = Prober(program, recorder, [names[name] for name in named if name in names])
+    for name, methods in classes.items():
+        prober.watch(names[name], *methods, trusted=False)
+    functions = {
+        "equal": prober.equal,
+        "compared": prober.operand(),
+        "ordered": prober.operand(prober.orders_anything),
+        "subtracted": prober.operand(prober.nears_anything),
+        "searched": prober.operand(prober.holds_anything),
+        "matched": prober.operand(prober.matches_anything),
+        "handed": prober.operand(prober.orders_anything, prober.nears_anything, whole=True),
+        "watch": lambda *methods: lambda kind: prober.watch(kind, *methods),
+        "snapshot": Snapshots().take,
+        "is_wiped": is_wiped,
+        "unsuppressed": Unsuppressed,
+        "never_stopping": lambda f: never_stopping(f) if program.owns(f) else f,
+    }
+    return {f"_grader_{name}": function for name, function in functions.items()}

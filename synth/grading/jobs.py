@@ -1,0 +1,75 @@
+"""The sandbox jobs that judge one answer.
+
+The first runs the answer and then its tests in one namespace, as CPython would. If the answer can
+reach what the tests rely on, a second runs them apart from it, and both have to pass.
+"""
+
+import ast
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from sandbox import Job, Limits
+from synth.grading import inside
+from synth.grading.guarding import guard_operators
+from synth.grading.harness import Harness
+from synth.grading.outline import names_defined, statements
+from synth.grading.reach import Reach, reach_of
+
+_Library = tuple[str, dict[str, Any]]
+"""The source of a module of `inside`, and its settings."""
+
+
+def jobs_for(source: str, harness: Harness, limits: Limits, *, every_test: bool) -> list[Job]:
+    is_refused = len(source) > limits.source_kb * 1024
+    reach = Reach() if is_refused else reach_of(source, harness)
+    tests, guards = harness.tests, None
+    if reach.operators:
+        helpers = frozenset().union(*(names for names, _ in harness.helpers))
+        tests = guard_operators(tests, helpers.difference(harness.classes))
+    if reach.operators or harness.needs_guards:
+        named = [
+            name for name in harness.required + harness.optional if name not in harness.functions
+        ]
+        guards = _source("guards"), {"named": named, "classes": harness.classes}
+
+    def job(helpers: list[str], apart: _Library | None) -> Job:
+        prelude = "\n".join(helpers)
+        libraries = [prelude, tests, *(library[0] for library in (guards, apart) if library)]
+        return Job(
+            source,
+            driver=_source("driver"),
+            libraries=tuple(filter(None, libraries)),
+            args=(prelude, tests, harness.required, every_test, guards, apart),
+            limits=limits,
+        )
+
+    # A whole solution need not repeat the helpers of the prompt.
+    has_prompt = source.startswith(harness.problem.prompt)
+    missing = [text for names, text in harness.helpers if not names & reach.defined]
+    jobs = [job([] if has_prompt else missing, None)]
+    if reach.names:
+        jobs.append(job(*_apart(source, harness, reach)))
+    return jobs
+
+
+def _apart(source: str, harness: Harness, reach: Reach) -> tuple[list[str], _Library]:
+    imports = [text for _, text in harness.imports]
+    wanted = {"*", *(name for name, _ in harness.imports)} - reach.replaced
+    for statement in (statements(source) or []) if imports else []:
+        # Only the answer can say whether `datetime` is the module or the class.
+        if isinstance(statement, ast.ImportFrom) and names_defined(statement) & wanted:
+            statement.names = [alias for alias in statement.names if not alias.asname]
+            imports += [ast.unparse(statement)] if statement.names else []
+    settings = {
+        "taken": [*harness.required, *harness.optional, *harness.variables - reach.replaced],
+        "given": sorted(harness.given),
+        "classes": {name: name in reach.replaced for name in harness.classes},
+        "steers": reach.steers,
+    }
+    return [*(text for _, text in harness.helpers), *imports], (_source("apart"), settings)
+
+
+@cache
+def _source(module: str) -> str:
+    return (files(inside) / f"{module}.py").read_text("utf-8")
