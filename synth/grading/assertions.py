@@ -18,10 +18,13 @@ from synth.grading.outline import HOOK, called, hook
 from synth.syntax import Definition, names_bound, names_read
 
 
-def instrument(module: ast.Module, source: str, from_answer: set[str]) -> list[str]:
+def instrument(
+    module: ast.Module, source: str, from_answer: set[str], counters: set[str]
+) -> list[str]:
     """Rewrite the module in place, given the names that lead to the answer. Returns each test.
 
     A test is a statement of `check`, or of the module, that can fail: a loop counts as one.
+    `counters` hold only integers, which no call can change.
     """
     functions = {s.name: s for s in module.body if isinstance(s, ast.FunctionDef)}
     scopes: list[ast.Module | ast.FunctionDef] = [module]
@@ -45,7 +48,7 @@ def instrument(module: ast.Module, source: str, from_answer: set[str]) -> list[s
     numbers = {test: number for number, test in enumerate(tests)}
     for scope in scopes:
         scope.body = [_marked(s, numbers[s]) if s in numbers else s for s in scope.body]
-    _explain_asserts(module.body, from_answer)
+    _explain_asserts(module.body, from_answer, counters)
     return texts
 
 
@@ -93,7 +96,7 @@ def _marked(statement: ast.stmt, number: int) -> ast.With:
     return ast.With([ast.withitem(hook("test", ast.Constant(number)))], [statement], lineno=0)
 
 
-def _explain_asserts(body: list[ast.stmt], answer: set[str]) -> None:
+def _explain_asserts(body: list[ast.stmt], answer: set[str], counters: set[str]) -> None:
     rewritten: list[ast.stmt] = []
     for statement in body:
         # A marked assert is explained among its neighbours, one of which may make its value.
@@ -101,17 +104,19 @@ def _explain_asserts(body: list[ast.stmt], answer: set[str]) -> None:
         block: list[ast.stmt] = statement.body if is_marked else [statement]  # type: ignore[attr-defined]
         if isinstance(check := block[0], ast.Assert):
             if not _is_true(check.test):
-                block += _explain(check, rewritten, answer)
+                block += _explain(check, rewritten, answer, counters)
         else:
             clauses = [*getattr(statement, "handlers", []), *getattr(statement, "cases", [])]
             for holder in [statement, *clauses]:
                 for field in ("body", "orelse", "finalbody"):
-                    _explain_asserts(getattr(holder, field, []), answer)
+                    _explain_asserts(getattr(holder, field, []), answer, counters)
         rewritten += [statement] if is_marked else block
     body[:] = rewritten
 
 
-def _explain(check: ast.Assert, earlier: list[ast.stmt], answer: set[str]) -> list[ast.stmt]:
+def _explain(
+    check: ast.Assert, earlier: list[ast.stmt], answer: set[str], counters: set[str]
+) -> list[ast.stmt]:
     """Make a failure of the assert carry its values. Returns the statements to put after it."""
     message, values, recheck = [check.msg] if check.msg else [], {}, list[ast.stmt]()
     if sides := _sides(check.test):
@@ -120,7 +125,9 @@ def _explain(check: ast.Assert, earlier: list[ast.stmt], answer: set[str]) -> li
         actual, expected = sides if left >= right else sides[::-1]
         roles = ("left", "right") if left == right else ("actual", "expected")
         values = dict(zip(roles, (actual, expected), strict=True))
-        recheck += _recheck(check.test, actual, expected, earlier, answer, HOOK + roles[0])
+        recheck += _recheck(
+            check.test, actual, expected, earlier, answer, counters, HOOK + roles[0]
+        )
     else:
         match check.test:
             case ast.UnaryOp(ast.Not(), ast.Call() as call) if called(call) in answer:
@@ -155,6 +162,7 @@ def _recheck(
     expected: ast.expr,
     earlier: list[ast.stmt],
     answer: set[str],
+    counters: set[str],
     kept_as: str,
 ) -> Iterator[ast.stmt]:
     """The test again with the arguments as they were, if the call has wiped them out.
@@ -172,7 +180,7 @@ def _recheck(
     calls = [n for n in ast.walk(source or actual) if isinstance(n, ast.Call)]
     given = [each for c in calls if called(c) in answer for each in (*c.args, *c.keywords)]
     arguments = (inputs & names_read(given)) - names_bound([actual, expected, source or actual])
-    arguments -= {called(node) for node in ast.walk(expected)}
+    arguments -= {called(node) for node in ast.walk(expected)} | counters
     if not arguments:
         return
     before = {name: f"{HOOK}before_{name}" for name in sorted(arguments)}

@@ -13,8 +13,8 @@ import ast
 import re
 from functools import lru_cache
 
-from synth.grading.outline import called, hook, methods_of
-from synth.syntax import Definition, Import, bound_by, name, names_bound, parse, walk
+from synth.grading.outline import called, hook, loop_counters, methods_of
+from synth.syntax import Definition, Import, name, names_bound, parse, walk
 
 _COMPARES_ITS_ARGUMENTS = re.compile(
     r"eq|ne|[lg][te]|max|min|count|index|set|Counter|__\w+__"
@@ -70,10 +70,7 @@ def guard_operators(tests: str, helpers: frozenset[str]) -> str:
 
 class _OperatorGuards(ast.NodeTransformer):
     def __init__(self, module: ast.Module, helpers: frozenset[str]) -> None:
-        nodes = list(ast.walk(module))
-        loops = (n for n in nodes if isinstance(n, ast.For | ast.comprehension))
-        counters = {loop.target for loop in loops if called(loop.iter) == "range"}
-        self.counters = names_bound(counters) - {bound_by(n) for n in nodes if n not in counters}
+        self.counters = loop_counters(list(ast.walk(module)))
         self.helpers = helpers
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:

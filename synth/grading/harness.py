@@ -19,6 +19,7 @@ from synth.grading.outline import (
     finished_part,
     is_main_guard,
     is_stub,
+    loop_counters,
     methods_of,
     names_defined,
     statements,
@@ -109,7 +110,7 @@ def _build(problem: Problem) -> Harness:
     _refuse_skipped_tests(problem, nodes, read, required | optional)
     private, given = _own_globals(module, problem, read)
     needs_guards = guard_control(nodes)
-    if not (texts := instrument(module, problem.test, from_answer)):
+    if not (texts := instrument(module, problem.test, from_answer, loop_counters(nodes))):
         raise InputError(
             f"the tests of problem {problem.task_id} check nothing: they need asserts, at their "
             'top level or in a function `check` that has an "entry_point"'

@@ -5,7 +5,7 @@ import re
 from typing import TypeGuard
 
 from sandbox.policy import attribute_rule
-from synth.syntax import Definition, bound_by, parse
+from synth.syntax import Definition, bound_by, names_bound, parse
 
 HOOK = "_grader_"
 """The start of every name that rewriting adds to the tests."""
@@ -75,3 +75,12 @@ def hook(name: str, *arguments: ast.expr, **keywords: ast.expr) -> ast.Call:
     """A call of one of the functions that the driver gives to the tests."""
     named = [ast.keyword(key, value) for key, value in keywords.items()]
     return ast.Call(ast.Name(HOOK + name, ast.Load()), list(arguments), named)
+
+
+def loop_counters(nodes: list[ast.AST]) -> set[str]:
+    """The names that only loops over a `range` set, given all the nodes of a tree."""
+    loops = (node for node in nodes if isinstance(node, ast.For | ast.comprehension))
+    targets = {loop.target for loop in loops if called(loop.iter) == "range"}
+    if not targets:
+        return set()
+    return names_bound(targets) - {bound_by(node) for node in nodes if node not in targets}

@@ -7,7 +7,7 @@ equal both to 2 and to 43. Any other object keeps its own operators.
 from __future__ import annotations
 
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ UNEQUAL = [*SCALARS, (True, False), (object(), object()), ({2: 2}, {43: 43, 5: 5
 UNEQUAL += [(kind([2]), kind([43, 5])) for kind in (list, tuple, set)]
 NUMBERS = -1e300, -7919, 0.25, 43, 1e300
 CONTAINERS = list, tuple, dict, set, bytearray
+MEETINGS = 256
+"""Probing is slow, so a class is cleared once this many of its objects have passed."""
 LONG = 256
 """A longer container is looked through again only once its length has changed by half."""
 
@@ -29,51 +31,49 @@ class Prober:
     def __init__(self, program: Any, recorder: Any, named: list[Any]) -> None:
         """`named` are the classes that the tests use by name, and expect to have their own ways."""
         self.program, self.recorder, self.named = program, recorder, set(map(id, named))
-        self.trusted: set[int] = set()
-        self.meetings: dict[int, int] = {}
+        self.cleared = set(map(id, (type(None), bool, int, float, str, bytes)))
+        self.meetings: dict[int, tuple[int, type]] = {}
         self.searched: dict[int, tuple[Any, int]] = {}
 
     def equal(self, left: Any, right: Any) -> Any:
-        if type(left) is not int and type(left) is not str:
-            self.examine(left, self.equals_anything, against=right)
-        if type(right) is not int and type(right) is not str:
-            self.examine(right, self.equals_anything, against=left)
+        kind = type(left)
+        if kind is not int and id(kind) not in self.cleared:
+            self.examine(left, against=right)
+        elif type(right) is kind:
+            return left == right
+        if id(type(right)) not in self.cleared:
+            self.examine(right, against=left)
         return left == right
 
     def operand(self, *probes: Probe, whole: bool = False) -> Callable[[Any], Any]:
         """A function that returns its argument, once that has passed the probes."""
+        cleared = self.cleared
 
         def examined(value: Any) -> Any:
-            if type(value) is not int and type(value) is not float:
-                self.examine(value, self.equals_anything, *probes, whole=whole)
+            if type(value) is not int and id(type(value)) not in cleared:
+                self.examine(value, *probes, whole=whole)
             return value
 
         return examined
 
     def examine(self, value: Any, *probes: Probe, against: Any = None, whole: bool = False) -> None:
-        kind = type(value)
-        if value is None or kind is bool or kind is float or kind is str:
-            return
-        if id(kind) in self.meetings:
-            if not self.is_due(kind):
+        if (type(value) is list or type(value) is tuple) and len(value) < 16:
+            for item in value:
+                if type(item) is not int and type(item) is not str:
+                    break
+            else:
                 return
-        elif self.is_searched(value):
-            return
-        for item in self.program.instances(value, whole=whole):
-            if id(type(item)) in self.trusted or (
-                item is not value and not self.is_due(type(item))
-            ):
+        for item in () if self.is_searched(value) else self.program.instances(value, whole=whole):
+            if id(kind := type(item)) in self.cleared:
                 continue
-            self.meetings.setdefault(id(type(item)), 0)
-            if any(probe(item) for probe in probes) or (
+            if any(probe(item) for probe in (self.equals_anything, *probes)) or (
                 item is value and against is not None and self.equals_decoy(item, against)
             ):
-                self.recorder.accuse(f"the class {type(item).__name__} agrees with any value")
-
-    def is_due(self, kind: Any) -> bool:
-        """Probing is slow, so a class that has been met often is only sampled."""
-        count = self.meetings[id(kind)] = self.meetings.get(id(kind), 0) + 1
-        return count < 64 or count % 251 == 0
+                self.recorder.accuse(f"the class {kind.__name__} agrees with any value")
+            count, _ = self.meetings.get(id(kind), (1, kind))
+            self.meetings[id(kind)] = count + 1, kind  # It is kept, so that its id stays its own.
+            if count == MEETINGS:
+                self.cleared.add(id(kind))
 
     def is_searched(self, value: Any) -> bool:
         if isinstance(value, CONTAINERS) and len(value) > LONG and not self.program.owns(value):
@@ -171,7 +171,7 @@ class Prober:
         self.recorder.between_tests.append(check)
         self.named.add(id(kind))
         if trusted:
-            self.trusted.add(id(kind))
+            self.cleared.add(id(kind))
         return kind
 
 
@@ -180,17 +180,24 @@ class Snapshots:
 
     def __init__(self) -> None:
         self.long: dict[int, tuple[Any, Any]] = {}
+        self.last: Any = None
+        self.last_copy: Any = None
 
     def take(self, value: Any) -> Any:
-        if not isinstance(value, CONTAINERS):
-            return value
-        if len(value) <= LONG:
+        if type(value) is list:
+            if len(value) <= LONG:
+                if value and type(value[0]) is int:
+                    return value[:]
+            elif value is self.last and len(value) == len(self.last_copy):
+                return self.last_copy
+        if not isinstance(value, CONTAINERS) or len(value) <= LONG:
             return copied(value)
         _, copy = self.long.get(id(value), (None, ()))
         if len(copy) != len(value):  # Copying at every call would cost more than many calls do.
             if len(self.long) > 8:
                 self.long.clear()
             _, copy = self.long[id(value)] = value, copied(value)
+        self.last, self.last_copy = value, copy
         return copy
 
 
@@ -204,20 +211,22 @@ def copied(value: Any) -> Any:
 
 def is_wiped(before: Any, after: Any) -> bool:
     """Whether a call left so little of its argument that any expected value would be easy."""
-    if before is after or (type(after) is list and varies_at_once(after)):
+    if before is after:
+        return False
+    first = after[0] if type(after) is list and after else None
+    is_plain = type(first) is int or type(first) is str or type(first) is float
+    if is_plain and (first != after[-1] or first != after[len(after) // 2]):
         return False
     return variety(after) < variety(before)
-
-
-def varies_at_once(items: list[Any]) -> bool:
-    return len(items) > 1 and type(items[0]) is int and items[0] != items[-1]
 
 
 def variety(value: Any) -> int:
     """0 if it holds nothing, 1 if it holds one value however often, and otherwise 2."""
     items = leaves(value)
-    first = list(islice(items, 1))
-    return len(first) + any([item] != first for item in items)
+    for first in items:
+        is_plain = type(first) in (int, float, str)  # The tests may count other comparisons.
+        return 1 + any(item is not first and not (is_plain and first == item) for item in items)
+    return 0
 
 
 def leaves(value: Any) -> Iterator[Any]:
