@@ -31,7 +31,7 @@ class Abandoned(Exception):
 
 
 class NotStarted(SandboxError):
-    """The process was gone before it read its request, so no program is to blame."""
+    """The process could not take its request on. No program is to blame, so another may try."""
 
 
 class Link:

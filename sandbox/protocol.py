@@ -30,6 +30,8 @@ REPORT = b"p"
 RESULT = b"r"  # OUTCOME, then the encoded value, or else the error's type, message and line.
 FAULT = b"x"  # The job's driver is unusable.
 
+MISSED_A_MODULE = 99  # The exit code of a fork whose job needs a template with `all_modules`.
+
 OUTCOME = struct.Struct("<Bd")  # An index into STATUSES, and CPU seconds.
 STATUSES: tuple[Status, ...] = ("ok", "error", "rejected", "timeout", "memory", "output", "crashed")
 SURVIVABLE = STATUSES[:3]  # After any other, the process is replaced.
@@ -43,6 +45,8 @@ class Setup(NamedTuple):
     reuse: bool
     seccomp_waived: bool = False
     seccomp: bytes | None = None
+    all_modules: bool = False
+    """Whether to import even the modules that are seldom needed."""
 
 
 class Request(NamedTuple):

@@ -110,6 +110,10 @@ class Worker:
 
     def _explain_death(self, slot: int, request: Request) -> Result:
         code = self.launcher.reap(slot)
+        if code == protocol.MISSED_A_MODULE and not self.launcher.all_modules:
+            self.launcher.all_modules = True
+            self.launcher.close()
+            raise NotStarted("a module was not loaded")
         if -code in (signal.SIGPROF, signal.SIGXCPU):
             error = Error("Timeout", protocol.timeout_message(request.timeout_s))
             return Result("timeout", error=error, cpu_s=request.timeout_s)

@@ -20,6 +20,8 @@ from time import thread_time
 from types import FrameType
 from typing import Any
 
+from sandbox.inside.confine import libc
+
 # The kill follows the limit by the larger of these, and by up to a tick of the kernel's.
 _GRACE_S = 0.004
 _GRACE_SHARE = 0.01
@@ -47,8 +49,9 @@ class _State:
 _state = _State()
 
 if sys.platform == "linux":
-    _librt = ctypes.PyDLL("librt.so.1", use_errno=True)
-    _timer_create, _timer_settime = _librt.timer_create, _librt.timer_settime
+    # Before 2.34, glibc kept these apart.
+    _timers = libc if hasattr(libc, "timer_create") else ctypes.PyDLL("librt.so.1", use_errno=True)
+    _timer_create, _timer_settime = _timers.timer_create, _timers.timer_settime
     _timer = ctypes.c_void_p()
     _timer_address = ctypes.byref(_timer)
     _SEND_SIGPROF = struct.pack("Pi", 0, SIGPROF).ljust(64, b"\0")  # A struct sigevent.
@@ -60,9 +63,9 @@ if sys.platform == "linux":
             raise OSError(f"no CPU timer can be made ({os.strerror(ctypes.get_errno())})")
 
     def _kill_after(cpu_s: float) -> None:
-        _timer_settime(
-            _timer, 0, _pack_interval_and_delay(0, 0, int(cpu_s), int(cpu_s % 1 * 1e9)), None
-        )
+        seconds = int(cpu_s)
+        delay = _pack_interval_and_delay(0, 0, seconds, int((cpu_s - seconds) * 1e9))
+        _timer_settime(_timer, 0, delay, None)
 
 else:
 

@@ -14,7 +14,7 @@ LINUX = sys.platform == "linux"
 _SET_PDEATHSIG, _SET_SECCOMP, _SET_NO_NEW_PRIVS, _MODE_FILTER = 1, 22, 38, 2
 _INSTRUCTION_BYTES = 8
 _STACK_BYTES = 64 << 20  # Room for programs that raise the recursion limit.
-_libc = ctypes.PyDLL(None, use_errno=True)
+libc = ctypes.PyDLL(None, use_errno=True)
 
 
 class _Program(ctypes.Structure):
@@ -65,7 +65,7 @@ class Wall:
 
 
 def _prctl(option: int, first: int, second: int = 0) -> Callable[[], int]:
-    return partial(_libc.prctl, option, *map(ctypes.c_ulong, (first, second, 0, 0)))
+    return partial(libc.prctl, option, *map(ctypes.c_ulong, (first, second, 0, 0)))
 
 
 def _last_error() -> OSError:

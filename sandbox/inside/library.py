@@ -22,7 +22,7 @@ class ImportRefused(PolicyError, ModuleNotFoundError):
 
 def load() -> None:
     """Import the allowed modules, and build their views."""
-    preloading.load_standard()
+    preloading.load_often_needed()
     for name, members in allowed.MODULES.items():
         module = import_module(name)
         _add_view(name, {m: getattr(module, m) for m in members if hasattr(module, m)})
@@ -119,7 +119,7 @@ class Importer:
         self, name: str, globals: Any = None, locals: Any = None, names: Any = (), level: int = 0
     ) -> ModuleType | None:
         if type(names) is list:  # C code is asking. It ignores the answer, and uses sys.modules.
-            preloading.import_if_stored(name)
+            preloading.note_import(name)
             return None
         if level or name not in views:
             raise ImportRefused(import_refusal(name))

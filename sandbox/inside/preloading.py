@@ -1,63 +1,59 @@
-"""A confined worker cannot open files, so its template reads what would load on first use."""
+"""A confined worker cannot open files, so its template imports what would load on first use.
+
+Each module slows every fork, so a template starts without those that are seldom needed. A fork that
+misses one exits, and the caller runs its job again under a template that has them all.
+"""
 
 import encodings
-import marshal
 import os
 import sys
 from contextlib import suppress
 from importlib import import_module
-from importlib.machinery import ModuleSpec, SourceFileLoader
-from importlib.util import find_spec
 from types import ModuleType
 
+from sandbox.protocol import MISSED_A_MODULE
+
 # The allowed modules import these inside functions, or from C. Not every Python has them all.
-_OFTEN_NEEDED = ("_strptime", "copyreg", "weakref")
-_SELDOM_NEEDED = (
-    *("_ast_unparse", "_contextvars", "_pydecimal", "_pylong", "_sha2", "contextvars"),
-    *("_codecs_cn", "_codecs_hk", "_codecs_iso2022", "_codecs_jp", "_codecs_kr", "_codecs_tw"),
-    *("_multibytecodec", "stringprep"),
+_OFTEN_NEEDED = (
+    *("_ast_unparse", "_pylong", "_sha2", "_strptime", "copyreg", "weakref"),
+    *(f"encodings.{name}" for name in ("ascii", "latin_1", "unicode_escape", "utf_16")),
 )
+_SELDOM_NEEDED = ("_pydecimal",)  # And every other codec.
 # Parts of an added package that it loads on first use, but does not list.
 _UNLISTED = {"numpy": ["numpy.matlib"]}
 
-_stored: dict[str, bytes] = {}  # Marshalled code, by module.
+
+def load_often_needed() -> None:
+    _load_if_present(*_OFTEN_NEEDED)
 
 
-def load_standard() -> None:
-    for name in _OFTEN_NEEDED:
-        import_module(name)
-    for name in (*_SELDOM_NEEDED, *_text_codecs()):
-        _store(name)
-    sys.meta_path.insert(0, _StoredModules())
+def load_seldom_needed() -> None:
+    _load_if_present(*_SELDOM_NEEDED, *_text_codecs())
 
 
-def _store(name: str) -> None:
-    if name not in sys.modules and (spec := find_spec(name)):
-        if isinstance(spec.loader, SourceFileLoader):
-            _stored[name] = marshal.dumps(spec.loader.get_code(name))
-        else:  # Only a file can hold an extension.
+def _load_if_present(*names: str) -> None:
+    for name in names:
+        with suppress(ImportError):
             import_module(name)
 
 
-def import_if_stored(name: str) -> None:
-    if name in _stored:
-        import_module(name)
+def exit_at_a_missed_module() -> None:
+    sys.meta_path.insert(0, _Misses)
 
 
-class _StoredModules:
-    """Imports from memory. Loaded modules are several times as large, which slows every fork.
+class _Misses:
+    """A finder that finds nothing."""
 
-    Their classes are made too late to count as shared, so no program may get hold of one.
-    """
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
+        if name in _SELDOM_NEEDED or name.startswith("encodings."):
+            os._exit(MISSED_A_MODULE)
 
-    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name in _stored else None  # type: ignore[arg-type]
 
-    def create_module(self, spec: ModuleSpec) -> None:
-        """Asks for an ordinary module."""
-
-    def exec_module(self, module: ModuleType) -> None:
-        exec(marshal.loads(_stored[module.__name__]), vars(module))
+def note_import(name: str) -> None:
+    """For an import that passes the finders by."""
+    if name not in sys.modules and _Misses in sys.meta_path:
+        _Misses.find_spec(name)
 
 
 def _text_codecs() -> list[str]:

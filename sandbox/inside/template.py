@@ -1,11 +1,11 @@
 """The warm process from which workers are forked. It never sees a program or its data."""
 
+import _socket  # The socket module is large, and would slow every fork.
 import ctypes
 import fcntl
 import gc
 import os
 import signal
-import socket
 import struct
 import sys
 import warnings
@@ -14,12 +14,22 @@ from contextlib import suppress
 from typing import NoReturn
 
 from sandbox import values
-from sandbox.inside import channel, clock, compiler, confine, driver, guards, library, namespace
+from sandbox.inside import (
+    channel,
+    clock,
+    compiler,
+    confine,
+    driver,
+    guards,
+    library,
+    namespace,
+    preloading,
+)
 from sandbox.inside.runner import Runner
 from sandbox.protocol import COMMAND, DRIVER, FORK, IDENTIFY, REAP, Request, Setup
 
 _DESCRIPTOR = struct.Struct("i")
-_DESCRIPTOR_ROOM = socket.CMSG_LEN(_DESCRIPTOR.size)
+_DESCRIPTOR_ROOM = _socket.CMSG_LEN(_DESCRIPTOR.size)
 # typing caches a hint the first time that it is spelt, which costs more than many programs do.
 _REHEARSAL = """
 from typing import List, Optional, Tuple
@@ -32,7 +42,7 @@ f([1])"""
 
 
 class Template:
-    def __init__(self, control: socket.socket, lifeline: int) -> None:
+    def __init__(self, control: _socket.socket, lifeline: int) -> None:
         self.control = control
         self.descriptors_end = max(control.fileno(), lifeline) + 1
         self.forks: dict[int, int] = {}  # Process ids, by slot.
@@ -41,6 +51,8 @@ class Template:
         if (message := channel.receive(control.fileno())) is None:
             self.leave()
         setup = Setup(*message)
+        if setup.all_modules:
+            preloading.load_seldom_needed()
         library.add(setup.modules)
         os.environ.clear()
         warnings.simplefilter("ignore")
@@ -51,6 +63,8 @@ class Template:
         guards.mark_shared(v for view in library.views.values() for v in vars(view).values())
         self.wall = confine.Wall(setup.seccomp)
         self._settle()
+        if not setup.all_modules:
+            preloading.exit_at_a_missed_module()
         gc.enable()
 
     def _watch(self, lifeline: int) -> None:
@@ -169,7 +183,7 @@ def main() -> None:
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     try:
-        template = Template(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]))
+        template = Template(_socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]))
         missing = template.probe()
     except Exception as error:
         os.write(2, f"\n{type(error).__name__}: {' '.join(str(error).split())}".encode())

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from decimal import Decimal  # noqa: F401 (used by eval)
 from importlib import import_module
 
 import pytest
@@ -125,6 +126,21 @@ def test_no_name_of_this_python_is_left_out_unawares():
         module = import_module(name)
         public = getattr(module, "__all__", [n for n in dir(module) if not n.startswith("_")])
         assert set(public) <= {*allowed.MODULES[name], *LEFT_OUT.get(name, "").split()}, name
+
+
+@pytest.mark.parametrize("isolation", ["process", "worker"])
+@pytest.mark.parametrize("rare", ["'é'.encode('gbk')", "format(Decimal('-0.01'), 'z.1f')"])
+def test_a_module_that_is_seldom_needed_leaves_no_mark_on_the_job(isolation, rare):
+    source = f"""if 1:
+        from decimal import Decimal
+        calls = []
+        def f(n):
+            calls.append(n)
+            print(calls)
+            return n and {rare}"""
+    with Sandbox(workers=1, isolation=isolation) as box:
+        results = box.call_each(source, "f", [(0,), (1,)])
+    assert [(r.value, r.stdout) for r in results] == [(0, "[0]\n"), (eval(rare), "[0, 1]\n")]
 
 
 def test_the_parts_of_numpy_that_load_on_first_use():

@@ -104,6 +104,7 @@ def test_a_crash_is_a_status(open_box):
     result = plain(open_box, "ctypes.string_at(0)")
     assert (result.status, "Segmentation" in result.error.message) == ("crashed", True)
     assert plain(open_box, "os._exit(3)").error.message.endswith("exit status 3")
+    assert plain(open_box, f"os._exit({protocol.MISSED_A_MODULE})").status == "crashed"
 
 
 @pytest.mark.parametrize(
