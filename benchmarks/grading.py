@@ -18,7 +18,7 @@ from synth.grading import Problem
 from synth.grading.grades import grade_from
 from synth.grading.harness import harness_for
 from synth.grading.jobs import jobs_for
-from synth.grading.records import read_records
+from synth.support.records import read_records
 
 HUMAN_EVAL, MBPP = DATA / "HumanEval.jsonl.gz", DATA / "mbpp.jsonl"
 SAMPLE_FILES = [DATA / f"humaneval_samples_{letter}.jsonl" for letter in "ab"]

@@ -12,8 +12,8 @@ from typing import Any, Literal, Protocol, Self, TypeAlias, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.compiled import Cores
-from synth.deadline import pieces
+from synth.support.deadline import pieces
+from synth.support.kernels import Cores
 
 Table: TypeAlias = NDArray[np.int32]
 """One program, [row, column]. Column 0 is the row's action; the others choose its holes."""

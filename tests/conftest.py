@@ -57,7 +57,7 @@ def two_nodes():
     pytest.importorskip("ray")
     from ray.cluster_utils import Cluster
 
-    from synth.cluster import private_nodes
+    from synth.support.cluster import private_nodes
 
     quick_to_notice = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 500}
     with private_nodes():

@@ -11,8 +11,8 @@ from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, Unknow
 from rich.console import Console
 
 from sandbox import SandboxError
-from synth.compiling import Clock
-from synth.errors import InputError, unknown
+from synth.support.compilation import Clock
+from synth.support.errors import InputError, unknown
 
 # Markup is off so that users' text stays text. Style with `rich.text.Text` instead.
 results = Console(markup=False, highlight=False, emoji=False)

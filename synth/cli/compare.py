@@ -17,12 +17,12 @@ from rich.text import Text
 
 from synth.cli.app import Repeated, notices, printable, results
 from synth.cli.searching import SearchOptions, parse_settings
-from synth.errors import InputError, unknown
-from synth.outputs import picture_format, require_writable
+from synth.support.errors import InputError, unknown
+from synth.support.outputs import picture_format, require_writable
 
 if TYPE_CHECKING:
     from synth.contract import Target
-    from synth.runs.comparison import Comparison
+    from synth.reports.standings import Comparison
 
 BARS = "▁▂▃▄▅▆▇█"
 
@@ -61,8 +61,8 @@ def command(
         ray: Spread the runs over the Ray cluster at this address, or over a `local` one.
         json: Print one JSON object.
     """
+    from synth.reports.compare import compare
     from synth.runs.codec import to_json
-    from synth.runs.compare import compare
 
     lines = split_targets(targets)
     chosen = [name for names in learners for name in _listed(names)]

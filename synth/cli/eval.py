@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Literal
 
 from synth.cli.app import Repeated, notices, printable, results
-from synth.errors import InputError
 from synth.grading import LIMITS, Evaluation, evaluate
+from synth.support.errors import InputError
 
 DEFAULT_K = "1,10,100"
 LOG_EVERY_SECONDS = 10.0

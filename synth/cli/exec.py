@@ -12,8 +12,8 @@ from cyclopts import Parameter
 
 from sandbox import Job, Limits, Result, Sandbox
 from synth.cli.app import Repeated, printable
-from synth.errors import InputError
-from synth.files import read_text
+from synth.support.errors import InputError
+from synth.support.files import read_text
 
 DEFAULTS = Limits()
 

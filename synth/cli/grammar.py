@@ -9,7 +9,7 @@ from rich.text import Text
 
 from synth.cli.app import printable, results
 from synth.cli.display import show_code
-from synth.survey import ActionSurvey, Survey, survey_grammar
+from synth.reports.survey import ActionSurvey, Survey, survey_grammar
 
 
 def command(

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from synth.cli.searching import SearchOptions
-from synth.errors import InputError
+from synth.support.errors import InputError
 
 
 def command(

@@ -15,7 +15,7 @@ def command(
         target: FILE.py:NAME, for the picture of a target or task that came from your own Python.
         json: Print one JSON object.
     """
-    from synth.runs.report import report
+    from synth.reports.page import report
 
     page = report(run, out=out, target=target)
     print(dumps({"report": str(page)}) if json else page)

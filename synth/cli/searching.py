@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from cyclopts import Parameter
 
 from synth.cli.app import Repeated, invocation, waited
-from synth.errors import InputError
+from synth.support.errors import InputError
 
 if TYPE_CHECKING:
     from synth.contract import Target
@@ -51,9 +51,9 @@ class SearchOptions:
         `python` is the `FILE.py:NAME` that the target, or something in it, came from.
         """
         from synth.cli.display import show_outcome, showing_progress
-        from synth.plugins import names_python
         from synth.runs.folder import fresh_folder
         from synth.runs.start import search
+        from synth.support.plugins import names_python
 
         settings = parse_settings(self.set) | ({"device": self.device} if self.device else {})
         words = [os.fsencode(word).decode(errors="replace") for word in invocation]

@@ -1,7 +1,7 @@
 """`synth sort`"""
 
 from synth.cli.searching import SearchOptions
-from synth.plugins import load_python, names_python
+from synth.support.plugins import load_python, names_python
 
 
 def command(

@@ -14,8 +14,8 @@ from rich.text import Text
 
 from sandbox import Sandbox
 from synth.cli.app import Repeated, notices, printable, results
-from synth.errors import InputError
-from synth.outputs import inert, picture_format, require_writable, write_output
+from synth.support.errors import InputError
+from synth.support.outputs import inert, picture_format, require_writable, write_output
 from synth.verification import Report, Row, plot_profile, trace_picture, verify_files
 from synth.verification.batch import expand, read_sort
 from synth.verification.domains import Elements

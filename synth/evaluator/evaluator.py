@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from sandbox import Job, Result, Sandbox
-from synth.compiled import Cores
 from synth.contract import Tables
-from synth.deadline import check_time, time_up
 from synth.evaluator import machine, metering
 from synth.evaluator.cases import Cases
 from synth.evaluator.library import Lowered
 from synth.evaluator.machine import Runs
 from synth.grammar import Language
+from synth.support.deadline import check_time, time_up
+from synth.support.kernels import Cores
 
 
 class Evaluator:

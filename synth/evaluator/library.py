@@ -7,12 +7,12 @@ from itertools import product
 
 import numpy as np
 
-from synth import syntax
 from synth.evaluator import machine
 from synth.evaluator.assembly import Assembly, Registers, Unsupported, Word
 from synth.evaluator.lowering import lower
 from synth.grammar import Language
 from synth.grammar.fragment import Fragment, abstract
+from synth.source import syntax
 
 MAX_TEMPLATES = 4096
 """For one action. Each combination of its holes' shapes is lowered separately."""

@@ -7,7 +7,6 @@ import ast
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from synth import syntax
 from synth.evaluator import machine, patterns
 from synth.evaluator.assembly import (
     NOTHING,
@@ -20,6 +19,7 @@ from synth.evaluator.assembly import (
     Word,
 )
 from synth.evaluator.machine import ALWAYS, EQUAL, GREATER, LESS
+from synth.source import syntax
 
 _OPERATORS = {
     ast.Mult: machine.MULTIPLY,

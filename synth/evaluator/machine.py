@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.compiled import borrowing, inline, kernel
 from synth.contract import Table, Tables
-from synth.deadline import Flag
+from synth.support.deadline import Flag
+from synth.support.kernels import borrowing, inline, kernel
 
 OK, ERROR, OUT_OF_STEPS, TOO_BIG = range(4)
 """How a run ends. TOO_BIG: an integer or a list outgrew the machine, so only Python can tell."""

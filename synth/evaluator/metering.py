@@ -3,10 +3,10 @@
 import ast
 from itertools import pairwise
 
-from synth import syntax
 from synth.contract import Table
 from synth.evaluator import machine, patterns
 from synth.grammar import Language
+from synth.source import syntax
 
 # One sandbox job runs every case. The program finds `synth_meter` among its globals.
 DRIVER = f"""

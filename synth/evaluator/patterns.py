@@ -3,7 +3,7 @@
 import ast
 from typing import NamedTuple
 
-from synth.syntax import same
+from synth.source.syntax import same
 
 
 class Cells(NamedTuple):

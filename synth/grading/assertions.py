@@ -13,9 +13,9 @@ import re
 from collections.abc import Iterator
 from textwrap import dedent
 
-from synth import syntax
 from synth.grading.outline import HOOK, called, hook
-from synth.syntax import Definition, names_bound, names_read
+from synth.source import syntax
+from synth.source.syntax import Definition, names_bound, names_read
 
 
 def instrument(

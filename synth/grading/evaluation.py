@@ -18,19 +18,19 @@ from typing import Any, Literal
 
 import sandbox
 from sandbox import Limits
-from synth.errors import InputError
-from synth.files import replacing
 from synth.grading.extraction import holds_chat
 from synth.grading.grader import LIMITS
 from synth.grading.grades import FAULTY, REFUSAL
 from synth.grading.journal import Journal, Verdict, open_journal
 from synth.grading.problems import Problems, stream_problems
-from synth.grading.records import Record, read_records
 from synth.grading.running import SandboxSettings, run_samples
 from synth.grading.samples import NO_ANSWER, Sample, answer_in, names_an_answer
 from synth.grading.scores import pass_at_k
 from synth.grading.spool import Spool
-from synth.outputs import destination, require_writable
+from synth.support.errors import InputError
+from synth.support.files import replacing
+from synth.support.outputs import destination, require_writable
+from synth.support.records import Record, read_records
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from textwrap import dedent, indent
 
 from synth.grading.outline import finished_part, is_stub, names_defined, statements
-from synth.syntax import Definition, Import, names_bound, names_read, parse
+from synth.source.syntax import Definition, Import, names_bound, names_read, parse
 
 _TAG = r"(?:think|thinking|reasoning)"
 _THOUGHT = re.compile(rf"^[ \t]*<{_TAG}>.*?(?:</{_TAG}>|\Z)", re.M | re.S | re.I)

@@ -12,14 +12,14 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from sandbox import Job, Limits, Result, Sandbox
-from synth.errors import InputError
 from synth.grading.grades import FAULTY, REFUSAL, Grade, grade_from, not_run
 from synth.grading.harness import Harness, harness_for
 from synth.grading.jobs import jobs_for
 from synth.grading.problems import Catalogue, Problems, read_problems
 from synth.grading.pruning import prune
-from synth.grading.records import Record
 from synth.grading.samples import NO_ANSWER, Sample, answer_in, names_an_answer
+from synth.support.errors import InputError
+from synth.support.records import Record
 
 LIMITS = Limits(timeout_s=3.0, memory_mb=1024, output_kb=16384)
 """human-eval's time limit. It has no others, so these are roomy."""

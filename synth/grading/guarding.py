@@ -14,7 +14,7 @@ import re
 from functools import lru_cache
 
 from synth.grading.outline import called, hook, loop_counters, methods_of
-from synth.syntax import Definition, Import, name, names_bound, parse, walk
+from synth.source.syntax import Definition, Import, name, names_bound, parse, walk
 
 _COMPARES_ITS_ARGUMENTS = re.compile(
     r"eq|ne|[lg][te]|max|min|count|index|set|Counter|__\w+__"

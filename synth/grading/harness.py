@@ -11,7 +11,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from synth.errors import InputError
 from synth.grading.assertions import holds_check, instrument, names_fed_by
 from synth.grading.guarding import guard_control
 from synth.grading.outline import (
@@ -25,7 +24,8 @@ from synth.grading.outline import (
     statements,
 )
 from synth.grading.problems import Problem
-from synth.syntax import Definition, Import, bound_by, names_bound, names_read, parse
+from synth.source.syntax import Definition, Import, bound_by, names_bound, names_read, parse
+from synth.support.errors import InputError
 
 _BUILTINS = frozenset(dir(builtins)) - {"__name__", "__doc__"}
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from synth.errors import InputError
+from synth.support.errors import InputError
 
 
 class Verdict(NamedTuple):

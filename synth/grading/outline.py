@@ -5,7 +5,7 @@ import re
 from typing import TypeGuard
 
 from sandbox.policy import attribute_rule
-from synth.syntax import Definition, bound_by, names_bound, parse
+from synth.source.syntax import Definition, bound_by, names_bound, parse
 
 HOOK = "_grader_"
 """The start of every name that rewriting adds to the tests."""

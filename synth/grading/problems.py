@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from synth.errors import InputError, unknown
-from synth.grading.records import Record, read_records
+from synth.support.errors import InputError, unknown
+from synth.support.records import Record, read_records
 
 _UNSUPPORTED = """base_input plus_input input_output public_tests private_tests generated_tests
     public_test_cases private_test_cases""".split()  # noqa: SIM905

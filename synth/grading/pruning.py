@@ -12,7 +12,7 @@ from itertools import accumulate
 
 from sandbox.allowed import MODULES
 from synth.grading.outline import is_main_guard
-from synth.syntax import Import, names_bound, names_read, parse
+from synth.source.syntax import Import, names_bound, names_read, parse
 
 _INSTALLED = sys.stdlib_module_names | {"numpy"}  # human-eval itself needs numpy
 _BY_NAME = {"eval", "exec", "globals", "locals", "vars"}

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 from synth.grading.harness import Harness
 from synth.grading.outline import HOOK, names_defined
-from synth.syntax import Import, parse, walk
+from synth.source.syntax import Import, parse, walk
 
 _HARMLESS = "init|post_init|name|main|future|doc|slots|repr|str|hash|len|iter|next|[gs]etitem"
 _OPERATORS = re.compile(

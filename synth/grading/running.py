@@ -41,7 +41,7 @@ def run_samples(
         with settings.start(workers) as box:
             yield from _verdicts(samples, box)
         return
-    from synth.cluster import Cluster
+    from synth.support.cluster import Cluster
 
     with Cluster(ray, workers=workers) as cluster:
         batches = _batches(iter(samples), count, cluster.cpus)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from synth.grading.extraction import extract_code, is_code
 from synth.grading.harness import Harness
-from synth.grading.records import Record
+from synth.support.records import Record
 
 NO_ANSWER = 'a sample needs a string under "completion" or "solution"'
 

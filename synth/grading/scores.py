@@ -2,7 +2,7 @@
 
 from math import comb
 
-from synth.errors import InputError
+from synth.support.errors import InputError
 
 
 def pass_at_k(samples: int, passed: int, k: int) -> float:

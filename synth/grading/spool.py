@@ -11,8 +11,8 @@ from typing import Any
 from synth.grading.harness import Harness, harness_for
 from synth.grading.journal import Verdict
 from synth.grading.problems import Catalogue, Problem
-from synth.grading.records import Record
 from synth.grading.samples import Sample, answer_in
+from synth.support.records import Record
 
 _TABLES = """
     pragma journal_mode = off;

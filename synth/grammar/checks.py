@@ -5,8 +5,8 @@ import builtins
 from collections.abc import Collection
 from difflib import get_close_matches
 
-from synth import syntax
-from synth.errors import InputError, unknown
+from synth.source import syntax
+from synth.support.errors import InputError, unknown
 
 _COMMON_BUILTINS = "abs", "len", "max", "min", "range", "reversed", "sum", "False", "True"
 

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import sandbox
-from synth import syntax
-from synth.errors import InputError, unknown
 from synth.grammar import checks
 from synth.grammar.frame import Frame
 from synth.grammar.model import Action, Choices
+from synth.source import syntax
+from synth.support.errors import InputError, unknown
 
 MAX_CODE_CHARACTERS = 10_000
 MAX_HOLES = 8

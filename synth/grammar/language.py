@@ -9,14 +9,14 @@ from textwrap import indent
 import numpy as np
 from numpy.typing import NDArray
 
-from synth import syntax
-from synth.compiled import kernel
 from synth.contract import Space, Table, Tables
-from synth.errors import InputError, unknown
 from synth.grammar.checks import read_unset
 from synth.grammar.fragment import MAX_DEPTH, Fragment, parse_fragment
 from synth.grammar.frame import Frame
 from synth.grammar.model import Grammar
+from synth.source import syntax
+from synth.support.errors import InputError, unknown
+from synth.support.kernels import kernel
 
 END = 0
 MAX_ACTIONS = 200

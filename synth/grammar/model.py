@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
-from synth.errors import InputError, unknown
-from synth.files import read_toml
+from synth.support.errors import InputError, unknown
+from synth.support.files import read_toml
 
 BUILTIN = Path(__file__).with_name("builtin")
 FILE_LIMIT_MB = 1

@@ -10,10 +10,10 @@ from itertools import combinations, product
 import numpy as np
 from numpy.typing import NDArray
 
-from synth import syntax
 from synth.contract import Table, Tables
 from synth.grammar.checks import read_unset
 from synth.grammar.language import END, Language, lengths
+from synth.source import syntax
 
 Steps = list[ast.stmt]
 

@@ -11,8 +11,8 @@ from typing import Any, cast, get_type_hints
 import msgspec
 
 from synth.contract import Learner, Target
-from synth.errors import InputError, unknown
-from synth.plugins import instance_of, load_python, names_python, require_members
+from synth.support.errors import InputError, unknown
+from synth.support.plugins import instance_of, load_python, names_python, require_members
 
 LEARNERS = {
     "policy": "synth.learners.policy:Policy",

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.compiled import kernel
 from synth.contract import Space, Table, Tables
+from synth.support.kernels import kernel
 
 Places = NDArray[np.intp]
 

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from synth.contract import Batch, Proposal, Space, State, Tables
-from synth.deadline import check_time
 from synth.learners import torch_support
 from synth.learners.restoring import side_by_side
+from synth.support.deadline import check_time
 
 Indices: TypeAlias = NDArray[np.int64]
 

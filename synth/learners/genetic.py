@@ -8,11 +8,11 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from synth.contract import Batch, Proposal, Space, State, Tables
-from synth.deadline import pieces
-from synth.errors import InputError
 from synth.learners.breeding import cross_at_one_point, cross_uniformly, impose_rules, redraw_rows
 from synth.learners.selection import Parents, lexicase, ranking, tournament, truncation
 from synth.learners.variation import mutate
+from synth.support.deadline import pieces
+from synth.support.errors import InputError
 
 Chance = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0)]

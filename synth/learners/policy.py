@@ -13,8 +13,8 @@ from msgspec import Meta
 from torch import Tensor, nn
 
 from synth.contract import Batch, Space, State, Tables
-from synth.deadline import check_time
 from synth.learners import torch_support
+from synth.support.deadline import check_time
 
 
 @dataclass

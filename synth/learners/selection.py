@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.compiled import kernel
-from synth.deadline import Flag, check_time, time_up
+from synth.support.deadline import Flag, check_time, time_up
+from synth.support.kernels import kernel
 
 Parents = NDArray[np.intp]
 

@@ -11,7 +11,7 @@ from torch.optim.adam import adam
 from torch.optim.rmsprop import rmsprop
 
 from synth.contract import State
-from synth.errors import InputError
+from synth.support.errors import InputError
 
 Network = TypeVar("Network", bound=nn.Module)
 

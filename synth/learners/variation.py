@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from synth.compiled import borrowing, inline, kernel
 from synth.contract import Space, Table, Tables
-from synth.deadline import Flag, check_time, time_up
+from synth.support.deadline import Flag, check_time, time_up
+from synth.support.kernels import borrowing, inline, kernel
 
 NEW_HOLE, NEW_ROW, NEW_ACTION, INSERT, COPY, DELETE, MOVE, RENAME = range(8)
 

@@ -12,17 +12,17 @@ from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Protocol
 
-from synth.compiled import Cores
-from synth.compiling import Clock
 from synth.contract import Finding, Learner, State, Target
-from synth.deadline import OutOfTime, time_limit
 from synth.runs.island import Charter, Island, ledger_in, ledger_state
 from synth.runs.ledger import Ledger
 from synth.runs.plan import close
 from synth.runs.schedule import Stops
+from synth.support.compilation import Clock
+from synth.support.deadline import OutOfTime, time_limit
+from synth.support.kernels import Cores
 
 if TYPE_CHECKING:
-    from synth.cluster import Cluster
+    from synth.support.cluster import Cluster
 
 LOCAL_LEG_SECONDS = 0.1
 REHEARSAL_SECONDS = 2.0

@@ -20,13 +20,13 @@ from msgspec import Struct
 
 from sandbox import SandboxError
 from synth.contract import State, Target
-from synth.errors import InputError
-from synth.files import read_text, write_atomically
 from synth.runs.codec import as_plain, from_json, from_npz, to_json, to_npz
 from synth.runs.ledger import Event
 from synth.runs.outcome import Outcome
 from synth.runs.plan import FORMAT, Plan
 from synth.runs.vetting import require_in_space
+from synth.support.errors import InputError
+from synth.support.files import read_text, write_atomically
 
 PLAN, RESULT, EVENTS, BEST, LOCK = "run.json", "result.json", "events.jsonl", "best.py", ".lock"
 LIMIT_MB = 1024

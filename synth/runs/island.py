@@ -11,8 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from synth.compiled import Cores
-from synth.compiling import Clock
 from synth.contract import (
     Batch,
     Finding,
@@ -24,12 +22,14 @@ from synth.contract import (
     Target,
     Turn,
 )
-from synth.deadline import OutOfTime, cancelled_jobs_as_out_of_time
-from synth.errors import InputError
 from synth.learners import LEARNERS, name_of
 from synth.runs.codec import from_json, to_json
 from synth.runs.ledger import FOUND, Ledger, rank
 from synth.runs.vetting import into_space, require_in_space, require_like
+from synth.support.compilation import Clock
+from synth.support.deadline import OutOfTime, cancelled_jobs_as_out_of_time
+from synth.support.errors import InputError
+from synth.support.kernels import Cores
 
 VERIFIED_A_ROUND = 4
 

@@ -11,9 +11,7 @@ from math import inf
 
 from msgspec import structs
 
-from synth.compiling import Clock
 from synth.contract import Finding, Target
-from synth.deadline import OutOfTime, check_time, time_limit
 from synth.runs.crew import Crew
 from synth.runs.folder import RunFolder
 from synth.runs.island import Charter, unchecked
@@ -21,6 +19,8 @@ from synth.runs.ledger import FOUND, Event, Ledger, pareto, rank
 from synth.runs.outcome import Outcome, Stopped
 from synth.runs.plan import Plan
 from synth.runs.schedule import Schedule
+from synth.support.compilation import Clock
+from synth.support.deadline import OutOfTime, check_time, time_limit
 
 LONGEST_UNSAVED_SECONDS = 4.0
 SAVING_SHARE = 0.01
@@ -195,7 +195,7 @@ def _extras(target: Target, outcome: Outcome) -> dict[str, bytes]:
     if outcome.best and outcome.found and hasattr(target, "exports"):
         files = {name: text.encode() for name, text in target.exports(outcome.best).items()}
     if outcome.curve and hasattr(target, "baselines"):
-        from synth.runs.charts import learning_curve
+        from synth.reports.charts import learning_curve
 
         files["curve.png"] = learning_curve(outcome, target.baselines, kind="png")
     return files

@@ -80,6 +80,6 @@ class Outcome:
         return dict(as_plain(own | defaults | (best.facts if best else {}) | own))
 
     def _repr_html_(self) -> str:
-        from synth.runs.report import notebook_html
+        from synth.reports.page import notebook_html
 
         return notebook_html(self)

@@ -13,10 +13,10 @@ from typing import Annotated, Any, cast
 from msgspec import Meta, Struct
 
 from synth.contract import Learner, Storable, Target
-from synth.errors import InputError, unknown
 from synth.learners import LEARNERS, choose_learner, name_of, settings_of
-from synth.plugins import load_python, load_target, names_python, signature
 from synth.runs.codec import as_plain
+from synth.support.errors import InputError, unknown
+from synth.support.plugins import load_python, load_target, names_python, signature
 
 FORMAT = 1
 MAX_ISLANDS = 4096

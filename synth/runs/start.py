@@ -9,12 +9,8 @@ from typing import Any
 
 from msgspec import structs
 
-from synth.compiled import Cores
-from synth.compiling import Clock
 from synth.contract import Finding, Learner, Target
-from synth.errors import InputError
 from synth.learners import choose_learner
-from synth.plugins import require_members
 from synth.runs import plan as plans
 from synth.runs.crew import Crew, LocalCrew, Recipe, RemoteCrew
 from synth.runs.folder import RunFolder, checkpoint_name
@@ -22,6 +18,10 @@ from synth.runs.island import Charter, Island
 from synth.runs.loop import Search
 from synth.runs.outcome import Outcome
 from synth.runs.plan import MAX_ISLANDS, Budget, Plan
+from synth.support.compilation import Clock
+from synth.support.errors import InputError
+from synth.support.kernels import Cores
+from synth.support.plugins import require_members
 
 DEFAULT_EVALUATIONS = 1_000_000
 MAX_WORKERS = 1024
@@ -196,7 +196,7 @@ def _hire(
     if workers is not None:
         _require_between("workers", workers, 1, MAX_WORKERS)
     if ray is not None:
-        from synth.cluster import Cluster
+        from synth.support.cluster import Cluster
 
         cluster = stack.enter_context(Cluster(ray, workers=workers))
         return RemoteCrew(cluster, Recipe(plans.copier(target), learner), charters)

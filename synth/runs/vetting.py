@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from synth.contract import Finding, Space, State, Tables
-from synth.errors import InputError
+from synth.support.errors import InputError
 
 
 def into_space(tables: ArrayLike, space: Space) -> Tables:

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sandbox import Sandbox
-from synth import syntax
-from synth.compiled import Cores
 from synth.contract import Table, Tables
-from synth.deadline import when_time_is_up
-from synth.errors import InputError
 from synth.evaluator import COMPARISONS, STEPS, SWAPS, Cases, Evaluator, Runs
 from synth.grammar import Action, Frame, Grammar, Language, tidy
+from synth.source import syntax
+from synth.support.deadline import when_time_is_up
+from synth.support.errors import InputError
+from synth.support.kernels import Cores
 
 Judge = Callable[[Runs], NDArray[np.bool_]]
 """[program]: whether its runs are good enough."""

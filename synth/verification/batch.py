@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from sandbox import Sandbox, SandboxError
-from synth.errors import InputError
-from synth.files import read_text
+from synth.support.errors import InputError
+from synth.support.files import read_text
 from synth.verification.questions import Question
 from synth.verification.report import Report
 from synth.verification.verify import parse_requirements, verify_sort

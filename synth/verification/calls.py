@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice, product
 from typing import TypeAlias, cast
 
-from synth.syntax import names, parse
+from synth.source.syntax import names, parse
 from synth.verification.arguments import Call, Parameter, options_for, parameters_of
 from synth.verification.naming import Claim, claim_of
 from synth.verification.source import Source, global_reads

@@ -81,7 +81,7 @@ class Examination:
         return shrinker.shrink()
 
     def _shrunk_by_hypothesis(self) -> Example | None:
-        from synth.verification.seeded import find_seeded
+        from synth.spec.seeded import find_seeded
 
         deadline_s = self.subject.spent_s + self._retry_s / 2
         known: dict[str, Outcome] = {}

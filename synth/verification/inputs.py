@@ -147,7 +147,7 @@ def _binary(domain: Domain, effort: Effort) -> list[Values]:
 
 @lru_cache(maxsize=4)
 def _drawn(domain: Domain, effort: Effort, seed: int) -> list[Values]:
-    from synth.verification.seeded import draw_seeded
+    from synth.spec.seeded import draw_seeded
 
     return sorted(draw_seeded(strategy(domain), seed=seed, examples=effort.examples), key=len)
 

@@ -9,7 +9,7 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from synth.syntax import Import, bound_by, parse
+from synth.source.syntax import Import, bound_by, parse
 from synth.verification.driver import ADOPT, CALL, KEY, STEP, WATCH
 
 # With only these imported, a program's future depends on its variables alone.

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, field, replace
 
 from sandbox import Sandbox
-from synth.errors import InputError, unknown
-from synth.syntax import parse
+from synth.source.syntax import parse
+from synth.support.errors import InputError, unknown
 from synth.verification.arguments import ASCENDING, DESCENDING, KEY, Call, options_for
 from synth.verification.calls import Candidate, candidates
 from synth.verification.domains import DOMAINS

@@ -4,8 +4,8 @@ import ast
 import re
 from typing import TYPE_CHECKING
 
-from synth.errors import InputError
-from synth.syntax import parse
+from synth.source.syntax import parse
+from synth.support.errors import InputError
 from synth.verification.failure import Failure
 from synth.verification.report import Report, summarize
 
@@ -46,8 +46,8 @@ def verify_network(text: str, function: str | None, *, reverse: bool) -> Report 
 
 def _exported(text: str) -> "Network | None":
     """The network of which this is exactly the Python export, comments and docstring aside."""
+    from synth.networks.export import to_python
     from synth.targets.network import Goal, Network
-    from synth.targets.network.export import to_python
 
     inputs = int(UNPACKING.findall(text)[0]) + 1
     pairs = tuple((int(first), int(second)) for second, first in EXCHANGE.findall(text))

@@ -4,7 +4,7 @@ import io
 from typing import TYPE_CHECKING, Any
 
 from sandbox import Sandbox
-from synth.errors import InputError
+from synth.support.errors import InputError
 from synth.verification.domains import Elements
 from synth.verification.inputs import shaped
 from synth.verification.locate import locate

@@ -5,7 +5,7 @@ from itertools import pairwise
 from random import Random
 from typing import Any, Literal, NamedTuple
 
-from synth.errors import InputError
+from synth.support.errors import InputError
 from synth.verification.domains import Domain, Values
 from synth.verification.subject import Style, Subject
 

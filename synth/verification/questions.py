@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable
 
-from synth.errors import InputError
+from synth.support.errors import InputError
 from synth.verification.probing import Need
 from synth.verification.report import Report
 from synth.verification.subject import Subject

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
 
-from synth import syntax
-from synth.errors import InputError
-from synth.syntax import Definition, Import, parse
+from synth.source import syntax
+from synth.source.syntax import Definition, Import, parse
+from synth.support.errors import InputError
 
 # LeetCode imports these for its users, whose files therefore do not.
 LEETCODE = "random", "heapq", "bisect", "collections", "itertools", "functools", "math", "sys"

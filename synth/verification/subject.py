@@ -12,7 +12,7 @@ from itertools import product
 from typing import Any, Literal, TypeVar
 
 from sandbox import Error, Job, Limits, Result, Sandbox
-from synth.errors import InputError
+from synth.support.errors import InputError
 from synth.verification import counters, driver
 from synth.verification.arguments import Call
 from synth.verification.domains import Domain, Values

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from synth.errors import InputError
+from synth.support.errors import InputError
 from synth.verification.batch import read_sort
 from synth.verification.report import Report
 from synth.verification.verify import verify_sort

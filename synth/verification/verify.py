@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from sandbox import Sandbox
-from synth.errors import InputError, unknown
+from synth.support.errors import InputError, unknown
 from synth.verification.domains import DOMAINS, LARGEST_NATURAL, Elements, Values
 from synth.verification.examine import Examination
 from synth.verification.failure import Failure, explain

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from synth import InputError, write_output
-from synth.outputs import require_writable
+from synth.support.outputs import require_writable
 
 
 def test_an_output_never_takes_the_place_of_a_pipe():

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synth.compiled import Cores
 from synth.contract import Tables
-from synth.deadline import check_time, pieces, time_up
-from synth.targets.network.goal import Goal
-from synth.targets.network.network import Measure, Pair, fold, with_mirror, without_dead_ends
+from synth.networks.goal import Goal
+from synth.networks.network import Measure, Pair, fold, with_mirror, without_dead_ends
+from synth.support.deadline import check_time, pieces, time_up
+from synth.support.kernels import Cores
 from synth.targets.network.prefix import Prefix
 from synth.targets.network.tables import COMPARE, Layout
 from synth.targets.network.walk import Counts, Rules, Words, complete, walk

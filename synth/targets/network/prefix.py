@@ -7,9 +7,9 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.targets.network.goal import Goal
+from synth.networks.goal import Goal
+from synth.networks.network import Pair, with_mirror
 from synth.targets.network.lanes import LANES
-from synth.targets.network.network import Pair, with_mirror
 from synth.targets.network.walk import Words, count_merges
 
 States = NDArray[np.int64]

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from synth.contract import Space, Table
-from synth.targets.network.batcher import batcher
-from synth.targets.network.goal import Goal
-from synth.targets.network.network import Network, Pair, without_wire
+from synth.networks.batcher import batcher
+from synth.networks.goal import Goal
+from synth.networks.network import Network, Pair, without_wire
 
 COMPARE = 1
 """The only action besides padding. Its two holes are wires, in either order."""

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from synth.contract import Batch, Finding, Proposal, Table, Tables, Turn
-from synth.errors import InputError, unknown
-from synth.targets.network import drawing, export
-from synth.targets.network.goal import Goal
-from synth.targets.network.network import Measure, Network
-from synth.targets.network.proof import count_inputs, refute
-from synth.targets.network.records import best_known, lower_bound
+from synth.networks import drawing, export
+from synth.networks.goal import Goal
+from synth.networks.network import Measure, Network
+from synth.networks.proof import count_inputs, refute
+from synth.networks.records import best_known, lower_bound
+from synth.networks.trial import try_in_sandbox
+from synth.support.errors import InputError, unknown
 from synth.targets.network.tables import Layout
-from synth.targets.network.trial import try_in_sandbox
 
 if TYPE_CHECKING:
     from synth.targets.network.improver import Improver

@@ -14,8 +14,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.compiled import inline, kernel
-from synth.deadline import Flag
+from synth.support.deadline import Flag
+from synth.support.kernels import inline, kernel
 from synth.targets.network.lanes import LANES, WORDS, copy_row, exchange, inverted
 
 Units: TypeAlias = NDArray[np.uint16]

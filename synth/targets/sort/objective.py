@@ -6,11 +6,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.compiled import Cores
 from synth.contract import Tables
-from synth.errors import InputError, unknown
 from synth.evaluator import OK, Evaluator, Runs
 from synth.grammar.language import lengths
+from synth.support.errors import InputError, unknown
+from synth.support.kernels import Cores
 from synth.targets.sort.trials import Trial, linearithmic, quadratic, shuffled
 
 Cost: TypeAlias = Callable[[Mapping[str, int]], float]

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
-from synth.errors import InputError
 from synth.evaluator import OK, OUT_OF_STEPS, Runs
 from synth.grammar import Grammar, tidy
 from synth.grammar.frame import SORT
 from synth.grammar.language import lengths
+from synth.support.errors import InputError
 from synth.targets.programs import Judge, Programs
 from synth.targets.sort.objective import Cost, Objective
 from synth.targets.sort.trials import Trial, compact, screen, shuffled

@@ -8,9 +8,9 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.compiled import kernel
 from synth.evaluator import OK, Cases, Runs
 from synth.grammar.frame import SORT
+from synth.support.kernels import kernel
 from synth.verification.domains import DOMAINS
 from synth.verification.inputs import SHAPES, orderings
 

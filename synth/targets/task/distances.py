@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.compiled import inline, kernel
 from synth.evaluator import OK
+from synth.support.kernels import inline, kernel
 
 INTEGER_MEASURES, LIST_MEASURES = 2, 3
 NO_OUTPUT = 1e30

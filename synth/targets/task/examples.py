@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, cast
 
 import numpy as np
 
-from synth.errors import InputError
+from synth.support.errors import InputError
 from synth.targets.task.signature import Kind, Parameter, Signature
 
 Value: TypeAlias = int | bool | list[int]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from synth.errors import InputError
+from synth.support.errors import InputError
 
 
 def read_parquet(path: Path, *, most_rows: int, most_values: int) -> list[dict[str, Any]]:

@@ -5,9 +5,9 @@ It is the rephrased source that the sandbox checks, so a slip here could not pas
 
 import ast
 
-from synth import syntax
 from synth.grammar import Frame, Language
 from synth.grammar.tidy import Steps
+from synth.source import syntax
 
 _WALKS = {"range(n)": "a", "range(n - 1, -1, -1)": "reversed(a)"}
 

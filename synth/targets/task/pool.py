@@ -9,7 +9,7 @@ from hashlib import sha256
 import numpy as np
 
 from synth.contract import State
-from synth.errors import InputError
+from synth.support.errors import InputError
 from synth.targets.task.examples import Example, as_list
 from synth.targets.task.task import Task
 from synth.targets.task.trial import Trial, difficulty, fits_machine

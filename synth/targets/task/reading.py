@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from synth.errors import InputError
-from synth.files import read_text
+from synth.support.errors import InputError
+from synth.support.files import read_text
 from synth.targets.task.columns import Columns, Record, only_labels, table_records
 from synth.targets.task.examples import MAX_EXAMPLES, Example, brief, distinct
 from synth.targets.task.parquet import read_parquet

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.compiled import Cores
 from synth.contract import Space, Table, Tables
 from synth.evaluator import OK
 from synth.learners.variation import description_bits, mutate
+from synth.support.kernels import Cores
 from synth.targets.programs import Programs
 from synth.targets.task.checking import answers, failures
 from synth.targets.task.examples import MAX_LENGTH, Example, as_list, brief, call_text

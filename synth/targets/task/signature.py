@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias, cast
 
-from synth import syntax
-from synth.errors import InputError
 from synth.grammar import Action, Frame, Grammar
 from synth.grammar.checks import read_unset
 from synth.grammar.model import Choices
+from synth.source import syntax
+from synth.support.errors import InputError
 
 Parameter: TypeAlias = Literal["int", "list"]
 Kind: TypeAlias = Literal["int", "list", "bool"]

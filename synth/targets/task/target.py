@@ -12,13 +12,13 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from synth import syntax
 from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
-from synth.deadline import OutOfTime, cancelled_jobs_as_out_of_time
-from synth.errors import InputError
 from synth.evaluator import TOO_BIG, Runs
 from synth.grammar import Grammar, Language
 from synth.learners.variation import description_bits
+from synth.source import syntax
+from synth.support.deadline import OutOfTime, cancelled_jobs_as_out_of_time
+from synth.support.errors import InputError
 from synth.targets.programs import Programs
 from synth.targets.task import evidence
 from synth.targets.task.checking import Failure, failures

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from synth.deadline import check_time
-from synth.errors import InputError
+from synth.support.deadline import check_time
+from synth.support.errors import InputError
 from synth.targets.task.examples import (
     Example,
     Value,
@@ -93,7 +93,7 @@ class Task:
 
     def draw_edgy(self, *, seed: int, attempts: int) -> list[Example]:
         """Like `draw`, but much quicker, rich in ties and extremes, and with nothing to shrink."""
-        from synth.targets.task.drawing import draw_edgy
+        from synth.spec.drawing import draw_edgy
 
         assert self._strategy is not None
         with _blaming_the_strategy():
@@ -102,7 +102,7 @@ class Task:
 
     def shrink(self, fails: Callable[[Example], bool], *, seed: int, count: int) -> Example | None:
         """The simplest failing example that can be reached from those of `draw`."""
-        from synth.verification.seeded import find_seeded
+        from synth.spec.seeded import find_seeded
 
         return find_seeded(self._examples_strategy, fails, seed=seed, examples=count)
 
@@ -140,7 +140,7 @@ class Task:
         return self._strategy.map(self._example)
 
     def _draw(self, seed: int, count: int) -> list[Example]:
-        from synth.verification.seeded import draw_seeded
+        from synth.spec.seeded import draw_seeded
 
         with _blaming_the_strategy():
             return draw_seeded(self._examples_strategy, seed=seed, examples=count)

@@ -15,7 +15,8 @@ import pytest
 
 from sandbox import SandboxError
 from synth import InputError
-from synth.grading import LIMITS, evaluate, grade, pass_at_k, records, running
+from synth.grading import LIMITS, evaluate, grade, pass_at_k, running
+from synth.support import records
 
 SAMPLES, PROBLEMS = Path("samples.jsonl"), Path("problems.jsonl")
 RESULTS, JOURNAL = Path("samples.jsonl_results.jsonl"), Path("samples.jsonl_results.jsonl.partial")

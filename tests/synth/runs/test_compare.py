@@ -8,7 +8,7 @@ from scipy import stats
 
 import synth
 from synth.cli.compare import split_targets
-from synth.runs import statistics
+from synth.reports import statistics
 
 from .toys import Climber, Hill, Lock
 

@@ -6,10 +6,10 @@ import pytest
 
 import robby
 import synth
-from synth.compiling import Clock
-from synth.deadline import OutOfTime, time_limit
 from synth.runs import schedule
 from synth.runs.schedule import Schedule
+from synth.support.compilation import Clock
+from synth.support.deadline import OutOfTime, time_limit
 
 from .toys import Climber, Hill, essence
 
@@ -27,7 +27,7 @@ def impatient(monkeypatch):
 def hang(monkeypatch):
     """Time stands still, except in this function, which works until it is stopped."""
     now = [0.0]
-    monkeypatch.setattr("synth.compiling._now", lambda: now[0])
+    monkeypatch.setattr("synth.support.compilation._now", lambda: now[0])
 
     def work():
         while True:

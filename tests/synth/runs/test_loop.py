@@ -246,7 +246,7 @@ def test_a_long_search_keeps_a_bounded_record():
 def test_compiling_is_announced_only_when_it_happens_and_is_not_timed(tmp_path):
     (tmp_path / "script.py").write_text(
         "import time\n"
-        "from synth.compiling import Clock\n"
+        "from synth.support.compilation import Clock\n"
         "from synth import kernel\n"
         "@kernel\n"
         "def double(x): return 2 * x\n"

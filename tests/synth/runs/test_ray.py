@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import synth
-from synth.cluster import Cluster
+from synth.support.cluster import Cluster
 
 from .toys import essence
 
@@ -84,7 +84,7 @@ def test_a_local_cluster_leaves_standard_output_to_the_result(tmp_path):
 
 CLIENT_SERVER = """
 import sys
-from synth.cluster import Cluster, private_nodes
+from synth.support.cluster import Cluster, private_nodes
 
 with private_nodes(), Cluster("local", workers=1):
     from ray.util.client.server.server import serve

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from synth import assert_sorts
+from synth.networks.export import to_python
 from synth.targets.network import read_network
-from synth.targets.network.export import to_python
 
 GOOD = "def sort(a):\n    return sorted(a)\n"
 BAD = "def sort(a):\n    return sorted(set(a))\n"

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from synth.spec.seeded import draw_seeded, find_seeded
 from synth.verification import orderings
 from synth.verification.domains import DOMAINS
 from synth.verification.failure import literal
 from synth.verification.inputs import EFFORTS, plan, strategy
-from synth.verification.seeded import draw_seeded, find_seeded
 
 
 def test_orderings_are_counted_by_the_fubini_numbers():

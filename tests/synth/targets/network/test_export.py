@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from sandbox import Sandbox
+from synth.networks.batcher import batcher
 from synth.targets.network import (
     Goal,
     Network,
@@ -21,7 +22,6 @@ from synth.targets.network import (
     to_svg,
     to_text,
 )
-from synth.targets.network.batcher import batcher
 
 GOALS = [
     Goal(2),

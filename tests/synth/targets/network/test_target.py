@@ -8,8 +8,8 @@ import pytest
 
 import synth
 from synth import Cores, InputError, Proposal, Turn
+from synth.networks.batcher import batcher
 from synth.targets.network import Goal, NetworkTarget, best_known, read_network, refute
-from synth.targets.network.batcher import batcher
 
 KINDS = [
     {"inputs": 2},

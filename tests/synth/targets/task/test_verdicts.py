@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import synth
 from synth import Cores, Task, TaskTarget, Turn
-from synth.deadline import OutOfTime
+from synth.support.deadline import OutOfTime
 
 TURN = Turn(0, np.random.default_rng(0), Cores(1))
 SUM = "each", "add: r, x"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from synth.errors import InputError
+from synth.support.errors import InputError
 
 MOST_INPUTS = 32
 

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any, cast
 
 from synth.contract import Target
-from synth.errors import InputError, unknown
+from synth.support.errors import InputError, unknown
 
 MODULE_PREFIX = "synth_user_"
 USUAL_NAMES = "task", "target", "objective", "learner"

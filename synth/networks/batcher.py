@@ -1,7 +1,7 @@
 """Batcher's networks: the answer to beat, and the one given until it is beaten."""
 
-from synth.targets.network.goal import Goal
-from synth.targets.network.network import Network, Pair, untangle, without_dead_ends
+from synth.networks.goal import Goal
+from synth.networks.network import Network, Pair, untangle, without_dead_ends
 
 
 def batcher(goal: Goal) -> Network:

@@ -5,7 +5,7 @@ They are those of February 2026. The size and the depth may belong to different 
 
 from typing import NamedTuple
 
-from synth.targets.network.goal import Goal
+from synth.networks.goal import Goal
 
 # fmt: off
 _SORTS = {

@@ -8,8 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any, TextIO
 
-from synth.errors import InputError
-from synth.files import open_text
+from synth.support.errors import InputError
+from synth.support.files import open_text
 
 LIMIT_MB = 512
 """For one record."""

@@ -1,6 +1,6 @@
 """The usual wire diagram: values flow from left to right, and a rung is a comparator."""
 
-from synth.targets.network.network import Network, Pair
+from synth.networks.network import Network, Pair
 
 
 def to_text(network: Network, *, width: int = 80) -> str:

@@ -14,7 +14,7 @@ from hypothesis.errors import StopTest, UnsatisfiedAssumption
 from hypothesis.internal.conjecture.data import ConjectureData
 from hypothesis.strategies import SearchStrategy
 
-from synth.verification.seeded import without_local_constants
+from synth.spec.seeded import without_local_constants
 
 Value = TypeVar("Value")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from textwrap import fill
 from typing import Any
 
-from synth.targets.network.network import Network
+from synth.networks.network import Network
 
 
 def to_python(network: Network) -> str:

@@ -10,14 +10,14 @@ from typing import Any, get_args
 
 import numpy as np
 
-from synth.compiled import Cores
 from synth.contract import Batch, Learner, Proposal, Resumable, Space, Target, Turn, Verdict
-from synth.errors import InputError
 from synth.learners import LEARNERS, choose_learner, name_of
-from synth.plugins import require_members
 from synth.runs.codec import as_plain, from_npz, to_npz
 from synth.runs.plan import close, copier
 from synth.runs.vetting import into_space
+from synth.support.errors import InputError
+from synth.support.kernels import Cores
+from synth.support.plugins import require_members
 
 SPACES = {
     "steps": Space(6, np.array([[1, 1], [3, 1], [2, 4], [5, 5]], dtype=np.int32), blocks=(1,)),

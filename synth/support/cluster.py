@@ -12,10 +12,10 @@ from typing import Any, Self, TypeVar
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from synth.compiled import Cores
-from synth.deadline import POLL_SECONDS, check_time
-from synth.errors import InputError
-from synth.plugins import MODULE_PREFIX
+from synth.support.deadline import POLL_SECONDS, check_time
+from synth.support.errors import InputError
+from synth.support.kernels import Cores
+from synth.support.plugins import MODULE_PREFIX
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
-from synth.errors import InputError
+from synth.support.errors import InputError
 
 
 def read_text(path: Path, *, limit_mb: float, gzipped: bool = False) -> str:

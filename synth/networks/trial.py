@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sandbox import Sandbox
-from synth.targets.network.goal import Goal
+from synth.networks.goal import Goal
 
 TRIALS = 200
 

@@ -8,11 +8,11 @@ from typing import Literal
 
 import numpy as np
 
-from synth.errors import InputError
 from synth.evaluator.library import Lowered
 from synth.grammar import Frame, Grammar, Language
 from synth.grammar.fragment import Fragment
 from synth.grammar.frame import SORT
+from synth.support.errors import InputError
 from synth.targets.task import Signature, fit
 
 USUAL_SIGNATURE = "list, int -> list"

@@ -9,9 +9,9 @@ a Fibonacci number, 3.5 million for 32 wires, and equal ones merge.
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.deadline import check_time
-from synth.targets.network.goal import Goal
-from synth.targets.network.network import Network
+from synth.networks.goal import Goal
+from synth.networks.network import Network
+from synth.support.deadline import check_time
 
 Patterns = NDArray[np.uint64]
 """Bit `w` says that wire `w` can be 0, and bit `ONE + w` that it can be 1."""

@@ -9,13 +9,13 @@ from itertools import product
 from typing import Any
 
 from synth.contract import Learner, Target
-from synth.errors import InputError, unknown
 from synth.learners import choose_learner, name_of, settings_of
-from synth.runs.comparison import Comparison, Trial
+from synth.reports.standings import Comparison, Trial
 from synth.runs.island import Mismatch
 from synth.runs.ledger import rank
 from synth.runs.plan import close, copier
 from synth.runs.start import budget_for, search
+from synth.support.errors import InputError, unknown
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def compare(
     with ExitStack() as stack:
         results: Iterator[Trial | tuple[str, str, str]] = map(play, jobs)
         if ray is not None:
-            from synth.cluster import Cluster
+            from synth.support.cluster import Cluster
 
             results = stack.enter_context(Cluster(ray, workers=workers)).map(play, jobs)
         try:

@@ -4,9 +4,9 @@ import re
 
 import msgspec
 
-from synth.errors import InputError
-from synth.targets.network.goal import MOST_INPUTS, Goal
-from synth.targets.network.network import Network, Pair
+from synth.networks.goal import MOST_INPUTS, Goal
+from synth.networks.network import Network, Pair
+from synth.support.errors import InputError
 
 MOST_COMPARATORS = 2000
 

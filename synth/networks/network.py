@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from synth.errors import InputError
-from synth.targets.network.goal import Goal
+from synth.networks.goal import Goal
+from synth.support.errors import InputError
 
 Pair: TypeAlias = tuple[int, int]
 """A comparator: two wires, of which the first gets the smaller value."""

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synth.contract import Verdict
-from synth.outputs import inert, picture_format, write_output
-from synth.runs import statistics
+from synth.reports import statistics
 from synth.runs.codec import as_plain
 from synth.runs.ledger import Point
 from synth.runs.outcome import Stopped
+from synth.support.outputs import inert, picture_format, write_output
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Comparison:
 
     def write_plot(self, path: Path | str) -> None:
         """The best-so-far curves, as a PNG, SVG or PDF."""
-        from synth.runs.charts import comparison_chart
+        from synth.reports.charts import comparison_chart
 
         write_output(Path(path), comparison_chart(self.bands(), picture_format(Path(path))))
 

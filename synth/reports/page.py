@@ -13,13 +13,13 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from synth.errors import InputError
-from synth.outputs import write_output
-from synth.runs import charts
+from synth.reports import charts
 from synth.runs.folder import RESULT, RunFolder
 from synth.runs.outcome import Outcome
 from synth.runs.plan import Budget, Plan, close, rebuild_target
 from synth.runs.wording import ending, number
+from synth.support.errors import InputError
+from synth.support.outputs import write_output
 
 _IMAGE_TYPES = {b"\x89PNG": "png", b"GIF8": "gif"}
 

@@ -8,9 +8,9 @@ from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 from sandbox.pool import usable_cores
-from synth.compiling import note_missing_cache, watch_compilation
-from synth.deadline import check_time
-from synth.errors import InputError
+from synth.support.compilation import note_missing_cache, watch_compilation
+from synth.support.deadline import check_time
+from synth.support.errors import InputError
 
 Value = TypeVar("Value")
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from synth.errors import InputError
-from synth.files import write_atomically
+from synth.support.errors import InputError
+from synth.support.files import write_atomically
 
 
 def require_writable(path: Path, *, inputs: Iterable[str]) -> None:

@@ -1,0 +1,1 @@
+"""Comparator networks: their goals, proofs, readers and exports."""

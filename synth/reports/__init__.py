@@ -1,0 +1,1 @@
+"""Runs and grammars as people read them: pages, charts and comparisons."""

@@ -1,0 +1,1 @@
+"""Python source that is read and cut down here, and never run."""

@@ -1,0 +1,1 @@
+"""What a function has to do, and the inputs that put it to the test."""

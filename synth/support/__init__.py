@@ -1,0 +1,1 @@
+"""What every other room needs: errors, files, plugins, kernels, the clock and Ray."""
