@@ -12,7 +12,7 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from synth.contract import Batch, Proposal, Space, State
-from synth.learners.variation import mutate
+from synth.grammar.variation import mutate
 
 
 @dataclass

@@ -8,9 +8,9 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from synth.contract import Batch, Proposal, Space, State, Tables
+from synth.grammar.variation import mutate
 from synth.learners.breeding import cross_at_one_point, cross_uniformly, impose_rules, redraw_rows
 from synth.learners.selection import Parents, lexicase, ranking, tournament, truncation
-from synth.learners.variation import mutate
 from synth.support.deadline import pieces
 from synth.support.errors import InputError
 

@@ -15,9 +15,9 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from synth.contract import Batch, Proposal, Space, State, Tables
+from synth.grammar.variation import description_bits, mutate
 from synth.learners.restoring import side_by_side
 from synth.learners.selection import lexicase
-from synth.learners.variation import description_bits, mutate
 from synth.support.errors import InputError
 
 Count = Annotated[int, Meta(ge=1, le=10_000)]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from synth.contract import Space, Table, Tables
 from synth.evaluator import OK
-from synth.learners.variation import description_bits, mutate
+from synth.grammar.variation import description_bits, mutate
 from synth.support.kernels import Cores
 from synth.targets.programs import Programs
 from synth.targets.task.checking import answers, failures

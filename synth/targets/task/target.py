@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
 from synth.evaluator import TOO_BIG, Runs
 from synth.grammar import Grammar, Language
-from synth.learners.variation import description_bits
+from synth.grammar.variation import description_bits
 from synth.source import syntax
 from synth.support.deadline import OutOfTime, cancelled_jobs_as_out_of_time
 from synth.support.errors import InputError

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from synth import Space
-from synth.learners.variation import description_bits, mutate
+from synth.grammar.variation import description_bits, mutate
 
 CHOICES = np.array([[1, 1], [3, 1], [2, 7], [2, 7], [1, 1]], np.int32)
 STEPS = Space(6, CHOICES, blocks=(1, 4))

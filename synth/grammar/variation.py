@@ -1,4 +1,4 @@
-"""Small random edits to tables, for the learners that search by changing what they have."""
+"""Small random edits to tables, and how unlikely they are to spell a program."""
 
 from typing import NamedTuple
 
