@@ -8,50 +8,17 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from robby import driver
 from robby.alphabet import Alphabet, plain_name
 from robby.machine import MAX_MEMORY
 from robby.policy import Policy
 from robby.rules import PARAMETERS
 from robby.world import CELLS, SENSES, SITUATIONS, World
-from sandbox import Limits, Sandbox
+from sandbox import Limits, Sandbox, source_of
 from synth import InputError, unknown
 
 _SIDES = {"north": "up", "east": "right", "south": "down", "west": "left"}
 _SYNONYMS = {name: side for side, other in _SIDES.items() for name in (side, side[0], other)}
-
-_READ_SETTINGS = """
-def drive(program):
-    names = program.load()
-    return program.plain([callable(names.get("act")), names.get("WORLD", {}), names.get("ACTIONS")])
-"""
-
-# Each question is put many times and in shuffled orders, to expose chance and hidden state.
-_ASK = """
-import random
-
-def drive(program, sights, most_states):
-    act = program.load()["act"]
-    try:
-        remembers = isinstance(act(*sights[0]), (tuple, list))
-    except TypeError:
-        remembers = True
-    shuffle = random.Random(0).shuffle
-    order, states, answers = list(range(len(sights))), [0], []
-    for state in states:
-        seen = [[] for _ in sights]
-        for _ in range(16):
-            shuffle(order)
-            for index in order:
-                answer = program.plain(act(*sights[index], *[state] * remembers))
-                if answer not in seen[index]:
-                    seen[index].append(answer)
-                if remembers and isinstance(answer, (tuple, list)) and len(answer) == 2:
-                    if answer[1] not in states and len(states) <= most_states:
-                        states.append(answer[1])
-        answers.append(seen)
-        program.output()
-    return remembers, states, answers
-"""
 
 
 def tabulate(source: str, *, alphabet: Alphabet | None = None, **changes: Any) -> Policy:
@@ -63,7 +30,7 @@ def tabulate(source: str, *, alphabet: Alphabet | None = None, **changes: Any) -
         world, declared = _declarations(box, source)
         world, alphabet = replace(world, **changes), alphabet or declared
         sights = sights_of(world, _order_of_senses(source))
-        remembers, states, answers = _run(box, source, _ASK, sights, MAX_MEMORY)
+        remembers, states, answers = _run(box, source, "answers", sights, MAX_MEMORY)
     if len(states) > MAX_MEMORY:
         raise InputError(f"act uses more than {MAX_MEMORY} states of memory")
     rows = []
@@ -131,7 +98,7 @@ def _parameters(source: str) -> list[str]:
 
 
 def _declarations(box: Sandbox, source: str) -> tuple[World, Alphabet]:
-    has_act, fields, scripts = _run(box, source, _READ_SETTINGS)
+    has_act, fields, scripts = _run(box, source, "declarations")
     if not has_act:
         raise InputError(f"it must define act({', '.join(PARAMETERS)})")
     # Programs often keep a list under this name. Only a dictionary declares an alphabet.
@@ -143,8 +110,8 @@ def _declarations(box: Sandbox, source: str) -> tuple[World, Alphabet]:
         raise InputError(f"ACTIONS must map names to scripts: {error}") from None
 
 
-def _run(box: Sandbox, source: str, driver: str, *arguments: object) -> Any:
-    result = box.run(source, driver=driver, args=arguments)
+def _run(box: Sandbox, source: str, question: str, *arguments: object) -> Any:
+    result = box.run(source, driver=source_of(driver), args=(question, *arguments))
     if not result.ok:
         raise InputError(f"{result.status}: {result.error}")
     return result.value

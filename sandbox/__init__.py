@@ -3,7 +3,17 @@
 The modules here are the caller's side. Those of `sandbox.inside` run in the workers.
 """
 
-from sandbox.model import Error, Job, Limits, Result, SandboxError, Status
+from sandbox.model import Error, Job, Limits, Result, SandboxError, Status, source_of
 from sandbox.pool import Sandbox, check
 
-__all__ = ["Error", "Job", "Limits", "Result", "Sandbox", "SandboxError", "Status", "check"]
+__all__ = [
+    "Error",
+    "Job",
+    "Limits",
+    "Result",
+    "Sandbox",
+    "SandboxError",
+    "Status",
+    "check",
+    "source_of",
+]

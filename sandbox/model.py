@@ -1,7 +1,10 @@
 """What goes into a sandbox, and what comes out."""
 
+import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cache
+from types import ModuleType
 from typing import Any, Literal
 
 Status = Literal["ok", "rejected", "error", "timeout", "memory", "output", "crashed"]
@@ -72,6 +75,12 @@ class Job:
             raise ValueError("a job takes call or driver, not both")
         if (self.args or self.kwargs) and self.call is None and self.driver is None:
             raise ValueError("args and kwargs need call, the name of a function to pass them to")
+
+
+@cache
+def source_of(module: ModuleType) -> str:
+    """The text of a module, to be sent as it stands as a job's driver or one of its libraries."""
+    return inspect.getsource(module)
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,7 +67,7 @@ class Evaluator:
             # The variables stay unseen here, so only equal text is known to behave alike.
             digest = hashlib.sha256(source.encode()).digest()
             runs.fingerprints[program] = int.from_bytes(digest[:8])
-            return Job(source, driver=metering.DRIVER, args=arguments)
+            return Job(source, driver=metering.DRIVER, args=arguments, kwargs=metering.NUMBERING)
 
         for program, result in enumerate(self._open_sandbox().map(map(job, range(len(tables))))):
             check_time()

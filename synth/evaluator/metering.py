@@ -3,59 +3,18 @@
 import ast
 from itertools import pairwise
 
+from sandbox import source_of
 from synth.contract import Table
-from synth.evaluator import machine, patterns
+from synth.evaluator import driver, machine, patterns
 from synth.grammar import Language
 from synth.source import syntax
 
-# One sandbox job runs every case. The program finds `synth_meter` among its globals.
-DRIVER = f"""
-class OutOfSteps(BaseException):
-    pass
-
-
-class Meter:
-    def __init__(self, counters, budget):
-        self.counts, self.budget = [0] * counters, budget
-
-    def action(self, number):
-        self.counts[{machine.STEPS}] += 1
-        self.counts[{machine.SWAPS} + number] += 1
-
-    def turn(self):
-        self.counts[{machine.STEPS}] += 1
-        if self.counts[{machine.STEPS}] > self.budget:
-            raise OutOfSteps
-
-    def comparing(self, value):
-        self.counts[{machine.COMPARISONS}] += 1
-        return value
-
-    def swapped(self):
-        self.counts[{machine.SWAPS}] += 1
-
-
-def drive(program, name, counters, shown, cases, budgets, give_up):
-    namespace = program.load()
-    outcomes, given_up = [], False
-    for arguments, budget in zip(cases, budgets):
-        arguments = [list(value) if type(value) is list else value for value in arguments]
-        meter = namespace["synth_meter"] = Meter(counters, 0 if given_up else budget)
-        try:
-            status, value = {machine.OK}, program.plain(namespace[name](*arguments))
-        except OutOfSteps:
-            status, given_up = {machine.OUT_OF_STEPS}, give_up
-        except Exception:
-            status = {machine.ERROR}
-        if shown is not None:
-            if status == {machine.OK} and value != arguments[shown]:
-                status = {machine.ERROR}
-            value = arguments[shown]
-        elif status != {machine.OK}:
-            value = None
-        outcomes.append((status, value, meter.counts))
-    return outcomes
-"""
+DRIVER = source_of(driver)
+NUMBERING = {
+    "statuses": (machine.OK, machine.ERROR, machine.OUT_OF_STEPS),
+    "columns": (machine.STEPS, machine.COMPARISONS, machine.SWAPS),
+}
+"""What the driver has to know of the machine, which it cannot import."""
 
 
 def metered_source(language: Language, table: Table) -> str:

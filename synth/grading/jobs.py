@@ -5,14 +5,12 @@ reach what the tests rely on, a second runs them apart from it, and both have to
 """
 
 import ast
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
-from sandbox import Job, Limits
-from synth.grading import inside
+from sandbox import Job, Limits, source_of
 from synth.grading.guarding import guard_operators
 from synth.grading.harness import Harness
+from synth.grading.inside import apart, driver, guards
 from synth.grading.outline import names_defined, statements
 from synth.grading.reach import Reach, reach_of
 
@@ -23,7 +21,7 @@ _Library = tuple[str, dict[str, Any]]
 def jobs_for(source: str, harness: Harness, limits: Limits, *, every_test: bool) -> list[Job]:
     is_refused = len(source) > limits.source_kb * 1024
     reach = Reach() if is_refused else reach_of(source, harness)
-    tests, guards = harness.tests, None
+    tests, guarding = harness.tests, None
     if reach.operators:
         helpers = frozenset().union(*(names for names, _ in harness.helpers))
         tests = guard_operators(tests, helpers.difference(harness.classes))
@@ -31,16 +29,16 @@ def jobs_for(source: str, harness: Harness, limits: Limits, *, every_test: bool)
         named = [
             name for name in harness.required + harness.optional if name not in harness.functions
         ]
-        guards = _source("guards"), {"named": named, "classes": harness.classes}
+        guarding = source_of(guards), {"named": named, "classes": harness.classes}
 
-    def job(helpers: list[str], apart: _Library | None) -> Job:
+    def job(helpers: list[str], separation: _Library | None) -> Job:
         prelude = "\n".join(helpers)
-        libraries = [prelude, tests, *(library[0] for library in (guards, apart) if library)]
+        libraries = [prelude, tests, *(library[0] for library in (guarding, separation) if library)]
         return Job(
             source,
-            driver=_source("driver"),
+            driver=source_of(driver),
             libraries=tuple(filter(None, libraries)),
-            args=(prelude, tests, harness.required, every_test, guards, apart),
+            args=(prelude, tests, harness.required, every_test, guarding, separation),
             limits=limits,
         )
 
@@ -67,9 +65,4 @@ def _apart(source: str, harness: Harness, reach: Reach) -> tuple[list[str], _Lib
         "classes": {name: name in reach.replaced for name in harness.classes},
         "steers": reach.steers,
     }
-    return [*(text for _, text in harness.helpers), *imports], (_source("apart"), settings)
-
-
-@cache
-def _source(module: str) -> str:
-    return (files(inside) / f"{module}.py").read_text("utf-8")
+    return [*(text for _, text in harness.helpers), *imports], (source_of(apart), settings)

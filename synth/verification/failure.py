@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, Literal, TypeAlias
 
 from synth.verification.domains import Values
-from synth.verification.driver import most_listed
+from synth.verification.inside.driver import most_listed
 from synth.verification.shrink import Example
 from synth.verification.subject import Subject
 

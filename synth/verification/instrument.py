@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from synth.source.syntax import Import, bound_by, parse
-from synth.verification.driver import ADOPT, CALL, KEY, STEP, WATCH
+from synth.verification.inside.driver import ADOPT, CALL, KEY, STEP, WATCH
 
 # With only these imported, a program's future depends on its variables alone.
 PREDICTABLE = {"bisect", "collections", "copy", "heapq", "math", "operator", "sys", "typing"}

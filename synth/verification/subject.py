@@ -1,8 +1,6 @@
 """A sort as seen from outside the sandbox: something to send lists to."""
 
 import ast
-import inspect
-import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,16 +9,12 @@ from functools import cached_property
 from itertools import product
 from typing import Any, Literal, TypeVar
 
-from sandbox import Error, Job, Limits, Result, Sandbox
+from sandbox import Error, Job, Limits, Result, Sandbox, source_of
 from synth.support.errors import InputError
-from synth.verification import counters, driver
 from synth.verification.arguments import Call
 from synth.verification.domains import Domain, Values
+from synth.verification.inside import counters, driver
 from synth.verification.instrument import Instrumented, imported_modules, instrument
-
-DRIVER = re.sub(
-    r"from synth[^)]*\)", lambda _: inspect.getsource(counters), inspect.getsource(driver)
-)
 
 Value = TypeVar("Value")
 
@@ -140,6 +134,7 @@ class Subject:
 
     def drive(self, task: str, *arguments: Any, steps: int, cpu_s: float) -> Result:
         setup = {
+            "counters": source_of(counters),
             "steps": steps,
             "cpu_s": cpu_s,
             "reading": self.style.reading,
@@ -152,7 +147,8 @@ class Subject:
         limits = Limits(timeout_s=cpu_s + 0.15, memory_mb=512, source_kb=1024)
         job = Job(
             self.code.text,
-            driver=DRIVER,
+            driver=source_of(driver),
+            libraries=[source_of(counters)],
             args=(task, setup, *arguments),
             limits=limits,
             seed=self.seed,

@@ -3,30 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sandbox import Job, Limits, Sandbox
+from sandbox import Job, Limits, Sandbox, source_of
+from synth.targets.task import driver
 from synth.targets.task.examples import Example, brief, call_text
 from synth.targets.task.task import Task
 
 CALL_SECONDS = 1.0
 LIMITS = Limits(timeout_s=20.0, memory_mb=1024, value_kb=65536)
 """For all the examples together."""
-MOST_TIMEOUTS = 3
-
-# Each answer is reported at once, so that those before a runaway call are not lost with it.
-_DRIVER = f"""
-def drive(program, inputs, seconds):
-    solve, timeouts = program.load()["solve"], 0
-    for arguments in inputs:
-        try:
-            program.report((program.timed(seconds, solve, *arguments), None))
-        except program.Timeout:
-            program.report((None, "takes too long"))
-            timeouts += 1
-            if timeouts == {MOST_TIMEOUTS}:
-                break
-        except Exception as error:
-            program.report((None, "raises " + program.describe(error)[0]))
-"""
 
 
 class Failure(NamedTuple):
@@ -49,7 +33,9 @@ def answers(
 ) -> list[tuple[Any, str | None]]:
     """[example]: the source's output, or else what went wrong. `seconds` is for each call."""
     inputs = [example.arguments for example in examples]
-    result = sandbox.run(Job(source, driver=_DRIVER, args=(inputs, seconds), limits=LIMITS))
+    result = sandbox.run(
+        Job(source, driver=source_of(driver), args=(inputs, seconds), limits=LIMITS)
+    )
     unanswered = [(None, "was not finished in the time and memory allowed")] * len(examples)
     return [*result.reports, *unanswered][: len(examples)]
 

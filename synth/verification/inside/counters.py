@@ -1,9 +1,7 @@
-"""Elements and lists that behave as the builtin ones, and show what a sort does with them.
-
-This runs in the sandbox, as part of the driver's text.
-"""
+"""Elements and lists that behave as the builtin ones, and show what a sort does with them."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 STANDS_FOR: dict[type, type] = {}
@@ -19,6 +17,14 @@ def plain_type(*arguments: Any) -> type:
     """Replaces `type`, for a sort that insists on `type(a) is list`."""
     kind: type = type(*arguments)
     return STANDS_FOR.get(kind, kind)
+
+
+def tagged(values: list[Any]) -> list[Any]:
+    """The same values, each as an object of its own, so that equal ones can be told apart."""
+    return list(map(tag_for(type(values[0])), values)) if values else []
+
+
+tag_for: Any = cache(lambda kind: stand_in(kind, {}))
 
 
 def counting_element(kind: Any, tick: Callable[[], Any]) -> type:

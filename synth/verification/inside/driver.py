@@ -1,23 +1,11 @@
-"""The part of verification that runs inside the sandbox, beside the sort.
-
-This file's text is sent as a job's driver, with the text of `counters.py` in place of its import.
-So it uses nothing else of the project, keeps to the policy, and takes and returns plain data.
-"""
+"""The driver that calls a sort and judges its output. It takes and returns plain data."""
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 from itertools import chain, islice, repeat
 from operator import is_, length_hint
 from typing import Any
-
-from synth.verification.counters import (
-    counting_element,
-    counting_lists,
-    plain_type,
-    record_element,
-    stand_in,
-)
 
 # Names that the instrumented source and this driver share.
 CALL, STEP, WATCH, ADOPT = "verified_call", "verified_step", "verified_watch", "verified_list"
@@ -100,7 +88,7 @@ class Session:
         for given in calls:
             if announce:
                 self.program.report(self.done)
-            a = tagged(given) if self.setup["tagged"] else list(given)
+            a = self.setup["counters"]["tagged"](given) if self.setup["tagged"] else list(given)
             expected = self.ordered(a)
             originals = list(a)
             self.before = self.meter.count()
@@ -189,24 +177,17 @@ def listed(value: Any, length: int) -> Any:
     return value
 
 
-def tagged(values: list[Any]) -> list[Any]:
-    """The same values, each as an object of its own, so that equal ones can be told apart."""
-    return list(map(tag_for(type(values[0])), values)) if values else []
-
-
-tag_for: Any = cache(lambda kind: stand_in(kind, {}))
-
-
 def check(
     program: Any, setup: dict[str, Any], scenarios: list[list[list[Any]]], until: list[str]
 ) -> list[tuple[Any, ...]]:
     """Run each series of calls on a fresh load, until one ends in a fault of a wanted kind."""
     outcomes = []
+    extra = {"type": setup["counters"]["plain_type"]} if setup["tagged"] else {}
     deadline = program.cpu_s() + setup["cpu_s"]
     for calls in scenarios:
         if (cpu_s := deadline - program.cpu_s()) <= 0:
             break
-        session = Session(program, setup, {"type": plain_type} if setup["tagged"] else {})
+        session = Session(program, setup, extra)
         try:
             fault = program.timed(cpu_s, session.check, calls, len(scenarios) == 1)
         except BaseException as error:
@@ -250,6 +231,7 @@ def expect(program: Any, setup: dict[str, Any], values: list[Any]) -> list[Any]:
 
 def needs(program: Any, setup: dict[str, Any], kinds: dict[str, list[Any]]) -> Any:
     """What a sort that fails on its trial lists is meant for: the fields of a `probing.Need`."""
+    counters = setup["counters"]
     looks: list[Any] = []
     asked: list[str] = []
 
@@ -257,11 +239,11 @@ def needs(program: Any, setup: dict[str, Any], kinds: dict[str, list[Any]]) -> A
         asked.append(attribute)
         raise AttributeError(attribute)
 
-    records = list(map(record_element(looks), kinds["numbers"]))
+    records = list(map(counters["record_element"](looks), kinds["numbers"]))
     for kind, given in (kinds | {"records": records}).items():
         any_type = {"isinstance": lambda *_: True} if kind == "records" else {}
-        session = Session(program, setup, {"type": plain_type, **any_type})
-        a = stand_in(list, {"__getattr__": lacks})(given)
+        session = Session(program, setup, {"type": counters["plain_type"], **any_type})
+        a = counters["stand_in"](list, {"__getattr__": lacks})(given)
         try:
             output = program.timed(setup["cpu_s"] / 4, session.sort, a)
         except EOFError:
@@ -283,10 +265,11 @@ def needs(program: Any, setup: dict[str, Any], kinds: dict[str, list[Any]]) -> A
 
 def measure(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> None:
     """Report (length, comparisons, writes, steps) for each list, until one is not sorted."""
+    counters = setup["counters"]
     comparisons, writes = Meter(3 * setup["steps"]), [0]
-    element = counting_element(type(lists[-1][0]), comparisons.tick)
-    adopt = counting_lists(element, writes)
-    session = Session(program, setup, {ADOPT: adopt, "type": plain_type})
+    element = counters["counting_element"](type(lists[-1][0]), comparisons.tick)
+    adopt = counters["counting_lists"](element, writes)
+    session = Session(program, setup, {ADOPT: adopt, "type": counters["plain_type"]})
 
     def run() -> None:
         for given in lists:
@@ -325,7 +308,8 @@ def trace(program: Any, setup: dict[str, Any], given: list[Any], most: int) -> l
     return [*frames, a] if a != frames[-1] else frames
 
 
-def drive(program: Any, task: str, *arguments: Any) -> Any:
+def drive(program: Any, task: str, setup: dict[str, Any], *arguments: Any) -> Any:
+    setup["counters"] = program.load(setup["counters"])
     tasks: dict[str, Any] = {
         "check": check,
         "probe": probe,
@@ -334,4 +318,4 @@ def drive(program: Any, task: str, *arguments: Any) -> Any:
         "measure": measure,
         "trace": trace,
     }
-    return tasks[task](program, *arguments)
+    return tasks[task](program, setup, *arguments)

@@ -1,0 +1,66 @@
+"""The driver that runs a metered program on every case, inside the sandbox."""
+
+from typing import Any
+
+
+class OutOfSteps(BaseException):
+    pass
+
+
+class Meter:
+    """The program finds one among its globals, as `synth_meter`."""
+
+    def __init__(self, counters: int, columns: tuple[int, int, int], budget: int) -> None:
+        self.counts, self.budget = [0] * counters, budget
+        self.steps, self.comparisons, self.swaps = columns
+
+    def action(self, number: int) -> None:
+        self.counts[self.steps] += 1
+        self.counts[self.swaps + number] += 1
+
+    def turn(self) -> None:
+        self.counts[self.steps] += 1
+        if self.counts[self.steps] > self.budget:
+            raise OutOfSteps
+
+    def comparing(self, value: Any) -> Any:
+        self.counts[self.comparisons] += 1
+        return value
+
+    def swapped(self) -> None:
+        self.counts[self.swaps] += 1
+
+
+def drive(
+    program: Any,
+    name: str,
+    counters: int,
+    shown: int | None,
+    cases: list[tuple[Any, ...]],
+    budgets: list[int],
+    give_up: bool,
+    *,
+    statuses: tuple[int, int, int],
+    columns: tuple[int, int, int],
+) -> list[tuple[int, Any, list[int]]]:
+    """[case]: its status, its value and its counts, numbered as the machine numbers them."""
+    ok, error, out_of_steps = statuses
+    namespace = program.load()
+    runs, given_up = [], False
+    for case, budget in zip(cases, budgets, strict=True):
+        arguments = [list(value) if type(value) is list else value for value in case]
+        meter = namespace["synth_meter"] = Meter(counters, columns, 0 if given_up else budget)
+        try:
+            status, value = ok, program.plain(namespace[name](*arguments))
+        except OutOfSteps:
+            status, given_up = out_of_steps, give_up
+        except Exception:
+            status = error
+        if shown is not None:
+            if status == ok and value != arguments[shown]:
+                status = error
+            value = arguments[shown]
+        elif status != ok:
+            value = None
+        runs.append((status, value, meter.counts))
+    return runs

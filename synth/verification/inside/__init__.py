@@ -1,0 +1,1 @@
+"""The part of verification that runs inside the sandbox, under the same policy as the sort."""
