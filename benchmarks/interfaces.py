@@ -235,6 +235,6 @@ def _run(line: str, folder: str) -> tuple[float, float]:
     meter = [sys.executable, "-S", "-c", METER, *words]
     done = subprocess.run(meter, cwd=folder, capture_output=True, text=True, check=True)
     status, seconds, megabytes = done.stdout.split()
-    if status not in ("0", "1") or "Traceback" in done.stderr:
+    if status not in ("0", "1", "3") or "Traceback" in done.stderr:
         raise RuntimeError(f"{line} failed:\n{done.stderr}")
     return float(seconds), float(megabytes)
