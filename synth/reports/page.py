@@ -107,7 +107,7 @@ def repeating_command(plan: Plan, budget: Budget) -> str:
 
 def _render(template: str, **values: object) -> str:
     pages = Environment(
-        loader=PackageLoader("synth.runs"),
+        loader=PackageLoader("synth.reports"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
