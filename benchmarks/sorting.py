@@ -12,7 +12,7 @@ import numpy as np
 
 import synth
 from benchmarks import Figure, Skip, run_command, wall_seconds
-from synth.targets.sort.trials import Trial, shuffled
+from synth.targets.sort.lists import ListSet, shuffled
 from synth.verification import measure_cost, profile_sort
 
 
@@ -70,17 +70,17 @@ def bench_deap() -> Iterator[Figure]:
     for seed in range(5):
         rng = random.Random(seed)
         lists = [rng.choices(range(10), k=2 + case % 7) for case in range(16)]
-        target, trial = _Endless(lists=lists), Trial(lists, give_up=False)
-        peer = DeapSearch(target.programs.language, lists, trial.cases.budgets.tolist())
+        target, list_set = _Endless(lists=lists), ListSet(lists, give_up=False)
+        peer = DeapSearch(target.programs.language, lists, list_set.cases.budgets.tolist())
         seconds = peer.run(generations=20, seed=seed)
         totals["DEAP"] += len(peer.seen), seconds
         totals["exec"] += len(peer.seen), peer.scoring_seconds
 
         evaluator, tables = target.programs.evaluator, np.array(peer.seen, np.int32)
-        trial.errors(evaluator.run(tables[:1], trial.cases))
+        list_set.errors(evaluator.run(tables[:1], list_set.cases))
         began = time.process_time()
         for batch in np.array_split(tables, 21):
-            trial.errors(evaluator.run(batch, trial.cases))
+            list_set.errors(evaluator.run(batch, list_set.cases))
         totals["evaluator"] += len(tables), time.process_time() - began
 
         for learner in ("genetic", "anneal"):
@@ -129,7 +129,7 @@ def _minimize(grammar: str, *, seconds: float, most: int, seeds_needed: int) -> 
 
     The figure is then measured in the sandbox, on another shuffle of 4,096.
     """
-    long = Trial(shuffled(4096), lambda _: 3_000_000)
+    long = ListSet(shuffled(4096), lambda _: 3_000_000)
     results = []
     for seed in range(10):
         target = synth.SortTarget(grammar, minimize="comparisons")

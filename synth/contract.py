@@ -36,7 +36,7 @@ class Space:
     choices: NDArray[np.int32]
     """[action, hole]: how many values the hole can take; 1 where the action has no such hole."""
     sequence: bool = True
-    """True: rows are steps in order, and action 0 pads the end, so rows can be inserted and
+    """True: the rows run in order, and action 0 pads the end, so rows can be inserted and
     deleted. False: a row's place is its meaning, as with Robby's situations."""
     blocks: tuple[int, ...] = ()
     """The actions that open a block, which encloses the rows up to the matching action 0."""
@@ -90,7 +90,7 @@ class Proposal:
     """[program]: the learner will discard a score below this, so the target may stop early and
     report any such score."""
     improve: int = 0
-    """Steps of the target's own local improvement to spend on each table."""
+    """Evaluations to spend on each table in the target's own local improvement."""
     effort: int = 1
     """A target whose scores are noisy should use this many times its usual number of cases."""
     exploring: NDArray[np.bool_] | None = None

@@ -5,14 +5,24 @@ from contextlib import suppress
 from functools import lru_cache
 from time import thread_time
 from types import CodeType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from sandbox import protocol, values
 from sandbox.inside import clock, compiler, guards, namespace
+from sandbox.inside.channel import Channel
 from sandbox.policy import PolicyError, describe_refusal
 
-if TYPE_CHECKING:
-    from sandbox.inside.runner import Runner
+
+class _Runner(Protocol):
+    """What a `Program` needs of the worker that runs its job."""
+
+    request: protocol.Request
+    channel: Channel
+    began_s: float
+
+    def new_namespace(self) -> dict[str, Any]: ...
+
+    def encode(self, value: object) -> bytes: ...
 
 
 class Program:
@@ -21,7 +31,7 @@ class Program:
     Timeout = clock.Timeout
     PolicyError = PolicyError
 
-    def __init__(self, runner: "Runner", code: CodeType) -> None:
+    def __init__(self, runner: _Runner, code: CodeType) -> None:
         self._runner = runner
         self._compiled: dict[tuple[str | None, bool], CodeType] = {(None, False): code}
         self._builtins: list[object] = []

@@ -46,9 +46,9 @@ def _show(survey: Survey) -> None:
         _show_action(action)
     if survey.left_out:
         _say((f"\nLeft out of such tasks: {', '.join(survey.left_out)}", "dim"))
-    _say(("\nSteps  Programs", "bold"))
-    for steps, count in survey.programs.items():
-        _say((f"{steps:5}  {_amount(count)}", ""))
+    _say(("\nLength  Programs", "bold"))
+    for length, count in survey.programs.items():
+        _say((f"{length:6}  {_amount(count)}", ""))
     for number, source in enumerate(survey.samples, 1):
         _say((f"\nSample {number}", "bold"))
         show_code(indent(source, "    "))

@@ -18,7 +18,7 @@ def command(
             plays by the rules of the Reinforcement Sort experiment.
         minimize: Go on after the first correct sort, to lower its length, steps, comparisons,
             swaps, the runs of an action, or the function of those counts in FILE.py:NAME.
-        max_length: The most steps in a program, counting each end. By default 8, or 12 with
+        max_length: The most rows in a program, counting each end. By default 8, or 12 with
             --minimize.
     """
     from synth.targets.sort import ClassicTarget, SortTarget

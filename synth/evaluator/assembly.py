@@ -61,7 +61,7 @@ class Registers:
 
 
 class Assembly:
-    """A template. Its head comes before the steps of its block, and its tail after them."""
+    """A template. Its head comes before the rows of its block, and its tail after them."""
 
     def __init__(self) -> None:
         self._instructions: list[list[Word | Label]] = []

@@ -147,14 +147,14 @@ class _Lowering:
             ):
                 start = self._term(bounds[0]) if len(bounds) > 1 else NOTHING
                 stop = self._term(bounds[len(bounds) > 1])
-                step = self._snapshot(bounds[2]) if len(bounds) == 3 else self._constant(1)
+                stride = self._snapshot(bounds[2]) if len(bounds) == 3 else self._constant(1)
                 counter = code.private(2)
-                code.emit(machine.FOR_START, start, stop, target=test, dest=counter, extra=step)
+                code.emit(machine.FOR_START, start, stop, target=test, dest=counter, extra=stride)
                 code.bind(top)
                 variable = self._variable(name, new=True)
                 body()
                 state = Term(counter), Term(counter.following())
-                code.emit(machine.FOR_NEXT, *state, target=top, dest=variable, extra=step)
+                code.emit(machine.FOR_NEXT, *state, target=top, dest=variable, extra=stride)
             case ast.For(target, iterable):
                 sequence, counter = self._list(iterable), code.private()
                 code.emit(machine.ADD, Term(self._constant(-1)), dest=counter)

@@ -34,8 +34,8 @@ BRANCH_INSIDE = 2  # the same, or OUTSIDE unless 0 <= x, y < r[dest]
 LESS, EQUAL, GREATER, OUTSIDE = 1, 2, 4, 8
 ALWAYS = 15
 
-FOR_START = 3  # r[dest], r[dest + 1] = x, y; go to `target`; the step r[extra] must not be 0
-FOR_NEXT = 4  # if counter x has not reached y: r[dest] = x, add the step r[extra], go to `target`
+FOR_START = 3  # r[dest], r[dest + 1] = x, y; go to `target`; the stride r[extra] must not be 0
+FOR_NEXT = 4  # if counter x has not reached y: r[dest] = x, add the stride r[extra], go to `target`
 SWAP, LOAD, STORE, INSERT = 5, 6, 7, 8  # on list `extra`; cell x, and cell or value y
 RETURN, RETURN_LIST = 9, 10
 ADD, MULTIPLY, DIVIDE, MODULO, POWER, MIN, MAX, AND, OR, XOR, LEFT, RIGHT = range(11, 23)
@@ -118,9 +118,9 @@ def _execute(
         pc += 1
         op = now.op
         if op == FOR_NEXT:  # the commonest by far, and it needs no terms
-            x, y, step = r[now.xp], r[now.yp], r[now.extra]
-            if x < y if step > 0 else x > y:
-                r[now.dest], r[now.xp] = x, x + step
+            x, y, stride = r[now.xp], r[now.yp], r[now.extra]
+            if x < y if stride > 0 else x > y:
+                r[now.dest], r[now.xp] = x, x + stride
                 steps += 1
                 if steps > budget:
                     return OUT_OF_STEPS, steps, pc, 0, -1
@@ -255,7 +255,7 @@ def _link(library: Library, table: Table, words: Any, stack: Any, added: Any) ->
         if depth == 0 or library.opens[action]:
             continue
 
-        # The step on top is complete, and only now is it known where its tail goes.
+        # The row on top is complete, and only now is it known where its tail goes.
         depth -= 1
         opened, template, head, free = (
             stack[depth, 0],

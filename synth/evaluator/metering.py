@@ -21,7 +21,7 @@ def metered_source(language: Language, table: Table) -> str:
     def decorate(action: int, statements: list[ast.stmt]) -> list[ast.stmt]:
         return [_call("action", ast.Constant(action)), *syntax.rewrite(statements, _meter)]
 
-    return language.source(language.steps(table, decorate))
+    return language.source(language.statements(table, decorate))
 
 
 def _meter(node: ast.AST) -> syntax.Replacement:

@@ -84,7 +84,7 @@ def _parse_python(code: str, what: str) -> ast.Module:
     except SyntaxError as error:
         problem = str(error).replace("<unknown>, ", "")
         if problem.startswith("expected an indented block"):
-            problem += "; write `...` where the block's steps go"
+            problem += "; write `...` where the block's rows go"
         raise InputError(f"{what} does not parse: {problem}") from None
 
 
@@ -126,13 +126,13 @@ def _check_hole(
 def _check_expansions(fragment: Fragment, frame: Frame) -> None:
     """Try the fragment with each kind of choice in each hole, one hole at a time."""
     first = [0] * len(fragment.holes)
-    trials = {tuple(first): None}
+    fillings = {tuple(first): None}
     for hole, choices in enumerate(fragment.holes.values()):
         kinds = {abstract(choice, frame, "")[0]: at for at, choice in enumerate(choices)}
-        trials |= {(*first[:hole], at, *first[hole + 1 :]): None for at in kinds.values()}
-    for trial in trials:
+        fillings |= {(*first[:hole], at, *first[hole + 1 :]): None for at in kinds.values()}
+    for filling in fillings:
         # Through text, so that the substituted names are marked as read or assigned.
-        code = syntax.unparse(fragment.fill(trial))
+        code = syntax.unparse(fragment.fill(filling))
         function = f"def {frame.name}({', '.join(frame.names)}):\n{textwrap.indent(code, ' ')}"
         if refusal := sandbox.check(function):
             raise InputError(f"the sandbox refuses it: {refusal.message}")

@@ -1,4 +1,4 @@
-"""The function that a program's steps are written into."""
+"""The function that a program's rows are written into."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -31,7 +31,7 @@ class Language:
 
     def __init__(self, grammar: Grammar, frame: Frame, *, rows: int) -> None:
         if not 1 <= rows <= MAX_ROWS:
-            raise InputError(f"a program may have 1 to {MAX_ROWS} steps, not {rows}")
+            raise InputError(f"a program may have 1 to {MAX_ROWS} rows, not {rows}")
         if not 1 <= len(grammar.actions) <= MAX_ACTIONS:
             size = len(grammar.actions)
             raise InputError(
@@ -54,11 +54,11 @@ class Language:
         blocks = tuple(number for number, fragment in fragments if fragment.encloses is not None)
         self.space = Space(rows, choices, blocks=blocks)
 
-    def table(self, *steps: str) -> Table:
-        """The table for steps such as `"swap: i, j + 1"` and `"end"`."""
-        table = np.zeros((max(len(steps), self.space.rows), self.space.shape[1]), np.int32)
-        for row, step in zip(table, steps, strict=False):
-            action, _, chosen = step.partition(":")
+    def table(self, *rows: str) -> Table:
+        """The table for rows such as `"swap: i, j + 1"` and `"end"`."""
+        table = np.zeros((max(len(rows), self.space.rows), self.space.shape[1]), np.int32)
+        for row, line in zip(table, rows, strict=False):
+            action, _, chosen = line.partition(":")
             if action not in self.names:
                 raise unknown("action", action, self.names)
             row[0] = self.names.index(action)
@@ -87,7 +87,7 @@ class Language:
         ]
         return np.array([(0, -1), *depths], np.int32)
 
-    def steps(self, table: Table, decorate: Decorator | None = None) -> list[ast.stmt]:
+    def statements(self, table: Table, decorate: Decorator | None = None) -> list[ast.stmt]:
         """The statements that the table spells, without the frame."""
         rows: Iterator[list[int]] = iter(self.normalize(table[None])[0].tolist())
 
@@ -111,10 +111,10 @@ class Language:
 
         return block(frozenset())
 
-    def source(self, steps: list[ast.stmt]) -> str:
-        """The frame's function around the steps, setting up only the variables that they need."""
-        frame, code = self.frame, syntax.unparse(steps)
-        if not steps or not isinstance(steps[-1], ast.Return):
+    def source(self, statements: list[ast.stmt]) -> str:
+        """The frame's function around the statements, with only the variables that they need."""
+        frame, code = self.frame, syntax.unparse(statements)
+        if not statements or not isinstance(statements[-1], ast.Return):
             code = f"{code}\nreturn {frame.result}"
         needed = read_unset(syntax.parse(code).body, frame.variables, cautious=True)
         setup = [f"{name} = {start}" for name, start in frame.variables.items() if name in needed]
@@ -122,11 +122,11 @@ class Language:
         return f"def {frame.name}({', '.join(frame.parameters)}):\n{indent(body, '    ')}\n"
 
     def render(self, table: Table) -> str:
-        return self.source(self.steps(table))
+        return self.source(self.statements(table))
 
 
 def lengths(tables: Tables) -> NDArray[np.int64]:
-    """[program]: how many steps each normalized table has, not counting `end`."""
+    """[program]: how many rows each normalized table has, not counting `end`."""
     return np.asarray(np.count_nonzero(tables[..., 0], axis=-1))
 
 

@@ -15,11 +15,11 @@ from synth.grammar.checks import read_unset
 from synth.grammar.language import END, Language, lengths
 from synth.source import syntax
 
-Steps = list[ast.stmt]
+Statements = list[ast.stmt]
 
 
 def prune(language: Language, table: Table, accept: Callable[[Tables], NDArray[np.bool_]]) -> Table:
-    """The table less as many steps as can go: singly, in pairs, or a whole block at a time."""
+    """The table less as many rows as can go: singly, in pairs, or a whole block at a time."""
     table = language.normalize(table[None])[0]
     while cuts := list(_cuts(table, language.space.blocks)):
         shorter = np.zeros((len(cuts), *table.shape), np.int32)
@@ -34,40 +34,40 @@ def prune(language: Language, table: Table, accept: Callable[[Tables], NDArray[n
 
 
 def _cuts(table: Table, blocks: Sequence[int]) -> Iterator[list[int]]:
-    """Sets of rows to delete. A step that opens a block goes together with its `end`."""
-    steps: list[list[int]] = []
+    """Sets of rows to delete. A row that opens a block goes together with its `end`."""
+    singles: list[list[int]] = []
     unclosed: list[list[int]] = []
     for row, action in enumerate(table[:, 0]):
         if action != END:
-            steps.append([row])
-            unclosed += steps[-1:] * (action in blocks)
+            singles.append([row])
+            unclosed += singles[-1:] * (action in blocks)
         elif unclosed:
             unclosed[-1].append(row)
             yield list(range(unclosed.pop()[0], row + 1))
-    yield from (list(range(step[0], len(table))) for step in unclosed)
-    yield from steps
-    yield from (one + other for one, other in combinations(steps, 2))
+    yield from (list(range(single[0], len(table))) for single in unclosed)
+    yield from singles
+    yield from (one + other for one, other in combinations(singles, 2))
 
 
-def polish(steps: Steps, accept: Callable[[Steps], bool]) -> Steps:
+def polish(statements: Statements, accept: Callable[[Statements], bool]) -> Statements:
     """The statements without needless guards, terms and lines, and phrased as a person would."""
     for edits in (_simpler, _plainer):
-        tried = {syntax.unparse(steps)}
-        while (edited := _first_accepted(steps, edits, accept, tried)) is not None:
-            steps = edited
-    return steps
+        tried = {syntax.unparse(statements)}
+        while (edited := _first_accepted(statements, edits, accept, tried)) is not None:
+            statements = edited
+    return statements
 
 
 def _first_accepted(
-    steps: Steps,
-    edits: Callable[[ast.AST], Iterator[ast.AST | Steps]],
-    accept: Callable[[Steps], bool],
+    statements: Statements,
+    edits: Callable[[ast.AST], Iterator[ast.AST | Statements]],
+    accept: Callable[[Statements], bool],
     tried: set[str],
-) -> Steps | None:
-    steps = ast.parse(syntax.unparse(steps)).body  # so that no node stands in two places
-    for old in syntax.walk(steps):
-        for new, places in product(edits(old), _places(old, steps)):
-            edited = syntax.rewrite(steps, dict.fromkeys(places, new).get)
+) -> Statements | None:
+    statements = ast.parse(syntax.unparse(statements)).body  # so that no node stands in two places
+    for old in syntax.walk(statements):
+        for new, places in product(edits(old), _places(old, statements)):
+            edited = syntax.rewrite(statements, dict.fromkeys(places, new).get)
             if (text := syntax.unparse(edited)) not in tried:
                 tried.add(text)
                 if accept(edited):
@@ -75,18 +75,20 @@ def _first_accepted(
     return None
 
 
-def _places(node: ast.AST, steps: Steps) -> list[list[ast.AST]]:
+def _places(node: ast.AST, statements: Statements) -> list[list[ast.AST]]:
     """Where to make one edit: for an index, first all along its line, as in a swap."""
     if not isinstance(node, ast.BinOp):
         return [[node]]
-    on_line = (other for other in syntax.walk(steps) if getattr(other, "lineno", 0) == node.lineno)
+    on_line = (
+        other for other in syntax.walk(statements) if getattr(other, "lineno", 0) == node.lineno
+    )
     return [
         [other for other in on_line if type(other) is ast.BinOp and syntax.same(node, other)],
         [node],
     ]
 
 
-def _simpler(node: ast.AST) -> Iterator[ast.AST | Steps]:
+def _simpler(node: ast.AST) -> Iterator[ast.AST | Statements]:
     if isinstance(node, ast.stmt):
         yield []
     match node:
@@ -111,7 +113,7 @@ def _simpler(node: ast.AST) -> Iterator[ast.AST | Steps]:
             yield from (ast.Assign([name], new) for name, new in zip(targets, values, strict=False))
 
 
-def _plainer(node: ast.AST) -> Iterator[ast.AST | Steps]:
+def _plainer(node: ast.AST) -> Iterator[ast.AST | Statements]:
     match node:
         case ast.Compare(ast.Constant(0), [ast.LtE()], [ast.BinOp(left, ast.Sub(), right)]):
             yield ast.Compare(left, [ast.GtE()], [right])
@@ -137,11 +139,11 @@ def _plainer(node: ast.AST) -> Iterator[ast.AST | Steps]:
                 yield ast.AugAssign(target, operator, left)  # type: ignore[arg-type]
 
 
-def rename_in_order(steps: Steps, names: Sequence[str]) -> Steps:
+def rename_in_order(statements: Statements, names: Sequence[str]) -> Statements:
     """Give interchangeable variables their names in the order in which they first appear."""
-    nodes = syntax.walk(ast.parse(syntax.unparse(steps)).body)
+    nodes = syntax.walk(ast.parse(syntax.unparse(statements)).body)
     uses = [node for node in nodes if isinstance(node, ast.Name) and node.id in names]
     order = dict.fromkeys(
         use.id for use in sorted(uses, key=lambda use: (use.lineno, use.col_offset))
     )
-    return syntax.rename(steps, dict(zip(order, names, strict=False)))
+    return syntax.rename(statements, dict(zip(order, names, strict=False)))

@@ -34,7 +34,7 @@ def mutate(tables: Tables, space: Space, rng: Generator, *, edits: float = 1.5) 
 
 
 def description_bits(tables: Tables, space: Space) -> NDArray[np.float64]:
-    """[program]: how unlikely random edits are to spell its steps. Fewer bits is simpler."""
+    """[program]: how unlikely random edits are to spell its rows. Fewer bits is simpler."""
     sizes, rank = space.choices[..., None], 1 + np.arange(space.choices.max(initial=1))
     chances = np.log1p(1 / rank) / np.log1p(sizes) if space.ranked else np.ones(len(rank)) / sizes
     return _total_bits(tables, np.log2(space.actions), -np.log2(chances))
@@ -82,20 +82,20 @@ def _delete(table: Table, at: int, count: int) -> None:
 
 
 @borrowing
-def _past(table: Table, opens: NDArray[np.bool_], at: int, steps: int) -> int:
-    """The row after so many steps with their blocks, or that of an `end` which comes first."""
+def _past(table: Table, opens: NDArray[np.bool_], at: int, count: int) -> int:
+    """The row after so many actions with their blocks, or that of an `end` which comes first."""
     depth = 0
     for row in range(at, len(table)):
-        if depth == 0 and (steps == 0 or table[row, 0] == 0):
+        if depth == 0 and (count == 0 or table[row, 0] == 0):
             return row
         depth += opens[table[row, 0]] - (table[row, 0] == 0)
-        steps -= depth == 0
+        count -= depth == 0
     return len(table)
 
 
 @borrowing
 def _extent(table: Table, opens: NDArray[np.bool_]) -> tuple[int, int]:
-    """The rows up to the last step, and the blocks that are still open after it."""
+    """The rows up to the last action, and the blocks that are still open after it."""
     length, depth = len(table), 0
     while length > 0 and table[length - 1, 0] == 0:
         length -= 1
@@ -129,24 +129,24 @@ def _change_action(table: Table, row: int, alphabet: _Alphabet, rng: Generator) 
 
 @borrowing
 def _insert(table: Table, at: int, alphabet: _Alphabet, rng: Generator) -> None:
-    """A new step. If it opens a block, that mostly gets an `end`, after old steps or a new one."""
+    """A new row. If it opens a block, that mostly gets an `end`, after old rows or a new one."""
     opens = alphabet.opens
     _make_room(table, at, 1)
     _fill(table, at, _below(len(opens), rng), alphabet, rng)
     if not opens[table[at, 0]] or at + 1 == len(table) or rng.random() < 0.3:
         return
-    steps = 1 if rng.random() < 0.6 else 2 + _below(3, rng)
+    enclosed = 1 if rng.random() < 0.6 else 2 + _below(3, rng)
     if table[at + 1, 0] == 0 or rng.random() < 0.2:
         _make_room(table, at + 1, 1)
         _fill(table, at + 1, _below(len(opens), rng), alphabet, rng)
         _make_room(table, at + 2, int(opens[table[at + 1, 0]]))
-        steps = 1
-    _make_room(table, _past(table, opens, at + 1, steps), 1)
+        enclosed = 1
+    _make_room(table, _past(table, opens, at + 1, enclosed), 1)
 
 
 @borrowing
 def _remove(table: Table, at: int, opens: NDArray[np.bool_], rng: Generator) -> None:
-    """A step and its `end`; or, less often, the row alone or the whole block."""
+    """An action and its `end`; or, less often, the row alone or the whole block."""
     past, manner = _past(table, opens, at, 1), rng.random()
     if manner < 0.6 and past > at + 1 and table[past - 1, 0] == 0:
         _delete(table, past - 1, 1)
@@ -167,7 +167,7 @@ def _edit(
     choices, opens, ranked = alphabet
     rows, holes = len(table), choices.shape[1]
     length, depth = _extent(table, opens) if sequence else (rows, 0)
-    # Past the last step lie the places outside the blocks that are still open.
+    # Past the last action lie the places outside the blocks that are still open.
     places = min(length + depth + 1, rows)
     at, hole = _below(length, rng), _below(holes, rng)
     for _ in range(holes):

@@ -15,7 +15,7 @@ from synth.support.errors import InputError, unknown
 from synth.support.plugins import instance_of, load_python, names_python, require_members
 
 LEARNERS = {
-    "policy": "synth.learners.policy:Policy",
+    "policy": "synth.learners.policy:PriorityQueueTraining",
     "dqn": "synth.learners.dqn:DQN",
     "genetic": "synth.learners.genetic:Genetic",
     "anneal": "synth.learners.anneal:Anneal",

@@ -92,7 +92,7 @@ def cross_at_one_point(
     sequence: bool,
     rng: np.random.Generator,
 ) -> None:
-    """Sequences are cut each at a point of its own, so that a step can change its place."""
+    """Sequences are cut each at a point of its own, so that a row can change its place."""
     rows, columns = children.shape[1:]
     for index in range(len(crossed)):
         child, donor = children[crossed[index]], tables[donors[index]]

@@ -30,7 +30,7 @@ WINDOW = 4
 @dataclass
 class DQN:
     state: Literal["steps", "md5"] = "steps"
-    """What the network sees of the table so far: its steps, or the 128 bits of its MD5."""
+    """What the network sees of the table so far: its rows, or the 128 bits of its MD5."""
     batch: Annotated[int, Meta(ge=1)] = 128
     """Episodes in each round. The first of them is always greedy."""
     exploration: Annotated[int, Meta(ge=1)] = 20_000

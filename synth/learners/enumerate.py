@@ -32,7 +32,7 @@ class _Place(Struct):
 
     length: int
     depths: list[int] | None
-    """The form of the tails: how many blocks enclose each step. None once the length is done."""
+    """The form of the tails: how many blocks enclose each row. None once the length is done."""
     offset: int = 0
     """How many programs of that form have been asked."""
     known: int = 0
@@ -65,7 +65,7 @@ class Enumerate:
         if not self._space.sequence or self._place.proven < 2:
             return ""
         return (
-            f"Every program of fewer than {self._place.proven} steps fails one of the search's "
+            f"Every program of fewer than {self._place.proven} actions fails one of the search's "
             "cases, or overruns its limits there."
         )
 
@@ -113,7 +113,7 @@ class Enumerate:
             length, [0] * length, collecting=collecting, proven=proven, restarts=restarts
         )
         self._stems: Tables = np.zeros((1, *space.shape), np.int32)  # the empty program
-        self._lengths: Counts = np.zeros(1, np.int64)  # [stem]: steps
+        self._lengths: Counts = np.zeros(1, np.int64)  # [stem]: rows
         self._filled: Counts = np.zeros(1, np.int64)  # [stem]: rows, with each block's `end`
         self._fingerprints: NDArray[np.uint64] = np.zeros(0, np.uint64)  # [stem]
         self._spent: Counts = np.zeros((0, 0), np.int64)  # [stem, case]
@@ -135,18 +135,18 @@ class Enumerate:
         place.length += 1
         place.depths = self._flattest(place.length - place.known)
 
-    def _flattest(self, steps: int) -> list[int]:
+    def _flattest(self, rows: int) -> list[int]:
         """The first form of tail. Closing every block too soon would repeat a longer stem."""
-        stem = self._place.length - steps
-        return [int(0 < step <= self._place.known - stem) for step in range(steps)]
+        stem = self._place.length - rows
+        return [int(0 < row <= self._place.known - stem) for row in range(rows)]
 
     def _next_form(self, depths: list[int]) -> list[int] | None:
         """Count through the forms like an odometer, and then take a longer tail."""
         if not self._space.blocks:
             return None
-        for step in reversed(range(1, len(depths))):
-            if depths[step] <= depths[step - 1]:
-                return [*depths[:step], depths[step] + 1, *self._flattest(len(depths))[step + 1 :]]
+        for row in reversed(range(1, len(depths))):
+            if depths[row] <= depths[row - 1]:
+                return [*depths[:row], depths[row] + 1, *self._flattest(len(depths))[row + 1 :]]
         return self._flattest(len(depths) + 1) if len(depths) < self._place.length else None
 
     def _take(self, wanted: int) -> tuple[Tables, Counts]:
@@ -154,7 +154,7 @@ class Enumerate:
         place, rows = self._place, self._space.rows
         assert place.depths is not None
         stems = np.flatnonzero(self._lengths == place.length - len(place.depths))
-        # A step that the next one lies inside has to open a block.
+        # A row that the next one lies inside has to open a block.
         descents = np.diff([*place.depths, 0]).tolist()
         alphabets = [self._expansions * (self._space.opens | (descent < 1)) for descent in descents]
         size = len(stems) * prod(int(alphabet.sum()) for alphabet in alphabets)
@@ -170,10 +170,10 @@ class Enumerate:
         fits = np.ones(len(tables), np.bool_)
         for alphabet, descent in zip(alphabets, descents, strict=True):
             numbers, letters = np.divmod(numbers, alphabet.sum())
-            steps = self._spell(letters, alphabet)
+            spelt = self._spell(letters, alphabet)
             fits &= row < rows
-            tables[fits, row[fits]] = steps[fits]
-            row += 1 + self._space.opens[steps[:, 0]] - descent
+            tables[fits, row[fits]] = spelt[fits]
+            row += 1 + self._space.opens[spelt[:, 0]] - descent
         # A program that a stem stands for might have fitted where this one does not.
         place.airtight &= bool(fits.all())
         return tables[fits], row[fits]

@@ -51,7 +51,7 @@ class Genetic:
     rule_rate: Chance = 0.0
     """The chance that a child also has many alike rows changed at once, where rows have traits."""
     improve: Count = 0
-    """Steps of the target's own local improvement for each child."""
+    """Evaluations of the target's own local improvement for each child."""
     islands: Annotated[int, Meta(ge=1)] = 1
     """Populations that breed apart."""
     migrate_every: Count = 50

@@ -21,7 +21,7 @@ class Iterated:
     walkers: Annotated[int, Meta(ge=1, le=4096)] = 8
     """Tables improved in each round, and so the most cores that are of use."""
     steps: Annotated[int, Meta(ge=1, le=10**9)] = 50_000
-    """Steps of local improvement for each walker in each round."""
+    """Evaluations of local improvement for each walker in each round."""
     patience: Annotated[float, Meta(ge=0)] = 1.0
     """A walker may go without gain for this many times the rounds that led to its last gain."""
     leaders: Annotated[int, Meta(ge=1)] = 2

@@ -67,7 +67,7 @@ class Layered:
 
     def start(self, space: Space, rng: np.random.Generator) -> None:
         if not space.sequence:
-            raise InputError("the learner layered needs programs that are sequences of steps")
+            raise InputError("the learner layered needs programs that are sequences of rows")
         self._space = space
         self._told: Batch | None = None
         self._round, self._restart_round = 0, self.lifetime

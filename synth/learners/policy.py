@@ -18,7 +18,7 @@ from synth.support.deadline import check_time
 
 
 @dataclass
-class Policy:
+class PriorityQueueTraining:
     batch: Annotated[int, Meta(ge=1)] = 256
     """Programs written in each round."""
     queue: Annotated[int, Meta(ge=1)] = 16
@@ -83,7 +83,7 @@ class Policy:
 class _Writer(nn.Module):
     """Chooses a table's numbers one by one: a row's action, then each of its holes.
 
-    Steps in a sequence depend on those before, so a GRU carries what has been written. Where a
+    Rows in a sequence depend on those before, so a GRU carries what has been written. Where a
     row's place is its meaning, each place has odds of its own instead.
     """
 

@@ -16,8 +16,8 @@ from synth.support.errors import InputError
 from synth.targets.task import Signature, fit
 
 USUAL_SIGNATURE = "list, int -> list"
-COUNTED_STEPS = 8
-SAMPLE_STEPS = 4
+COUNTED_ROWS = 8
+SAMPLE_ROWS = 4
 MAX_SAMPLES = 100
 
 
@@ -45,7 +45,7 @@ class Survey:
     left_out: list[str]
     """Actions that use a name which such a task lacks."""
     programs: dict[int, int]
-    """For a number of steps, how many programs have exactly that many."""
+    """For a number of rows, how many programs have exactly that many."""
     samples: list[str]
 
 
@@ -68,7 +68,7 @@ def survey_grammar(
     if signature is None and whole.is_for_tasks:
         signature = USUAL_SIGNATURE
     task = None if signature is None else Signature.parse(signature)
-    language = Language(*_fitted(whole, task), rows=SAMPLE_STEPS)
+    language = Language(*_fitted(whole, task), rows=SAMPLE_ROWS)
     slow = Lowered(language).slow
     actions = [_describe(fragment, slow) for fragment in language.fragments.values()]
     tables = language.space.sample(samples, np.random.default_rng(seed))
@@ -105,11 +105,11 @@ def _describe(fragment: Fragment, slow: dict[str, str]) -> ActionSurvey:
 
 
 def _count_programs(actions: list[ActionSurvey]) -> dict[int, int]:
-    """A program is a plain step and then a program, or a block of one and then another."""
+    """A program is a plain row and then a program, or a block of one and then another."""
     blocks = sum(action.expansions for action in actions if action.opens_block)
     plain = sum(action.expansions for action in actions) - blocks
     counts = [1]
-    for _ in range(COUNTED_STEPS):
+    for _ in range(COUNTED_ROWS):
         pairs = sum(inner * after for inner, after in zip(counts, reversed(counts), strict=True))
         counts.append(plain * counts[-1] + blocks * pairs)
     return dict(enumerate(counts[1:], 1))

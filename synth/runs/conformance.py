@@ -20,7 +20,7 @@ from synth.support.kernels import Cores
 from synth.support.plugins import require_members
 
 SPACES = {
-    "steps": Space(6, np.array([[1, 1], [3, 1], [2, 4], [5, 5]], dtype=np.int32), blocks=(1,)),
+    "rows": Space(6, np.array([[1, 1], [3, 1], [2, 4], [5, 5]], dtype=np.int32), blocks=(1,)),
     "situations": Space(9, np.ones((5, 0), dtype=np.int32), sequence=False),
 }
 

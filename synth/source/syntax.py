@@ -126,7 +126,7 @@ def same(left: ast.AST, right: ast.AST) -> bool:
 
 
 def is_body(node: ast.AST) -> TypeGuard[ast.Expr]:
-    """Whether this is the line `...`, where a block's steps go."""
+    """Whether this is the line `...`, where a block's rows go."""
     return (
         isinstance(node, ast.Expr)
         and isinstance(node.value, ast.Constant)

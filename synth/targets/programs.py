@@ -55,27 +55,27 @@ class Programs:
             sandbox.close()
 
     def prune(self, table: Table, cases: Cases, judge: Judge, cores: Cores) -> Table:
-        """The table without the steps that the judge does not miss."""
+        """The table without the rows that the judge does not miss."""
 
         def accept(tables: Tables) -> NDArray[np.bool_]:
             return judge(self.evaluator.run(tables, cases, cores))
 
         return tidy.prune(self.language, table, accept)
 
-    def polish(self, table: Table, cases: Cases, judge: Judge) -> tidy.Steps:
+    def polish(self, table: Table, cases: Cases, judge: Judge) -> tidy.Statements:
         """The table's statements, made as plain as the judge allows without adding work.
 
         A guard whose loss only a wrapped-round index makes up for adds work, and so it stays.
         The swaps stay the same, so that an action is never cut down into a different one.
         """
-        steps = self.language.steps(table)
-        first = self._run_steps(steps, cases)
+        statements = self.language.statements(table)
+        first = self._run_statements(statements, cases)
         if first is None:
-            return steps
+            return statements
         before = first.counts[0]
 
-        def accept(edited: tidy.Steps) -> bool:
-            runs = self._run_steps(edited, cases)
+        def accept(edited: tidy.Statements) -> bool:
+            runs = self._run_statements(edited, cases)
             if runs is None or not judge(runs)[0]:
                 return False
             counts = runs.counts[0]
@@ -84,11 +84,11 @@ class Programs:
             before[:] = counts
             return True
 
-        return tidy.polish(steps, accept)
+        return tidy.polish(statements, accept)
 
-    def _run_steps(self, steps: tidy.Steps, cases: Cases) -> Runs | None:
+    def _run_statements(self, statements: tidy.Statements, cases: Cases) -> Runs | None:
         """Run any statements, as the only action of a grammar. None if they make no valid one."""
-        grammar = Grammar([Action("program", syntax.unparse(steps) or "pass")])
+        grammar = Grammar([Action("program", syntax.unparse(statements) or "pass")])
         try:
             language = Language(grammar, self.language.frame, rows=1)
         except InputError:

@@ -75,7 +75,7 @@ def test_flips_can_be_minimized(search, examples):
 def test_the_new_loop_gives_a_shortest_sort(search, examples):
     found = search("sort", "--grammar", examples / "grammars/pairs.toml", "--learner", "enumerate")
     assert "for j in range(i + 1, n):" in found["source"]
-    assert "fewer than 3 steps" in found["remark"]
+    assert "fewer than 3 actions" in found["remark"]
     watch(found["source"])
 
 

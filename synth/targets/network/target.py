@@ -83,21 +83,21 @@ class NetworkTarget:
         if turn.number == 0:  # Have an answer at once, before anything is compiled.
             costs[0], valid[0] = (layout.baseline.size, layout.baseline.depth), True
             return self._batch(self._with_baseline(proposal.tables), costs, valid, evaluations=1)
-        tables, steps = proposal.tables.copy(), np.zeros(count, np.int64)
+        tables, evaluations = proposal.tables.copy(), np.zeros(count, np.int64)
         improver, streams = self._improver, turn.rng.spawn(count)
 
         def work(start: int, stop: int) -> None:
             for row in range(start, stop):
                 found = improver.improve(layout.pairs(tables[row]), proposal.improve, streams[row])
-                tables[row], steps[row] = layout.table(found.pairs), found.steps
+                tables[row], evaluations[row] = layout.table(found.pairs), found.evaluations
                 if found.valid:
                     network = layout.network(found.pairs)
                     costs[row] = network.size, network.depth
                     valid[row] = len(found.pairs) <= self.space.rows
 
         turn.cores.split(count, work)
-        # A walk finishes its last mutant, and that may take a few steps more than it was given.
-        spent = int(steps.clip(max=proposal.improve).sum())
+        # A walk finishes its last mutant, and that may take a few evaluations more than it was given.
+        spent = int(evaluations.clip(max=proposal.improve).sum())
         return self._batch(tables, costs, valid, evaluations=spent)
 
     def render(self, table: Table) -> str:

@@ -228,17 +228,17 @@ def walk(
     rules: Rules,
     cases: Words,
     start: Counts,
-    steps: int,
+    evaluations: int,
     seed: int,
     time_up: Flag,
 ) -> tuple[int, int, int]:
     """Make `best[:count]` valid, try mutants of it, and leave the best there.
 
-    A step is one network run on one block. Returns the new length, or -1 if no valid network fits
-    in `best`; the depth, after a prefix whose wires are `start` deep; and the steps taken.
+    An evaluation is one network run on one block. Returns the new length, or -1 if no valid network fits
+    in `best`; the depth, after a prefix whose wires are `start` deep; and the evaluations taken.
     """
     random = np.full(1, seed, np.uint64)
-    current, trial, used = best.copy(), best.copy(), np.zeros(len(best), np.bool_)
+    current, mutant, used = best.copy(), best.copy(), np.zeros(len(best), np.bool_)
     scratch = np.empty(rules.wires, np.int64)
     spare = np.empty((rules.wires + 1) * WORDS, np.uint64)
     skip = -np.int64(spare.ctypes.data >> np.uint64(3)) % WORDS  # So that a row is one cache line.
@@ -246,29 +246,29 @@ def walk(
     blocks, taken = len(cases) // rules.wires, 0
     cost, best_key, best_count, best_depth = UNLIMITED, (UNLIMITED, UNLIMITED), -1, 0
 
-    while taken == 0 or (taken < steps and best_count > 0 and count > 0 and not time_up[0]):
+    while taken == 0 or (taken < evaluations and best_count > 0 and count > 0 and not time_up[0]):
         for place in range(count):
-            trial[place] = current[place]
+            mutant[place] = current[place]
         bits, length, limit = _draw(random), count, cost
         for _ in range(1 + (bits >> 24 & 1) if taken else 0):
             if length:
-                length = _mutate(trial, length, rules, _draw(random), scratch)
+                length = _mutate(mutant, length, rules, _draw(random), scratch)
         if _below(UPHILL_ONE_IN, bits) == 0:
             limit += (1 + rules.mirrored) * (1 + rules.lateness)
         slot = _below(LANES, bits >> 12)
         for block in range(blocks):
             taken += 1
-            length = _settle(trial, used, length, limit, rules, cases, block, wires, slot)
+            length = _settle(mutant, used, length, limit, rules, cases, block, wires, slot)
             if length < 0:
                 break
             if block == blocks - 1 or (block == 0 and rules.lateness):
-                trial_cost, depth = _measure(trial, used, length, rules, start, scratch)
-                if trial_cost > limit:
+                mutant_cost, depth = _measure(mutant, used, length, rules, start, scratch)
+                if mutant_cost > limit:
                     break
         else:
-            cost, count = trial_cost, 0
+            cost, count = mutant_cost, 0
             for place in range(length):
-                current[count] = trial[place]
+                current[count] = mutant[place]
                 count += used[place]
             key = (depth, cost) if rules.lateness else (cost, depth)
             if key <= best_key:

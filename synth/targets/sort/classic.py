@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from synth.contract import Batch, Finding, Proposal, Space, State, Table, Tables, Turn
 from synth.targets.sort.target import SortTarget
-from synth.targets.sort.trials import Trial, shuffled
+from synth.targets.sort.lists import ListSet, shuffled
 
 SORTS, RUNS, UNFINISHED, TOO_LONG = 1000, 0, -1, -10
 MAX_CHARACTERS = 300
@@ -32,7 +32,7 @@ class ClassicTarget:
         fragments = self._sort.programs.language.fragments.values()
         self._opens = self._sort.space.opens[1:]
         self._characters = np.array([len(each.action.code.split("\n")[0]) for each in fragments])
-        self._list = Trial(shuffled(LIST_LENGTH))
+        self._list = ListSet(shuffled(LIST_LENGTH))
         self._sorts_list: dict[bytes, bool] = {}
 
         self.space = Space(ROWS, np.ones((len(fragments), 0), np.int32), sequence=False)

@@ -11,7 +11,7 @@ from synth.evaluator import OK, Evaluator, Runs
 from synth.grammar.language import lengths
 from synth.support.errors import InputError, unknown
 from synth.support.kernels import Cores
-from synth.targets.sort.trials import Trial, linearithmic, quadratic, shuffled
+from synth.targets.sort.lists import ListSet, linearithmic, quadratic, shuffled
 
 Cost: TypeAlias = Callable[[Mapping[str, int]], float]
 """Takes `length`, `steps`, `comparisons`, `swaps` and each action's runs. Lower is better."""
@@ -36,12 +36,12 @@ class Objective:
             raise unknown("thing to minimize", minimize, names)
         self.name = "cost" if callable(minimize) else "steps" if minimize == "length" else minimize
         """What the front sets against length."""
-        self.yardstick = Trial(shuffled(60))
+        self.yardstick = ListSet(shuffled(60))
         """Where the front's costs are measured during the search."""
         # A sort that is sparing with swaps may take many steps, so only a race is cut short.
         racing = minimize in ("steps", "comparisons")
         rungs = [] if minimize == "length" else [70, 450] if racing else [30, 90]
-        self._ladder = [Trial(shuffled(n), linearithmic if racing else quadratic) for n in rungs]
+        self._ladder = [ListSet(shuffled(n), linearithmic if racing else quadratic) for n in rungs]
 
     def cost(self, tables: Tables, counts: NDArray[np.int64]) -> NDArray[np.float64]:
         """[program], from counts of shape [program, counter]."""
@@ -88,12 +88,12 @@ class Objective:
         return gains, costs
 
     def _run_one_of_each(
-        self, tables: Tables, twins: NDArray[np.uint64], trial: Trial, cores: Cores
+        self, tables: Tables, twins: NDArray[np.uint64], list_set: ListSet, cores: Cores
     ) -> tuple[Runs, NDArray[np.intp]]:
         """The runs of one program from each set of twins, and which run is each program's."""
         _, first, twin = np.unique(twins, return_index=True, return_inverse=True)
-        return self._evaluator.run(tables[first], trial.cases, cores), twin
+        return self._evaluator.run(tables[first], list_set.cases, cores), twin
 
 
-def _undone(disorder: NDArray[np.float32], rung: Trial) -> NDArray[np.int64]:
+def _undone(disorder: NDArray[np.float32], rung: ListSet) -> NDArray[np.int64]:
     return np.asarray(UNDONE * disorder + FLAWED * len(rung.lists[0]) * (disorder > 0), np.int64)

@@ -17,7 +17,7 @@ from synth.grammar.language import lengths
 from synth.support.errors import InputError
 from synth.targets.programs import Judge, Programs
 from synth.targets.sort.objective import Cost, Objective
-from synth.targets.sort.trials import Trial, compact, screen, shuffled
+from synth.targets.sort.lists import ListSet, compact, screen, shuffled
 from synth.verification import measure_cost, trace_picture, verify_sort
 from synth.verification.profile import HEADLINE_LENGTH
 
@@ -28,7 +28,7 @@ KEPT_COUNTEREXAMPLES = 32
 KEPT_SORTS = 500
 USELESS = 0.95
 """A program that leaves this much of the short lists' disorder is not tried on long ones."""
-PER_STEP = 0.01
+PER_ROW = 0.01
 """Taken off the score when minimizing, to keep programs from filling up."""
 LONG_LIST = 4096
 LONG_LIST_STEPS = 3_000_000
@@ -42,7 +42,7 @@ class SortTarget:
         grammar: A built-in name, a file, or a `Grammar`.
         minimize: Go on after the first correct sort, to lower `length`, `steps`, `comparisons`,
             `swaps`, the runs of the action of that name, or any function of those counts.
-        max_length: The most steps that a program may have, counting each `end`.
+        max_length: The most rows that a program may have, counting each `end`.
         lists: The lists that score the search, until counterexamples join them.
     """
 
@@ -110,7 +110,7 @@ class SortTarget:
         right = scores == 0
         useful = (scores > -USELESS) & (runs.status != OUT_OF_STEPS).all(axis=1)
         costs = np.column_stack([lengths(tables), np.full(len(tables), np.inf)])
-        scores -= PER_STEP * costs[:, 0]
+        scores -= PER_ROW * costs[:, 0]
         needed = (-np.inf if proposal.floors is None else proposal.floors) - scores
         gains, costs[useful, 1] = self._objective.assess(
             tables[useful], right[useful], needed[useful], turn.cores
@@ -120,12 +120,14 @@ class SortTarget:
 
     def verify(self, table: Table, turn: Turn) -> Finding:
         """The quick look: many lists on the machine, then a few in the sandbox."""
-        evaluator, trial = self.programs.evaluator, screen()
-        runs = evaluator.run(table[None], trial.cases)
-        if not trial.sorts_all(runs)[0]:
-            return self._judge(table, trial, runs)
-        table = self.programs.prune(table, trial.cases, self._as_good_as(table, runs), turn.cores)
-        # Most candidates are a sort that is already known, with needless steps around it.
+        evaluator, list_set = self.programs.evaluator, screen()
+        runs = evaluator.run(table[None], list_set.cases)
+        if not list_set.sorts_all(runs)[0]:
+            return self._judge(table, list_set, runs)
+        table = self.programs.prune(
+            table, list_set.cases, self._as_good_as(table, runs), turn.cores
+        )
+        # Most candidates are a sort that is already known, with needless rows around it.
         if (key := table.tobytes()) in self._passed:
             return self._passed[key]
         runs = evaluator.run_in_sandbox(table[None], self._short.cases)
@@ -138,11 +140,11 @@ class SortTarget:
         """The full look: tidy the source, verify it in the sandbox, and measure its cost."""
         if finding.verdict == "unverified":
             return replace(finding, summary=self._shortcoming(finding.table))
-        table, trial = finding.table, screen()
-        steps = tidy.rename_in_order(
-            self.programs.polish(table, trial.cases, trial.sorts_all), "ijk"
+        table, list_set = finding.table, screen()
+        statements = tidy.rename_in_order(
+            self.programs.polish(table, list_set.cases, list_set.sorts_all), "ijk"
         )
-        finding = replace(finding, source=self.programs.language.source(steps))
+        finding = replace(finding, source=self.programs.language.source(statements))
         seed, sandbox = int(turn.rng.integers(2**32)), self.programs.sandbox()
         report = verify_sort(finding.source, profile=False, seed=seed, sandbox=sandbox)
         if report.counterexample is not None:
@@ -151,23 +153,23 @@ class SortTarget:
             return self._refute(finding, [1, 0], "it does not sort in place and return the list")
         return self._measure(replace(finding, summary=report.summary), seed)
 
-    def _judge(self, table: Table, trial: Trial, runs: Runs) -> Finding:
+    def _judge(self, table: Table, list_set: ListSet, runs: Runs) -> Finding:
         finding = Finding(table, self.render(table), "passed", solved=not self._objective)
-        if (wrong := np.flatnonzero(trial.errors(runs)[0])).size:
-            values = trial.lists[wrong[0]]
+        if (wrong := np.flatnonzero(list_set.errors(runs)[0])).size:
+            values = list_set.lists[wrong[0]]
             return self._refute(finding, values, f"it does not sort {values}")
         if objective := self._objective:
             counts = self.programs.evaluator.run(table[None], objective.yardstick.cases).counts
             finding = replace(
                 finding, costs=(int(lengths(table)), *objective.cost(table[None], counts))
             )
-        return replace(finding, summary=f"{len(trial.lists)} lists in the sandbox, so far")
+        return replace(finding, summary=f"{len(list_set.lists)} lists in the sandbox, so far")
 
     def _shortcoming(self, table: Table) -> str:
-        trial = screen()
-        runs = self.programs.evaluator.run(table[None], trial.cases)
-        for case in np.flatnonzero(trial.errors(runs)[0])[:1]:
-            values, budget = trial.lists[case], trial.cases.budgets[case]
+        list_set = screen()
+        runs = self.programs.evaluator.run(table[None], list_set.cases)
+        for case in np.flatnonzero(list_set.errors(runs)[0])[:1]:
+            values, budget = list_set.lists[case], list_set.cases.budgets[case]
             if runs.status[0, case] == OUT_OF_STEPS:
                 return (
                     f"it takes more than the {budget:,} steps allowed for a list of {len(values)}"
@@ -178,7 +180,7 @@ class SortTarget:
     def _measure(self, finding: Finding, seed: int) -> Finding:
         """Costs on lists that the search never saw."""
         evaluator, table = self.programs.evaluator, finding.table[None]
-        long = Trial(shuffled(LONG_LIST), lambda _: LONG_LIST_STEPS)
+        long = ListSet(shuffled(LONG_LIST), lambda _: LONG_LIST_STEPS)
         fast = evaluator.run(table, long.cases).status[0, 0] == OK
         measured = [
             measure_cost(finding.source, length, seed=seed, sandbox=self.programs.sandbox())
@@ -188,10 +190,10 @@ class SortTarget:
         finding = replace(finding, facts={"length": int(lengths(table)[0]), "work": work})
         if not (objective := self._objective):
             return finding
-        if (cost := measured[0]) and objective.name in ("steps", "comparisons", "swaps"):
-            value = {**asdict(cost), "swaps": cost.writes / 2}[objective.name]
-        else:  # Verification knows nothing of actions, so those are counted by the meter.
-            unseen = Trial([np.random.default_rng(seed).permutation(HEADLINE_LENGTH).tolist()])
+        if (cost := measured[0]) and objective.name in ("comparisons", "swaps"):
+            value = cost.comparisons if objective.name == "comparisons" else cost.writes / 2
+        else:  # Each run of an action is a step, and verification knows nothing of actions.
+            unseen = ListSet([np.random.default_rng(seed).permutation(HEADLINE_LENGTH).tolist()])
             [value] = objective.cost(table, evaluator.run_in_sandbox(table, unseen.cases).counts)
         return replace(finding, costs=(lengths(table)[0], value))
 
@@ -250,8 +252,8 @@ class SortTarget:
         self._counterexamples = counterexamples
         self._passed: dict[bytes, Finding] = {}
         lists = self._first_lists + counterexamples
-        self._short = Trial([values for values in lists if len(values) <= LONGEST_SHORT_LIST])
-        self._long = Trial([values for values in lists if len(values) > LONGEST_SHORT_LIST])
+        self._short = ListSet([values for values in lists if len(values) <= LONGEST_SHORT_LIST])
+        self._long = ListSet([values for values in lists if len(values) > LONGEST_SHORT_LIST])
 
     def _as_good_as(self, table: Table, runs: Runs) -> Judge:
         """Accepts programs that sort the whole screen, at no more cost than these runs had."""

@@ -6,37 +6,37 @@ It is the rephrased source that the sandbox checks, so a slip here could not pas
 import ast
 
 from synth.grammar import Frame, Language
-from synth.grammar.tidy import Steps
+from synth.grammar.tidy import Statements
 from synth.source import syntax
 
 _WALKS = {"range(n)": "a", "range(n - 1, -1, -1)": "reversed(a)"}
 
 
-def phrase(language: Language, steps: Steps) -> str:
-    frame, steps = language.frame, _reparsed(steps)
+def phrase(language: Language, statements: Statements) -> str:
+    frame, statements = language.frame, _reparsed(statements)
     zeros = {name for name, start in frame.variables.items() if start == "0"}
-    idle = zeros - syntax.names_bound(steps)
-    steps = syntax.substitute(steps, dict.fromkeys(idle, ast.Constant(0)))
-    steps = _reparsed(_from_zero(syntax.rewrite(steps, _as_extend), zeros))
-    if not {"n", "a"} & syntax.names(steps, ast.Store):
-        steps = _reparsed(_over_elements(steps, steps))
-    return language.source(_with_plain_answer(steps, frame))
+    idle = zeros - syntax.names_bound(statements)
+    statements = syntax.substitute(statements, dict.fromkeys(idle, ast.Constant(0)))
+    statements = _reparsed(_from_zero(syntax.rewrite(statements, _as_extend), zeros))
+    if not {"n", "a"} & syntax.names(statements, ast.Store):
+        statements = _reparsed(_over_elements(statements, statements))
+    return language.source(_with_plain_answer(statements, frame))
 
 
-def _reparsed(steps: Steps) -> Steps:
+def _reparsed(statements: Statements) -> Statements:
     """So that each name is marked as read or assigned."""
-    return ast.parse(syntax.unparse(steps)).body
+    return ast.parse(syntax.unparse(statements)).body
 
 
 def _as_extend(node: ast.AST) -> syntax.Replacement:
     match node:
-        case ast.For(ast.Name("element"), ast.Name("a" | "b" | "c" as name), [step], []):
-            if ast.unparse(step) == "out.append(element)":
+        case ast.For(ast.Name("element"), ast.Name("a" | "b" | "c" as name), [statement], []):
+            if ast.unparse(statement) == "out.append(element)":
                 return ast.parse(f"out.extend({name})").body
     return None
 
 
-def _over_elements(steps: Steps, whole: Steps) -> Steps:
+def _over_elements(statements: Statements, whole: Statements) -> Statements:
     """Loops go over the elements of `a`, and keep the position only if something else reads it."""
 
     def plainer(node: ast.AST) -> syntax.Replacement:
@@ -54,7 +54,7 @@ def _over_elements(steps: Steps, whole: Steps) -> Steps:
         body = _over_elements(node.body[1:], whole)
         return ast.For(syntax.name(element), syntax.name(walk), body, [])
 
-    return syntax.rewrite(steps, plainer)
+    return syntax.rewrite(statements, plainer)
 
 
 def _as_walk(node: ast.AST) -> tuple[str, str, str] | None:
@@ -66,24 +66,24 @@ def _as_walk(node: ast.AST) -> tuple[str, str, str] | None:
     return None
 
 
-def _from_zero(steps: Steps, zeros: set[str]) -> Steps:
+def _from_zero(statements: Statements, zeros: set[str]) -> Statements:
     """The first `r += X` of a variable that starts at 0 becomes `r = X`."""
-    plain = list(steps)
-    for at, step in enumerate(steps):
-        match step:
+    plain = list(statements)
+    for at, statement in enumerate(statements):
+        match statement:
             case ast.AugAssign(ast.Name(name) as variable, ast.Add() | ast.Sub() as sign, value):
-                if name in zeros - syntax.names(steps[:at]):
+                if name in zeros - syntax.names(statements[:at]):
                     signed = ast.UnaryOp(ast.USub(), value) if type(sign) is ast.Sub else value
                     plain[at] = ast.Assign([variable], signed)
     return plain
 
 
-def _with_plain_answer(steps: Steps, frame: Frame) -> Steps:
+def _with_plain_answer(statements: Statements, frame: Frame) -> Statements:
     """End in `return True` or `return -1`, where `r` does no more than carry that to the end."""
-    if frame.result == "out" or (steps and isinstance(steps[-1], ast.Return)):
-        return steps
-    rest = [step for step in steps if "r" not in syntax.names([step])]
-    match [step for step in steps if step not in rest]:
+    if frame.result == "out" or (statements and isinstance(statements[-1], ast.Return)):
+        return statements
+    rest = [statement for statement in statements if "r" not in syntax.names([statement])]
+    match [statement for statement in statements if statement not in rest]:
         case []:
             value: int | None = 0
         case [ast.Assign([ast.Name("r")], assigned)]:
@@ -91,5 +91,5 @@ def _with_plain_answer(steps: Steps, frame: Frame) -> Steps:
         case _:
             value = None
     if value is None:
-        return steps
+        return statements
     return [*rest, ast.Return(ast.Constant(value if frame.result == "r" else bool(value)))]

@@ -12,7 +12,7 @@ from synth.contract import State
 from synth.support.errors import InputError
 from synth.targets.task.examples import Example, as_list
 from synth.targets.task.task import Task
-from synth.targets.task.trial import Trial, difficulty, fits_machine
+from synth.targets.task.trial import Marker, difficulty, fits_machine
 
 FIRST_CASES, MOST_CASES = 16, 64
 FRESH_EXAMPLES = 500
@@ -46,17 +46,17 @@ class Pool:
         """How many examples teach only because they refuted a program that had not seen them."""
 
     @cached_property
-    def scoring(self) -> Trial:
-        return Trial(self._task, sorted(self._cases, key=difficulty))
+    def scoring(self) -> Marker:
+        return Marker(self._task, sorted(self._cases, key=difficulty))
 
     @cached_property
-    def screening(self) -> Trial:
+    def screening(self) -> Marker:
         """For refuting a program, so it waits for one that is slow but may be right."""
-        return Trial(self._task, self._screened(), patience=1000)
+        return Marker(self._task, self._screened(), patience=1000)
 
     @cached_property
-    def tidying(self) -> Trial:
-        return Trial(self._task, self._screened(), patience=4)
+    def tidying(self) -> Marker:
+        return Marker(self._task, self._screened(), patience=4)
 
     @cached_property
     def fresh(self) -> list[Example]:

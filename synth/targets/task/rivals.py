@@ -19,7 +19,7 @@ from synth.targets.task.checking import answers, failures
 from synth.targets.task.examples import MAX_LENGTH, Example, as_list, brief, call_text
 from synth.targets.task.phrasing import phrase
 from synth.targets.task.task import Task
-from synth.targets.task.trial import Trial, allowed_steps, difficulty, fits_machine
+from synth.targets.task.trial import Marker, allowed_steps, difficulty, fits_machine
 
 GENERATIONS = 3
 MOST_PROGRAMS, MOST_IN_SANDBOX = 8000, 40
@@ -82,7 +82,7 @@ class Rivals:
     @cached_property
     def _tables(self) -> Tables:
         """Simplest first. Edits that change nothing are stepping stones to further ones."""
-        rng, trial = np.random.default_rng(0), Trial(self._task, self._examples)
+        rng, trial = np.random.default_rng(0), Marker(self._task, self._examples)
         fitting = self._table[None]
         for _ in range(GENERATIONS):
             chances = self._weigh(fitting) ** 0.25
@@ -112,7 +112,7 @@ class Rivals:
         """A batch of rivals at a time, from the simplest on."""
         if not probes:
             return
-        trial = Trial(self._task, probes, patience=2)
+        trial = Marker(self._task, probes, patience=2)
         for start in range(0, len(self._tables), size := self._affordable(trial)):
             tables = self._tables[start : start + size]
             runs = self._programs.evaluator.run(tables, trial.cases, self._cores)
@@ -126,7 +126,7 @@ class Rivals:
         language, sandbox = self._programs.language, self._programs.sandbox()
         for at in islice((at for at in order if heat[at]), CONFIRMATIONS):
             probe, table = probes[at], comparison.tables[disputes[:, at].argmax()]
-            source = phrase(language, language.steps(table))
+            source = phrase(language, language.statements(table))
             [(output, fault)] = answers(sandbox, source, [probe])
             if fault or output == probe.output:
                 continue
@@ -145,7 +145,7 @@ class Rivals:
         own = description_bits(self._table[None], self._space)[0]
         return np.asarray(np.exp2(np.minimum(own - description_bits(tables, self._space), 64)))
 
-    def _affordable(self, trial: Trial) -> int:
+    def _affordable(self, trial: Marker) -> int:
         most = MOST_IN_SANDBOX if self._programs.evaluator.slow else MOST_PROGRAMS
         return int(np.clip(MOST_STEPS // trial.cases.budgets.sum(), 8, most))
 

@@ -46,7 +46,7 @@ class _Settings(msgspec.Struct):
 class TaskTarget:
     """Searches for `solve`.
 
-    `task` is a `Task` or the path of a file of examples. A program has up to `max_length` steps,
+    `task` is a `Task` or the path of a file of examples. A program has up to `max_length` rows,
     counting each `end`. `held_out` is the share of the examples that only check the result.
     """
 
@@ -203,7 +203,7 @@ class TaskTarget:
         return Finding(table, source, "refuted", summary, counterexample=list(example.arguments))
 
     def _tidy(self, table: Table, turn: Turn) -> tuple[Table, str]:
-        """Needless steps are how a program fits its examples by luck, so they go."""
+        """Needless rows are how a program fits its examples by luck, so they go."""
         trial, programs = self._pool.tidying, self._programs
         own = trial.mark(programs.evaluator.run(table[None], trial.cases)).losses[0]
 

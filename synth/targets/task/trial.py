@@ -25,7 +25,7 @@ class Marks(NamedTuple):
     """[program, case]: 0 where the output is right, and otherwise from 0.5 to 1."""
 
 
-class Trial:
+class Marker:
     """`patience` multiplies the steps that each example allows.
 
     With no more patience than 1, a program that overruns on one example fails those after it too.

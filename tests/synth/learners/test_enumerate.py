@@ -103,7 +103,7 @@ def test_pruning_loses_no_behaviour_whatever_the_memory(memory):
 def test_it_finds_a_shortest_program_and_says_so():
     outcome, learner = run(Arithmetic(lambda x: 2 * x * x + 1))
     assert lengths(outcome.best.table) == 4
-    assert learner.remark.startswith("Every program of fewer than 4 steps fails")
+    assert learner.remark.startswith("Every program of fewer than 4 actions fails")
 
 
 def test_a_counterexample_voids_what_looked_equivalent():
@@ -133,7 +133,7 @@ def test_it_claims_no_more_than_it_has_grounds_for(withheld, claim):
     target = Arithmetic(impossible, rows=4, withhold=withheld)
     target.verify = lambda table, turn: synth.Finding(table, "", "unverified")
     remark = run(target)[1].remark
-    assert f"fewer than {claim} steps" in remark if claim else remark == ""
+    assert f"fewer than {claim} actions" in remark if claim else remark == ""
 
 
 def test_cases_that_change_every_round_do_not_hold_it_back():

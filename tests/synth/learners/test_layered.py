@@ -27,7 +27,7 @@ def test_it_keeps_the_contract():
 
 
 def test_it_refuses_tables_that_are_not_sequences():
-    with pytest.raises(InputError, match="sequences of steps"):
+    with pytest.raises(InputError, match="sequences of rows"):
         Layered().start(Space(3, SPACE.choices, sequence=False), np.random.default_rng(0))
 
 

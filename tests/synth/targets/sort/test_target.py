@@ -101,7 +101,7 @@ def test_a_counterexample_joins_the_cases(make, turn):
 def test_the_sandbox_refutes_what_the_machine_lets_through(make, turn):
     lossy = Action("swap", "a[X], a[Y] = a[Y], min(a[X], 5000)", holes={"X": "index", "Y": "index"})
     target = make(Grammar.load("standard").extend(lossy))
-    target.programs.polish = lambda table, *_: target.programs.language.steps(table)
+    target.programs.polish = lambda table, *_: target.programs.language.statements(table)
     finding = finish(target, ("forwards: i", "up_to: j, i", "if: i, j", "swap: j, i"), turn)
     assert (finding.verdict, finding.solved) == ("refuted", False)
     assert max(finding.counterexample) > 5000
@@ -147,7 +147,7 @@ def test_an_unknown_objective_is_named():
         (["--grammar", "standrd"], "did you mean 'standard'"),
         (["--learner", "polcy"], "did you mean 'policy'"),
         (["--device", "abacus"], "cannot use the device 'abacus'"),
-        (["--max-length", "0"], "1 to 200 steps"),
+        (["--max-length", "0"], "1 to 200 rows"),
         (["--sede", "1"], "--sede"),
     ],
 )

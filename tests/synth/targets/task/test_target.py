@@ -231,7 +231,7 @@ def test_a_python_task_resumes_only_with_its_file(synth_cli):
         (["missing.csv"], "cannot read missing.csv"),
         (["three.py"], "gives an object of type int, and not a Task"),
         (["a.csv", "--held-out", "1"], "share held out"),
-        (["a.csv", "--max-length", "0"], "1 to 200 steps"),
+        (["a.csv", "--max-length", "0"], "1 to 200 rows"),
         (["a.csv", "--grammar", "generl"], "did you mean 'general'"),
     ],
 )

@@ -28,7 +28,7 @@ def linearithmic(length: int) -> int:
     return int(11 * length * math.log2(length))
 
 
-class Trial:
+class ListSet:
     """Lists, each with a budget of steps."""
 
     def __init__(
@@ -67,13 +67,13 @@ def shuffled(*lengths: int) -> list[list[int]]:
 
 
 @cache
-def screen() -> Trial:
+def screen() -> ListSet:
     """Enough lists to stop nearly every wrong sort before it costs any time in the sandbox."""
     rng = Random(0)
     tiny = [ranks for length in range(6) for ranks in orderings(length)]
     shaped = [shape(length, rng) for length in (7, 12, 17, 32) for shape in SHAPES.values()]
     longer = shuffled(*sorted([*range(6, 17)] * 6), *range(17, 40), 63, 64, 65, 100)
-    return Trial(sorted([*tiny, *shaped, *longer], key=len))
+    return ListSet(sorted([*tiny, *shaped, *longer], key=len))
 
 
 def compact(values: Sequence[int]) -> list[int]:
