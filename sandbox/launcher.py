@@ -145,7 +145,7 @@ class Launcher:
                 raise NotStarted("the template process gave no answer") from None
             raise
 
-    def abridge_driver(self, source: str, slot: int) -> str | int:
+    def driver_by_number(self, source: str, slot: int) -> str | int:
         """The driver's number if the slot's fork has it compiled, or else its source.
 
         One that comes twice goes to the template, from which later forks inherit it.

@@ -13,7 +13,7 @@ from typing import Any
 
 from sandbox import protocol, values
 from sandbox.model import Error, Result, SandboxError
-from sandbox.protocol import HEADER, OUTCOME, STATUSES, Request
+from sandbox.protocol import HEADER, RESULT_HEADER, STATUSES, Request
 
 NO_SIGPIPE = getattr(socket, "MSG_NOSIGNAL", 0)
 _POLL_MS = 50  # How soon a wait notices that its result is no longer wanted.
@@ -173,12 +173,12 @@ class Link:
 
 
 def _parse_result(payload: bytearray) -> Result:
-    if len(payload) <= OUTCOME.size:
+    if len(payload) <= RESULT_HEADER.size:
         raise values.Malformed("a result is cut short")
-    index, cpu_s = OUTCOME.unpack_from(payload)
+    index, cpu_s = RESULT_HEADER.unpack_from(payload)
     if index >= len(STATUSES) or not 0 <= cpu_s < 1e9:
         raise values.Malformed("no such outcome")
-    value = values.decode(payload[OUTCOME.size :])
+    value = values.decode(payload[RESULT_HEADER.size :])
     if index == 0:
         return Result("ok", value, "", None, "", cpu_s)
     match value:

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from sandbox import seccomp, values
 from sandbox.link import Abandoned
 from sandbox.model import Error, Job, Limits, Result, SandboxError
-from sandbox.protocol import Request, Setup, Step
-from sandbox.turns import Turn, Turns
+from sandbox.protocol import Request, Setup, Submission
+from sandbox.reservations import Reservation, Reservations
 from sandbox.worker import Worker, is_heavy
 
 if TYPE_CHECKING:
@@ -87,17 +87,17 @@ class Sandbox:
 
     def run(self, source: str | Job, **fields: Any) -> Result:
         """Run one job. `fields` are those of `Job`."""
-        step = self._prepare(_job(source, fields))
-        return step if isinstance(step, Result) else self._run_in_turn(step)[0]
+        submission = self._prepare(_job(source, fields))
+        return submission if isinstance(submission, Result) else self._run_in_turn(submission)[0]
 
     async def arun(self, source: str | Job, **fields: Any) -> Result:
         """`run`, without blocking the event loop. Cancelling it ends the job."""
         from asyncio import wrap_future
 
-        step = self._prepare(_job(source, fields))
+        submission = self._prepare(_job(source, fields))
         abandon = threading.Event()
         try:
-            return (await wrap_future(self._submit([step], abandon)))[0]
+            return (await wrap_future(self._submit([submission], abandon)))[0]
         finally:
             abandon.set()
 
@@ -107,10 +107,10 @@ class Sandbox:
 
         if isinstance(jobs, str):
             raise TypeError("map takes many jobs; use run for one")
-        steps = (self._prepare(_job(job, {})) for job in jobs)
+        submissions = (self._prepare(_job(job, {})) for job in jobs)
         abandon = threading.Event()
         try:
-            yield from in_order(steps, partial(self._submit, abandon=abandon), self.workers)
+            yield from in_order(submissions, partial(self._submit, abandon=abandon), self.workers)
         finally:
             abandon.set()
 
@@ -125,16 +125,16 @@ class Sandbox:
         if job.args:
             raise ValueError("call_each takes its arguments from inputs, not from args")
         encoded = [self._arguments(args, job.kwargs) for args in inputs]
-        step = self._prepare(job)
-        if isinstance(step, Result):
-            return [replace(step) for _ in encoded]
+        submission = self._prepare(job)
+        if isinstance(submission, Result):
+            return [replace(submission) for _ in encoded]
         results: list[Result] = []
         while len(results) < len(encoded):
-            end, room = len(results), step.memory_bytes // 16
+            end, room = len(results), submission.memory_bytes // 16
             while end < len(encoded) and room >= 0:
                 room -= len(encoded[end]) + 64
                 end += 1
-            request = step._replace(inputs=encoded[len(results) : end])
+            request = submission._replace(inputs=encoded[len(results) : end])
             loaded, *calls = self._run_in_turn(request)
             if not loaded.ok:
                 return results + [replace(loaded) for _ in encoded[len(results) :]]
@@ -148,7 +148,7 @@ class Sandbox:
         """End every worker. Jobs still running in other threads raise `SandboxError`."""
         with self._submitting:
             self._closed = True
-        self._turns.close(timeout_s=5)
+        self._reservations.close(timeout_s=5)
         _close_all(self._all)
         if self._threads:
             self._threads.shutdown(wait=False)
@@ -159,7 +159,7 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _prepare(self, job: Job) -> Step:
+    def _prepare(self, job: Job) -> Submission:
         limits = job.limits or self.limits
         if error := _too_long(job.source, limits):
             return Result("rejected", error=error)
@@ -184,14 +184,14 @@ class Sandbox:
         return values.encode([*args, dict(kwargs) if kwargs else None], arrays=self._arrays)
 
     def _run_in_turn(self, request: Request) -> list[Result]:
-        turns = self._turns
-        turn = turns.take()
+        queue = self._reservations
+        reservation = queue.take()
         try:
-            return self._on_worker(turn, [request], bool)
+            return self._on_worker(reservation, [request], bool)
         finally:
-            turns.end(turn)
+            queue.end(reservation)
 
-    def _submit(self, batch: list[Step], abandon: threading.Event) -> "Future[list[Result]]":
+    def _submit(self, batch: list[Submission], abandon: threading.Event) -> "Future[list[Result]]":
         """Take a turn now, and wait for it on another thread."""
         # The threads must get batches in the order of their turns, or all could wait for good.
         with self._submitting:
@@ -200,20 +200,20 @@ class Sandbox:
                 from concurrent.futures import ThreadPoolExecutor
 
                 self._threads = ThreadPoolExecutor(self.workers, "sandbox")
-            turns = self._turns
-            turn = turns.take()
+            queue = self._reservations
+            reservation = queue.take()
             try:
-                future = self._threads.submit(self._run_batch, turn, batch, abandon.is_set)
+                future = self._threads.submit(self._run_batch, reservation, batch, abandon.is_set)
             except BaseException:
-                turns.end(turn)
+                queue.end(reservation)
                 raise
-            future.add_done_callback(lambda _: turns.end(turn))  # A cancelled one is done too.
+            future.add_done_callback(lambda _: queue.end(reservation))  # Even if cancelled.
             return future
 
     def _run_batch(
-        self, turn: Turn, batch: list[Step], abandoned: Callable[[], bool]
+        self, reservation: Reservation, batch: list[Submission], abandoned: Callable[[], bool]
     ) -> list[Result]:
-        """The results of at least the first step."""
+        """The results of at least the first submission."""
         results: list[Result] = []
         while len(results) < len(batch) and not (results and is_heavy(results[-1])):
             first = batch[len(results)]
@@ -221,17 +221,17 @@ class Sandbox:
                 results.append(first)
                 continue
             requests = [first]
-            for step in batch[len(results) + 1 :]:
-                if isinstance(step, Result) or step.memory_bytes != first.memory_bytes:
+            for submission in batch[len(results) + 1 :]:
+                if isinstance(submission, Result) or submission.memory_bytes != first.memory_bytes:
                     break
-                requests.append(step)
-            results += self._on_worker(turn, requests, abandoned)
+                requests.append(submission)
+            results += self._on_worker(reservation, requests, abandoned)
         return results
 
     def _on_worker(
-        self, turn: Turn, requests: list[Request], abandoned: Callable[[], bool]
+        self, reservation: Reservation, requests: list[Request], abandoned: Callable[[], bool]
     ) -> list[Result]:
-        worker = turn.wait()
+        worker = reservation.wait()
         try:
             if worker is None or self._closed or abandoned():
                 raise Abandoned
@@ -250,7 +250,7 @@ class Sandbox:
         """Start with none. A forked caller must not use its parent's, or keep them alive."""
         for worker in self._all:
             worker.launcher.disown()
-        self._turns = Turns(self._all)
+        self._reservations = Reservations(self._all)
         self._submitting = threading.Lock()
         self._threads = None
 

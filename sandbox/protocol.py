@@ -27,12 +27,12 @@ WORK = b"w"  # To a template its `Setup`, and to a fork a list of `Request`s.
 STDOUT = b"o"
 STDERR = b"e"
 REPORT = b"p"
-RESULT = b"r"  # OUTCOME, then the encoded value, or else the error's type, message and line.
+RESULT = b"r"  # RESULT_HEADER, then the encoded value, or else the error's type, message and line.
 FAULT = b"x"  # The job's driver is unusable.
 
 MISSED_A_MODULE = 99  # The exit code of a fork whose job needs a template with `all_modules`.
 
-OUTCOME = struct.Struct("<Bd")  # An index into STATUSES, and CPU seconds.
+RESULT_HEADER = struct.Struct("<Bd")  # An index into STATUSES, and CPU seconds.
 STATUSES: tuple[Status, ...] = ("ok", "error", "rejected", "timeout", "memory", "output", "crashed")
 SURVIVABLE = STATUSES[:3]  # After any other, the process is replaced.
 MAX_MESSAGE = 10_000  # Characters of an error's message.
@@ -73,7 +73,7 @@ class Request(NamedTuple):
     """What compiling has already taken of `timeout_s`."""
 
 
-Step = Request | Result  # A job that is refused unsent is already its result.
+Submission = Request | Result  # A job that is refused unsent is already its result.
 
 
 def frame(kind: bytes, payload: bytes | bytearray) -> bytes:

@@ -233,15 +233,15 @@ def _build(tagged: dict[str, Any]) -> Any:
 
 
 _MAX_BRACKETS = 2 * MAX_DEPTH + 4
-_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_DEPTH_CHANGES = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 
 
 def _nesting(data: bytes | bytearray) -> int:
     """How deep the brackets go. JSON's parser recurses, so this is found before it runs."""
     unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    steps = b"".join(unescaped.split(b'"')[::2]).translate(_STEPS, _NOT_BRACKETS)
-    return max(accumulate(array("b", steps)), default=0)
+    changes = b"".join(unescaped.split(b'"')[::2]).translate(_DEPTH_CHANGES, _NOT_BRACKETS)
+    return max(accumulate(array("b", changes)), default=0)
 
 
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode

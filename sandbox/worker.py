@@ -32,7 +32,7 @@ class Worker:
         self.launcher = Launcher(setup, lambda: self._abandoned())
         self._abandoned: Callable[[], bool] = bool
         self._reuse = reuse
-        self._turn = 1
+        self._fresh_slot = 1
         self._libraries: dict[tuple[str, bool], bytes] = {}
         self._library_bytes = 0
 
@@ -53,8 +53,8 @@ class Worker:
                 continue
             libraries = {source: self._library(source, request) for source in request.libraries}
             ready = request._replace(code=code.value, library_code=libraries, spent_s=code.cpu_s)
-            self._turn = 3 - self._turn
-            results += self._exchange(self._turn, [ready])
+            self._fresh_slot = 3 - self._fresh_slot
+            results += self._exchange(self._fresh_slot, [ready])
             if is_heavy(results[-1]):
                 break
         return results
@@ -87,18 +87,18 @@ class Worker:
         first = requests[0]
         link = self.launcher.link(slot, first.memory_bytes)
         if isinstance(first.driver, str) and slot != _LASTING:
-            requests = [first._replace(driver=self.launcher.abridge_driver(first.driver, slot))]
+            requests = [first._replace(driver=self.launcher.driver_by_number(first.driver, slot))]
         link.set_backstop(first.timeout_s)
         link.send(list(map(tuple, requests)))
         explain_death = partial(self._explain_death, slot)
         results: list[Result] = []
         for request in requests:
-            for step in range(1 + len(request.inputs or ())):
+            for number in range(1 + len(request.inputs or ())):
                 results.append(result := link.read_result(request, explain_death))
                 if result.status not in SURVIVABLE:
                     self.launcher.reap(slot)
                     return results
-                if step == 0 and result.status != "ok":
+                if number == 0 and result.status != "ok":
                     break
             if is_heavy(result) and len(results) < len(requests):
                 self.launcher.reap(slot)

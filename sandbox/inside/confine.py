@@ -1,4 +1,4 @@
-"""The operating system's wall around a worker."""
+"""The operating system's limits on a worker."""
 
 import ctypes
 import os
@@ -21,14 +21,14 @@ class _Program(ctypes.Structure):
     _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
 
-class Wall:
+class Confinement:
     """Prepared in the template, since a fork pays for every page that its Python touches."""
 
     def __init__(self, seccomp: bytes | None) -> None:
         self.filter = _Program(len(seccomp) // _INSTRUCTION_BYTES, seccomp) if seccomp else None
         self.memory_bytes = 0
         self._idle_bytes = 0
-        self._steps: list[Callable[[], object]] = []  # Each returns something true if it fails.
+        self._calls: list[Callable[[], object]] = []  # Each returns something true if it fails.
         _limit(resource.RLIMIT_CORE, 0)()
         _limit(resource.RLIMIT_FSIZE, 0)()
         if LINUX:
@@ -47,20 +47,20 @@ class Wall:
     def prepare(self, memory_bytes: int) -> None:
         """Lay out the system calls for forks that may use this much memory."""
         self.memory_bytes, template = memory_bytes, os.getpid()
-        self._steps = [_limit(resource.RLIMIT_NOFILE, 0), _limit(resource.RLIMIT_NPROC, 0)]
+        self._calls = [_limit(resource.RLIMIT_NOFILE, 0), _limit(resource.RLIMIT_NPROC, 0)]
         if LINUX:
-            self._steps += [
+            self._calls += [
                 _prctl(_SET_PDEATHSIG, signal.SIGKILL),
                 lambda: os.getppid() != template,  # It died before the signal was asked for.
                 _limit(resource.RLIMIT_AS, self._idle_bytes + memory_bytes),
             ]
         if self.filter is not None:
-            self._steps.append(_prctl(_SET_SECCOMP, _MODE_FILTER, ctypes.addressof(self.filter)))
+            self._calls.append(_prctl(_SET_SECCOMP, _MODE_FILTER, ctypes.addressof(self.filter)))
 
-    def enclose(self) -> None:
+    def apply(self) -> None:
         """Confine this process, for good."""
-        for step in self._steps:
-            if step():
+        for call in self._calls:
+            if call():
                 raise _last_error()
 
 

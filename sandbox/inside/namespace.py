@@ -15,7 +15,7 @@ NOT_MAIN = "program"
 _spare: list[dict[str, Any]] = []
 
 
-def stock() -> None:
+def prepare() -> None:
     """Copy the builtins in advance. In a fork, a copy would dirty the page of every one."""
     _spare[:] = [_BUILTINS.copy() for _ in range(4)]
 

@@ -13,9 +13,9 @@ from sandbox import protocol, values
 from sandbox.inside import channel, clock, compiler, driver, guards, library, namespace
 from sandbox.model import Status
 from sandbox.policy import PolicyError, describe_refusal
-from sandbox.protocol import OUTCOME, STATUSES, Request, Setup
+from sandbox.protocol import RESULT_HEADER, STATUSES, Request, Setup
 
-_Failure = tuple[str, str, int | None]
+_ErrorFields = tuple[str, str, int | None]
 _NO_FRAME = ("error return without exception set",)
 _INT_DIGITS = sys.get_int_max_str_digits()
 
@@ -92,7 +92,7 @@ class Runner:
         self.channel.send(output + _result(status, cpu_s, payload))
         return status == "ok"
 
-    def _classify(self, error: BaseException) -> tuple[Status, _Failure]:
+    def _classify(self, error: BaseException) -> tuple[Status, _ErrorFields]:
         kind = type(error)
         # CPython 3.11 raises the second when there is no memory for another frame.
         if issubclass(kind, MemoryError) or (kind is SystemError and error.args == _NO_FRAME):
@@ -201,7 +201,7 @@ class Runner:
         message = f"the program printed more than {self.request.output_bytes / 1024:g} KB"
         self._die("output", ("OutputLimit", message, compiler.line_running(sys._getframe())))
 
-    def _die(self, status: Status, failure: _Failure) -> NoReturn:
+    def _die(self, status: Status, failure: _ErrorFields) -> NoReturn:
         """End the job and the process at once, so that the program cannot catch it."""
         try:
             self._reserve = b""
@@ -222,4 +222,6 @@ def _mode(request: Request) -> compiler.Mode:
 
 
 def _result(status: Status, cpu_s: float, payload: bytes) -> bytes:
-    return protocol.frame(protocol.RESULT, OUTCOME.pack(STATUSES.index(status), cpu_s) + payload)
+    return protocol.frame(
+        protocol.RESULT, RESULT_HEADER.pack(STATUSES.index(status), cpu_s) + payload
+    )

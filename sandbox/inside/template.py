@@ -31,7 +31,7 @@ from sandbox.protocol import COMMAND, DRIVER, FORK, IDENTIFY, REAP, Request, Set
 _DESCRIPTOR = struct.Struct("i")
 _DESCRIPTOR_ROOM = _socket.CMSG_LEN(_DESCRIPTOR.size)
 # typing caches a hint the first time that it is spelt, which costs more than many programs do.
-_REHEARSAL = """
+_WARM_UP = """
 from typing import List, Optional, Tuple
 for kind in int, str, float, bool:
     List[kind], List[List[kind]], Optional[kind], Tuple[kind, kind]
@@ -59,9 +59,9 @@ class Template:
         # os.fork repairs threads and locks, which doubles its cost. Only added modules have any.
         self.fork: Callable[[], int] = os.fork if setup.modules else ctypes.PyDLL(None).fork
         self.runner = Runner(setup)
-        self._rehearse()
+        self._warm_up()
         guards.mark_shared(v for view in library.views.values() for v in vars(view).values())
-        self.wall = confine.Wall(setup.seccomp)
+        self.confinement = confine.Confinement(setup.seccomp)
         self._settle()
         if not setup.all_modules:
             preloading.exit_at_a_missed_module()
@@ -83,43 +83,44 @@ class Template:
         fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
 
-    def _rehearse(self) -> None:
+    def _warm_up(self) -> None:
         """Run a job of our own, so that each fork starts with warm caches."""
-        code = compiler.dump(_REHEARSAL, compiler.PROGRAM, "keep value", main=False)
+        code = compiler.dump(_WARM_UP, compiler.PROGRAM, "keep value", main=False)
         self.runner.channel.descriptor = 1  # The null device.
         for _ in range(10):
-            self.runner.run(Request(_REHEARSAL, 60, 0, 99, 99, code=code))
+            self.runner.run(Request(_WARM_UP, 60, 0, 99, 99, code=code))
         clock.stop()
         clock.set_depth()
 
     def _settle(self) -> None:
-        namespace.stock()
+        namespace.prepare()
         gc.freeze()  # Collections would otherwise touch, and so copy, every page of a fork.
-        self.wall.measure_idle()
+        self.confinement.measure_idle()
 
     def probe(self) -> dict[str, str]:
-        """Confine a trial fork. Returns the protections that are missing, with their causes."""
+        """Confine one fork. Returns the protections that are missing, with their causes."""
         if not confine.LINUX:
             return {"rlimits": "memory can be limited only on Linux"}
-        self.wall.prepare(1 << 30)
-        if not (trial := self.fork()):
+        self.confinement.prepare(1 << 30)
+        if not (child := self.fork()):
             try:
-                self.wall.enclose()
+                self.confinement.apply()
             except OSError as error:
                 os._exit(error.errno or 1)
             os._exit(0)
-        if trial < 0:
+        if child < 0:
             raise OSError("no more processes can be started")
-        if (code := _wait(trial)) > 0:
+        if (code := _wait(child)) > 0:
             if self.runner.setup.seccomp_waived:  # Otherwise every fork dies before it works.
-                self.wall.filter = None
-                self.wall.prepare(1 << 30)
+                self.confinement.filter = None
+                self.confinement.prepare(1 << 30)
             return {"seccomp": f"the kernel refused the filter ({os.strerror(code)})"}
         return {}
 
     def serve(self) -> NoReturn:
         """The loop does little, since each page that it writes to faults after every fork."""
-        receive, fork, forks, wall = self.control.recvmsg, self.fork, self.forks, self.wall
+        receive, fork, forks = self.control.recvmsg, self.fork, self.forks
+        confinement = self.confinement
         while True:
             command, passed, _, _ = receive(COMMAND.size, _DESCRIPTOR_ROOM)
             if not command:
@@ -136,8 +137,8 @@ class Template:
                 os.kill(old, signal.SIGKILL)
             if kind == FORK:
                 (descriptor,) = _DESCRIPTOR.unpack(passed[0][2])
-                if memory_bytes != wall.memory_bytes:
-                    wall.prepare(memory_bytes)
+                if memory_bytes != confinement.memory_bytes:
+                    confinement.prepare(memory_bytes)
                 if not (new := fork()):
                     self._work(descriptor)
                 if new > 0:  # Otherwise the caller finds the socket closed.
@@ -153,7 +154,7 @@ class Template:
             os.closerange(0, descriptor)
             os.closerange(descriptor + 1, self.descriptors_end)
             clock.create_timer()
-            self.wall.enclose()
+            self.confinement.apply()
             self.runner.serve(descriptor)
         except BaseException:
             os._exit(1)

@@ -105,7 +105,7 @@ class Island:
         ledger.rounds += 1
         ledger.evaluations += max(1, int(batch.evaluations or len(batch.tables)))
         ledger.seconds = clock()
-        # A target may answer without looking at the tables, and then fewer evaluations cost it nothing.
+        # A target may answer without the tables, and then a lower budget costs it nothing.
         unspent = len(proposal.tables) == len(asked.tables) > (batch.evaluations or np.inf)
         ledger.cut = proposal is not asked and not (unspent and proposal.improve)
         if not ledger.cut:

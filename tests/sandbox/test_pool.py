@@ -97,7 +97,7 @@ def test_threads_are_served_in_order_of_arrival(processes):
         waiting = []
         for way in ways:
             waiting.append(threads.submit(way, box))
-            processes.until(lambda: len(box._turns._waiting) == len(waiting))
+            processes.until(lambda: len(box._reservations._waiting) == len(waiting))
         os.kill(blocker, signal.SIGKILL)
         times = [future.result().value for future in waiting]
     assert times == sorted(times)

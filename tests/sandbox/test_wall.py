@@ -123,7 +123,7 @@ def test_the_wall_clock_ends_what_cpu_timers_cannot(open_box, monkeypatch, proce
 
 
 def result_frame(index, payload):
-    return protocol.frame(protocol.RESULT, protocol.OUTCOME.pack(index, 0) + payload)
+    return protocol.frame(protocol.RESULT, protocol.RESULT_HEADER.pack(index, 0) + payload)
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,8 @@ LATENESS = 4
 class Improved(NamedTuple):
     pairs: list[Pair]
     valid: bool
-    evaluations: int
+    spent: int
+    """Evaluations."""
 
 
 @dataclass(frozen=True)
@@ -43,25 +44,19 @@ class Improver:
     layout: Layout
     minimize: Measure
 
-    def improve(self, pairs: list[Pair], evaluations: int, rng: np.random.Generator) -> Improved:
+    def improve(self, pairs: list[Pair], budget: int, rng: np.random.Generator) -> Improved:
         """Finish the network if it is only begun, and search around it."""
         layout = self.layout
         if layout.mirror_goal is None or not self._is_mirrored(pairs, rng):
-            return self._walk(
-                layout.goal, layout.network(pairs).comparators, False, evaluations, rng
-            )
+            return self._walk(layout.goal, layout.network(pairs).comparators, False, budget, rng)
         if rng.random() > UNFOLDED_SHARE:
-            return self._walk(layout.mirror_goal, pairs, True, evaluations, rng)
-        mirrored = self._walk(layout.mirror_goal, pairs, True, evaluations // 4, rng)
+            return self._walk(layout.mirror_goal, pairs, True, budget, rng)
+        mirrored = self._walk(layout.mirror_goal, pairs, True, budget // 4, rng)
         before = layout.network(mirrored.pairs)
-        plain = self._walk(
-            layout.goal, before.comparators, False, evaluations - mirrored.evaluations, rng
-        )
+        plain = self._walk(layout.goal, before.comparators, False, budget - mirrored.spent, rng)
         after = layout.network(plain.pairs)
         gained = plain.valid and getattr(after, self.minimize) < getattr(before, self.minimize)
-        return (plain if gained else mirrored)._replace(
-            evaluations=mirrored.evaluations + plain.evaluations
-        )
+        return (plain if gained else mirrored)._replace(spent=mirrored.spent + plain.spent)
 
     def complete(self, tables: Tables, cores: Cores) -> tuple[Tables, Counts, Counts]:
         """Repair each table and drop its idle comparators. Returns tables, sizes and depths.
@@ -113,7 +108,7 @@ class Improver:
         goal: Goal,
         pairs: Sequence[Pair],
         mirrored: bool,
-        evaluations: int,
+        budget: int,
         rng: np.random.Generator,
     ) -> Improved:
         rest = (fold(pairs, goal.inputs) or []) if mirrored else list(pairs)
@@ -122,7 +117,7 @@ class Improver:
         units[: len(rest)] = _encode(rest)
         rules = Rules(goal.inputs, mirrored, *self._depth_rule(pairs, rng))
         cases, start, seed = prefix.cases(rng), np.array(prefix.depths), int(rng.integers(2**63))
-        count, _, taken = walk(units, len(rest), rules, cases, start, evaluations, seed, time_up())
+        count, _, taken = walk(units, len(rest), rules, cases, start, budget, seed, time_up())
         check_time()
         rest = [divmod(unit, 256) for unit in units[: max(count, 0)].tolist()]
         found = prefix.pairs + (with_mirror(rest, goal.inputs) if mirrored else rest)

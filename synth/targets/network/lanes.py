@@ -1,6 +1,6 @@
 """Three operations on rows of 512 bits, as LLVM vectors.
 
-Numba leaves a loop over eight words as eight scalar operations. Written as one vector, a comparator is a
+Numba leaves a loop over eight words as eight operations. Written as one vector, a comparator is a
 handful of instructions with AVX-512, and LLVM splits it to suit any narrower processor.
 Arrays are C-ordered uint64, [row, WORDS], and rows are not bounds-checked.
 """

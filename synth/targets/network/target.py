@@ -89,14 +89,14 @@ class NetworkTarget:
         def work(start: int, stop: int) -> None:
             for row in range(start, stop):
                 found = improver.improve(layout.pairs(tables[row]), proposal.improve, streams[row])
-                tables[row], evaluations[row] = layout.table(found.pairs), found.evaluations
+                tables[row], evaluations[row] = layout.table(found.pairs), found.spent
                 if found.valid:
                     network = layout.network(found.pairs)
                     costs[row] = network.size, network.depth
                     valid[row] = len(found.pairs) <= self.space.rows
 
         turn.cores.split(count, work)
-        # A walk finishes its last mutant, and that may take a few evaluations more than it was given.
+        # A walk finishes its last mutant, and so may go a little over its budget.
         spent = int(evaluations.clip(max=proposal.improve).sum())
         return self._batch(tables, costs, valid, evaluations=spent)
 

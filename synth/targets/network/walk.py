@@ -228,14 +228,15 @@ def walk(
     rules: Rules,
     cases: Words,
     start: Counts,
-    evaluations: int,
+    budget: int,
     seed: int,
     time_up: Flag,
 ) -> tuple[int, int, int]:
     """Make `best[:count]` valid, try mutants of it, and leave the best there.
 
-    An evaluation is one network run on one block. Returns the new length, or -1 if no valid network fits
-    in `best`; the depth, after a prefix whose wires are `start` deep; and the evaluations taken.
+    The budget counts evaluations: one network run on one block. Returns the new length, or -1 if no
+    valid network fits in `best`; the depth, after a prefix whose wires are `start` deep; and the
+    evaluations spent.
     """
     random = np.full(1, seed, np.uint64)
     current, mutant, used = best.copy(), best.copy(), np.zeros(len(best), np.bool_)
@@ -246,7 +247,7 @@ def walk(
     blocks, taken = len(cases) // rules.wires, 0
     cost, best_key, best_count, best_depth = UNLIMITED, (UNLIMITED, UNLIMITED), -1, 0
 
-    while taken == 0 or (taken < evaluations and best_count > 0 and count > 0 and not time_up[0]):
+    while taken == 0 or (taken < budget and best_count > 0 and count > 0 and not time_up[0]):
         for place in range(count):
             mutant[place] = current[place]
         bits, length, limit = _draw(random), count, cost

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synth.contract import Batch, Finding, Proposal, Space, State, Table, Tables, Turn
-from synth.targets.sort.target import SortTarget
 from synth.targets.sort.lists import ListSet, shuffled
+from synth.targets.sort.target import SortTarget
 
 SORTS, RUNS, UNFINISHED, TOO_LONG = 1000, 0, -1, -10
 MAX_CHARACTERS = 300

@@ -16,8 +16,8 @@ from synth.grammar.frame import SORT
 from synth.grammar.language import lengths
 from synth.support.errors import InputError
 from synth.targets.programs import Judge, Programs
-from synth.targets.sort.objective import Cost, Objective
 from synth.targets.sort.lists import ListSet, compact, screen, shuffled
+from synth.targets.sort.objective import Cost, Objective
 from synth.verification import measure_cost, trace_picture, verify_sort
 from synth.verification.profile import HEADLINE_LENGTH
 

@@ -63,7 +63,7 @@ def test_programs_are_compiled_and_mean_the_same_once_phrased(signature, inputs)
     assert len(finished) > 20
     for program in finished:
         namespace = {}
-        exec(phrase(language, language.statements(tables[program])), namespace)  # Built-in actions only.
+        exec(phrase(language, language.statements(tables[program])), namespace)  # Built-in actions.
         for case, arguments in enumerate(inputs):
             given, expected = repr(arguments), evaluator.result(runs, cases, program, case)
             wanted = bool(expected) if "bool" in signature else expected

@@ -7,47 +7,47 @@ from collections.abc import Iterable
 from sandbox.worker import Worker
 
 
-class Turn:
+class Reservation:
     """A place in the queue. One thread may take it, and another wait for it."""
 
     def __init__(self) -> None:
         self.worker: Worker | None = None
-        self.pending = threading.Lock()  # Held until the turn comes.
+        self.pending = threading.Lock()  # Held until it is served.
         self.pending.acquire()
 
     def wait(self) -> Worker | None:
-        """The worker, or None if the turn was ended or the queue closed first."""
+        """The worker, or None if the reservation was ended or the queue closed first."""
         with self.pending:
             return self.worker
 
 
-class Turns:
-    """A worker that is given back goes straight to the oldest turn, so none can be overtaken."""
+class Reservations:
+    """A worker that is given back goes straight to the oldest reservation: none is overtaken."""
 
     def __init__(self, workers: Iterable[Worker]) -> None:
         self._idle = list(workers)  # The last one used comes first, since it has been started.
         self._count = len(self._idle)
-        self._waiting: OrderedDict[Turn, None] = OrderedDict()
+        self._waiting: OrderedDict[Reservation, None] = OrderedDict()
         self._closed = False
         self._changed = threading.Condition(threading.Lock())
 
-    def take(self) -> Turn:
-        """Join the queue, without waiting. Every turn must be ended."""
-        turn = Turn()
+    def take(self) -> Reservation:
+        """Join the queue, without waiting. Every reservation must be ended."""
+        reservation = Reservation()
         with self._changed:
-            self._waiting[turn] = None
+            self._waiting[reservation] = None
             self._serve()
-        return turn
+        return reservation
 
-    def end(self, turn: Turn) -> None:
-        """Give the worker back, or leave the queue if the turn has not come."""
+    def end(self, reservation: Reservation) -> None:
+        """Give the worker back, or leave the queue if it has none yet."""
         with self._changed:
-            if turn in self._waiting:
-                del self._waiting[turn]
-                turn.pending.release()
-            elif turn.worker:
-                self._idle.append(turn.worker)
-                turn.worker = None
+            if reservation in self._waiting:
+                del self._waiting[reservation]
+                reservation.pending.release()
+            elif reservation.worker:
+                self._idle.append(reservation.worker)
+                reservation.worker = None
                 self._serve()
                 self._changed.notify_all()
 
@@ -60,6 +60,6 @@ class Turns:
 
     def _serve(self) -> None:
         while self._waiting and (self._idle or self._closed):
-            turn, _ = self._waiting.popitem(last=False)
-            turn.worker = None if self._closed else self._idle.pop()
-            turn.pending.release()
+            reservation, _ = self._waiting.popitem(last=False)
+            reservation.worker = None if self._closed else self._idle.pop()
+            reservation.pending.release()
