@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import Figure, Skip, run_command
-from synth.targets.network import Goal, Network, best_known, refute, to_c, to_numpy
+from synth.networks import Goal, Network, best_known, refute, to_c, to_numpy
 
 ROWS = 1_000_000
 SHIPPED = [Goal(8), Goal(16), Goal(9, median=True)]

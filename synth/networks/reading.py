@@ -23,6 +23,10 @@ _WORD = re.compile(r"\b[^\W\d]\w*")
 _FRACTION_OR_NEGATIVE = re.compile(r"\d\.\d|(?<![\d\s])-\d|^\s*-\d|[,;\d]\s+-\d")
 
 
+class OverLimit(InputError):
+    """The text is a network, but too large a one."""
+
+
 class _Saved(msgspec.Struct):
     """Our JSON export, a search's `--json`, or SorterHunter's files (`N` and `nw`)."""
 
@@ -47,7 +51,7 @@ def read_network(text: str) -> Network:
     if pairs is None or (inputs is None and not pairs):
         raise InputError("found no comparators; write them as pairs of wires: (0,1), (1,2), (0,1)")
     if len(pairs) > MOST_COMPARATORS:
-        raise InputError(f"{len(pairs):,} comparators are over the limit of {MOST_COMPARATORS:,}")
+        raise OverLimit(f"{len(pairs):,} comparators are over the limit of {MOST_COMPARATORS:,}")
     if inputs is None:
         if min(map(min, pairs)) == 1:
             pairs = [(first - 1, second - 1) for first, second in pairs]
@@ -93,7 +97,7 @@ def _read_pairs(text: str) -> list[Pair]:
     pairs: list[Pair] = []
     for number, row in rows:
         if max(row) > MOST_INPUTS:
-            raise InputError(
+            raise OverLimit(
                 f"line {number} names wire {max(row)}, and the limit is {MOST_INPUTS} inputs"
             )
         pairs += zip(row[::2], row[1::2], strict=True)

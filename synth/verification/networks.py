@@ -10,7 +10,7 @@ from synth.verification.failure import Failure
 from synth.verification.report import Report, summarize
 
 if TYPE_CHECKING:
-    from synth.targets.network import Network
+    from synth.networks import Network
 
 # What a program has, and a list of pairs with a title or comments does not.
 PROGRAM = re.compile(
@@ -27,17 +27,17 @@ def verify_network(text: str, function: str | None, *, reverse: bool) -> Report 
     if function or PROGRAM.search(text):
         network = _exported(text) if UNPACKING.search(text) and not reverse else None
         return _prove(network) if network and function in (None, network.goal.verb) else None
-    from synth.targets.network import read_network
+    from synth.networks import OverLimit, read_network
 
     try:
         network = read_network(text)
+    except OverLimit:
+        raise
     except InputError as error:
         if re.fullmatch(r"[^\n]*\.py(:.*)?", text):
             raise InputError(
                 f"{text!r} is the name of a file: pass its text, or use verify_files"
             ) from None
-        if "limit" in str(error):
-            raise
         raise InputError(f"found neither a Python function nor a network: {error}") from None
     if reverse:
         raise InputError("--reverse is for programs: a comparator puts the smaller value first")
@@ -46,8 +46,7 @@ def verify_network(text: str, function: str | None, *, reverse: bool) -> Report 
 
 def _exported(text: str) -> "Network | None":
     """The network of which this is exactly the Python export, comments and docstring aside."""
-    from synth.networks.export import to_python
-    from synth.targets.network import Goal, Network
+    from synth.networks import Goal, Network, to_python
 
     inputs = int(UNPACKING.findall(text)[0]) + 1
     pairs = tuple((int(first), int(second)) for second, first in EXCHANGE.findall(text))
@@ -80,7 +79,7 @@ def _code(text: str) -> list[str]:
 
 
 def _prove(network: "Network") -> Report:
-    from synth.targets.network import count_inputs, refute
+    from synth.networks import count_inputs, refute
 
     name = f"{network.size} comparators in {network.depth} layers"
     failing = refute(network)

@@ -1,26 +1,8 @@
-"""Sorting, selection and merging networks: search, proof, export and drawing."""
+"""Searching for comparator networks. The manual imports the networks' own tools from here too."""
 
-from synth.networks.drawing import to_svg, to_text
-from synth.networks.export import to_c, to_json, to_numpy, to_python
-from synth.networks.goal import Goal
-from synth.networks.network import Network
-from synth.networks.proof import count_inputs, refute
-from synth.networks.reading import read_network
-from synth.networks.records import best_known
+from synth import networks
+from synth.networks import *  # noqa: F403
 from synth.targets.network.target import NetworkTarget
 
-__all__ = [
-    "Goal",
-    "Network",
-    "NetworkTarget",
-    "best_known",
-    "count_inputs",
-    "read_network",
-    "refute",
-    "to_c",
-    "to_json",
-    "to_numpy",
-    "to_python",
-    "to_svg",
-    "to_text",
-]
+__all__ = ["NetworkTarget"]
+__all__ += networks.__all__

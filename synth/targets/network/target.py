@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 from synth.contract import Batch, Finding, Proposal, Table, Tables, Turn
 from synth.networks import drawing, export
 from synth.networks.goal import Goal
+from synth.networks.known_sizes import best_known, lower_bound
 from synth.networks.network import Measure, Network
 from synth.networks.proof import count_inputs, refute
-from synth.networks.records import best_known, lower_bound
-from synth.networks.trial import try_in_sandbox
+from synth.networks.spot_check import try_in_sandbox
 from synth.support.errors import InputError, unknown
 from synth.targets.network.tables import Layout
 

@@ -1,7 +1,7 @@
 import pytest
 
 from synth import InputError
-from synth.targets.network import Goal, read_network
+from synth.networks import Goal, read_network
 
 FOUR = ((0, 1), (2, 3), (0, 2), (1, 3), (1, 2))
 

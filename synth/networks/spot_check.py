@@ -8,13 +8,13 @@ import numpy as np
 from sandbox import Sandbox
 from synth.networks.goal import Goal
 
-TRIALS = 200
+LISTS = 200
 
 
 def try_in_sandbox(source: str, goal: Goal, rng: np.random.Generator) -> str | None:
     """What went wrong on random lists, with ties and without, or None."""
-    spreads = rng.choice([2, goal.inputs, 10**6], (TRIALS, 1))
-    lists = rng.integers(-spreads // 2, spreads // 2, (TRIALS, goal.inputs))
+    spreads = rng.choice([2, goal.inputs, 10**6], (LISTS, 1))
+    lists = rng.integers(-spreads // 2, spreads // 2, (LISTS, goal.inputs))
     if goal.merge:
         lists[:, : goal.merge[0]].sort()
         lists[:, goal.merge[0] :].sort()

@@ -10,8 +10,7 @@ import numpy as np
 import pytest
 
 from sandbox import Sandbox
-from synth.networks.batcher import batcher
-from synth.targets.network import (
+from synth.networks import (
     Goal,
     Network,
     read_network,
@@ -22,6 +21,7 @@ from synth.targets.network import (
     to_svg,
     to_text,
 )
+from synth.networks.batcher import batcher
 
 GOALS = [
     Goal(2),

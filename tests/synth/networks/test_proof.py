@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from synth.networks import Goal, Network, count_inputs, refute
 from synth.networks.batcher import batcher
 from synth.networks.network import without_wire
-from synth.targets.network import Goal, Network, count_inputs, refute
 
 
 def allowed_inputs(goal):
