@@ -1,20 +1,22 @@
-"""Many inputs from a Hypothesis strategy, quickly, and with more ties and extremes than it gives.
+"""Inputs from a Hypothesis strategy, as a pure function of a seed.
 
-A strategy builds a value from the integers and Booleans that it asks for. Here they are answered
-directly, with none of the records that shrinking needs. Each answer is within the bounds asked for,
-so every input is one that the strategy itself could have drawn, filters and all.
+A strategy builds a value from *choices*: the integers, Booleans and the like that it asks for.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from random import Random
+from threading import RLock
 from typing import Any, NoReturn, TypeVar
+from unittest.mock import patch
 
-from hypothesis.control import BuildContext
-from hypothesis.errors import StopTest, UnsatisfiedAssumption
+from hypothesis import Phase, Verbosity, find, settings
+from hypothesis.control import BuildContext, current_build_context
+from hypothesis.errors import NoSuchExample, StopTest, UnsatisfiedAssumption
+from hypothesis.internal.conjecture import providers
 from hypothesis.internal.conjecture.data import ConjectureData
+from hypothesis.internal.constants_ast import Constants
 from hypothesis.strategies import SearchStrategy
-
-from synth.spec.seeded import without_local_constants
 
 Value = TypeVar("Value")
 
@@ -22,17 +24,61 @@ MOST_DEPTH = 200
 _WIDTHS = 2, 3, 4, 7, 7, 10, 16, 32, 64
 """In bits, for integers that lack a bound."""
 
+_patching = RLock()
+
+
+def draw_seeded(
+    strategy: SearchStrategy[Value], *, seed: int, count: int
+) -> list[tuple[Value, list[Any]]]:
+    """The values that a Hypothesis test would meet, each with its choices."""
+    drawn = []
+
+    def keep(value: Value) -> bool:
+        drawn.append((value, list(current_build_context().data.choices)))
+        return False
+
+    fixed = settings(
+        settings.get_profile("default"),
+        max_examples=count,
+        database=None,
+        deadline=None,
+        phases=[Phase.generate],
+        verbosity=Verbosity.quiet,
+    )
+    with _without_local_constants(), suppress(NoSuchExample):
+        find(strategy, keep, settings=fixed, random=Random(seed))
+    return drawn
+
+
+def redraw(strategy: SearchStrategy[Value], choices: list[Any]) -> tuple[Value, list[Any]] | None:
+    """The value that the choices make, and those that it took. None if the strategy gives up."""
+    data = ConjectureData.for_choices(choices)
+    return None if (value := _build(strategy, data)) is None else (value, list(data.choices))
+
 
 def draw_edgy(strategy: SearchStrategy[Value], *, seed: int, attempts: int) -> list[Value]:
-    """A value for each attempt that the strategy does not give up."""
-    rng, drawn = Random(seed), []
-    with without_local_constants():
-        for _ in range(attempts):
-            choices = _Choices(rng)
-            context = BuildContext(choices, wrapped_test=draw_edgy)
-            with context, suppress(StopTest, UnsatisfiedAssumption):
-                drawn.append(choices.draw(strategy))
-    return drawn
+    """A value for each attempt that the strategy does not give up, rich in ties and extremes.
+
+    It is quick because the choices are made directly, and no record is kept. Each is within the
+    bounds asked for, so the strategy itself could have drawn every value, filters and all.
+    """
+    rng = Random(seed)
+    with _without_local_constants():
+        drawn = [_build(strategy, _Choices(rng)) for _ in range(attempts)]
+    return [value for value in drawn if value is not None]
+
+
+def _build(strategy: SearchStrategy[Value], data: ConjectureData) -> Value | None:
+    with BuildContext(data, wrapped_test=_build), suppress(StopTest, UnsatisfiedAssumption):
+        return data.draw(strategy)
+    return None
+
+
+@contextmanager
+def _without_local_constants() -> Iterator[None]:
+    """Hypothesis also draws the constants of imported modules, and has no setting that stops it."""
+    with _patching, patch.multiple(providers, _get_local_constants=Constants, CONSTANTS_CACHE={}):
+        yield
 
 
 class _Choices(ConjectureData):

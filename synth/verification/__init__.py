@@ -1,7 +1,7 @@
 """Is a sort right, and what does it cost? The sort itself only ever runs in the sandbox."""
 
 from synth.verification.batch import Row, verify_files
-from synth.verification.failure import Failure
+from synth.verification.failure import Refutation
 from synth.verification.inputs import orderings
 from synth.verification.pictures import plot_profile, trace_picture
 from synth.verification.profile import Cost, Profile
@@ -12,8 +12,8 @@ from synth.verification.wording import describe
 
 __all__ = [
     "Cost",
-    "Failure",
     "Profile",
+    "Refutation",
     "Report",
     "Row",
     "assert_sorts",

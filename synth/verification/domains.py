@@ -1,12 +1,19 @@
-"""The kinds of element that a sort can be asked to handle."""
+"""The specification of a sort, for each kind of element that it can be asked to handle."""
 
 import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 from string import ascii_lowercase
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from synth.spec.examples import Arguments
+from synth.spec.specification import Specification
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 Elements: TypeAlias = Literal["ints", "naturals", "floats", "strings"]
 Values: TypeAlias = list[Any]
@@ -25,10 +32,19 @@ class Domain:
     """Values that sorts get wrong, plainest first."""
     draw: Callable[[Random], Any]
     """A value from anywhere in the domain."""
-    simpler: Callable[[Any], Iterator[Any]]
-    """Values that are strictly plainer than this one, boldest first."""
+    strategy: Callable[[Any], "SearchStrategy[Any]"]
+    """The same for Hypothesis, given its module `strategies`."""
+    holds: Callable[[Any], bool]
+    """Whether a value is in the domain."""
     key: str
     """Source of a key function that gives another order."""
+
+    def specification(self, *, reverse: bool = False) -> Specification:
+        return Specification(
+            reference=partial(sorted, reverse=reverse),
+            preconditions=[lambda values: all(map(self.holds, values))],
+            strategy=partial(_strategy, self),
+        )
 
     def from_ranks(self, ranks: Sequence[int]) -> Values:
         ladder = self.ladder(max(ranks, default=-1) + 1)
@@ -51,28 +67,10 @@ def _words(count: int) -> list[str]:
     return ["".join(ascii_lowercase[rank // p % 26] for p in places) for rank in range(count)]
 
 
-def _simpler_int(value: int) -> Iterator[int]:
-    sign, size = (-1 if value < 0 else 1), abs(value)
-    for shift in range(size.bit_length()):
-        yield sign * (size - (size >> shift))
-    if value < 0:
-        yield size
+def _strategy(domain: Domain) -> "SearchStrategy[Arguments]":
+    from hypothesis import strategies as st
 
-
-def _simpler_float(value: float) -> Iterator[float]:
-    if value:
-        yield 0.0
-    if math.isfinite(value):
-        short = (1.0, -1.0, float(round(value)), float(f"{value:.1g}"), abs(value))
-        yield from (x for x in short if (len(repr(x)), abs(x)) < (len(repr(value)), abs(value)))
-
-
-def _simpler_string(value: str) -> Iterator[str]:
-    for place in range(len(value)):
-        yield value[:place] + value[place + 1 :]
-    for place, letter in enumerate(value):
-        if letter != "a":
-            yield value[:place] + "a" + value[place + 1 :]
+    return st.tuples(st.lists(domain.strategy(st), max_size=40))
 
 
 _DOMAINS = (
@@ -86,7 +84,8 @@ _DOMAINS = (
             *(2**53, 2**53 + 1, -(2**53), -(2**53) - 1, 2**64, -(2**64), 10**30),
         ),
         draw=lambda rng: rng.randint(-(size := 2 ** rng.choice((4, 10, 31, 70))), size),
-        simpler=_simpler_int,
+        strategy=lambda st: st.integers(),
+        holds=lambda value: type(value) is int,
         key="lambda x: x % 3",
     ),
     Domain(
@@ -94,7 +93,8 @@ _DOMAINS = (
         ladder=_naturals,
         awkward=(0, 1, 2, 9, 10, 11, 99, 100, 101, 255, 256, 999, LARGEST_NATURAL),
         draw=lambda rng: rng.randint(0, LARGEST_NATURAL),
-        simpler=_simpler_int,
+        strategy=lambda st: st.integers(0, LARGEST_NATURAL),
+        holds=lambda value: type(value) is int and 0 <= value <= LARGEST_NATURAL,
         key="lambda x: x % 3",
     ),
     Domain(
@@ -105,7 +105,8 @@ _DOMAINS = (
             *(sys.float_info.max, -sys.float_info.max, math.inf, -math.inf),
         ),
         draw=lambda rng: rng.uniform(-1, 1) * 10.0 ** rng.choice((-9, 0, 3, 20)),
-        simpler=_simpler_float,
+        strategy=lambda st: st.floats(allow_nan=False),
+        holds=lambda value: type(value) is float and not math.isnan(value),
         key="abs",
     ),
     Domain(
@@ -113,7 +114,9 @@ _DOMAINS = (
         ladder=_words,
         awkward=("", "a", "b", "A", "B", "aa", "ab", "a ", " ", "9", "10", "\0", *ALPHABET[-3:]),
         draw=lambda rng: "".join(rng.choices(ALPHABET, k=rng.randint(0, 5))),
-        simpler=_simpler_string,
+        # Not `st.text`, which writes a table of Unicode into the working directory.
+        strategy=lambda st: st.lists(st.sampled_from(ALPHABET), max_size=4).map("".join),
+        holds=lambda value: type(value) is str,
         key="len",
     ),
 )

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from synth.verification.domains import Values
-from synth.verification.inputs import SHAPES, Check, Effort, plan, strategy
+from synth.verification.inputs import SHAPES, Check, Effort, plan
 from synth.verification.instrument import can_be_watched
 from synth.verification.report import Tried
-from synth.verification.shrink import Example, Shrinker
+from synth.verification.shrink import FailingCalls, shrink
 from synth.verification.subject import EXHAUSTED, WRONG, Outcome, Subject
 
 WIDEST_WAVE = 4
@@ -31,7 +31,7 @@ class Examination:
     returns: bool = True
     """On every list so far, the output was returned."""
 
-    def run(self) -> Example | None:
+    def run(self) -> FailingCalls | None:
         """The shrunk counterexample, if any check finds one."""
         for check, outcome in self._outcomes():
             lists = check.lists()
@@ -40,10 +40,7 @@ class Examination:
             self.in_place &= outcome.in_place
             self.returns &= outcome.returns
             if outcome.fault in WRONG:
-                example = Example(lists[: outcome.done + 1], outcome)
-                if check.name == "Hypothesis":
-                    example = self._shrunk_by_hypothesis() or example
-                return self._shrunk(example)
+                return self._shrunk(FailingCalls(lists[: outcome.done + 1], outcome))
             if outcome.fault and (hang := self._hang(lists[: outcome.done + 1], outcome)):
                 return hang
         return None
@@ -72,39 +69,18 @@ class Examination:
     def _left_s(self) -> float:
         return self.effort.cpu_s - self.subject.spent_s
 
-    def _shrunk(self, example: Example) -> Example:
+    def _shrunk(self, found: FailingCalls) -> FailingCalls:
         # Enough to replay the failing calls, and little enough that a hang is cheap.
-        steps = 2 * example.outcome.last_steps + 50_000
-        if not self.subject.run([example.values], steps=steps, cpu_s=self._retry_s).fault:
-            steps += example.outcome.steps
-        shrinker = Shrinker(self.subject, example, faults=WRONG, steps=steps, cpu_s=self._retry_s)
-        return shrinker.shrink()
-
-    def _shrunk_by_hypothesis(self) -> Example | None:
-        from synth.spec.seeded import find_seeded
-
-        deadline_s = self.subject.spent_s + self._retry_s / 2
-        known: dict[str, Outcome] = {}
-
-        def is_failing(values: Values) -> bool:
-            # Remembered, since Hypothesis takes a changed answer for a flaky test.
-            if repr(values) not in known:
-                in_time = self.subject.spent_s < deadline_s
-                outcome = self.subject.run([values], steps=100_000, cpu_s=1) if in_time else None
-                known[repr(values)] = outcome or Outcome(0, None)
-            return known[repr(values)].fault in WRONG
-
-        lists = strategy(self.subject.domain)
-        least = find_seeded(
-            lists, is_failing, seed=self.subject.seed, examples=self.effort.examples
-        )
-        return None if least is None else Example([least], known[repr(least)])
+        steps = 2 * found.outcome.last_steps + 50_000
+        if not self.subject.run([found.values], steps=steps, cpu_s=self._retry_s).fault:
+            steps += found.outcome.steps
+        return shrink(self.subject, found, faults=WRONG, steps=steps, cpu_s=self._retry_s)
 
     @property
     def _retry_s(self) -> float:
         return self.effort.cpu_s * 0.4
 
-    def _hang(self, calls: list[Values], outcome: Outcome) -> Example | None:
+    def _hang(self, calls: list[Values], outcome: Outcome) -> FailingCalls | None:
         """Steps, time or memory ran out on the last of these. Is it stuck, or only slow?"""
         values = calls[-1]
         sudden = outcome.last_steps > CLIFF * outcome.costliest_steps
@@ -112,28 +88,25 @@ class Examination:
             return endless
         if len(values) > SHORT and not sudden and outcome.fault != "memory":
             return None
-        example = self._retried([values])
-        if not example and sudden and len(calls) > 1:  # It may take earlier calls, or bad luck.
-            example = self._retried(calls, outcome.steps)
-            return example if example and example.outcome.done == outcome.done else None
-        if not example or example.outcome.fault in WRONG:
-            return example and self._shrunk(example)
+        found = self._retried([values])
+        if not found and sudden and len(calls) > 1:  # It may take earlier calls, or bad luck.
+            found = self._retried(calls, outcome.steps)
+            return found if found and found.outcome.done == outcome.done else None
+        if not found or found.outcome.fault in WRONG:
+            return found and self._shrunk(found)
         if len(self.tried) == 1:  # every shorter ordering has passed
-            return example
+            return found
         # Shrinking with all our patience would take too long, so what it finds is tried again.
         steps = CLIFF * outcome.costliest_steps + 20_000
-        shrinker = Shrinker(
-            self.subject, example, faults=EXHAUSTED, steps=steps, cpu_s=self._retry_s
-        )
-        least = shrinker.shrink()
-        return (least.calls != example.calls and self._retried(least.calls)) or example
+        least = shrink(self.subject, found, faults=EXHAUSTED, steps=steps, cpu_s=self._retry_s)
+        return (least.calls != found.calls and self._retried(least.calls)) or found
 
-    def _retried(self, calls: list[Values], more_steps: int = 0) -> Example | None:
+    def _retried(self, calls: list[Values], more_steps: int = 0) -> FailingCalls | None:
         steps = self.effort.patience_steps + more_steps
         retry = self.subject.run(calls, steps=steps, cpu_s=self._retry_s)
-        return Example(calls, retry) if retry.fault else None
+        return FailingCalls(calls, retry) if retry.fault else None
 
-    def _endless(self, values: Values, outcome: Outcome) -> Example | None:
+    def _endless(self, values: Values, outcome: Outcome) -> FailingCalls | None:
         """A loop that repeats its state will never end, however long the list."""
         if not can_be_watched(self.subject.module):
             return None
@@ -144,7 +117,5 @@ class Examination:
         self.subject.spent_s = watched.spent_s
         if seen.fault != "endless":
             return None
-        example = Example([values], seen)
-        return Shrinker(
-            watched, example, faults={"endless"}, steps=steps, cpu_s=self._retry_s
-        ).shrink()
+        found = FailingCalls([values], seen)
+        return shrink(watched, found, faults={"endless"}, steps=steps, cpu_s=self._retry_s)

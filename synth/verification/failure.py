@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from synth.verification.domains import Values
 from synth.verification.inside.driver import most_listed
-from synth.verification.shrink import Example
+from synth.verification.shrink import FailingCalls
 from synth.verification.subject import Subject
 
 Kind: TypeAlias = Literal[
@@ -29,7 +29,7 @@ RANDOM_RUNS = 1000
 
 
 @dataclass(frozen=True)
-class Failure:
+class Refutation:
     kind: Kind
     message: str
     input: Values
@@ -42,9 +42,9 @@ class Failure:
     """One line of Python that fails until the sort is mended."""
 
 
-def explain(example: Example, subject: Subject) -> Failure:
-    *earlier, values = example.calls
-    fault, detail = example.outcome.fault, example.outcome.detail
+def explain(found: FailingCalls, subject: Subject) -> Refutation:
+    *earlier, values = found.calls
+    fault, detail = found.outcome.fault, found.outcome.detail
     expected = subject.expected(values)
     output = detail if fault in ("wrong", "overwritten") else None
     kind: Kind
@@ -78,10 +78,10 @@ def explain(example: Example, subject: Subject) -> Failure:
         earlier, message = [], f"{message} (for some of its random choices)"
     elif earlier and kind != "interference":
         kind, message = "interference", f"calls affect each other: after an earlier call, {message}"
-    test = _regression_test([*earlier, values], example, subject)
+    test = _regression_test([*earlier, values], found, subject)
     if subject.is_random:
         test = f"for _ in range({RANDOM_RUNS}): {test}"
-    return Failure(kind, message, values, expected, output, tuple(earlier), test)
+    return Refutation(kind, message, values, expected, output, tuple(earlier), test)
 
 
 def _at(subject: Subject, line: int | None) -> str:
@@ -91,7 +91,7 @@ def _at(subject: Subject, line: int | None) -> str:
 
 def _wrong_output(values: Values, output: Any, expected: Values) -> tuple[Kind, str]:
     if not isinstance(output, list):
-        return "not a list", f"returns {brief(output)}, not a list"
+        return "not a list", f"returns {short_literal(output)}, not a list"
     if not all(isinstance(element, int | float | str) for element in output):
         return "not a permutation", "the output holds things that are not elements"
     lost, gained = Counter(values) - Counter(output), Counter(output) - Counter(values)
@@ -100,25 +100,25 @@ def _wrong_output(values: Values, output: Any, expected: Values) -> tuple[Kind, 
             "in the opposite order" if output == expected[::-1] and len(output) > 2 else "unordered"
         )
     changes = [
-        f"{verb} {brief(list(elements.elements()))}"
+        f"{verb} {short_literal(list(elements.elements()))}"
         for verb, elements in (("loses", lost), ("gains", gained))
         if elements
     ]
     return "not a permutation", "the output " + " and ".join(changes)
 
 
-def _regression_test(calls: list[Values], example: Example, subject: Subject) -> str:
+def _regression_test(calls: list[Values], found: FailingCalls, subject: Subject) -> str:
     *earlier, values = calls
     call, style = subject.call, subject.style
     result = call if style.part is None else f"{call}[{style.part}]"
     statements = [f"a = {literal(given)}; {call}" for given in earlier]
-    if example.outcome.fault == "overwritten":
+    if found.outcome.fault == "overwritten":
         expected = literal(subject.expected(earlier[-1]))
         statements[-1] = f"a = {literal(earlier[-1])}; first = {result}"
         statements.append(f"a = {literal(values)}; {call}; assert first == {expected}")
         return "; ".join(statements)
     statements.append(f"a = {literal(values)}")
-    returned = example.outcome.returns and example.outcome.fault == "wrong"
+    returned = found.outcome.returns and found.outcome.fault == "wrong"
     if not style.known:
         statements.append(f"result = {call}")
         output = "(a if result is None else list(result))"
@@ -158,7 +158,7 @@ def _element(value: Any) -> str:
     return re.sub(r"^(-?inf|nan)$", r'float("\1")', repr(value))
 
 
-def brief(value: Any, width: int = 60) -> str:
+def short_literal(value: Any, width: int = 60) -> str:
     """A value, short enough for a sentence."""
     text = literal(value) if isinstance(value, list) else repr(value)
     long_list = isinstance(value, list) and len(text) > width

@@ -5,12 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import permutations, product
 from random import Random
-from typing import TYPE_CHECKING, Any
 
-from synth.verification.domains import ALPHABET, LARGEST_NATURAL, Domain, Values
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
+from synth.verification.domains import Domain, Values
 
 TINY = 6
 """Up to this length every ordering is tried, and running out of time is a fault."""
@@ -88,19 +84,6 @@ def shuffle(length: int, kind: int, domain: Domain, rng: Random) -> Values:
     return domain.from_ranks(ranks)
 
 
-def strategy(domain: Domain) -> "SearchStrategy[Values]":
-    from hypothesis import strategies as st
-
-    elements: dict[str, SearchStrategy[Any]] = {
-        "ints": st.integers(),
-        "naturals": st.integers(0, LARGEST_NATURAL),
-        "floats": st.floats(allow_nan=False),
-        # Not `st.text`, which writes a table of Unicode into the working directory.
-        "strings": st.lists(st.sampled_from(ALPHABET), max_size=4).map("".join),
-    }
-    return st.lists(elements[domain.name], max_size=40)
-
-
 def plan(domain: Domain, effort: Effort, seed: int) -> list[Check]:
     """The checks, with those most likely to give a small counterexample first."""
     return [
@@ -147,9 +130,8 @@ def _binary(domain: Domain, effort: Effort) -> list[Values]:
 
 @lru_cache(maxsize=4)
 def _drawn(domain: Domain, effort: Effort, seed: int) -> list[Values]:
-    from synth.spec.seeded import draw_seeded
-
-    return sorted(draw_seeded(strategy(domain), seed=seed, examples=effort.examples), key=len)
+    drawn = domain.specification().draw(seed=seed, count=effort.examples)
+    return sorted((example.arguments[0] for example in drawn), key=len)
 
 
 @lru_cache(maxsize=4)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from synth.source.syntax import parse
 from synth.support.errors import InputError
-from synth.verification.failure import Failure
+from synth.verification.failure import Refutation
 from synth.verification.report import Report, summarize
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def _prove(network: "Network") -> Report:
             f"all {count_inputs(network.goal):,} inputs of 0s and 1s come out right"
         )
         return Report("proved", summary, style="in place", in_place=True, longest=network.inputs)
-    failure = Failure(
+    failure = Refutation(
         "unordered",
         f"{name} fail to {network.goal}",
         failing,

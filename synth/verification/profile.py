@@ -10,7 +10,7 @@ from typing import Any
 
 from synth.verification.domains import LARGEST_NATURAL, Values
 from synth.verification.inputs import SHAPES, shaped, small_orderings
-from synth.verification.shrink import Example, Shrinker
+from synth.verification.shrink import FailingCalls, shrink
 from synth.verification.subject import Subject
 
 GROWTH: dict[str, Callable[[int], float]] = {
@@ -139,8 +139,8 @@ def _stability(
     tagging = replace(subject, tagged=True)
     outcome = tagging.run(lists, steps=STEPS, cpu_s=cpu_s)
     if outcome.fault == "unstable":
-        found = Example([lists[outcome.done]], outcome)
-        least = Shrinker(tagging, found, faults={"unstable"}, steps=STEPS, cpu_s=cpu_s).shrink()
+        found = FailingCalls([lists[outcome.done]], outcome)
+        least = shrink(tagging, found, faults={"unstable"}, steps=STEPS, cpu_s=cpu_s)
         return False, Witness(least.values, least.outcome.detail, subject.call)
     for variant in subject.variants() if vary else ():
         if witness := _stability(variant, cpu_s, vary=False)[1]:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from synth.verification.domains import Values
-from synth.verification.failure import Failure, brief
+from synth.verification.failure import Refutation, short_literal
 from synth.verification.profile import Profile
 
 
@@ -29,7 +29,7 @@ class Report:
     """How the sort was called, as an expression in `a`."""
     style: str | None = None
     """`in place`, `in place and returns it`, `returns a list` or `yields`."""
-    failure: Failure | None = None
+    failure: Refutation | None = None
     longest: int = 0
     """The length up to which it was checked, on shuffles if not on every shape."""
     stalled_on: int | None = None
@@ -61,8 +61,8 @@ class Report:
         return {key: _jsonable(value) for key, value in data.items()}
 
 
-def summarize(failure: Failure) -> str:
-    return f"on {brief(failure.input)}, {failure.message}"
+def summarize(failure: Refutation) -> str:
+    return f"on {short_literal(failure.input)}, {failure.message}"
 
 
 def _jsonable(value: Any) -> Any:

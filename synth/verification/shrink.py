@@ -1,27 +1,27 @@
-"""Making a failing input as small and as plain as it will go."""
+"""Shrinking the calls on which a sort goes wrong: what the one shrinker needs to know of sorts."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from random import Random
-from typing import TypeVar
 
+from synth.spec.shrinking import Shrinker, deletions, inside, plainer
 from synth.verification.domains import Domain, Values
 from synth.verification.inputs import TINY, shuffle
 from synth.verification.subject import EXHAUSTED, Outcome, Subject
 
-Item = TypeVar("Item")
-
 BUDGET_STEPS = 12_000_000
 JOB_STEPS = 20_000
 """What a round trip to the sandbox is charged, so that one budget bounds both."""
-BATCH_ELEMENTS = 5_000
 RANDOM_TRIES = 8
+MOST_CALLS = 4
+"""The lists of a fault that needs more calls than this are left as they are."""
 DEEP = 300
 """A list this long that overflows the stack does so by its length, and keeps its shape."""
 
 
 @dataclass(frozen=True)
-class Example:
+class FailingCalls:
     """Calls of which the last goes wrong."""
 
     calls: list[Values]
@@ -32,100 +32,59 @@ class Example:
         return self.calls[-1]
 
 
-class Shrinker:
-    def __init__(
-        self, subject: Subject, best: Example, *, faults: Collection[str], steps: int, cpu_s: float
-    ) -> None:
-        """`faults` count as failing. `steps` is the limit for each try, and `cpu_s` for all."""
-        self.subject, self.best, self.faults, self.steps = subject, best, faults, steps
-        self.steps_left = BUDGET_STEPS
-        self.visited = [best.calls]
-        self.deadline_s = subject.spent_s + cpu_s
+def shrink(
+    subject: Subject, best: FailingCalls, *, faults: Collection[str], steps: int, cpu_s: float
+) -> FailingCalls:
+    """`faults` count as failing. `steps` is the limit for each try, and `cpu_s` for all."""
+    steps_left, deadline_s = BUDGET_STEPS, subject.spent_s + cpu_s
+    tries = RANDOM_TRIES if subject.is_random else 1
 
-    def shrink(self) -> Example:
-        if not self._isolate():
-            return self.best
-        domain = self.subject.domain
-        if len(self.best.calls) == 1:
-            self._shortest_prefix()
-        if self.best.outcome.fault == "recursion" and len(self.best.values) > DEEP:
-            return self.best
-        before = None
-        while before is not self.best:
-            before = self.best
-            for call in range(len(self.best.calls)):
-                self._improve(call, deletions)
-                self._improve(call, lambda values: _shorter(values, domain))
-                # Plainer values would only find the edge of our own limits.
-                if self.best.outcome.fault not in EXHAUSTED:
-                    self._improve(call, lambda values: _ranked(values, domain))
-                    self._improve(call, lambda values: _lowered(values, domain))
-        return self.best
+    def first_failing(candidates: list[list[Values]]) -> list[Values] | None:
+        nonlocal best, steps_left
+        batch = [calls for calls in candidates for _ in range(tries)]
+        left_s = deadline_s - subject.spent_s
+        outcomes = subject.run_each(batch, until=faults, steps=steps, cpu_s=left_s)
+        steps_left -= JOB_STEPS + sum(outcome.steps for outcome in outcomes)
+        if not outcomes or (last := outcomes[-1]).fault not in faults:
+            return None
+        if last.fault == "timeout" and last.steps < steps:
+            return None  # Our own time ran out, which says nothing of this input.
+        best = FailingCalls(batch[len(outcomes) - 1][: last.done + 1], last)
+        return best.calls
 
-    def _isolate(self) -> bool:
-        """Drop the earlier calls that the fault does not need. False if too many remain."""
-        *earlier, last = self.best.calls
-        if earlier:
-            alone = [[last]] * (RANDOM_TRIES if self.subject.is_random else 1)
-            if not self._take_first([*alone, [earlier[-1], last], [last, last]]):
-                while not self.subject.is_random and self._take_first(
-                    [*fewer, self.best.values] for fewer in deletions(self.best.calls[:-1])
-                ):
-                    pass
-        return len(self.best.calls) <= 4
-
-    def _shortest_prefix(self) -> None:
-        passing = 0
-        while (length := (passing + len(self.best.values)) // 2) > passing:
-            if not self._take_first([[self.best.values[:length]]]):
-                passing = length
-
-    def _improve(self, call: int, variants: Callable[[Values], Iterable[Values]]) -> None:
-        while call < len(calls := self.best.calls) and self._take_first(
-            [*calls[:call], variant, *calls[call + 1 :]] for variant in variants(calls[call])
-        ):
-            pass
-
-    def _take_first(self, scenarios: Iterable[list[Values]]) -> bool:
-        """Make the first of these that fails the best. False if none does."""
-        tries = RANDOM_TRIES if self.subject.is_random else 1
-        fresh = (scenario for scenario in scenarios if scenario not in self.visited)
-        for batch in _batches(scenario for scenario in fresh for _ in range(tries)):
-            cpu_s = self.deadline_s - self.subject.spent_s
-            if self.steps_left <= 0 or cpu_s <= 0:
-                break
-            outcomes = self.subject.run_each(
-                batch, until=self.faults, steps=self.steps, cpu_s=cpu_s
-            )
-            self.steps_left -= JOB_STEPS + sum(outcome.steps for outcome in outcomes)
-            if outcomes and (last := outcomes[-1]).fault in self.faults:
-                if last.fault == "timeout" and last.steps < self.steps:
-                    break  # our own time ran out, which says nothing of this input
-                self.best = Example(batch[len(outcomes) - 1][: last.done + 1], last)
-                self.visited.append(self.best.calls)
-                return True
-        return False
+    shrinker = Shrinker(
+        best.calls,
+        first_failing,
+        has_budget=lambda: steps_left > 0 and subject.spent_s < deadline_s,
+        batch_bytes=25_000 // tries,
+    )
+    _drop_earlier_calls(shrinker, is_random=subject.is_random)
+    if len(best.calls) == 1:
+        _cut_to_shortest_prefix(shrinker)
+    is_deep = best.outcome.fault == "recursion" and len(best.values) > DEEP
+    if is_deep or len(best.calls) > MOST_CALLS:
+        return best
+    moves = [deletions, partial(_shorter, domain=subject.domain)]
+    if best.outcome.fault not in EXHAUSTED:  # Plainer values would only find our own limits.
+        moves += partial(_ranked, domain=subject.domain), plainer
+    shrinker.shrink(*map(inside, moves))
+    return best
 
 
-def deletions(items: list[Item]) -> Iterator[list[Item]]:
-    """The list less a stretch of it, longest stretches first."""
-    size = len(items)
-    while size:
-        for start in range(0, len(items), size):
-            yield items[:start] + items[start + size :]
-        size //= 2
+def _drop_earlier_calls(shrinker: Shrinker[list[Values]], *, is_random: bool) -> None:
+    *earlier, last = shrinker.best
+    if not earlier:
+        return
+    alone = [[last]] * (RANDOM_TRIES if is_random else 1)
+    if not shrinker.take_first([*alone, [earlier[-1], last], [last, last]]) and not is_random:
+        shrinker.shrink(lambda calls: ([*fewer, calls[-1]] for fewer in deletions(calls[:-1])))
 
 
-def _batches(scenarios: Iterable[list[Values]]) -> Iterator[list[list[Values]]]:
-    batch, size = [], 0
-    for scenario in scenarios:
-        batch.append(scenario)
-        size += sum(len(values) + 10 for values in scenario)
-        if size >= BATCH_ELEMENTS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def _cut_to_shortest_prefix(shrinker: Shrinker[list[Values]]) -> None:
+    passing = 0
+    while (length := (passing + len(values := shrinker.best[0])) // 2) > passing:
+        if not shrinker.take_first([[values[:length]]]):
+            passing = length
 
 
 def _shorter(values: Values, domain: Domain) -> Iterator[Values]:
@@ -142,14 +101,3 @@ def _ranked(values: Values, domain: Domain) -> Iterator[Values]:
     if len(distinct := sorted(set(values))) > 2:
         for cut in distinct[1:]:
             yield domain.from_ranks([int(value >= cut) for value in values])
-
-
-def _lowered(values: Values, domain: Domain) -> Iterator[Values]:
-    """One value made plainer: wherever it occurs, and then in one place."""
-    for old in dict.fromkeys(values):
-        if values.count(old) > 1:
-            for new in domain.simpler(old):
-                yield [new if value == old else value for value in values]
-    for place, old in enumerate(values):
-        for new in domain.simpler(old):
-            yield [*values[:place], new, *values[place + 1 :]]

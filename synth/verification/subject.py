@@ -10,6 +10,7 @@ from itertools import product
 from typing import Any, Literal, TypeVar
 
 from sandbox import Error, Job, Limits, Result, Sandbox, source_of
+from synth.spec.specification import Specification
 from synth.support.errors import InputError
 from synth.verification.arguments import Call
 from synth.verification.domains import Domain, Values
@@ -93,6 +94,10 @@ class Subject:
             self.module, self.call, self.key, watch=watch, count_writes=self.count_writes
         )
 
+    @property
+    def specification(self) -> Specification:
+        return self.domain.specification(reverse=self.reverse)
+
     @cached_property
     def is_random(self) -> bool:
         return "random" in imported_modules(self.module)
@@ -106,7 +111,7 @@ class Subject:
 
     def expected(self, values: Values) -> Values:
         if self.key is None:
-            return sorted(values, reverse=self.reverse)
+            return list(self.specification.example((values,)).output)
         # The key is the user's code too.
         result = self.drive("expect", values, steps=1_000_000, cpu_s=1)
         if not result.ok:

@@ -7,9 +7,9 @@ from typing import Literal, TypeAlias
 
 from sandbox import Sandbox
 from synth.support.errors import InputError, unknown
-from synth.verification.domains import DOMAINS, LARGEST_NATURAL, Elements, Values
+from synth.verification.domains import DOMAINS, Elements, Values
 from synth.verification.examine import Examination
-from synth.verification.failure import Failure, explain
+from synth.verification.failure import Refutation, explain
 from synth.verification.inputs import EFFORTS, SHAPES, TINY, Effort
 from synth.verification.locate import Located, locate
 from synth.verification.networks import verify_network
@@ -205,7 +205,7 @@ def _style(in_place: bool, returns: bool, lazy: bool) -> str:
     return "yields" if lazy else "returns a list"
 
 
-def _hints(failure: Failure, subject: Subject) -> Iterator[str]:
+def _hints(failure: Refutation, subject: Subject) -> Iterator[str]:
     """Whether the sort may be right for another order or other elements than were asked for."""
 
     def sorts(other: Subject, values: Values) -> bool:
@@ -222,7 +222,7 @@ def _hints(failure: Failure, subject: Subject) -> Iterator[str]:
         unsorted = subject.run([sample], steps=1_000_000, cpu_s=0.3)
         if unsorted.detail == sample:
             yield "It gives back no list, and leaves the one that it was given as it was."
-    unnatural = domain.name == "ints" and not all(0 <= x <= LARGEST_NATURAL for x in failure.input)
+    unnatural = domain.name == "ints" and not all(map(DOMAINS["naturals"].holds, failure.input))
     naturals = [domain.plainest(failure.input), [*DOMAINS["naturals"].awkward] * 2]
     if unnatural and all(sorts(subject, values) for values in naturals):
         yield "If it is meant for small natural numbers only, pass --elements naturals."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from synth.verification.failure import Failure, brief
+from synth.verification.failure import Refutation, short_literal
 from synth.verification.inputs import SHAPES
 from synth.verification.profile import Profile
 from synth.verification.report import Report
@@ -58,15 +58,15 @@ def cells(report: Report) -> dict[str, object]:
     }
 
 
-def _failure(failure: Failure) -> Iterator[tuple[str, str]]:
+def _failure(failure: Refutation) -> Iterator[tuple[str, str]]:
     for values in failure.earlier[:MOST_EARLIER_CALLS]:
-        yield "first call", brief(values, WIDTH)
+        yield "first call", short_literal(values, WIDTH)
     if more := len(failure.earlier[MOST_EARLIER_CALLS:]):
         yield "", f"and {more:,} more"
-    yield "input", brief(failure.input, WIDTH)
+    yield "input", short_literal(failure.input, WIDTH)
     if failure.output is not None:
-        yield "output", brief(failure.output, WIDTH)
-    yield "expected", brief(failure.expected, WIDTH)
+        yield "output", short_literal(failure.output, WIDTH)
+    yield "expected", short_literal(failure.expected, WIDTH)
     if len(failure.test) > LONGEST_TEST:
         yield "test", "too long to show; --json has it, as failure.test"
     elif failure.test:
@@ -89,8 +89,9 @@ def _tried(report: Report) -> Iterator[tuple[str, str]]:
 
 def _profile(profile: Profile) -> Iterator[tuple[str, str]]:
     if witness := profile.witness:
-        order = f"{brief(witness.origins)} from {witness.call}"
-        yield "stable", f"no: the elements of {brief(witness.input)} come out in the order {order}"
+        order = f"{short_literal(witness.origins)} from {witness.call}"
+        given = short_literal(witness.input)
+        yield "stable", f"no: the elements of {given} come out in the order {order}"
     else:
         yield "stable", "yes" if profile.stable else "cannot be told from its output"
     growths = (

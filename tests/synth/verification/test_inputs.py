@@ -6,11 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from synth.spec.seeded import draw_seeded, find_seeded
 from synth.verification import orderings
 from synth.verification.domains import DOMAINS
 from synth.verification.failure import literal
-from synth.verification.inputs import EFFORTS, plan, strategy
+from synth.verification.inputs import EFFORTS, plan
 
 
 def test_orderings_are_counted_by_the_fubini_numbers():
@@ -33,20 +32,16 @@ def test_full_effort_covers_every_length_and_stays_in_its_domain():
 
 
 def test_hypothesis_ignores_local_constants_and_leaves_no_files():
-    drawn = draw_seeded(strategy(DOMAINS["ints"]), seed=5, examples=60)
+    drawn = DOMAINS["ints"].specification().draw(seed=5, count=60)
     Path("constants.py").write_text(f"NUMBERS = {list(range(7000, 7100))}")
     script = (
-        "import constants; from synth.verification import domains, inputs, seeded\n"
-        "print(seeded.draw_seeded(inputs.strategy(domains.DOMAINS['ints']), seed=5, examples=60))"
+        "import constants; from synth.verification import domains\n"
+        "print(domains.DOMAINS['ints'].specification().draw(seed=5, count=60))"
     )
     elsewhere = subprocess.check_output([sys.executable, "-B", "-c", script], text=True)
     assert elsewhere.strip() == str(drawn)
     assert [path.name for path in Path().iterdir()] == ["constants.py"]
-    assert draw_seeded(strategy(DOMAINS["ints"]), seed=6, examples=60) != drawn
-
-
-def test_find_seeded_shrinks():
-    assert find_seeded(st.integers(), lambda x: x > 40, seed=0, examples=50) == 41
+    assert DOMAINS["ints"].specification().draw(seed=6, count=60) != drawn
 
 
 def test_a_fault_that_only_hypothesis_meets_is_shrunk(verify):

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.verifying import FAULTS, faulty_source
 from sandbox import Sandbox
 from synth import InputError
-from synth.verification import Failure, Report, describe
+from synth.verification import Refutation, Report, describe
 
 HYBRID = """
     def sort(a):
@@ -201,7 +201,7 @@ def test_a_refutation_is_true_and_short(verify, body, message):
 
 def test_long_inputs_and_many_calls_are_cut_where_they_are_shown():
     values = [place * place for place in range(2000)]
-    failure = Failure("unordered", "", values, values, values, (values,) * 900, f"a = {values}")
+    failure = Refutation("unordered", "", values, values, values, (values,) * 900, f"a = {values}")
     text = describe(Report("refuted", "", failure=failure))
     assert len(text) < 4000
     assert all(mark in text for mark in ("... (2,000 elements)", "896 more", "--json has it"))
