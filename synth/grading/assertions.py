@@ -13,9 +13,9 @@ import re
 from collections.abc import Iterator
 from textwrap import dedent
 
-from synth.grading.outline import HOOK, called, hook
+from synth.grading.outline import HOOK, hook
 from synth.source import syntax
-from synth.source.syntax import Definition, names_bound, names_read
+from synth.source.syntax import Definition, called, names_bound, names_read
 
 
 def instrument(

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from textwrap import dedent, indent
 
-from synth.grading.outline import finished_part, is_stub, names_defined, statements
-from synth.source.syntax import Definition, Import, names_bound, names_read, parse
+from synth.grading.outline import finished_part, is_stub, statements
+from synth.source.cutting import global_reads, names_defined, needed
+from synth.source.syntax import Definition, Import, names_read, parse
 
 _TAG = r"(?:think|thinking|reasoning)"
 _THOUGHT = re.compile(rf"^[ \t]*<{_TAG}>.*?(?:</{_TAG}>|\Z)", re.M | re.S | re.I)
@@ -23,6 +24,7 @@ _NOT_PYTHON = re.compile(r"bash|sh|shell|console|output|json|diff|java.*|js|c|cp
 _CODE_START = re.compile(
     r"^(?:(?:async )?def \w+|class \w+|import \w|from [\w.]+ import |@\w|\w+(?:: .*)? ?=)", re.M
 )
+_SUPPLIERS = Definition | Import | ast.Assign | ast.AnnAssign
 _LONGEST = 2**20
 """A longer reply is passed on unread, for the sandbox to refuse."""
 _PATIENCE = 40
@@ -171,56 +173,44 @@ def _assemble(
     main: list[_Statement], blocks: list[list[_Statement]], prompt: str, names: Collection[str]
 ) -> str:
     kept = _without_demonstrations(main, names)
-    others = [statement for block in reversed(blocks) if block is not main for statement in block]
     own = [statement.node for statement in kept]
-    defined = set().union(*map(names_defined, own))
-    missing = {*names, *names_read(own)} - defined
+    # A name that the main block lacks comes from the last block that has it.
+    taken = set().union(*map(names_defined, own)) - {"*"}
+    gives: dict[_Statement, set[str]] = {}
+    for other in (
+        statement for block in reversed(blocks) if block is not main for statement in block
+    ):
+        if isinstance(other.node, _SUPPLIERS) and not is_stub(other.node):
+            gives[other] = names_defined(other.node) - taken
+            taken |= gives[other] - {"*"}
+    wanted = {"*", *names}.union(*map(global_reads, own))
+    found = needed(wanted, gives, gives=gives.__getitem__, reads=lambda s: global_reads(s.node))
+    definitions = {node.name for node in own if isinstance(node, Definition)}
     before, after = list[_Statement](), list[_Statement]()
-    for _ in range(_PATIENCE):
-        found = next((other for other in others if _supplies(other.node, missing)), None)
-        if found is None:
-            break
-        others.remove(found)
-        defined |= names_defined(found.node)
-        reads = names_read([found.node])
-        missing = (missing | reads) - defined
-        needs_main = not isinstance(found.node, ast.FunctionDef) and any(
-            reads & names_defined(node) for node in own if isinstance(node, Definition)
-        )
-        (after if needs_main else before).insert(0, found)
+    for other in reversed(found):
+        runs_now = not isinstance(other.node, ast.FunctionDef)
+        (after if runs_now and global_reads(other.node) & definitions else before).append(other)
     program = [*before, *kept, *after]
-    future = [s for s in program if getattr(s.node, "module", None) == "__future__"]
+    future = {s: s.text for s in program if getattr(s.node, "module", None) == "__future__"}
     rest = [s.text for s in program if s not in future]
-    return "\n".join([*(s.text for s in future), finished_part(prompt), *rest, ""])
-
-
-def _supplies(node: ast.stmt, missing: set[str]) -> bool:
-    if not isinstance(node, Definition | Import | ast.Assign | ast.AnnAssign) or is_stub(node):
-        return False
-    names = names_defined(node)
-    return "*" in names or not names.isdisjoint(missing)
+    return "\n".join([*future.values(), finished_part(prompt), *rest, ""])
 
 
 def _without_demonstrations(block: list[_Statement], names: Collection[str]) -> list[_Statement]:
     """Drop the statements that only show the code off, and that it does not depend on."""
     definitions = [s.node for s in block if isinstance(s.node, Definition)]
-    needed = set(names).union(*(names_read([node]) - _locals(node) for node in definitions))
+    used = set(names).union(*map(global_reads, definitions))
     showy = {*names, "print", "input", "__name__", "doctest", "unittest"}
     kept = []
     for statement in block:
         node = statement.node
-        if not isinstance(node, Definition) and needed.isdisjoint(defined := names_defined(node)):
+        if not isinstance(node, Definition) and used.isdisjoint(defined := names_defined(node)):
             is_word = isinstance(node, ast.Expr) and isinstance(node.value, ast.Name)
             if is_word or isinstance(node, ast.Assert) or showy & (names_read([node]) | defined):
                 showy |= defined
                 continue
         kept.append(statement)
     return kept
-
-
-def _locals(definition: Definition) -> set[str]:
-    shared = {name for n in ast.walk(definition) if isinstance(n, ast.Global) for name in n.names}
-    return names_bound([definition]) - shared
 
 
 def _as_body(piece: str, prompt: str) -> str:

@@ -13,8 +13,8 @@ import ast
 import re
 from functools import lru_cache
 
-from synth.grading.outline import called, hook, loop_counters, methods_of
-from synth.source.syntax import Definition, Import, name, names_bound, parse, walk
+from synth.grading.outline import hook, loop_counters, methods_of
+from synth.source.syntax import Definition, Import, called, name, names_bound, parse, walk
 
 _COMPARES_ITS_ARGUMENTS = re.compile(
     r"eq|ne|[lg][te]|max|min|count|index|set|Counter|__\w+__"

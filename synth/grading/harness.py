@@ -16,14 +16,13 @@ from synth.grading.guarding import guard_control
 from synth.grading.outline import (
     HOOK,
     finished_part,
-    is_main_guard,
     is_stub,
     loop_counters,
     methods_of,
-    names_defined,
     statements,
 )
 from synth.grading.problems import Problem
+from synth.source.cutting import global_reads, is_main_guard, names_defined, needed
 from synth.source.syntax import Definition, Import, bound_by, names_bound, names_read, parse
 from synth.support.errors import InputError
 
@@ -222,14 +221,9 @@ def _may_be_unwritten(stub: ast.stmt, body: list[ast.stmt]) -> bool:
 
 def _needed(candidates: list[ast.stmt], names: set[str], required: set[str]) -> list[ast.stmt]:
     """The statements that the names depend on, directly or not, in their order."""
-    names, chosen, count = names | {"*", "annotations"}, set[int](), -1
-    while count < len(chosen):
-        count = len(chosen)
-        for index, statement in enumerate(candidates):
-            if index not in chosen and _touched(statement) & (names - required):
-                chosen.add(index)
-                names |= names_read([statement])
-    return [candidates[index] for index in sorted(chosen)]
+    wanted = names | {"*", "annotations"}
+    chosen = needed(wanted, candidates, gives=lambda s: _touched(s) - required, reads=global_reads)
+    return [statement for statement in candidates if statement in chosen]
 
 
 def _touched(statement: ast.stmt) -> set[str]:

@@ -11,8 +11,9 @@ from sandbox import Job, Limits, source_of
 from synth.grading.guarding import guard_operators
 from synth.grading.harness import Harness
 from synth.grading.inside import apart, driver, guards
-from synth.grading.outline import names_defined, statements
+from synth.grading.outline import statements
 from synth.grading.reach import Reach, reach_of
+from synth.source.cutting import names_defined
 
 _Library = tuple[str, dict[str, Any]]
 """The source of a module of `inside`, and its settings."""

@@ -2,10 +2,9 @@
 
 import ast
 import re
-from typing import TypeGuard
 
 from sandbox.policy import attribute_rule
-from synth.source.syntax import Definition, bound_by, names_bound, parse
+from synth.source.syntax import Definition, bound_by, called, names_bound, parse
 
 HOOK = "_grader_"
 """The start of every name that rewriting adds to the tests."""
@@ -26,24 +25,6 @@ def finished_part(prompt: str) -> str:
     return next((cut for cut in cuts if statements(cut) is not None), "")
 
 
-def names_defined(statement: ast.stmt) -> set[str]:
-    """The globals that a top-level statement sets."""
-    found, unvisited = set[str](), list[ast.AST]([statement])
-    while unvisited:
-        node = unvisited.pop()
-        found.update(filter(None, [bound_by(node)]))
-        if not isinstance(node, Definition | ast.Lambda | ast.comprehension):
-            unvisited += ast.iter_child_nodes(node)
-    return found
-
-
-def is_main_guard(statement: ast.stmt) -> TypeGuard[ast.If]:
-    match statement:
-        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
-            return True
-    return False
-
-
 def is_stub(statement: ast.stmt) -> bool:
     """Whether this is a function with no body yet, or a class that has such a method."""
     if isinstance(statement, ast.ClassDef):
@@ -59,16 +40,6 @@ def methods_of(definition: ast.ClassDef) -> list[str]:
     """Those that code outside the class may name."""
     names = [member.name for member in definition.body if isinstance(member, ast.FunctionDef)]
     return [name for name in names if attribute_rule(name) == "free"]
-
-
-def called(node: ast.AST) -> str | None:
-    """The name of the function, if this is a call or a statement that is one."""
-    match node:
-        case ast.Expr(value):
-            return called(value)
-        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
-            return name
-    return None
 
 
 def hook(name: str, *arguments: ast.expr, **keywords: ast.expr) -> ast.Call:

@@ -6,12 +6,11 @@ tests. Under human-eval these do no harm.
 
 import ast
 import sys
-import warnings
 from collections.abc import Iterator
 from itertools import accumulate
 
 from sandbox.allowed import MODULES
-from synth.grading.outline import is_main_guard
+from synth.source.cutting import is_main_guard, names_defined, needed
 from synth.source.syntax import Import, names_bound, names_read, parse
 
 _INSTALLED = sys.stdlib_module_names | {"numpy"}  # human-eval itself needs numpy
@@ -25,10 +24,8 @@ def prune(source: str, wanted: set[str]) -> str | None:
     """The source less what `wanted` cannot reach, on the same lines. None if nothing goes."""
     source = source.removeprefix("\ufeff")
     try:
-        body = parse(source).body
-        with warnings.catch_warnings(action="ignore"):  # Some syntax errors show only here.
-            compile(source, "<answer>", "exec", dont_inherit=True)
-    except (SyntaxError, RecursionError, MemoryError):
+        body = parse(source, checked=True).body
+    except SyntaxError:
         return None
     used = _used(body, wanted)
     edits = [] if used & _BY_NAME else list(_edits(body, used))
@@ -36,27 +33,25 @@ def prune(source: str, wanted: set[str]) -> str | None:
 
 
 def _used(body: list[ast.stmt], wanted: set[str]) -> set[str]:
-    deferred: dict[str, list[ast.stmt]] = {}
+    """The names that are read by what runs at the top level, and by all that it or a test calls."""
+    deferred: list[ast.stmt] = []
     running: list[ast.AST] = []
     for statement in body:
         if is_main_guard(statement):
             running += statement.orelse
         elif isinstance(statement, ast.FunctionDef) and not statement.decorator_list:
-            deferred.setdefault(statement.name, []).extend(statement.body)
+            deferred.append(statement)
             running += filter(None, (statement.args, statement.returns))
-        elif isinstance(statement, ast.ClassDef) and _is_unit_test(statement):
-            deferred.setdefault(statement.name, []).append(statement)
         else:
-            running.append(statement)
-    used, reached = set[str](), wanted | names_read(running)
-    while reached:
-        used |= reached
-        reached = names_read(statement for name in reached for statement in deferred.pop(name, []))
-    return used
+            (deferred if _is_unit_test(statement) else running).append(statement)
+    used = wanted | names_read(running)
+    called = needed(used, deferred, gives=names_defined, reads=lambda s: names_read([s]))
+    return used | names_read(called)
 
 
-def _is_unit_test(definition: ast.ClassDef) -> bool:
-    return any(getattr(b, "attr", getattr(b, "id", "")) == "TestCase" for b in definition.bases)
+def _is_unit_test(statement: ast.stmt) -> bool:
+    bases = statement.bases if isinstance(statement, ast.ClassDef) else []
+    return any(getattr(base, "attr", getattr(base, "id", "")) == "TestCase" for base in bases)
 
 
 def _edits(body: list[ast.stmt], used: set[str]) -> Iterator[Edit]:

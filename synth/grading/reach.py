@@ -14,7 +14,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from synth.grading.harness import Harness
-from synth.grading.outline import HOOK, names_defined
+from synth.grading.outline import HOOK
+from synth.source.cutting import names_defined
 from synth.source.syntax import Import, parse, walk
 
 _HARMLESS = "init|post_init|name|main|future|doc|slots|repr|str|hash|len|iter|next|[gs]etitem"

@@ -25,10 +25,15 @@ _NAME_FIELDS |= dict.fromkeys(
 _parsing = Lock()
 
 
-def parse(source: str) -> ast.Module:
-    """Like `ast.parse`, but quiet, and every way of failing is a `SyntaxError`."""
+def parse(source: str, *, checked: bool = False) -> ast.Module:
+    """Like `ast.parse`, but quiet, and every way of failing is a `SyntaxError`.
+
+    With `checked` it also raises those that only compiling shows, such as a stray `return`.
+    """
     try:
         with _parsing, warnings.catch_warnings(action="ignore"):
+            if checked:
+                compile(source, "<source>", "exec", dont_inherit=True)
             return ast.parse(source)
     except ValueError as error:
         raise SyntaxError(str(error)) from None
@@ -115,6 +120,16 @@ def bound_by(node: ast.AST) -> str | None:
     if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store):
         return None
     return getattr(node, field) if (field := _NAME_FIELDS.get(type(node))) else None
+
+
+def called(node: ast.AST) -> str | None:
+    """The name of the function, if this is a call or a statement that is one."""
+    match node:
+        case ast.Expr(value):
+            return called(value)
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
+            return name
+    return None
 
 
 def name(identifier: str) -> ast.Name:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from itertools import islice, product
 from typing import TypeAlias, cast
 
+from synth.source.cutting import global_reads
+from synth.source.script import Script
 from synth.source.syntax import names, parse
 from synth.verification.arguments import Call, Parameter, options_for, parameters_of
 from synth.verification.naming import Claim, claim_of
-from synth.verification.source import Source, global_reads
 
 Methods: TypeAlias = dict[str, ast.FunctionDef]
 
@@ -42,14 +43,15 @@ class Candidate:
         return claim_of(self.short_name)
 
 
-def candidates(source: Source) -> dict[str, Candidate]:
+def candidates(script: Script) -> dict[str, Candidate]:
     """Every function and method, by name. A later definition replaces an earlier one."""
     found: list[Candidate] = []
     classes: dict[str, Methods] = {}
-    for statement in source.statements:
-        match statement.node:
+    for statement in script.statements:
+        match statement:
             case ast.FunctionDef(name, args) | ast.Assign([ast.Name(name)], ast.Lambda(args)):
-                found.append(_function(name, parameters_of(args), statement.reads, [Call(name)]))
+                mentions = frozenset(script.reads[statement])
+                found.append(_function(name, parameters_of(args), mentions, [Call(name)]))
             case ast.ClassDef(name, bases, body=body) as definition:
                 methods: Methods = {}
                 for base in reversed(bases):
@@ -73,7 +75,7 @@ def _methods(owner: str, methods: Methods) -> Iterator[Candidate]:
         attributes = [node for node in ast.walk(method) if isinstance(node, ast.Attribute)]
         # `a.sort()` is the list's own method, and no call of one that this class has.
         own = {node.attr for node in attributes if ast.unparse(node.value) not in given}
-        mentions = global_reads(ast.unparse(method)) | own
+        mentions = frozenset(global_reads(method) | own)
         full_name = f"{owner}.{name}"
         parameters = parameters_of(method.args)
         decorators = {ast.unparse(decorator) for decorator in method.decorator_list}

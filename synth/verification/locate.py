@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from sandbox import Sandbox
+from synth.source.script import Script
 from synth.source.syntax import parse
 from synth.support.errors import InputError, unknown
 from synth.verification.arguments import ASCENDING, DESCENDING, KEY, Call, options_for
@@ -13,7 +14,6 @@ from synth.verification.domains import DOMAINS
 from synth.verification.naming import Claim, is_harness
 from synth.verification.probing import Probed, probe
 from synth.verification.questions import Question, flags, listing, meant_for_other_input
-from synth.verification.source import Source
 from synth.verification.subject import Subject
 
 MOST_CANDIDATES = 40
@@ -43,11 +43,11 @@ def locate(
     """The function or call that was given, or else the file's one sort."""
     if elements not in DOMAINS:
         raise unknown("kind of element", elements, DOMAINS)
-    source = Source(text)
-    known = candidates(source)
-    if not known and any(isinstance(s.node, ast.AsyncFunctionDef) for s in source.statements):
+    script = Script(text)
+    known = candidates(script)
+    if not known and any(isinstance(s, ast.AsyncFunctionDef) for s in script.statements):
         raise InputError("no sort found: an `async def` cannot be checked; make it a plain `def`")
-    finder = _Finder(source, known, elements, reverse, seed, sandbox)
+    finder = _Finder(script, known, elements, reverse, seed, sandbox)
     if function and "(" in function:
         return finder.spelled_out(function)
     return finder.named(function) if function else finder.chosen()
@@ -55,7 +55,7 @@ def locate(
 
 @dataclass
 class _Finder:
-    source: Source
+    script: Script
     known: dict[str, Candidate]
     elements: str
     reverse: bool
@@ -191,7 +191,7 @@ class _Finder:
             return None
 
     def _subject(self, call: Call, key: str | None, reverse: bool) -> Subject:
-        module = self.source.needed_by(call.text(key, reverse))
+        module = self.script.needed_by(call.text(key, reverse))
         return Subject(module, call, DOMAINS[self.elements], reverse, self.sandbox, self.seed, key)
 
     def _reach(self, candidate: Candidate) -> set[Candidate]:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from sandbox import Sandbox
+from synth.source.cutting import global_reads
+from synth.source.syntax import parse
 from synth.support.errors import InputError, unknown
 from synth.verification.domains import DOMAINS, Elements, Values
 from synth.verification.examine import Examination
@@ -18,7 +20,6 @@ from synth.verification.profile import GROWTH, Cost, Profile, measure
 from synth.verification.profile import profile as take_profile
 from synth.verification.questions import not_taken_for_sort
 from synth.verification.report import Report, Tried, summarize
-from synth.verification.source import global_reads
 from synth.verification.subject import EXHAUSTED, Subject, borrowed
 
 REQUIREMENTS = "stable", "in-place", "nlogn"
@@ -231,7 +232,7 @@ def _hints(failure: Refutation, subject: Subject) -> Iterator[str]:
 def _uses_builtin(subject: Subject) -> bool:
     nodes = list(ast.walk(subject.module))
     functions = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
-    calls_sorted = "sorted" in global_reads(subject.code.text) - functions
+    calls_sorted = "sorted" in global_reads(parse(subject.code.text)) - functions
     return calls_sorted or any(
         isinstance(node, ast.Attribute)
         and node.attr == "sort"

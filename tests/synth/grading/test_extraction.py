@@ -100,3 +100,8 @@ BITS = ["```", "python", "\n", "    ", "<think>", "</think>", RIGHT, "It's", "("
 @given(st.lists(st.sampled_from([*BITS, "return", "x = 1;", "\ud800", "\\"]), max_size=14))
 def test_any_reply_gives_a_program(bits):
     assert "def double" in extract_code("".join(bits), prompt=PROMPT, names={"double"})
+
+
+def test_a_local_name_does_not_fetch_a_demonstration_from_another_block():
+    reply = fenced(RIGHT) + fenced("x = int(input())\nprint(double(x))\n")
+    assert "input" not in extract_code(reply, prompt=PROMPT, names={"double"})
