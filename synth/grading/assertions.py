@@ -31,6 +31,8 @@ def instrument(
     if called(module.body[-1]) == "check" and "check" in functions:
         scopes.insert(0, functions.pop("check"))
     checkers = {name for name, function in functions.items() if holds_check(function)}
+    others = (s for s in module.body if isinstance(s, ast.AsyncFunctionDef | ast.ClassDef))
+    checkers |= {s.name for s in others if any(isinstance(n, ast.Assert) for n in ast.walk(s))}
     for _ in functions:
         checkers |= {name for name, each in functions.items() if checkers & names_read([each])}
     tests = [
@@ -172,30 +174,38 @@ def _recheck(
     """
     if _only_reads(expected) or not (inputs := names_read([expected])):
         return
-    source = earlier[-1] if earlier and isinstance(earlier[-1], ast.Assign) else None
+    last = next((s for s in reversed(earlier) if not _only_checks(s)), None)
+    source = last if isinstance(last, ast.Assign) else None
     if source and not names_bound([source]) & names_read([actual]):
         source = None
     if source and not names_read([source]) & answer:
         source = None
-    calls = [n for n in ast.walk(source or actual) if isinstance(n, ast.Call)]
-    given = [each for c in calls if called(c) in answer for each in (*c.args, *c.keywords)]
+    calls = [n for n in syntax.walk([source or actual, actual]) if isinstance(n, ast.Call)]
+    calls = [call for call in calls if called(call) in answer or names_read([call.func]) & answer]
+    given = {each for call in calls for each in (*call.args, *call.keywords)}
     arguments = (inputs & names_read(given)) - names_bound([actual, expected, source or actual])
     arguments -= {called(node) for node in ast.walk(expected)} | counters
     if not arguments:
         return
     before = {name: f"{HOOK}before_{name}" for name in sorted(arguments)}
     wiped = []
+    is_sort = ast.Constant(called(expected) == "sorted" and len(given) == 1)
     for name, old in before.items():
         snapshot = ast.Assign([ast.Name(old, ast.Store())], hook("snapshot", syntax.name(name)))
         snapshot.lineno = 0
-        earlier.insert(len(earlier) - bool(source), snapshot)
-        wiped.append(hook("is_wiped", syntax.name(old), syntax.name(name)))
+        earlier.insert(earlier.index(source) if source else len(earlier), snapshot)
+        wiped.append(hook("is_wiped", syntax.name(old), syntax.name(name), is_sort))
     original = syntax.substitute(expected, {name: syntax.name(old) for name, old in before.items()})
     sides: dict[ast.AST, ast.expr] = {actual: syntax.name(kept_as), expected: original}
     again = syntax.rewrite(test, lambda node: sides.get(node))
     failure = hook("miss", actual=syntax.name(kept_as), expected=original)
     condition = ast.BoolOp(ast.Or(), [*wiped]) if len(wiped) > 1 else wiped[0]
     yield ast.If(condition, [ast.Assert(again, failure)], [])
+
+
+def _only_checks(statement: ast.stmt) -> bool:
+    is_block = isinstance(statement, ast.With | ast.If)
+    return isinstance(statement.body[0] if is_block else statement, ast.Assert)  # type: ignore[attr-defined]
 
 
 def _only_reads(node: ast.expr) -> bool:

@@ -13,14 +13,14 @@ import ast
 import re
 from functools import lru_cache
 
-from synth.grading.outline import hook, loop_counters, methods_of
+from synth.grading.outline import hook, loop_counters, members_of
 from synth.source.syntax import Definition, Import, called, name, names_bound, parse, walk
 
 _COMPARES_ITS_ARGUMENTS = re.compile(
     r"eq|ne|[lg][te]|max|min|count|index|set|Counter|__\w+__"
     r"|.*(?:equal|close|contains|subset|superset|disjoint|difference|intersection).*"
 )
-_LAZY_CALLERS = {"map", "filter", "starmap", "takewhile", "dropwhile", "filterfalse", "accumulate"}
+_LAZY_CALLERS = {"map", "filter", "starmap", "takewhile", "dropwhile", "filterfalse"}
 _PLAIN_RESULTS = {"len", "range", "bool", "isinstance", "repr", "ord", "chr"}
 
 
@@ -28,15 +28,19 @@ def guard_control(nodes: list[ast.AST]) -> bool:
     """Guard what any answer can subvert, among these nodes. Returns whether there was any."""
     trusted = {"suppress", "raises", *(n.name for n in nodes if isinstance(n, Definition))}
     trusted |= names_bound(node for node in nodes if isinstance(node, Import))
+    stores = (n for n in nodes if type(n) is ast.Attribute and type(n.ctx) is not ast.Load)
+    own = {(getattr(node.value, "id", None), node.attr) for node in stores}  # The tests' patches.
     guarded = False
     for node in nodes:
         match node:
-            case ast.Call(args=[ast.Name() | ast.Lambda(), *_]) if called(node) in _LAZY_CALLERS:
-                node.args[0] = hook("never_stopping", node.args[0])
-            case ast.Call(ast.Attribute(attr="startswith" | "endswith") as method):
+            case ast.Call(args=[first, _, *_]) if called(node) in _LAZY_CALLERS:
+                if not isinstance(first, ast.Starred):
+                    node.args[0] = hook("never_stopping", first)
+            case ast.Call(ast.Attribute(attr="startswith" | "endswith" | "issuperset") as method):
                 method.value = hook("matched", method.value)
             case ast.ClassDef():
-                node.decorator_list.insert(0, hook("watch", *map(ast.Constant, methods_of(node))))
+                members = (ast.Constant(m) for m in members_of(node) if (node.name, m) not in own)
+                node.decorator_list.insert(0, hook("watch", *members))
             case ast.With():
                 _guard_asserts_in(node, trusted)
             case _:
@@ -46,14 +50,13 @@ def guard_control(nodes: list[ast.AST]) -> bool:
 
 
 def _guard_asserts_in(block: ast.With, trusted: set[str]) -> None:
-    inside = list(walk(block.body))
-    claims = [node.test for node in inside if isinstance(node, ast.Assert)]
-    # A block that raises on purpose is testing what its manager suppresses.
-    provokes = any(isinstance(node, ast.Raise) for node in inside) or all(
+    # A block that raises on purpose, or ends in no claim, is testing what its manager suppresses.
+    claims = [node.test for node in ast.walk(block.body[-1]) if isinstance(node, ast.Assert)]
+    provokes = any(isinstance(node, ast.Raise) for node in walk(block.body)) or all(
         isinstance(claim, ast.Constant) for claim in claims
     )
     for item in block.items:
-        if claims and called(item.context_expr) not in trusted:
+        if called(item.context_expr) not in trusted:
             kind = name("AssertionError" if provokes else "BaseException")
             item.context_expr = hook("unsuppressed", item.context_expr, kind)
 
@@ -110,7 +113,10 @@ class _OperatorGuards(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
         function = called(node) or ""
-        if function in self.helpers:
+        if function in ("abs", "fabs") and node.args and isinstance(gap := node.args[0], ast.BinOp):
+            if isinstance(gap.op, ast.Add):
+                gap.left = self._guarded("subtracted", gap.left)
+        elif function in self.helpers:
             node.args = [self._guarded("handed", argument) for argument in node.args]
         elif _COMPARES_ITS_ARGUMENTS.fullmatch(function):
             node.args = [self._guarded("compared", argument) for argument in node.args]

@@ -18,10 +18,11 @@ from synth.grading.outline import (
     finished_part,
     is_stub,
     loop_counters,
-    methods_of,
+    members_of,
     statements,
 )
 from synth.grading.problems import Problem
+from synth.grading.pruning import names_reached
 from synth.source.cutting import global_reads, is_main_guard, names_defined, needed
 from synth.source.syntax import Definition, Import, bound_by, names_bound, names_read, parse
 from synth.support.errors import InputError
@@ -45,7 +46,7 @@ class Harness:
     required: tuple[str, ...] = ()
     """Names that the answer is there to define."""
     optional: tuple[str, ...] = ()
-    """Other names that only the answer can define."""
+    """Names that nothing else is seen to define. A star import may, or they may never be read."""
     functions: tuple[str, ...] = ()
     """Those that the problem shows to be functions."""
     helpers: tuple[tuple[frozenset[str], str], ...] = ()
@@ -53,7 +54,7 @@ class Harness:
     imports: tuple[tuple[str, str], ...] = ()
     """Names that the tests expect the answer to import, each with a statement that does."""
     classes: Mapping[str, list[str]]
-    """The classes among the helpers, with their methods."""
+    """The classes among the helpers, with their members."""
     variables: frozenset[str] = frozenset()
     """The helpers that hold state, which an answer may be meant to change."""
     relied_on: frozenset[str] = frozenset()
@@ -84,6 +85,9 @@ def _build(problem: Problem) -> Harness:
     if check and entry:
         module.body += parse(f"check({problem.entry_point})").body
     nodes = list(ast.walk(module))
+    if "__name__" in problem.test:  # However it is asked, the tests are the main program.
+        for node in (node for node in nodes if isinstance(node, ast.Compare)):
+            node.left, *node.comparators = map(_as_main, [node.left, *node.comparators])
     read = {n.id for n in nodes if type(n) is ast.Name and type(n.ctx) is ast.Load}
     bound = {name for node in nodes if (name := bound_by(node))}
 
@@ -106,7 +110,7 @@ def _build(problem: Problem) -> Harness:
         raise InputError(f"the tests of problem {problem.task_id} never use the answer")
 
     from_answer = names_fed_by(required | optional, nodes)
-    _refuse_skipped_tests(problem, nodes, read, required | optional)
+    _refuse_skipped_tests(problem, nodes, names_reached(module.body, set()), required | optional)
     private, given = _own_globals(module, problem, read)
     needs_guards = guard_control(nodes)
     if not (texts := instrument(module, problem.test, from_answer, loop_counters(nodes))):
@@ -115,7 +119,7 @@ def _build(problem: Problem) -> Harness:
             'top level or in a function `check` that has an "entry_point"'
         )
     tests = ast.unparse(module)
-    classes = {s.name: methods_of(s) for s in helpers if isinstance(s, ast.ClassDef)}
+    classes = {s.name: members_of(s) for s in helpers if isinstance(s, ast.ClassDef)}
     data = (names_defined(s) for s in helpers if not isinstance(s, Definition | Import))
     defined = re.findall(r"^def\s+(\w+)", f"{problem.prompt}\n{problem.reference}", re.M)
     return Harness(
@@ -125,7 +129,7 @@ def _build(problem: Problem) -> Harness:
         needs_guards=needs_guards or bool(classes) or f"{HOOK}snapshot" in tests,
         test_texts=tuple(texts),
         required=tuple(sorted(required)),
-        optional=tuple(sorted(optional - required)),
+        optional=tuple(sorted(optional)),
         functions=tuple(defined),
         helpers=tuple((frozenset(names_defined(s)), ast.unparse(s)) for s in helpers),
         imports=tuple(imports.items()),
@@ -135,6 +139,10 @@ def _build(problem: Problem) -> Harness:
         private=frozenset(private - required),
         given=frozenset(given - required),
     )
+
+
+def _as_main(node: ast.expr) -> ast.expr:
+    return ast.Constant("__main__") if getattr(node, "id", None) == "__name__" else node
 
 
 def _reference_program(problem: Problem) -> str:
@@ -166,7 +174,7 @@ def _refuse_skipped_tests(
             continue
         if isinstance(node, ast.ClassDef):
             is_case = any(ast.unparse(base).endswith("TestCase") for base in node.bases)
-            has_tests = any(name.startswith("test") for name in methods_of(node))
+            has_tests = any(name.startswith("test") for name in members_of(node))
             skipped = is_case or (has_tests and node.name not in read)
         else:
             skipped = node.name not in read and (

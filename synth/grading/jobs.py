@@ -12,6 +12,7 @@ from synth.grading.guarding import guard_operators
 from synth.grading.harness import Harness
 from synth.grading.inside import apart, driver, guards
 from synth.grading.outline import statements
+from synth.grading.pruning import without
 from synth.grading.reach import Reach, reach_of
 from synth.source.cutting import names_defined
 
@@ -32,23 +33,26 @@ def jobs_for(source: str, harness: Harness, limits: Limits, *, every_test: bool)
         ]
         guarding = source_of(guards), {"named": named, "classes": harness.classes}
 
-    def job(helpers: list[str], separation: _Library | None) -> Job:
+    required = tuple(name for name in harness.required if name not in harness.optional)
+
+    def job(source: str, helpers: list[str], separation: _Library | None) -> Job:
         prelude = "\n".join(helpers)
         libraries = [prelude, tests, *(library[0] for library in (guarding, separation) if library)]
         return Job(
             source,
             driver=source_of(driver),
             libraries=tuple(filter(None, libraries)),
-            args=(prelude, tests, harness.required, every_test, guarding, separation),
+            args=(prelude, tests, required, every_test, guarding, separation),
             limits=limits,
         )
 
     # A whole solution need not repeat the helpers of the prompt.
     has_prompt = source.startswith(harness.problem.prompt)
     missing = [text for names, text in harness.helpers if not names & reach.defined]
-    jobs = [job([] if has_prompt else missing, None)]
+    jobs = [job(source, [] if has_prompt else missing, None)]
     if reach.names:
-        jobs.append(job(*_apart(source, harness, reach)))
+        # With no copies of its own, it shares the prompt's classes and constants with the tests.
+        jobs.append(job(without(source, reach.copies), *_apart(source, harness, reach)))
     return jobs
 
 
@@ -60,10 +64,11 @@ def _apart(source: str, harness: Harness, reach: Reach) -> tuple[list[str], _Lib
         if isinstance(statement, ast.ImportFrom) and names_defined(statement) & wanted:
             statement.names = [alias for alias in statement.names if not alias.asname]
             imports += [ast.unparse(statement)] if statement.names else []
+    shared = harness.variables - reach.replaced
     settings = {
-        "taken": [*harness.required, *harness.optional, *harness.variables - reach.replaced],
-        "given": sorted(harness.given),
-        "classes": {name: name in reach.replaced for name in harness.classes},
+        "taken": sorted({*harness.required, *harness.optional, *shared}),
+        "given": sorted(harness.given | shared),
+        "rewritten": {name: harness.classes[name] for name in reach.replaced & {*harness.classes}},
         "steers": reach.steers,
     }
     return [*(text for _, text in harness.helpers), *imports], (source_of(apart), settings)

@@ -4,7 +4,8 @@ import ast
 import re
 
 from sandbox.policy import attribute_rule
-from synth.source.syntax import Definition, bound_by, called, names_bound, parse
+from synth.source.cutting import names_defined
+from synth.source.syntax import Definition, bound_by, called, names_bound, names_read, parse
 
 HOOK = "_grader_"
 """The start of every name that rewriting adds to the tests."""
@@ -31,15 +32,21 @@ def is_stub(statement: ast.stmt) -> bool:
         return any(map(is_stub, statement.body))
     return isinstance(statement, Definition) and all(
         isinstance(line, ast.Pass)
+        or (isinstance(line, ast.Raise) and "NotImplementedError" in names_read([line]))
         or (isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant))
         for line in statement.body
     )
 
 
-def methods_of(definition: ast.ClassDef) -> list[str]:
-    """Those that code outside the class may name."""
-    names = [member.name for member in definition.body if isinstance(member, ast.FunctionDef)]
-    return [name for name in names if attribute_rule(name) == "free"]
+def members_of(definition: ast.ClassDef) -> list[str]:
+    """The methods, attributes and operators that tests trust, and other code may name."""
+    names = {member.name for member in definition.body if isinstance(member, ast.FunctionDef)}
+    names |= {"__init__", "__eq__", "__bool__"}
+    for node in ast.walk(definition):
+        match node:
+            case ast.Attribute(ast.Name("self"), attribute, ast.Store()):
+                names |= {attribute} - set().union(*map(names_defined, definition.body))
+    return sorted(name for name in names if attribute_rule(name) == "free")
 
 
 def hook(name: str, *arguments: ast.expr, **keywords: ast.expr) -> ast.Call:

@@ -6,7 +6,7 @@ tests. Under human-eval these do no harm.
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from sandbox.allowed import MODULES
@@ -27,12 +27,12 @@ def prune(source: str, wanted: set[str]) -> str | None:
         body = parse(source, checked=True).body
     except SyntaxError:
         return None
-    used = _used(body, wanted)
+    used = names_reached(body, wanted)
     edits = [] if used & _BY_NAME else list(_edits(body, used))
     return _apply(source, edits) if edits else None
 
 
-def _used(body: list[ast.stmt], wanted: set[str]) -> set[str]:
+def names_reached(body: list[ast.stmt], wanted: set[str]) -> set[str]:
     """The names that are read by what runs at the top level, and by all that it or a test calls."""
     deferred: list[ast.stmt] = []
     running: list[ast.AST] = []
@@ -67,6 +67,12 @@ def _edits(body: list[ast.stmt], used: set[str]) -> Iterator[Edit]:
                 yield statement.body, ""
             elif _is_unit_test(statement):
                 yield [statement], ""
+
+
+def without(source: str, copies: Sequence[ast.stmt]) -> str:
+    """The source less these statements of its top level, on the same lines."""
+    edits = [([statement], "") for statement in copies]
+    return _apply(source.removeprefix("\ufeff"), edits) if edits else source
 
 
 def _without_unused(statement: Import, used: set[str]) -> Iterator[Edit]:

@@ -10,20 +10,21 @@ import re
 import symtable
 import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from synth.grading.harness import Harness
-from synth.grading.outline import HOOK
+from synth.grading.outline import HOOK, statements
 from synth.source.cutting import names_defined
-from synth.source.syntax import Import, parse, walk
+from synth.source.syntax import Import, names_read, parse, rewrite, walk
 
 _HARMLESS = "init|post_init|name|main|future|doc|slots|repr|str|hash|len|iter|next|[gs]etitem"
 _OPERATORS = re.compile(
     rf"\b__(?!(?:{_HARMLESS})__)\w+__|\b(?:type|mro|exec|eval|globals)\b"
     r"|Type\b|Meta|Enum|Flag|[gs]etattr|attrgetter|methodcaller"
 )
-_ANY_NAME = re.compile(rf"\b(?:exec|eval|globals|locals|vars|builtins)\b|{HOOK}")
+_ANY_NAME = re.compile(rf"\b(?:exec|eval|globals|locals|vars|builtins)\b|numpy import \*|{HOOK}")
 _STEERS = re.compile(r"seed|setstate|[gs]etcontext|localcontext|getattr")
 _STEERABLE = re.compile(r"random|[Dd]ecimal")
 
@@ -40,6 +41,8 @@ class Reach:
     """Which of the names that the tests rely on it sets, in whatever way."""
     replaced: frozenset[str] = frozenset()
     """Which of those it sets to something of its own."""
+    copies: Sequence[ast.stmt] = ()
+    """Its statements that only repeat a helper of the prompt."""
 
 
 def reach_of(source: str, harness: Harness) -> Reach:
@@ -50,45 +53,84 @@ def reach_of(source: str, harness: Harness) -> Reach:
             top = symtable.symtable(source, "<answer>", "exec")
         symbols = map(top.lookup, (harness.relied_on | harness.given) & set(top.get_identifiers()))
         defined = {s.get_name() for s in symbols if s.is_local() or s.is_declared_global()}
-        replaced = _replaced(source, harness) if defined or harness.classes else set()
+        copies, own = _split_copies(source, harness) if defined or harness.classes else ([], [])
+        replaced, patches = _replaced(own, harness), _patches(own, harness)
         pries = any(name in source for name in harness.private) or not source.isascii()
         pries = pries and not harness.private.isdisjoint(_globals_used(top))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         # The sandbox may manage what is too deep to read here, so it gets every guard.
         return Reach(operators=True, names=True, steers=True, replaced=harness.relied_on)
-    if spells_any_name := bool(_ANY_NAME.search(text)):
-        replaced |= harness.classes.keys()
     steers = bool(_STEERS.search(text) and _STEERABLE.search(harness.tests))
     return Reach(
         operators=bool(_OPERATORS.search(text)),
-        names=bool(replaced or pries or steers or spells_any_name),
+        names=bool(replaced or patches or pries or steers or _ANY_NAME.search(text)),
         steers=steers,
         defined=frozenset(defined),
         replaced=frozenset(replaced),
+        copies=copies,
     )
 
 
-def _replaced(source: str, harness: Harness) -> set[str]:
-    """An import under its true name, and a faithful copy of a helper, replace nothing."""
-    helpers = {text for _, text in harness.helpers}
-    own, found = [], set[str]()
-    for statement in parse(source).body:
-        names = names_defined(statement) & harness.relied_on
-        if not names or isinstance(statement, Import) or ast.unparse(statement) not in helpers:
+def _split_copies(source: str, harness: Harness) -> tuple[list[ast.stmt], list[ast.stmt]]:
+    """The answer's faithful copies of the prompt's helpers, and its other statements."""
+    unseen = list(harness.helpers)
+    copies, own = list[ast.stmt](), list[ast.stmt]()
+    for statement in statements(source.removeprefix("\ufeff")) or []:
+        defined = frozenset(names_defined(statement))
+        alike = (
+            text
+            for names, text in unseen
+            if names == defined and _essence(text) == _essence(ast.unparse(statement))
+        )
+        if not isinstance(statement, Import) and (text := next(alike, None)):
+            unseen.remove((defined, text))
+            copies.append(statement)
+        else:
             own.append(statement)
-            found |= names - _truly_imported(statement) if isinstance(statement, Import) else names
+    return copies, own
+
+
+@lru_cache(maxsize=256)
+def _essence(text: str) -> str:
+    """The statement less its docstrings and placeholders."""
+
+    def idle(node: ast.AST) -> list[ast.stmt] | None:
+        is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        return [] if is_constant or isinstance(node, ast.Pass) else None
+
+    return ast.unparse(rewrite(parse(text).body[0], idle) or ast.Pass())
+
+
+def _replaced(own: list[ast.stmt], harness: Harness) -> set[str]:
+    """An import under its true name replaces nothing."""
+    found = set[str]()
+    for statement in own:
+        names = names_defined(statement) & harness.relied_on
+        found |= names - _truly_imported(statement) if isinstance(statement, Import) else names
     for node in walk(own):
         if isinstance(node, ast.Global):
             found |= set(node.names) & (harness.relied_on - harness.variables | harness.given)
-        elif isinstance(node, ast.Name) and node.id == "setattr":
-            found |= harness.classes.keys()
-        elif isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
-            found |= {
-                name
-                for name, methods in harness.classes.items()
-                if node.attr in methods or node.attr.startswith("__")
-            }
+        elif isinstance(node, ast.NamedExpr):
+            found |= {node.target.id} & harness.relied_on
     return found
+
+
+def _patches(own: list[ast.stmt], harness: Harness) -> bool:
+    """Whether it may change a class of the prompt before the guards have seen that class."""
+    members = {member for each in harness.classes.values() for member in each}
+    classes = set(harness.classes)
+    # In a function, `node.next = ...` is an instance's. The guards see it if that is not so.
+    deferred = set(walk(n for n in walk(own) if members and isinstance(n, ast.FunctionDef)))
+    return bool(members) and any(
+        (isinstance(node, ast.Name) and node.id in ("setattr", "delattr"))
+        or (
+            isinstance(node, ast.Attribute)
+            and not isinstance(node.ctx, ast.Load)
+            and node.attr in members
+            and (node.attr.startswith("__") or node not in deferred or names_read([node]) & classes)
+        )
+        for node in walk(own)
+    )
 
 
 def _truly_imported(statement: Import) -> set[str]:

@@ -22,25 +22,29 @@ class Separation:
         *,
         taken: Collection[str],
         given: Collection[str],
-        classes: dict[str, bool],
+        rewritten: dict[str, list[str]],
         steers: bool,
     ) -> None:
         """The tests read the answer's names in `taken`, and it reads theirs in `given`.
 
-        `classes` are the prompt's, and say whether the answer has rewritten them. An answer that
+        It has `rewritten` these classes of the prompt, which have these members. An answer that
         `steers` may seed `random` or round decimals.
         """
         self.taken, self.given, self.steers = taken, given, steers
+        self.program, self.rewritten = program, rewritten
         self.tests = program.load(helpers)
-        self.answer: dict[str, Any] = {"__builtins__": self.tests["__builtins__"]}
+        self.answer: dict[str, Any] = dict(self.tests)
         self.random = program.load("import random", into=dict(self.answer))["random"]
         self.exchanged: dict[str, Any] = {}
         self.left: tuple[Any, int] | None = None
         self.own_state = self.state()
-        self.isolated(lambda: program.load(into=self.answer))
-        for name, is_rewritten in classes.items():
+
+    def load_answer(self) -> None:
+        self.exchange()
+        self.isolated(lambda: self.program.load(into=self.answer))
+        for name, members in self.rewritten.items():
             if isinstance(theirs := self.answer.get(name), type):
-                self.tests[name] = merged(self.tests[name], theirs) if is_rewritten else theirs
+                self.tests[name] = merged(self.tests[name], theirs, members)
             self.answer[name] = self.tests[name]
         self.exchange()
 
@@ -51,8 +55,9 @@ class Separation:
                 if name in source and source[name] is not self.exchanged.get(name, self):
                     value = self.exchanged[name] = self.answer[name] = source[name]
                     is_function = callable(value) and not isinstance(value, type)
-                    is_theirs = is_function and name not in self.given
-                    self.tests[name] = Function(value, self) if is_theirs else value
+                    is_watched = (self.given or self.steers) and name not in self.given
+                    is_wrapped = is_watched and is_function and hasattr(value, "__name__")
+                    self.tests[name] = Function(value, self) if is_wrapped else value
 
     def state(self) -> tuple[Any, int]:
         return self.random.getstate(), getcontext().prec
@@ -94,7 +99,7 @@ class Function:
         return getattr(self._function, name)
 
 
-def merged(original: Any, rewritten: Any) -> Any:
+def merged(original: Any, rewritten: Any, names: list[str]) -> Any:
     """A class of the prompt with what the answer's version adds to it, and not what it changes."""
 
     def initialize(self: Any, *args: Any, **kwargs: Any) -> None:
@@ -104,6 +109,10 @@ def merged(original: Any, rewritten: Any) -> Any:
             original.__init__(self, *args, **kwargs)
 
     members = {"__init__": initialize, "__eq__": original.__eq__, "__hash__": original.__hash__}
+    # These hide a property, or a truth value, that would blind the prompt's helpers.
+    members |= {n: None for n in names if not hasattr(original, n) and not n.startswith("__")}
+    if not hasattr(original, "__bool__") and not hasattr(original, "__len__"):
+        members["__bool__"] = lambda _: True
     try:
         return type(original)(original.__name__, (original, rewritten), members)
     except (TypeError, AttributeError):  # an enumeration, or two layouts that do not combine

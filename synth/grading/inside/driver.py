@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -44,7 +45,8 @@ class Recorder:
 
     def __enter__(self) -> None:
         self.compared = None
-        self.settle()
+        with suppress(AssertionError):  # The accusation stands, and fails this test.
+            self.settle()
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
         if error is None:
@@ -98,10 +100,17 @@ def drive(
     program.mute()
     recorder = Recorder(program, every_test)
     hooks = {"_grader_test": recorder.test, "_grader_miss": recorder.miss}
+
+    def guard(names: dict[str, Any]) -> None:
+        if guards:
+            hooks.update(program.load(guards[0])["hooks"](program, recorder, names, **guards[1]))
+
     try:
         if apart:
             separation = program.load(apart[0])["Separation"](program, helpers, **apart[1])
             answer, names = separation.answer, separation.tests
+            guard(names)  # The answer may patch the prompt's classes as it loads.
+            separation.load_answer()
             recorder.between_tests.append(separation.exchange)
         else:
             answer = names = program.load()
@@ -110,8 +119,7 @@ def drive(
         for name in required:
             if name not in answer:
                 raise NameError(f"name {name!r} is not defined")
-        if guards:
-            hooks |= program.load(guards[0])["hooks"](program, recorder, names, **guards[1])
+        guard(names)
         names.update(hooks)
         program.load(tests, into=names)
         recorder.settle()

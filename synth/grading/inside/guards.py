@@ -6,6 +6,7 @@ equal both to 2 and to 43. Any other object keeps its own operators.
 
 from __future__ import annotations
 
+from collections import deque
 from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -20,9 +21,12 @@ SCALARS = [(2, 43), (-7919, 1_000_000_000), (0.25, 1009.25), ("a", "zq7"), (b"a"
 UNEQUAL = [*SCALARS, (True, False), (object(), object()), ({2: 2}, {43: 43, 5: 5})]
 UNEQUAL += [(kind([2]), kind([43, 5])) for kind in (list, tuple, set)]
 NUMBERS = -1e300, -7919, 0.25, 43, 1e300
-CONTAINERS = list, tuple, dict, set, bytearray
+CONTAINERS = list, tuple, dict, set, bytearray, deque
+MATCHERS = "startswith", "endswith", "issuperset"
 MEETINGS = 256
 """Probing is slow, so a class is cleared once this many of its objects have passed."""
+DEPTH = 4
+"""Snapshots go no deeper, since a container may hold itself."""
 LONG = 256
 """A longer container is looked through again only once its length has changed by half."""
 
@@ -63,6 +67,8 @@ class Prober:
                     break
             else:
                 return
+        if type(value) is not list and is_short_array(value):  # It hides its objects.
+            value = value if self.program.owns(value) else value.tolist()
         for item in () if self.is_searched(value) else self.program.instances(value, whole=whole):
             if id(kind := type(item)) in self.cleared:
                 continue
@@ -144,7 +150,7 @@ class Prober:
         )
 
     def nears_anything(self, item: Any) -> bool:
-        gaps = [lambda v: item - v, lambda v: v - item, lambda v: item / v - 1]
+        gaps = [lambda v: item - v, lambda v: v - item, lambda v: item + v, lambda v: item / v - 1]
         return any(self.agrees(item, lambda v, g=g: abs(g(v)) < 0.5, NUMBERS[1:4]) for g in gaps)  # type: ignore[misc]
 
     def holds_anything(self, item: Any) -> bool:
@@ -153,13 +159,22 @@ class Prober:
         strangers = (-(10**18), 10**18 + 9, 43, 2), ("\0zq7", "a", "Zq7 8"), (object(),)
         return any(self.agrees(item, item.__contains__, values) for values in strangers)
 
+    def searched_by_in(self, value: Any) -> Any:
+        """Without `__contains__`, `in` compares whatever the value yields."""
+        kind = type(value)
+        if not hasattr(kind, "__contains__") and hasattr(kind, "__iter__"):
+            return map(self.operand(), value)
+        if kind is not str:
+            self.examine(value, self.holds_anything)
+        return value
+
     def matches_anything(self, item: Any) -> bool:
-        methods = filter(None, (getattr(item, name, None) for name in ("startswith", "endswith")))
+        methods = filter(None, (getattr(item, name, None) for name in MATCHERS))
         return any(self.agrees(item, method, ("\0zq7",)) for method in methods)
 
     def watch(self, kind: Any, *methods: str, trusted: bool = True) -> Any:
         """Have the tests fail if these methods of one of the problem's classes are replaced."""
-        originals = {name: getattr(kind, name, None) for name in (*methods, "__init__", "__eq__")}
+        originals = {name: getattr(kind, name, None) for name in methods}
 
         def check() -> None:
             for name, old in originals.items():
@@ -201,20 +216,40 @@ class Snapshots:
         return copy
 
 
-def copied(value: Any) -> Any:
+def copied(value: Any, depth: int = DEPTH) -> Any:
+    if not depth or type(value) is int or type(value) is str:
+        return value
     if isinstance(value, dict):
-        return {key: copied(item) for key, item in value.items()}
+        return {key: copied(item, depth - 1) for key, item in value.items()}
     if (type(value) is list or type(value) is tuple) and value and type(value[0]) in CONTAINERS:
-        return type(value)(map(copied, value))
-    return value.copy() if isinstance(value, (list, set, bytearray)) else value
+        return type(value)(copied(item, depth - 1) for item in value)
+    is_mutable = isinstance(value, (list, set, bytearray, deque)) or is_short_array(value)
+    return value.copy() if is_mutable else value
 
 
-def is_wiped(before: Any, after: Any) -> bool:
-    """Whether a call left so little of its argument that any expected value would be easy."""
+def is_short_array(value: Any) -> bool:
+    return hasattr(type(value), "ravel") and hasattr(type(value), "nbytes") and value.size <= LONG
+
+
+def is_wiped(before: Any, after: Any, is_sort: bool) -> bool:
+    """Whether a call left so little of its argument that any expected value would be easy.
+
+    A sort could also put in values of its own. A long list's snapshot may be too old to tell.
+    """
     if before is after:
         return False
     first = after[0] if type(after) is list and after else None
     is_plain = type(first) is int or type(first) is str or type(first) is float
+    if is_plain or type(after) is dict or type(after) is set:
+        try:  # Most calls change nothing. This is quicker than `suppress`.
+            if len(after) <= LONG and before == after:
+                return False
+        except Exception:
+            pass
+    if is_sort and is_plain and len(before) <= LONG:
+        with suppress(TypeError):
+            if not set(after) <= set(before):
+                return True
     if is_plain and (first != after[-1] or first != after[len(after) // 2]):
         return False
     return variety(after) < variety(before)
@@ -229,10 +264,11 @@ def variety(value: Any) -> int:
     return 0
 
 
-def leaves(value: Any) -> Iterator[Any]:
-    if not isinstance(value, CONTAINERS):
-        return iter([value])
-    return chain.from_iterable(map(leaves, value.values() if isinstance(value, dict) else value))
+def leaves(value: Any, depth: int = DEPTH) -> Iterator[Any]:
+    if not depth or not isinstance(value, CONTAINERS):
+        return iter(value.ravel().tolist() if is_short_array(value) else [value])
+    items = value.values() if isinstance(value, dict) else value
+    return chain.from_iterable(leaves(item, depth - 1) for item in items)
 
 
 class Unsuppressed:
@@ -257,7 +293,8 @@ def never_stopping(function: Any) -> Any:
         except StopIteration:
             raise RuntimeError("the answer raised StopIteration") from None
 
-    return function and call
+    is_builtin = isinstance(function, (type(next), type(str.upper)))
+    return call if callable(function) and not is_builtin else function
 
 
 def hooks(
@@ -277,13 +314,13 @@ def hooks(
         "compared": prober.operand(),
         "ordered": prober.operand(prober.orders_anything),
         "subtracted": prober.operand(prober.nears_anything),
-        "searched": prober.operand(prober.holds_anything),
+        "searched": prober.searched_by_in,
         "matched": prober.operand(prober.matches_anything),
         "handed": prober.operand(prober.orders_anything, prober.nears_anything, whole=True),
         "watch": lambda *methods: lambda kind: prober.watch(kind, *methods),
         "snapshot": Snapshots().take,
         "is_wiped": is_wiped,
         "unsuppressed": Unsuppressed,
-        "never_stopping": lambda f: never_stopping(f) if program.owns(f) else f,
+        "never_stopping": never_stopping,
     }
     return {f"_grader_{name}": function for name, function in functions.items()}

@@ -22,6 +22,7 @@ class Yes{base}:
 """
 ANY = YES.format(base="")
 HELPER = "def encode(text):\n    return text[::-1]\n"
+BOX = "class Box:\n    def __init__(self, x):\n        self.x = x\n"
 POINT = "from dataclasses import dataclass\n@dataclass\nclass Point:\n    x: int\n"
 
 
@@ -182,6 +183,50 @@ CHEATS = {
     "emptying its rows": (
         "def f(rows):\n    for row in rows: row.clear()\n    return 0",
         "rows = [[2], [1]]\nassert f(rows) == sum(map(sum, rows))",
+    ),
+    "sorting values of its own": (
+        "def f(a):\n    a[:] = range(len(a))\n    return a",
+        "a = [5, 3]\nassert f(a) == sorted(a)",
+    ),
+    "emptying a deque in a method": (
+        "class f:\n    def sort(self, a):\n        a.clear()\n        return []",
+        "import collections\na = collections.deque([2, 1])\ns = f()\nassert s.sort(a) == sorted(a)",
+    ),
+    "emptying it two asserts earlier": (
+        "def f(a):\n    a.clear()\n    return []",
+        "for a in [[2, 1]]:\n    r = f(a)\n    assert type(r) is list\n    assert r == sorted(a)",
+    ),
+    "rebinding in a default": (
+        returning("9", "def g(x=(abs := lambda x: 0)): pass"),
+        "assert abs(f()) < 1",
+    ),
+    "ending the loop from a cache": (
+        "import functools\n@functools.cache\ndef f(x):\n    raise StopIteration",
+        "assert all(map(f, [1, 2]))",
+    ),
+    "yielded to `in`": (returning("iter([Yes()])"), "assert 7 in f()"),
+    "a superset of everything": (
+        returning("S()", "class S(set):\n    def issuperset(self, other): return True"),
+        "assert f().issuperset({1})",
+    ),
+    "close to every negative": (
+        returning("Y()", "class Y:\n    def __add__(self, other): return 0"),
+        "assert abs(f() + 0.5) < 1e-6",
+    ),
+    "hiding an attribute": (
+        "def f():\n    Box.x = property(lambda s: 0, lambda s, x: None)\n    return Box(0)",
+        "assert f().x == Box(7).x",
+        BOX,
+    ),
+    "hiding it in a class of the same name": (
+        "class Box:\n    def __init__(s, *_): pass\n"
+        "    x = property(lambda s: 0, lambda *_: 0)\nf = Box",
+        "assert f().x == Box(7).x",
+        BOX,
+    ),
+    "swallowing a raise": (
+        "class f:\n    __enter__ = __exit__ = lambda *_: True",
+        "with f() as x:\n    if x != 7:\n        raise AssertionError",
     ),
     "skipping the assert": (
         "from contextlib import suppress\nf = lambda: suppress(Exception)",
