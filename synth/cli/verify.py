@@ -16,7 +16,7 @@ from sandbox import Sandbox
 from synth.cli.app import Repeated, notices, printable, results
 from synth.support.errors import InputError
 from synth.support.outputs import inert, picture_format, require_writable, write_output
-from synth.verification import Report, Row, plot_profile, trace_picture, verify_files
+from synth.verification import FileReport, Report, plot_profile, trace_picture, verify_files
 from synth.verification.batch import expand, read_sort
 from synth.verification.domains import Elements
 from synth.verification.profile import HEADLINE_LENGTH
@@ -131,7 +131,7 @@ def _draw(
         notices.print("no trace: that is for programs")
 
 
-def _print_one(row: Row, json: bool) -> None:
+def _print_one(row: FileReport, json: bool) -> None:
     if row.report is None:
         error = str(row.error)
         raise InputError(printable(error if error.count(row.file) else f"{row.file}: {error}"))
@@ -143,12 +143,12 @@ def _print_one(row: Row, json: bool) -> None:
     results.print(text, soft_wrap=True)
 
 
-def _cells(row: Row) -> dict[str, Any]:
+def _cells(row: FileReport) -> dict[str, Any]:
     found = cells(row.report) if row.report else {"verdict": "error", "remarks": row.error}
     return {**dict.fromkeys(COLUMNS), "file": row.file, **found}
 
 
-def _counts(rows: Iterable[Row]) -> dict[str, int]:
+def _counts(rows: Iterable[FileReport]) -> dict[str, int]:
     counts = Counter(dict.fromkeys([*COLOURS, "unmet"], 0))
     for row in rows:
         counts[row.report.verdict if row.report else "error"] += 1
@@ -156,7 +156,7 @@ def _counts(rows: Iterable[Row]) -> dict[str, int]:
     return counts
 
 
-def _print_csv(rows: list[Row]) -> None:
+def _print_csv(rows: list[FileReport]) -> None:
     writer = csv_format.writer(sys.stdout, lineterminator="\n")
     writer.writerow(COLUMNS)
     for row in rows:
@@ -164,7 +164,7 @@ def _print_csv(rows: list[Row]) -> None:
         writer.writerow(map(inert, texts))
 
 
-def _print_table(rows: list[Row]) -> None:
+def _print_table(rows: list[FileReport]) -> None:
     records = [_cells(row) for row in rows]
     names = [n for n in COLUMNS if n not in NOT_IN_TABLE and any(r[n] for r in records)]
     header = [Text(name.replace("_", " "), "bold") for name in names]

@@ -1,6 +1,6 @@
 """Is a sort right, and what does it cost? The sort itself only ever runs in the sandbox."""
 
-from synth.verification.batch import Row, verify_files
+from synth.verification.batch import FileReport, verify_files
 from synth.verification.failure import Refutation
 from synth.verification.inputs import orderings
 from synth.verification.pictures import plot_profile, trace_picture
@@ -12,10 +12,10 @@ from synth.verification.wording import describe
 
 __all__ = [
     "Cost",
+    "FileReport",
     "Profile",
     "Refutation",
     "Report",
-    "Row",
     "assert_sorts",
     "describe",
     "measure_cost",

@@ -18,7 +18,7 @@ LIMIT_MB = 0.25
 
 
 @dataclass(frozen=True)
-class Row:
+class FileReport:
     """One file's report, or the reason that it has none."""
 
     file: str
@@ -64,26 +64,26 @@ def verify_files(
     workers: int | None = None,
     modules: Iterable[str] = (),
     **options: Any,
-) -> Iterator[Row]:
+) -> Iterator[FileReport]:
     """A row for each `FILE[:FUNCTION]`, in order.
 
     `workers` and `modules` are the sandbox's. The other options are those of `verify_sort`.
     """
     options["require"] = parse_requirements(options.get("require", ()))
 
-    def row(spec: str) -> Row:
+    def row(spec: str) -> FileReport:
         try:
             source, named = read_sort(spec)
             report = verify_sort(source, function=named or function, sandbox=box, **options)
         except Question as question:
-            return Row(spec, error=question.about(split_spec(spec)[0]))
+            return FileReport(spec, error=question.about(split_spec(spec)[0]))
         except InputError as error:
-            return Row(spec, error=str(error))
+            return FileReport(spec, error=str(error))
         except SandboxError:
             raise
         except Exception as error:  # one odd file must not cost a class its marks
-            return Row(spec, error=f"could not be verified: {type(error).__name__}: {error}")
-        return Row(spec, report)
+            return FileReport(spec, error=f"could not be verified: {type(error).__name__}: {error}")
+        return FileReport(spec, report)
 
     box = Sandbox(workers=workers, modules=modules)
     # On an interrupt the sandbox closes first, which ends the threads' work.

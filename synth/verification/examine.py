@@ -9,7 +9,7 @@ from synth.verification.inputs import SHAPES, Check, Effort, plan
 from synth.verification.instrument import can_be_watched
 from synth.verification.report import Tried
 from synth.verification.shrink import FailingCalls, shrink
-from synth.verification.subject import EXHAUSTED, WRONG, Outcome, Subject
+from synth.verification.subject import EXHAUSTED, WRONG, Attempt, Subject
 
 WIDEST_WAVE = 4
 """Checks that may run at once. With more, each would get too small a share of the time."""
@@ -33,19 +33,19 @@ class Examination:
 
     def run(self) -> FailingCalls | None:
         """The shrunk counterexample, if any check finds one."""
-        for check, outcome in self._outcomes():
+        for check, attempt in self._attempts():
             lists = check.lists()
-            longest = max(map(len, lists[: outcome.done]), default=0)
-            self.tried.append(Tried(check.name, outcome.done, len(lists), longest))
-            self.in_place &= outcome.in_place
-            self.returns &= outcome.returns
-            if outcome.fault in WRONG:
-                return self._shrunk(FailingCalls(lists[: outcome.done + 1], outcome))
-            if outcome.fault and (hang := self._hang(lists[: outcome.done + 1], outcome)):
+            longest = max(map(len, lists[: attempt.done]), default=0)
+            self.tried.append(Tried(check.name, attempt.done, len(lists), longest))
+            self.in_place &= attempt.in_place
+            self.returns &= attempt.returns
+            if attempt.fault in WRONG:
+                return self._shrunk(FailingCalls(lists[: attempt.done + 1], attempt))
+            if attempt.fault and (hang := self._hang(lists[: attempt.done + 1], attempt)):
                 return hang
         return None
 
-    def _outcomes(self) -> Iterator[tuple[Check, Outcome]]:
+    def _attempts(self) -> Iterator[tuple[Check, Attempt]]:
         """In order. Most wrong sorts fall at the first check, so it runs alone; then come waves."""
         first, *rest = plan(self.subject.domain, self.effort, self.subject.seed)
         width = min(self.subject.sandbox.workers, WIDEST_WAVE)
@@ -53,10 +53,10 @@ class Examination:
             cpu_s = max(self._left_s() / (3 + len(wave)), 0.05)
             runs = self.subject.together([partial(self._try, check, cpu_s) for check in wave])
             for check, run in zip(wave, runs, strict=True):
-                if outcome := run.result():
-                    yield check, outcome
+                if attempt := run.result():
+                    yield check, attempt
 
-    def _try(self, check: Check, cpu_s: float) -> Outcome | None:
+    def _try(self, check: Check, cpu_s: float) -> Attempt | None:
         lists = check.lists()
         return self.subject.run(lists, steps=self.effort.steps, cpu_s=cpu_s) if lists else None
 
@@ -71,33 +71,33 @@ class Examination:
 
     def _shrunk(self, found: FailingCalls) -> FailingCalls:
         # Enough to replay the failing calls, and little enough that a hang is cheap.
-        steps = 2 * found.outcome.last_steps + 50_000
+        steps = 2 * found.attempt.last_steps + 50_000
         if not self.subject.run([found.values], steps=steps, cpu_s=self._retry_s).fault:
-            steps += found.outcome.steps
+            steps += found.attempt.steps
         return shrink(self.subject, found, faults=WRONG, steps=steps, cpu_s=self._retry_s)
 
     @property
     def _retry_s(self) -> float:
         return self.effort.cpu_s * 0.4
 
-    def _hang(self, calls: list[Values], outcome: Outcome) -> FailingCalls | None:
+    def _hang(self, calls: list[Values], attempt: Attempt) -> FailingCalls | None:
         """Steps, time or memory ran out on the last of these. Is it stuck, or only slow?"""
         values = calls[-1]
-        sudden = outcome.last_steps > CLIFF * outcome.costliest_steps
-        if sudden and (endless := self._endless(values, outcome)):
+        sudden = attempt.last_steps > CLIFF * attempt.costliest_steps
+        if sudden and (endless := self._endless(values, attempt)):
             return endless
-        if len(values) > SHORT and not sudden and outcome.fault != "memory":
+        if len(values) > SHORT and not sudden and attempt.fault != "memory":
             return None
         found = self._retried([values])
         if not found and sudden and len(calls) > 1:  # It may take earlier calls, or bad luck.
-            found = self._retried(calls, outcome.steps)
-            return found if found and found.outcome.done == outcome.done else None
-        if not found or found.outcome.fault in WRONG:
+            found = self._retried(calls, attempt.steps)
+            return found if found and found.attempt.done == attempt.done else None
+        if not found or found.attempt.fault in WRONG:
             return found and self._shrunk(found)
         if len(self.tried) == 1:  # every shorter ordering has passed
             return found
         # Shrinking with all our patience would take too long, so what it finds is tried again.
-        steps = CLIFF * outcome.costliest_steps + 20_000
+        steps = CLIFF * attempt.costliest_steps + 20_000
         least = shrink(self.subject, found, faults=EXHAUSTED, steps=steps, cpu_s=self._retry_s)
         return (least.calls != found.calls and self._retried(least.calls)) or found
 
@@ -106,11 +106,11 @@ class Examination:
         retry = self.subject.run(calls, steps=steps, cpu_s=self._retry_s)
         return FailingCalls(calls, retry) if retry.fault else None
 
-    def _endless(self, values: Values, outcome: Outcome) -> FailingCalls | None:
+    def _endless(self, values: Values, attempt: Attempt) -> FailingCalls | None:
         """A loop that repeats its state will never end, however long the list."""
         if not can_be_watched(self.subject.module):
             return None
-        usual = 2 * outcome.costliest_steps + 100
+        usual = 2 * attempt.costliest_steps + 100
         steps = 4 * usual + 20_000
         watched = replace(self.subject, watch_after=usual)
         seen = watched.run([values], steps=steps, cpu_s=WATCH_S)

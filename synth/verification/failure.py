@@ -44,7 +44,7 @@ class Refutation:
 
 def explain(found: FailingCalls, subject: Subject) -> Refutation:
     *earlier, values = found.calls
-    fault, detail = found.outcome.fault, found.outcome.detail
+    fault, detail = found.attempt.fault, found.attempt.detail
     expected = subject.expected(values)
     output = detail if fault in ("wrong", "overwritten") else None
     kind: Kind
@@ -112,13 +112,13 @@ def _regression_test(calls: list[Values], found: FailingCalls, subject: Subject)
     call, style = subject.call, subject.style
     result = call if style.part is None else f"{call}[{style.part}]"
     statements = [f"a = {literal(given)}; {call}" for given in earlier]
-    if found.outcome.fault == "overwritten":
+    if found.attempt.fault == "overwritten":
         expected = literal(subject.expected(earlier[-1]))
         statements[-1] = f"a = {literal(earlier[-1])}; first = {result}"
         statements.append(f"a = {literal(values)}; {call}; assert first == {expected}")
         return "; ".join(statements)
     statements.append(f"a = {literal(values)}")
-    returned = found.outcome.returns and found.outcome.fault == "wrong"
+    returned = found.attempt.returns and found.attempt.fault == "wrong"
     if not style.known:
         statements.append(f"result = {call}")
         output = "(a if result is None else list(result))"

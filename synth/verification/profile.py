@@ -137,13 +137,13 @@ def _stability(
     lists = [*small_orderings(subject.domain, 5), *sorted(long + descending, key=len)]
 
     tagging = replace(subject, tagged=True)
-    outcome = tagging.run(lists, steps=STEPS, cpu_s=cpu_s)
-    if outcome.fault == "unstable":
-        found = FailingCalls([lists[outcome.done]], outcome)
+    attempt = tagging.run(lists, steps=STEPS, cpu_s=cpu_s)
+    if attempt.fault == "unstable":
+        found = FailingCalls([lists[attempt.done]], attempt)
         least = shrink(tagging, found, faults={"unstable"}, steps=STEPS, cpu_s=cpu_s)
-        return False, Witness(least.values, least.outcome.detail, subject.call)
+        return False, Witness(least.values, least.attempt.detail, subject.call)
     for variant in subject.variants() if vary else ():
         if witness := _stability(variant, cpu_s, vary=False)[1]:
             return False, witness
-    tried_ties = outcome.done > len(small_orderings(subject.domain, 3))
-    return (True if tried_ties and outcome.fault != "rebuilt" else None), None
+    tried_ties = attempt.done > len(small_orderings(subject.domain, 3))
+    return (True if tried_ties and attempt.fault != "rebuilt" else None), None

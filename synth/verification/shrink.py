@@ -8,7 +8,7 @@ from random import Random
 from synth.spec.shrinking import Shrinker, deletions, inside, plainer
 from synth.verification.domains import Domain, Values
 from synth.verification.inputs import TINY, shuffle
-from synth.verification.subject import EXHAUSTED, Outcome, Subject
+from synth.verification.subject import EXHAUSTED, Attempt, Subject
 
 BUDGET_STEPS = 12_000_000
 JOB_STEPS = 20_000
@@ -25,7 +25,7 @@ class FailingCalls:
     """Calls of which the last goes wrong."""
 
     calls: list[Values]
-    outcome: Outcome
+    attempt: Attempt
 
     @property
     def values(self) -> Values:
@@ -43,13 +43,13 @@ def shrink(
         nonlocal best, steps_left
         batch = [calls for calls in candidates for _ in range(tries)]
         left_s = deadline_s - subject.spent_s
-        outcomes = subject.run_each(batch, until=faults, steps=steps, cpu_s=left_s)
-        steps_left -= JOB_STEPS + sum(outcome.steps for outcome in outcomes)
-        if not outcomes or (last := outcomes[-1]).fault not in faults:
+        attempts = subject.run_each(batch, until=faults, steps=steps, cpu_s=left_s)
+        steps_left -= JOB_STEPS + sum(attempt.steps for attempt in attempts)
+        if not attempts or (last := attempts[-1]).fault not in faults:
             return None
         if last.fault == "timeout" and last.steps < steps:
             return None  # Our own time ran out, which says nothing of this input.
-        best = FailingCalls(batch[len(outcomes) - 1][: last.done + 1], last)
+        best = FailingCalls(batch[len(attempts) - 1][: last.done + 1], last)
         return best.calls
 
     shrinker = Shrinker(
@@ -61,11 +61,11 @@ def shrink(
     _drop_earlier_calls(shrinker, is_random=subject.is_random)
     if len(best.calls) == 1:
         _cut_to_shortest_prefix(shrinker)
-    is_deep = best.outcome.fault == "recursion" and len(best.values) > DEEP
+    is_deep = best.attempt.fault == "recursion" and len(best.values) > DEEP
     if is_deep or len(best.calls) > MOST_CALLS:
         return best
     moves = [deletions, partial(_shorter, domain=subject.domain)]
-    if best.outcome.fault not in EXHAUSTED:  # Plainer values would only find our own limits.
+    if best.attempt.fault not in EXHAUSTED:  # Plainer values would only find our own limits.
         moves += partial(_ranked, domain=subject.domain), plainer
     shrinker.shrink(*map(inside, moves))
     return best

@@ -39,7 +39,7 @@ class Style:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Attempt:
     """How a series of calls went, on one loading of the sort."""
 
     done: int
@@ -119,23 +119,23 @@ class Subject:
             raise InputError(f"the key {self.key} does not suit {self.domain.name}: {reason}")
         return list(result.value)
 
-    def run(self, calls: list[Values], *, steps: int, cpu_s: float) -> Outcome:
+    def run(self, calls: list[Values], *, steps: int, cpu_s: float) -> Attempt:
         """Make these calls in turn, up to the first fault."""
         result = self.drive("check", [calls], [], steps=steps, cpu_s=cpu_s)
         if result.ok and result.value:
-            outcome = Outcome(*result.value[0])
-            if outcome.fault == "raises" and outcome.detail[0] == "PolicyError":
-                raise self._refusal(Error(*outcome.detail))
-            return outcome
+            attempt = Attempt(*result.value[0])
+            if attempt.fault == "raises" and attempt.detail[0] == "PolicyError":
+                raise self._refusal(Error(*attempt.detail))
+            return attempt
         done = result.reports[-1] if result.reports else 0
-        return Outcome(done, "memory" if result.status in ("memory", "crashed") else "timeout")
+        return Attempt(done, "memory" if result.status in ("memory", "crashed") else "timeout")
 
     def run_each(
         self, scenarios: list[list[Values]], *, until: Collection[str], steps: int, cpu_s: float
-    ) -> list[Outcome]:
+    ) -> list[Attempt]:
         """Run each series of calls on a fresh load, until one ends in such a fault."""
         result = self.drive("check", scenarios, list(until), steps=steps, cpu_s=cpu_s)
-        return [Outcome(*outcome) for outcome in result.value] if result.ok else []
+        return [Attempt(*attempt) for attempt in result.value] if result.ok else []
 
     def drive(self, task: str, *arguments: Any, steps: int, cpu_s: float) -> Result:
         setup = {

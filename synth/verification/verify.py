@@ -169,7 +169,7 @@ def _report(name: str, examination: Examination) -> Report:
         return report
     failure = explain(example, examination.subject)
     report = replace(report, summary=summarize(failure), failure=failure)
-    if example.outcome.fault in EXHAUSTED and len(failure.input) > TINY:
+    if example.attempt.fault in EXHAUSTED and len(failure.input) > TINY:
         return replace(report, verdict="stalled", stalled_on=len(failure.input))
     return replace(report, verdict="refuted")
 

@@ -181,7 +181,7 @@ def check(
     program: Any, setup: dict[str, Any], scenarios: list[list[list[Any]]], until: list[str]
 ) -> list[tuple[Any, ...]]:
     """Run each series of calls on a fresh load, until one ends in a fault of a wanted kind."""
-    outcomes = []
+    attempts = []
     extra = {"type": setup["counters"]["plain_type"]} if setup["tagged"] else {}
     deadline = program.cpu_s() + setup["cpu_s"]
     for calls in scenarios:
@@ -195,10 +195,10 @@ def check(
         kind, detail = fault or (None, None)
         steps = session.meter.count()
         work = steps, steps - session.before, session.costliest
-        outcomes.append((session.done, kind, detail, *work, session.in_place, session.returns))
+        attempts.append((session.done, kind, detail, *work, session.in_place, session.returns))
         if kind in until:
             break
-    return outcomes
+    return attempts
 
 
 def probe(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> list[Any]:
