@@ -133,8 +133,8 @@ def _draw(
 
 def _print_one(row: FileReport, json: bool) -> None:
     if row.report is None:
-        error = str(row.error)
-        raise InputError(printable(error if error.count(row.file) else f"{row.file}: {error}"))
+        place = "" if row.error_names_file else f"{row.file}: "
+        raise InputError(printable(f"{place}{row.error}"))
     if json:
         print(json_format.dumps(row.as_json()))
         return

@@ -24,6 +24,7 @@ class FileReport:
     file: str
     report: Report | None = None
     error: str | None = None
+    error_names_file: bool = False
 
     def as_json(self) -> dict[str, Any]:
         fields = self.report.as_json() if self.report else {"verdict": None, "counterexample": None}
@@ -65,18 +66,23 @@ def verify_files(
     modules: Iterable[str] = (),
     **options: Any,
 ) -> Iterator[FileReport]:
-    """A row for each `FILE[:FUNCTION]`, in order.
+    """A report for each `FILE[:FUNCTION]`, in order.
 
     `workers` and `modules` are the sandbox's. The other options are those of `verify_sort`.
     """
     options["require"] = parse_requirements(options.get("require", ()))
 
-    def row(spec: str) -> FileReport:
+    def verify_file(spec: str) -> FileReport:
         try:
             source, named = read_sort(spec)
+        except InputError as error:
+            return FileReport(spec, error=str(error), error_names_file=True)
+        try:
             report = verify_sort(source, function=named or function, sandbox=box, **options)
         except Question as question:
-            return FileReport(spec, error=question.about(split_spec(spec)[0]))
+            return FileReport(
+                spec, error=question.about(split_spec(spec)[0]), error_names_file=True
+            )
         except InputError as error:
             return FileReport(spec, error=str(error))
         except SandboxError:
@@ -88,4 +94,4 @@ def verify_files(
     box = Sandbox(workers=workers, modules=modules)
     # On an interrupt the sandbox closes first, which ends the threads' work.
     with ThreadPoolExecutor(box.workers) as threads, box:
-        yield from threads.map(row, expand(files))
+        yield from threads.map(verify_file, expand(files))

@@ -9,7 +9,8 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from synth.source.syntax import Import, bound_by, parse
+from synth.source.cutting import needed
+from synth.source.syntax import Import, bound_by, called, parse
 from synth.verification.inside.driver import ADOPT, CALL, KEY, STEP, WATCH
 
 # With only these imported, a program's future depends on its variables alone.
@@ -87,10 +88,8 @@ class _Counter(ast.NodeTransformer):
         return node
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
-        match node.value:
-            case ast.Call(ast.Attribute(attr="sleep") | ast.Name("sleep")):  # paces an animation
-                return _statement("pass", node)
-        return self.generic_visit(node)
+        paces_animation = called(node) == "sleep"
+        return _statement("pass", node) if paces_animation else self.generic_visit(node)
 
 
 class _Adopter(ast.NodeTransformer):
@@ -122,10 +121,8 @@ class _Watcher(ast.NodeTransformer):
         if any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in ast.walk(node)):
             return [node]
         names = set(_steering(node))
-        called: list[ast.FunctionDef] = []
-        while more := [f for f in self.functions if f.name in names and f not in called]:
-            called += more
-            names.update(*map(_steering, more))
+        callees = needed(names, self.functions, gives=lambda f: [f.name], reads=_steering)
+        names.update(*map(_steering, callees))
         # Lambdas, because a variable may not be bound yet.
         readers = ", ".join(f"lambda: {name}" for name in sorted(names & self.variables))
         watcher = f"{WATCH}{node.lineno}"

@@ -2,9 +2,12 @@
 
 import ast
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 
 from sandbox import Sandbox
+from synth.source.cutting import needed
 from synth.source.script import Script
 from synth.source.syntax import parse
 from synth.support.errors import InputError, unknown
@@ -13,7 +16,7 @@ from synth.verification.calls import Candidate, candidates
 from synth.verification.domains import DOMAINS
 from synth.verification.naming import Claim, is_harness
 from synth.verification.probing import Probed, probe
-from synth.verification.questions import Question, flags, listing, meant_for_other_input
+from synth.verification.questions import Question, listing, meant_for_other_input
 from synth.verification.subject import Subject
 
 MOST_CANDIDATES = 40
@@ -31,6 +34,7 @@ class Located:
     """Those of them that call it."""
 
 
+@contextmanager
 def locate(
     text: str,
     function: str | None = None,
@@ -38,19 +42,24 @@ def locate(
     elements: str = "ints",
     reverse: bool = False,
     seed: int,
-    sandbox: Sandbox,
-) -> Located:
-    """The function or call that was given, or else the file's one sort."""
+    sandbox: Sandbox | None,
+) -> Iterator[Located]:
+    """The function or call that was given, or else the file's one sort.
+
+    It runs in the caller's sandbox, which is left open, or else in one that lasts for the block.
+    """
     if elements not in DOMAINS:
         raise unknown("kind of element", elements, DOMAINS)
     script = Script(text)
     known = candidates(script)
     if not known and any(isinstance(s, ast.AsyncFunctionDef) for s in script.statements):
         raise InputError("no sort found: an `async def` cannot be checked; make it a plain `def`")
-    finder = _Finder(script, known, elements, reverse, seed, sandbox)
-    if function and "(" in function:
-        return finder.spelled_out(function)
-    return finder.named(function) if function else finder.chosen()
+    with Sandbox() if sandbox is None else nullcontext(sandbox) as box:
+        finder = _Finder(script, known, elements, reverse, seed, box)
+        if function:
+            yield finder.spelled_out(function) if "(" in function else finder.named(function)
+        else:
+            yield finder.chosen()
 
 
 @dataclass
@@ -87,20 +96,20 @@ class _Finder:
     def chosen(self) -> Located:
         """The sort that no other sort calls."""
         functions = [c for c in self.known.values() if not is_harness(c.name)]
-        callable_ = [c for c in functions if c.calls]
-        if len(callable_) > MOST_CANDIDATES:
-            raise self._which([c for c in callable_ if c.claim is Claim.SORT] or callable_)
-        pool = callable_
+        usable = [c for c in functions if c.calls]
+        if len(usable) > MOST_CANDIDATES:
+            raise self._ask_which([c for c in usable if c.claim is Claim.SORT] or usable)
+        pool = usable
         while misfits := [c for c in self._outermost(pool) if not self._may_be_sort(c)]:
             pool = [c for c in pool if c not in misfits]
         # Failing that: what sorts under another name, and then a sort that we cannot use.
         pool = (
             pool
-            or [c for c in callable_ if (probed := self._tried(c)) and probed.sorts_mixed]
+            or [c for c in usable if (probed := self._probe_if_it_runs(c)) and probed.sorts_mixed]
             or [c for c in functions if c.claim is Claim.SORT]
         )
         if not pool:
-            raise self._none_found(callable_)
+            raise self._none_found(usable)
         found = self._outermost(pool)
         found = (
             [c for c in found if c.name == "sort" or c.short_name == "sortArray"]
@@ -108,9 +117,9 @@ class _Finder:
             or found
         )
         located, sort = self._located(found), found[0]
-        others = [c for c in callable_ if c is not sort]
-        reached = self._reach(sort)
-        callers = [c for c in others if sort in self._reach(c) and c not in reached]
+        others = [c for c in usable if c is not sort]
+        reached = self._with_callees(sort)
+        callers = [c for c in others if sort in self._with_callees(c) and c not in reached]
         return replace(
             located,
             refutable=self._is_sort(sort),
@@ -120,7 +129,7 @@ class _Finder:
 
     def _is_sort(self, candidate: Candidate) -> bool:
         """The less that its name says, the more its behaviour has to show."""
-        if not (probed := self._tried(candidate)):
+        if not (probed := self._probe_if_it_runs(candidate)):
             return candidate.claim is Claim.SORT and not candidate.guessed
         match candidate.claim:
             case Claim.SORT if candidate.guessed:
@@ -143,13 +152,13 @@ class _Finder:
             return True
         if candidate.claim is not Claim.KIND_OF_SORT or candidate.guessed:
             return False
-        probed = self._tried(candidate)
+        probed = self._probe_if_it_runs(candidate)
         wraps = Claim.SORT in callees
         return not probed or not (probed.need or probed.only_prints or (probed.opposite and wraps))
 
     def _located(self, found: list[Candidate]) -> Located:
         if len(found) > 1:
-            raise self._which(found)
+            raise self._ask_which(found)
         [candidate] = found
         name = candidate.name
         probed = self._probe(candidate) if candidate.calls else None
@@ -183,7 +192,7 @@ class _Finder:
             self.probed[candidate.name] = best
         return self.probed[candidate.name]
 
-    def _tried(self, candidate: Candidate) -> Probed | None:
+    def _probe_if_it_runs(self, candidate: Candidate) -> Probed | None:
         """None if it cannot be run, which matters only if it is chosen."""
         try:
             return self._probe(candidate)
@@ -194,18 +203,19 @@ class _Finder:
         module = self.script.needed_by(call.text(key, reverse))
         return Subject(module, call, DOMAINS[self.elements], reverse, self.sandbox, self.seed, key)
 
-    def _reach(self, candidate: Candidate) -> set[Candidate]:
+    def _with_callees(self, candidate: Candidate) -> set[Candidate]:
         """It, and all that it calls, directly or through helpers."""
-        reached = {candidate}
-        names = set(candidate.mentions)
-        while more := {c for c in self.known.values() if c.short_name in names} - reached:
-            reached |= more
-            names.update(*(c.mentions for c in more))
-        return reached
+        callees = needed(
+            candidate.mentions,
+            self.known.values(),
+            gives=lambda c: [c.short_name],
+            reads=lambda c: c.mentions,
+        )
+        return {candidate, *callees}
 
     def _outermost(self, pool: list[Candidate]) -> list[Candidate]:
         """Those that no other calls, unless they call it back."""
-        reaches = {candidate: self._reach(candidate) for candidate in pool}
+        reaches = {candidate: self._with_callees(candidate) for candidate in pool}
         return [c for c in pool if all(c not in reaches[o] or o in reaches[c] for o in pool)]
 
     def _none_found(self, functions: list[Candidate]) -> InputError:
@@ -216,9 +226,8 @@ class _Finder:
         if probed.need and likeliest.claim is not Claim.OTHER_JOB and not likeliest.guessed:
             return meant_for_other_input(likeliest.name, probed.need, probed.subject)
         if probed.opposite:
-            other_way = flags(self.elements, not self.reverse)
             reason = f"{likeliest.name} sorts the other way. To check it so"
-            return Question(reason, likeliest.name, *other_way)
+            return Question(reason, likeliest.name, self.elements, not self.reverse)
         return self._question(
             "no sort found: no function here sorts a list or is plainly named as a sort. A helper "
             "is checked through the sort that calls it. To judge one as a sort anyway, name it as "
@@ -226,7 +235,7 @@ class _Finder:
             likeliest.name,
         )
 
-    def _which(self, found: list[Candidate]) -> Question:
+    def _ask_which(self, found: list[Candidate]) -> Question:
         return self._question(
             "several functions could be the sort; name one as FILE:FUNCTION: "
             f"{listing(c.name for c in found)}. For example",
@@ -234,7 +243,7 @@ class _Finder:
         )
 
     def _question(self, reason: str, function: str) -> Question:
-        return Question(reason, function, *flags(self.elements, self.reverse))
+        return Question(reason, function, self.elements, self.reverse)
 
 
 def _read_order(

@@ -9,7 +9,6 @@ from synth.verification.domains import Elements
 from synth.verification.inputs import shaped
 from synth.verification.locate import locate
 from synth.verification.profile import Profile
-from synth.verification.subject import borrowed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,8 +56,9 @@ def trace_picture(
     sandbox: Sandbox | None = None,
 ) -> bytes:
     """An in-place sort at work on a shuffle: time runs to the right, and colour is value."""
-    with borrowed(sandbox) as box:
-        found = locate(source, function, elements=elements, reverse=reverse, seed=seed, sandbox=box)
+    with locate(
+        source, function, elements=elements, reverse=reverse, seed=seed, sandbox=sandbox
+    ) as found:
         name, subject = found.name, found.subject
         if subject.style.reading == "result":
             raise InputError(f"cannot trace {name}: it does not sort in place")

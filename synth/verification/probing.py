@@ -22,13 +22,23 @@ NEARLY = 0.8
 
 
 class Seen(NamedTuple):
+    """What one call did."""
+
     given: Values
+    expected: Values
     after: Any
     """What became of the list."""
     result: Any
     lazy: bool
     printed: Any
     """The arguments of the last `print`."""
+
+    def output(self, style: Style) -> Any:
+        if style.reading == "argument" or (style.reading == "either" and self.result is None):
+            return self.after
+        if style.part is not None and isinstance(self.result, list):
+            return self.result[style.part] if len(self.result) > style.part else self.result
+        return self.result
 
 
 class Need(NamedTuple):
@@ -64,32 +74,31 @@ def probe(name: str, subject: Subject) -> Probed:
     mixed = [*subject.domain.awkward[:7], *subject.domain.awkward[:3]]
     lists = [*_lists(subject.domain), mixed]
     result = subject.drive("probe", lists, steps=STEPS, cpu_s=1.2)
-    if result.status == "error" and result.error:
-        reason = (
-            "it does not end" if result.error.type == "Overrun" else subject.explain(result.error)
-        )
+    if result.status == "error" or (result.ok and result.value is None):
+        reason = subject.explain(result.error) if result.error else "it does not end"
         raise InputError(f"{name} needs top-level code that fails: {reason}")
-    rows = [Seen(given, *row) for given, row in zip(lists, result.value or (), strict=False) if row]
-    seen = [row for row in rows if row.given is not mixed]
-    long = [row for row in seen if len(row.given) > 3 and row.given != subject.expected(row.given)]
+    replies = zip(lists, subject.expected_each(lists), result.value or (), strict=False)
+    finished = [Seen(given, expected, *reply) for given, expected, reply in replies if reply]
+    seen = [call for call in finished if call.given is not mixed]
+    long = [call for call in seen if len(call.given) > 3 and call.given != call.expected]
     if key := _key_of_list(long):
         return probe(name, replace(subject, form=subject.form.within(f"{{}}[{key!r}]")))
     if long and all(map(_yields_states_of_a_copy, long)):
         return probe(name, replace(subject, form=subject.form.within("[a, *{}][-1]")))
 
-    style = _style([row for row in seen if len(row.given) > 1], subject)
-    outputs = [(row.given, _output(style, row)) for row in long]
-    right = [row.given for row in rows if _output(style, row) == subject.expected(row.given)]
+    style = _style([call for call in seen if len(call.given) > 1])
+    outputs = [(call.given, call.output(style)) for call in long]
+    right = [call.given for call in finished if call.output(style) == call.expected]
     return Probed(
         replace(subject, style=style),
         wrong=len(lists) - len(right),
         sorts_mixed=mixed in right,
-        opposite=any(out == subject.expected(given)[::-1] for given, out in outputs),
+        opposite=any(call.output(style) == call.expected[::-1] for call in long),
         idle=bool(outputs) and all(out == given for given, out in outputs),
-        need=None if any(len(row.given) > 3 for row in seen) else _need(subject),
+        need=None if any(len(call.given) > 3 for call in seen) else _need(subject),
         sorts=any(out != given and _is_sorted(given, out) for given, out in outputs),
         nearly_sorts=any(_is_nearly_sorted(given, out) for given, out in outputs),
-        only_prints=all(row.result is None and row.after == row.given for row in seen)
+        only_prints=all(call.result is None and call.after == call.given for call in seen)
         and any(_is_sorted(r.given, shown) for r in long for shown in (r.printed, *r.printed)),
     )
 
@@ -124,43 +133,37 @@ def _is_nearly_sorted(given: Values, output: Any) -> bool:
 
 def _key_of_list(seen: list[Seen]) -> str | None:
     """In a result such as `{"sorted": [...], "swaps": 3}`."""
-    for given, _, result, *_ in seen:
+    for given, _, _, result, *_ in seen:
         for key, value in result.items() if isinstance(result, dict) else ():
             if isinstance(key, str) and _holds_elements(given, value) and value != given:
                 return key
     return None
 
 
-def _yields_states_of_a_copy(row: Seen) -> bool:
+def _yields_states_of_a_copy(call: Seen) -> bool:
     """As for an animation. The last state is then the output."""
-    states = row.result if row.lazy and isinstance(row.result, list) else []
-    whole = [_holds_elements(row.given, state) and len(state) == len(row.given) for state in states]
-    return row.after == row.given and bool(whole) and all(whole)
+    states = call.result if call.lazy and isinstance(call.result, list) else []
+    whole = [
+        _holds_elements(call.given, state) and len(state) == len(call.given) for state in states
+    ]
+    return call.after == call.given and bool(whole) and all(whole)
 
 
-def _style(seen: list[Seen], subject: Subject) -> Style:
+def _style(seen: list[Seen]) -> Style:
     if not seen:
         return Style(known=False)
-    lazy = any(row.lazy for row in seen)
-    changed = any(row.after != row.given for row in seen)
-    sizes = [len(row.result) if isinstance(row.result, list) else 0 for row in seen]
+    lazy = any(call.lazy for call in seen)
+    changed = any(call.after != call.given for call in seen)
+    sizes = [len(call.result) if isinstance(call.result, list) else 0 for call in seen]
     if lazy and changed and any(n > 2 * len(r.given) for n, r in zip(sizes, seen, strict=True)):
         return Style("argument", lazy=True)  # What it yields is a commentary, for an animation.
     # A record such as (list, swaps) is always as long; a log of the list's states is not.
     for part in (None, *range(sizes[0] if len(set(sizes)) == 1 and not lazy else 0)):
         style = Style("result", part, lazy)
-        if any(_holds_elements(row.given, _output(style, row)) for row in seen):
-            right = [row for row in seen if _output(style, row) == subject.expected(row.given)]
-            in_place = changed and all(row.after == _output(style, row) for row in right)
+        if any(_holds_elements(call.given, call.output(style)) for call in seen):
+            right = [call for call in seen if call.output(style) == call.expected]
+            in_place = changed and all(call.after == call.output(style) for call in right)
             return replace(style, reading="either") if in_place and not lazy else style
-    if changed or all(row.result is None for row in seen):
+    if changed or all(call.result is None for call in seen):
         return Style("argument", lazy=lazy)
     return Style("result", lazy=lazy)
-
-
-def _output(style: Style, row: Seen) -> Any:
-    if style.reading == "argument" or (style.reading == "either" and row.result is None):
-        return row.after
-    if style.part is not None and isinstance(row.result, list) and len(row.result) > style.part:
-        return row.result[style.part]
-    return row.result

@@ -79,7 +79,7 @@ class Profile:
     curves: dict[str, list[Cost]]
 
 
-def profile(subject: Subject, *, cpu_s: float, ties: bool = False) -> Profile:
+def take_profile(subject: Subject, *, cpu_s: float, ties: bool = False) -> Profile:
     """`cpu_s` bounds each curve, and the search for a witness."""
     # Past this, a shuffle of naturals would have ties, and the bound would not apply.
     longest = LARGEST_NATURAL if subject.domain.name == "naturals" else math.inf

@@ -14,17 +14,16 @@ MOST_NAMES = 12
 class Question(InputError):
     """There is no verdict. The message ends in the command that gives one."""
 
-    def __init__(self, reason: str, function: str = "", *flags: str) -> None:
-        self.reason, self.function, self.flags = reason, function, flags
+    def __init__(
+        self, reason: str, function: str = "", elements: str = "ints", reverse: bool = False
+    ) -> None:
+        self.reason, self.function = reason, function
+        self.flags = ["--elements", elements] * (elements != "ints") + ["--reverse"] * reverse
         super().__init__(self.about("FILE"))
 
     def about(self, file: str) -> str:
         command = "synth", "verify", f"{file}:{self.function}", *self.flags
         return f"{self.reason}: {shlex.join(command)}"
-
-
-def flags(elements: str, reverse: bool) -> list[str]:
-    return ["--elements", elements] * (elements != "ints") + ["--reverse"] * reverse
 
 
 def listing(names: Iterable[str]) -> str:
@@ -34,19 +33,18 @@ def listing(names: Iterable[str]) -> str:
 
 def not_taken_for_sort(report: Report, subject: Subject, others: Iterable[str]) -> Question:
     rest = f" The other candidates: {names}." if (names := listing(others)) else ""
-    return Question(
+    reason = (
         f"{report.function} may not be meant as a plain sort. It fails as one: {report.summary}."
-        f"{rest} To judge it as one",
-        str(report.function),
-        *flags(subject.domain.name, subject.reverse),
+        f"{rest} To judge it as one"
     )
+    return Question(reason, str(report.function), subject.domain.name, subject.reverse)
 
 
 def meant_for_other_input(name: str, need: Need, subject: Subject) -> Question:
-    call, usual = subject.call, flags(subject.domain.name, subject.reverse)
+    call, usual = subject.call, (subject.domain.name, subject.reverse)
     if need.kind == "strings":
         reason = f"{name} needs --elements strings. To check it"
-        return Question(reason, name, *flags("strings", subject.reverse))
+        return Question(reason, name, "strings", subject.reverse)
     if need.kind == "records" and need.field is not None:
         field = f'"{need.field}"' if str(need.field).isidentifier() else repr(need.field)
         on_records = f"(lambda a: [r[{field}] for r in {call} or a])([{{{field}: x}} for x in a])"

@@ -1,9 +1,8 @@
 """A sort as seen from outside the sandbox: something to send lists to."""
 
 import ast
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -54,16 +53,6 @@ class Attempt:
     returns: bool = True
 
 
-@contextmanager
-def borrowed(sandbox: Sandbox | None) -> Iterator[Sandbox]:
-    """The caller's sandbox, left open, or else one that lasts for the block."""
-    if sandbox is not None:
-        yield sandbox
-    else:
-        with Sandbox() as own:
-            yield own
-
-
 @dataclass
 class Subject:
     module: ast.Module
@@ -110,10 +99,14 @@ class Subject:
         return [replace(self, key=key, reverse=reverse, spent_s=0) for key, reverse in others]
 
     def expected(self, values: Values) -> Values:
+        return self.expected_each([values])[0]
+
+    def expected_each(self, lists: list[Values]) -> list[Values]:
         if self.key is None:
-            return list(self.specification.example((values,)).output)
+            specification = self.specification
+            return [list(specification.example((values,)).output) for values in lists]
         # The key is the user's code too.
-        result = self.drive("expect", values, steps=1_000_000, cpu_s=1)
+        result = self.drive("expect", lists, steps=1_000_000, cpu_s=1)
         if not result.ok:
             reason = self.explain(result.error) if result.error else "it does not end"
             raise InputError(f"the key {self.key} does not suit {self.domain.name}: {reason}")
@@ -124,7 +117,7 @@ class Subject:
         result = self.drive("check", [calls], [], steps=steps, cpu_s=cpu_s)
         if result.ok and result.value:
             attempt = Attempt(*result.value[0])
-            if attempt.fault == "raises" and attempt.detail[0] == "PolicyError":
+            if attempt.fault == "refused":
                 raise self._refusal(Error(*attempt.detail))
             return attempt
         done = result.reports[-1] if result.reports else 0
@@ -160,7 +153,7 @@ class Subject:
         )
         result = self.sandbox.run(job)
         self.spent_s += limits.timeout_s if result.status == "timeout" else result.cpu_s
-        if result.error and (result.status == "rejected" or result.error.type == "PolicyError"):
+        if result.error and result.status == "rejected":
             raise self._refusal(result.error)
         return result
 

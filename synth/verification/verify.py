@@ -16,11 +16,10 @@ from synth.verification.inputs import EFFORTS, SHAPES, TINY, Effort
 from synth.verification.locate import Located, locate
 from synth.verification.networks import verify_network
 from synth.verification.probing import probe
-from synth.verification.profile import GROWTH, Cost, Profile, measure
-from synth.verification.profile import profile as take_profile
+from synth.verification.profile import GROWTH, Cost, Profile, measure, take_profile
 from synth.verification.questions import not_taken_for_sort
 from synth.verification.report import Report, Tried, summarize
-from synth.verification.subject import EXHAUSTED, Subject, borrowed
+from synth.verification.subject import EXHAUSTED, Subject
 
 REQUIREMENTS = "stable", "in-place", "nlogn"
 EffortName: TypeAlias = Literal["full", "light"]
@@ -68,10 +67,9 @@ def verify_sort(
     profiled = profile or bool({"stable", "nlogn"} & set(required))
     report = verify_network(source, function, reverse=reverse)
     if report is None:
-        with borrowed(sandbox) as box:
-            found = locate(
-                source, function, elements=elements, reverse=reverse, seed=seed, sandbox=box
-            )
+        with locate(
+            source, function, elements=elements, reverse=reverse, seed=seed, sandbox=sandbox
+        ) as found:
             report = _verify(found, EFFORTS[effort], profiled, ties="nlogn" in required)
     if report.failure:
         return report
@@ -81,9 +79,8 @@ def verify_sort(
 
 def profile_sort(source: str, *, seed: int = 0, sandbox: Sandbox | None = None) -> Profile:
     """The profile alone, of a sort of integers that is known to be right."""
-    with borrowed(sandbox) as box:
-        subject = locate(source, seed=seed, sandbox=box).subject
-        return take_profile(subject, cpu_s=30)
+    with locate(source, seed=seed, sandbox=sandbox) as found:
+        return take_profile(found.subject, cpu_s=30)
 
 
 def measure_cost(
@@ -100,9 +97,8 @@ def measure_cost(
         raise unknown("shape", shape, SHAPES)
     if length < 2:
         raise InputError(f"length must be at least 2, not {length}")
-    with borrowed(sandbox) as box:
-        subject = locate(source, seed=seed, sandbox=box).subject
-        costs = measure(subject, shape, [length], steps=steps, cpu_s=10 + steps * 5e-6)
+    with locate(source, seed=seed, sandbox=sandbox) as found:
+        costs = measure(found.subject, shape, [length], steps=steps, cpu_s=10 + steps * 5e-6)
     return costs[0] if costs else None
 
 

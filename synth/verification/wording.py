@@ -44,7 +44,7 @@ def cells(report: Report) -> dict[str, object]:
     return {
         "verdict": report.verdict,
         "function": report.function,
-        "style": report.style and report.style.removesuffix(" and returns it"),
+        "style": "in place" if report.style and report.in_place else report.style,
         "longest": None if report.failure else report.longest,
         "stable": {True: "yes", False: "no", None: None}[profile.stable if profile else None],
         "growth": profile.growth if profile else None,

@@ -15,12 +15,8 @@ LOAD_STEPS = 2_000_000
 ELEMENT_TYPES = {bool, int, float, str}
 
 
-class Overrun(BaseException):
-    pass
-
-
-class Cycle(BaseException):
-    pass
+class Stopped(BaseException):
+    """Ends a call whose steps have run out, or that is in an endless loop."""
 
 
 class Meter:
@@ -34,28 +30,23 @@ class Meter:
 
     def stop(self) -> bool:
         self.overrun = True
-        raise Overrun
+        raise Stopped
 
     def count(self) -> int:
         return self.limit - length_hint(self.left)
 
 
-class Session:
-    """One loading of the sort, with one budget of steps."""
+class LoadedSort:
+    """One loading of the sort, with one budget of steps. `extra` are further globals for it."""
 
-    def __init__(self, program: Any, setup: dict[str, Any], extra: dict[str, Any]) -> None:
+    def __init__(self, program: Any, setup: dict[str, Any], **extra: Any) -> None:
         self.program, self.setup = program, setup
         self.meter = Meter(setup["steps"])
-        self.names: dict[str, Any] = {
-            STEP: Meter(LOAD_STEPS).tick,
-            WATCH: self.watch,
-            "print": ignore,
-        }
-        self.names.update(extra)
         self.in_place = self.returns = True
         self.done = self.costliest = self.before = 0
         self.cycle: int | None = None
-        program.load(into=self.names)
+        hooks = {STEP: Meter(LOAD_STEPS).tick, WATCH: self.watch, "print": ignore}
+        self.names: dict[str, Any] = program.load(into=hooks | extra)
         self.key = self.names[KEY]()
         self.names[STEP] = self.meter.tick
 
@@ -94,7 +85,7 @@ class Session:
             self.before = self.meter.count()
             output = self.sort(a)
             if self.meter.overrun:  # the sort caught the exception
-                raise Overrun
+                raise Stopped
             if type(output) is not list or not ELEMENT_TYPES.issuperset(map(type, output)):
                 plain = self.plain(output, len(given))
             else:
@@ -136,7 +127,7 @@ class Session:
                 return
             if state == saved:
                 self.cycle = line
-                raise Cycle
+                raise Stopped
             turns += 1
             if turns & (turns - 1) == 0:
                 saved = state
@@ -157,6 +148,8 @@ class Session:
             return "timeout", None
         if isinstance(error, MemoryError):
             return "memory", None
+        if isinstance(error, self.program.PolicyError):
+            return "refused", self.program.describe(error)
         kind = "recursion" if isinstance(error, RecursionError) else "raises"
         return kind, self.program.describe(error)
 
@@ -187,46 +180,51 @@ def check(
     for calls in scenarios:
         if (cpu_s := deadline - program.cpu_s()) <= 0:
             break
-        session = Session(program, setup, extra)
+        loaded = LoadedSort(program, setup, **extra)
         try:
-            fault = program.timed(cpu_s, session.check, calls, len(scenarios) == 1)
+            fault = program.timed(cpu_s, loaded.check, calls, len(scenarios) == 1)
         except BaseException as error:
-            fault = session.fault(error)
+            fault = loaded.fault(error)
         kind, detail = fault or (None, None)
-        steps = session.meter.count()
-        work = steps, steps - session.before, session.costliest
-        attempts.append((session.done, kind, detail, *work, session.in_place, session.returns))
+        steps = loaded.meter.count()
+        work = steps, steps - loaded.before, loaded.costliest
+        attempts.append((loaded.done, kind, detail, *work, loaded.in_place, loaded.returns))
         if kind in until:
             break
     return attempts
 
 
-def probe(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> list[Any]:
-    """For each list, the fields of a `probing.Seen` after the first. None on failure."""
+def probe(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> list[Any] | None:
+    """For each list, the last fields of a `probing.Seen`, or None if the call fails.
 
-    def observe(session: Session, a: list[Any]) -> tuple[Any, ...]:
+    The whole is None if the top-level code does not end.
+    """
+
+    def observe(loaded: LoadedSort, a: list[Any]) -> tuple[Any, ...]:
         length, printed = len(a), deque[Any]([()], maxlen=1)
-        session.names["print"] = lambda *args, **_: printed.append(args)
-        result = session.names[CALL](a)
-        shown = session.plain(result, length)
-        if isinstance(result, Iterator):
+        loaded.names["print"] = lambda *args, **_: printed.append(args)
+        result = loaded.names[CALL](a)
+        shown = loaded.plain(result, length)
+        if lazy := isinstance(result, Iterator):
             deque(result, maxlen=0)
-        lazy = isinstance(result, Iterator)
-        return session.plain(a, length), shown, lazy, session.plain(printed[0], length)
+        return loaded.plain(a, length), shown, lazy, loaded.plain(printed[0], length)
 
     seen: list[Any] = []
     for a in lists:
-        session = Session(program, setup, {})
         try:
-            seen.append(program.timed(setup["cpu_s"] / len(lists), observe, session, a))
+            loaded = LoadedSort(program, setup)
+        except Stopped:
+            return None
+        try:
+            seen.append(program.timed(setup["cpu_s"] / len(lists), observe, loaded, a))
         except BaseException:
             seen.append(None)
         program.output()
     return seen
 
 
-def expect(program: Any, setup: dict[str, Any], values: list[Any]) -> list[Any]:
-    return Session(program, setup, {}).ordered(values)
+def expect(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> list[list[Any]]:
+    return list(map(LoadedSort(program, setup).ordered, lists))
 
 
 def needs(program: Any, setup: dict[str, Any], kinds: dict[str, list[Any]]) -> Any:
@@ -242,10 +240,10 @@ def needs(program: Any, setup: dict[str, Any], kinds: dict[str, list[Any]]) -> A
     records = list(map(counters["record_element"](looks), kinds["numbers"]))
     for kind, given in (kinds | {"records": records}).items():
         any_type = {"isinstance": lambda *_: True} if kind == "records" else {}
-        session = Session(program, setup, {"type": counters["plain_type"], **any_type})
+        loaded = LoadedSort(program, setup, type=counters["plain_type"], **any_type)
         a = counters["stand_in"](list, {"__getattr__": lacks})(given)
         try:
-            output = program.timed(setup["cpu_s"] / 4, session.sort, a)
+            output = program.timed(setup["cpu_s"] / 4, loaded.sort, a)
         except EOFError:
             return "input", None
         except BaseException as error:
@@ -269,15 +267,15 @@ def measure(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> None
     comparisons, writes = Meter(3 * setup["steps"]), [0]
     element = counters["counting_element"](type(lists[-1][0]), comparisons.tick)
     adopt = counters["counting_lists"](element, writes)
-    session = Session(program, setup, {ADOPT: adopt, "type": counters["plain_type"]})
+    loaded = LoadedSort(program, setup, type=counters["plain_type"], **{ADOPT: adopt})
 
     def run() -> None:
         for given in lists:
             a = adopt(list(map(element, given)))
-            before = comparisons.count(), writes[0], session.meter.count()
-            output = session.sort(a)
-            after = comparisons.count(), writes[0], session.meter.count()
-            if session.plain(output, len(given)) != sorted(given, reverse=setup["reverse"]):
+            before = comparisons.count(), writes[0], loaded.meter.count()
+            output = loaded.sort(a)
+            after = comparisons.count(), writes[0], loaded.meter.count()
+            if loaded.plain(output, len(given)) != sorted(given, reverse=setup["reverse"]):
                 return
             program.report((len(given), *(y - x for x, y in zip(before, after, strict=True))))
 
@@ -289,7 +287,7 @@ def measure(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> None
 
 def trace(program: Any, setup: dict[str, Any], given: list[Any], most: int) -> list[list[Any]]:
     """The list after each step that changed it, thinned out evenly to at most `most` frames."""
-    session = Session(program, setup, {})
+    loaded = LoadedSort(program, setup)
     a, frames = list(given), [list(given)]
     latest, changes, stride = list(given), 0, 1
 
@@ -301,21 +299,14 @@ def trace(program: Any, setup: dict[str, Any], given: list[Any], most: int) -> l
                 frames.append(latest)
             if len(frames) >= most:
                 frames[:], stride = frames[::2], 2 * stride
-        return session.meter.tick()
+        return loaded.meter.tick()
 
-    session.names[STEP] = step
-    program.timed(setup["cpu_s"], session.sort, a)
+    loaded.names[STEP] = step
+    program.timed(setup["cpu_s"], loaded.sort, a)
     return [*frames, a] if a != frames[-1] else frames
 
 
 def drive(program: Any, task: str, setup: dict[str, Any], *arguments: Any) -> Any:
     setup["counters"] = program.load(setup["counters"])
-    tasks: dict[str, Any] = {
-        "check": check,
-        "probe": probe,
-        "expect": expect,
-        "needs": needs,
-        "measure": measure,
-        "trace": trace,
-    }
-    return tasks[task](program, setup, *arguments)
+    tasks: list[Callable[..., Any]] = [check, probe, expect, needs, measure, trace]
+    return {each.__name__: each for each in tasks}[task](program, setup, *arguments)

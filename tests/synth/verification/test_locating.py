@@ -147,6 +147,7 @@ def test_several_sorts_are_listed_and_one_can_be_named(verify):
         ("def main():\n    pass", "no sort found"),
         ("def sort(a, canvas):\n    canvas.draw()\n    a.sort()", "cannot tell how to call sort"),
         ("n = int(input())\ndef sort(a): return sorted(a[:n])", "top-level code.*line 1: EOFError"),
+        ("while True: n = 9\ndef sort(a): return sorted(a[:n])", "top-level code.*does not end"),
     ],
 )
 def test_files_with_nothing_to_verify(verify, source, reason):

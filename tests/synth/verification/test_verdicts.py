@@ -324,3 +324,8 @@ def test_the_test_for_a_fault_of_chance_fails_every_time(verify):
     for seed in range(20):
         with pytest.raises(AssertionError):
             exec(f"{source}\nrandom.seed({seed})\n{test}", {})
+
+
+def test_a_sorts_own_exception_is_its_fault_whatever_its_name(verify):
+    report = verify("class PolicyError(Exception): pass\ndef sort(a): raise PolicyError")
+    assert (report.verdict, report.failure.kind) == ("refuted", "raises")
