@@ -9,6 +9,7 @@ from synth.support.errors import InputError
 
 Arguments: TypeAlias = tuple[Any, ...]
 
+MAX_EXAMPLES = 100_000
 UNKNOWN: Any = ...
 """In place of an output. It cannot be None, which a function may rightly return."""
 

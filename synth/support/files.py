@@ -12,10 +12,10 @@ from typing import Any, BinaryIO, TextIO
 from synth.support.errors import InputError
 
 
-def read_text(path: Path, *, limit_mb: float, gzipped: bool = False) -> str:
+def read_text(path: Path, *, limit_mb: float) -> str:
     """The text of a UTF-8 file, less any byte-order mark and with Unix line ends."""
     limit = int(limit_mb * 2**20)
-    with open_text(path, gzipped=gzipped) as file:
+    with open_text(path) as file:
         text = file.read(limit + 1)
     if len(text) > limit:
         raise InputError(f"{path} is larger than the limit of {limit_mb:g} MB")
@@ -23,10 +23,11 @@ def read_text(path: Path, *, limit_mb: float, gzipped: bool = False) -> str:
 
 
 @contextmanager
-def open_text(path: Path, *, gzipped: bool = False) -> Iterator[TextIO]:
-    """The same text as a stream."""
+def open_text(path: Path) -> Iterator[TextIO]:
+    """The same text as a stream. A file whose name ends in .gz is unpacked."""
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with (gzip.open if gzipped else open)(path, "rt", encoding="utf-8-sig") as file:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
             yield file
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -14,8 +13,7 @@ from synth.support.files import open_text
 LIMIT_MB = 512
 """For one record."""
 
-_ARRAY = re.compile(r"\[\s*[{\]]")
-_VISIBLE = re.compile(r"\S")
+_BLANK = re.compile(r"(?:\s+|(?:#|//).*)*+")
 
 
 @dataclass(frozen=True)
@@ -64,83 +62,85 @@ class Record:
 
 def read_records(path: Path) -> Iterator[Record]:
     """The records in order. Only one is in memory at a time, however large the file is."""
-    with open_text(path, gzipped=path.suffix.lower() == ".gz") as file:
-        window = _Window(file, path)
-        is_array = window.next_character() == "[" and bool(_ARRAY.match(window.text, window.at))
-        yield from window.items() if is_array else window.lines()
+    with open_text(path) as file:
+        for place, fields in json_values(file, json.JSONDecoder(), prefix=f"{path}, "):
+            yield Record(fields, place)
 
 
+def json_values(
+    file: TextIO, decoder: json.JSONDecoder, *, prefix: str = ""
+) -> Iterator[tuple[str, Any]]:
+    """The place and the value of each JSON text in a file, and in an array those of each item."""
+    window = _Window(file, decoder, prefix)
+    while window.peek():
+        if not window.skip("["):
+            yield window.place, window.value()
+            continue
+        number = 0
+        while not window.skip("]"):
+            if number and not window.skip(","):
+                raise InputError(f"{window.place}: not one whole JSON array")
+            window.peek()
+            yield f"{window.place}, item {(number := number + 1)}", window.value()
+
+
+@dataclass
 class _Window:
     """The part of a file that is being read. The json module cannot take an array piecemeal."""
 
-    def __init__(self, file: TextIO, path: Path) -> None:
-        self.file, self.path = file, path
-        self.text, self.at, self.line = "", 0, 1
+    file: TextIO
+    decoder: json.JSONDecoder
+    prefix: str
+    text: str = ""
+    at: int = 0
+    line: int = 1
 
-    def lines(self) -> Iterator[Record]:
-        while self.next_character():
-            while (end := self.text.find("\n", self.at)) < 0 and self.widen():
-                pass
-            line = self.text[self.at : None if end < 0 else end]
-            try:
-                fields = json.loads(line.rstrip())
-            except (ValueError, RecursionError) as error:
-                raise self.malformed(error, "a JSON object on one line") from None
-            yield Record(fields, f"{self.path}, line {self.line}")
-            self.at += len(line)
+    @property
+    def place(self) -> str:
+        return f"{self.prefix}line {self.line}"
 
-    def items(self) -> Iterator[Record]:
-        self.at += 1
-        for number in count(1):
-            if self.next_character() == "]" and number == 1:
+    def peek(self) -> str:
+        """The next character past white space and comments. Empty at the end of the file."""
+        while (end := next(_BLANK.finditer(self.text, self.at)).end()) + 1 >= len(self.text):
+            if not self._widen():
                 break
-            yield Record(self.value(), f"{self.path}, item {number}")
-            if self.next_character() != ",":
-                break
-            self.at += 1
-        closing = self.next_character()
-        self.at += 1
-        if closing != "]" or self.next_character():
-            raise InputError(f"{self.path}, line {self.line}: not one whole JSON array")
+        self._advance(end)
+        return self.text[self.at : self.at + 1]
+
+    def skip(self, character: str) -> bool:
+        is_next = self.peek() == character
+        self.at += is_next
+        return is_next
 
     def value(self) -> Any:
         while True:
             try:
-                value, end = json.JSONDecoder().raw_decode(self.text, self.at)
-            except (ValueError, RecursionError) as error:
-                self.text, self.at, was_cut = self.text[self.at :], 0, self.at > 0
-                if not (was_cut or self.widen()):
-                    raise self.malformed(error, "valid JSON") from None
+                value, end = self.decoder.raw_decode(self.text, self.at)
+            except json.JSONDecodeError as error:
+                line = self.line + self.text.count("\n", self.at, error.pos)
+                reason = f"{error.msg} (line {line}, column {error.colno})"
+                # No token spans lines, so only a fault in the last line can be the window's.
+                if self.text.find("\n", error.pos) < 0 and self._widen():
+                    continue
+            except InputError as error:
+                reason = str(error)
+            except (ValueError, RecursionError):
+                reason = "it is nested too deeply, or holds too long a number"
             else:
-                self.advance(end)
+                self._advance(end)
                 return value
+            raise InputError(f"{self.place}: not valid JSON: {reason}")
 
-    def next_character(self) -> str:
-        """Skips white space. Empty at the end of the file."""
-        while not (found := _VISIBLE.search(self.text, self.at)):
-            self.advance(len(self.text))
-            if not self.widen():
-                return ""
-        self.advance(found.start())
-        return found[0]
-
-    def advance(self, position: int) -> None:
+    def _advance(self, position: int) -> None:
         self.line += self.text.count("\n", self.at, position)
         self.at = position
 
-    def widen(self) -> bool:
-        self.text, self.at = self.text[self.at :], 0
-        if len(self.text) > LIMIT_MB * 2**20:
-            place = f"{self.path}, line {self.line}"
-            raise InputError(f"{place}: a record is larger than the limit of {LIMIT_MB:g} MB")
-        self.text += (more := self.file.read(max(2**18, len(self.text))))
+    def _widen(self) -> bool:
+        if (size := len(self.text) - self.at) > LIMIT_MB * 2**20:
+            raise InputError(f"{self.place}: a record is larger than the limit of {LIMIT_MB:g} MB")
+        if more := self.file.read(max(2**18, size)):
+            self.text, self.at = self.text[self.at :] + more, 0
         return bool(more)
-
-    def malformed(self, error: Exception, wanted: str) -> InputError:
-        line, reason = self.line, "it is nested too deeply, or holds too long a number"
-        if isinstance(error, json.JSONDecodeError):
-            line, reason = line + error.lineno - 1, f"{error.msg} (column {error.colno})"
-        return InputError(f"{self.path}, line {line}: not {wanted}: {reason}")
 
 
 def _kind(value: object) -> str:

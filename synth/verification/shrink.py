@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from random import Random
 
-from synth.spec.shrinking import Shrinker, deletions, inside, plainer
+from synth.spec.shrinking import Move, Shrinker, deletions, inside, plainer
 from synth.verification.domains import Domain, Values
 from synth.verification.inputs import TINY, shuffle
 from synth.verification.subject import EXHAUSTED, Attempt, Subject
@@ -64,7 +64,7 @@ def shrink(
     is_deep = best.attempt.fault == "recursion" and len(best.values) > DEEP
     if is_deep or len(best.calls) > MOST_CALLS:
         return best
-    moves = [deletions, partial(_shorter, domain=subject.domain)]
+    moves: list[Move] = [deletions, partial(_shorter, domain=subject.domain)]
     if best.attempt.fault not in EXHAUSTED:  # Plainer values would only find our own limits.
         moves += partial(_ranked, domain=subject.domain), plainer
     shrinker.shrink(*map(inside, moves))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sandbox import Job, Limits, Sandbox, source_of
+from synth.spec.examples import UNKNOWN, Example, brief
 from synth.targets.task import driver
-from synth.targets.task.examples import Example, brief, call_text
 from synth.targets.task.task import Task
 
 CALL_SECONDS = 1.0
@@ -13,19 +13,19 @@ LIMITS = Limits(timeout_s=20.0, memory_mb=1024, value_kb=65536)
 """For all the examples together."""
 
 
-class Failure(NamedTuple):
+class Miss(NamedTuple):
     example: Example
     what: str
     """What the program did, as in "gives 3"."""
 
     def __str__(self) -> str:
         output = self.example.output
-        wanted = "" if output is None else f"; expected {brief(output)}"
-        return f"{call_text(self.example.arguments)} {self.what}{wanted}"
+        wanted = "" if output is UNKNOWN else f"; expected {brief(output)}"
+        return f"{self.example.call} {self.what}{wanted}"
 
     def as_json(self) -> dict[str, Any]:
-        example = self.example
-        return {"input": list(example.arguments), "output": example.output, "message": str(self)}
+        output = None if self.example.output is UNKNOWN else self.example.output
+        return {"input": list(self.example.arguments), "output": output, "message": str(self)}
 
 
 def answers(
@@ -40,12 +40,10 @@ def answers(
     return [*result.reports, *unanswered][: len(examples)]
 
 
-def failures(
-    sandbox: Sandbox, source: str, task: Task, examples: Sequence[Example]
-) -> list[Failure]:
+def failures(sandbox: Sandbox, source: str, task: Task, examples: Sequence[Example]) -> list[Miss]:
     """The examples that the source does not get right, in their order."""
     return [
-        Failure(example, fault or _gives(task, example, output))
+        Miss(example, fault or _gives(task, example, output))
         for example, (output, fault) in zip(
             examples, answers(sandbox, source, examples), strict=True
         )
@@ -54,7 +52,7 @@ def failures(
 
 
 def _gives(task: Task, example: Example, output: Any) -> str:
-    if not task.properties or not task.has_result_type(output):
+    if not task.properties or not task.result.holds(output):
         return f"gives {brief(output)}"
     broken = task.properties[task.faults(example, output).index(True)]
     return f"gives {brief(output)}, which breaks {getattr(broken, '__name__', 'a property')}"

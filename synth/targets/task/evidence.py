@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from math import log2
 from typing import Literal, TypeAlias
 
-from synth.targets.task.examples import Example, as_list
+from synth.spec.datatypes import constants
+from synth.spec.examples import Example
 from synth.targets.task.task import Task
 
 LEAST_HELD_OUT = 2
@@ -47,14 +48,14 @@ def output_bits(examples: Sequence[Example]) -> float:
     One lists each different output once, and then which goes where: a Boolean says at most a bit.
     The other points at the input that each number repeats: a median of three says about two bits.
     """
-    counts = Counter(tuple(as_list(example.output)) for example in examples)
+    counts = Counter(tuple(constants(example.output)) for example in examples)
     numbers = [number for output in counts for number in output]
     spelling = log2(1 + max(numbers, default=0) - min(numbers, default=0))
     listed = spelling * len(numbers) + sum(n * log2(len(examples) / n) for n in counts.values())
     pointed = 0.0
     for example in examples:
-        inputs = set(example.numbers)
-        for number in as_list(example.output):
+        inputs = set(constants(*example.arguments))
+        for number in constants(example.output):
             pointed += log2(1 + len(inputs)) + spelling * (number not in inputs)
     return min(listed, pointed)
 

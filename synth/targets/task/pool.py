@@ -2,17 +2,18 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
 
 import numpy as np
 
 from synth.contract import State
+from synth.spec.datatypes import BOOL, constants
+from synth.spec.examples import Example, distinct
 from synth.support.errors import InputError
-from synth.targets.task.examples import Example, as_list
+from synth.targets.task.marking import Marker, difficulty, fits_machine
 from synth.targets.task.task import Task
-from synth.targets.task.trial import Marker, difficulty, fits_machine
 
 FIRST_CASES, MOST_CASES = 16, 64
 FRESH_EXAMPLES = 500
@@ -39,7 +40,7 @@ class Pool:
         if not usable:
             raise InputError("the search needs some examples whose integers all lie within 61 bits")
         # A Boolean says little about a program, so it takes more of them.
-        self._cases = _varied(usable, FIRST_CASES + 8 * (task.signature.returns == "bool"))
+        self._cases = _varied(usable, FIRST_CASES + 8 * (task.result is BOOL))
         self._lessons: list[Example] = []
         self._edgy: list[list[Example]] = []
         self.spent = 0
@@ -61,8 +62,10 @@ class Pool:
     @cached_property
     def fresh(self) -> list[Example]:
         """More to hold out, where the task can draw them. Once one has taught, all are redrawn."""
+        if self._task.is_data:
+            return []
         known = {example.key for example in (*self.teaching, *self.held_out)}
-        drawn = self._task.draw(seed=1 + self.spent, count=FRESH_EXAMPLES)
+        drawn = distinct(self._task.draw(seed=1 + self.spent, count=FRESH_EXAMPLES))
         return [example for example in drawn if example.key not in known]
 
     def drawn(self) -> Iterator[list[Example]]:
@@ -72,17 +75,14 @@ class Pool:
         count = size = 0
         for seed in range(0 if self._task.is_data else MOST_EDGY_BATCHES):
             if seed == len(self._edgy):
-                self._edgy.append(self._task.draw_edgy(seed=seed, attempts=EDGY_BATCH))
+                self._edgy.append(distinct(self._task.draw_edgy(seed=seed, attempts=EDGY_BATCH)))
             new = {key: each for each in self._edgy[seed] if (key := each.key) not in seen}
             seen.update(new)
             yield list(new.values())
-            count, size = count + len(new), size + sum(len(each.numbers) for each in new.values())
+            count += len(new)
+            size += sum(len(constants(*each.arguments)) for each in new.values())
             if not new or count >= EDGY_EXAMPLES or size >= MOST_EDGY_NUMBERS:
                 return
-
-    def shrink(self, fails: Callable[[Example], bool]) -> Example | None:
-        """The simplest failing example that can be reached from the fresh ones."""
-        return self._task.shrink(fails, seed=1 + self.spent, count=FRESH_EXAMPLES)
 
     def learn(self, example: Example) -> bool:
         """Make a case of an example that refuted a program. Returns whether the cases changed."""
@@ -107,9 +107,11 @@ class Pool:
     def constants(self) -> list[int]:
         """Numbers that keep turning up in outputs but not in their inputs, as a default does."""
         counts = Counter(
-            int(number)
+            number
             for example in self._screened()
-            for number in sorted(set(as_list(example.output)) - set(example.numbers))
+            for number in sorted(
+                set(constants(example.output)) - set(constants(*example.arguments))
+            )
         )
         often = max(3, len(self._screened()) // 8)
         commonest = counts.most_common(FREQUENT_CONSTANTS)
@@ -121,7 +123,7 @@ class Pool:
 
     def restore(self, state: State) -> None:
         for arguments in json.loads(state["lessons"].tobytes()):
-            self.learn(self._task.example(arguments))
+            self.learn(self._task.example(tuple(arguments)))
 
     def _screened(self) -> list[Example]:
         screened = _first_few(self.teaching)
@@ -133,7 +135,7 @@ def _first_few(examples: list[Example]) -> list[Example]:
     """Of those that the compiled path can run, as many as it screens."""
     few, size = [], 0
     for example in filter(fits_machine, examples):
-        if (size := size + 10 + len(example.numbers)) > SCREENED_NUMBERS:
+        if (size := size + 10 + len(constants(*example.arguments))) > SCREENED_NUMBERS:
             break
         few.append(example)
     return few

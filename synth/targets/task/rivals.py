@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 from synth.contract import Space, Table, Tables
 from synth.evaluator import OK
 from synth.grammar.variation import description_bits, mutate
+from synth.spec.datatypes import MAX_LENGTH, constants
+from synth.spec.examples import Example, brief
 from synth.support.kernels import Cores
 from synth.targets.programs import Programs
 from synth.targets.task.checking import answers, failures
-from synth.targets.task.examples import MAX_LENGTH, Example, as_list, brief, call_text
+from synth.targets.task.marking import Marker, allowed_steps, difficulty, fits_machine
 from synth.targets.task.phrasing import phrase
 from synth.targets.task.task import Task
-from synth.targets.task.trial import Marker, allowed_steps, difficulty, fits_machine
 
 GENERATIONS = 3
 MOST_PROGRAMS, MOST_IN_SANDBOX = 8000, 40
@@ -82,14 +83,14 @@ class Rivals:
     @cached_property
     def _tables(self) -> Tables:
         """Simplest first. Edits that change nothing are stepping stones to further ones."""
-        rng, trial = np.random.default_rng(0), Marker(self._task, self._examples)
+        rng, marker = np.random.default_rng(0), Marker(self._task, self._examples)
         fitting = self._table[None]
         for _ in range(GENERATIONS):
             chances = self._weigh(fitting) ** 0.25
-            parents = rng.choice(fitting, self._affordable(trial), p=chances / chances.sum())
+            parents = rng.choice(fitting, self._affordable(marker), p=chances / chances.sum())
             children = self._programs.language.normalize(mutate(parents, self._space, rng))
-            runs = self._programs.evaluator.run(children, trial.cases, self._cores)
-            right = children[~trial.mark(runs).losses.any(axis=1)]
+            runs = self._programs.evaluator.run(children, marker.cases, self._cores)
+            right = children[~marker.mark(runs).losses.any(axis=1)]
             fitting = np.array(list({each.tobytes(): each for each in [*fitting, *right]}.values()))
         return fitting[1:][np.argsort(-self._weigh(fitting[1:]), kind="stable")]
 
@@ -104,7 +105,9 @@ class Rivals:
         probes = [
             replace(each, output=output)
             for each, (output, fault) in zip(inputs, own, strict=True)
-            if not fault and len(as_list(output)) <= MAX_LENGTH
+            if not fault
+            and self._task.result.holds(output)
+            and len(constants(output)) <= MAX_LENGTH
         ]
         return sorted(filter(fits_machine, probes), key=difficulty)
 
@@ -112,11 +115,11 @@ class Rivals:
         """A batch of rivals at a time, from the simplest on."""
         if not probes:
             return
-        trial = Marker(self._task, probes, patience=2)
-        for start in range(0, len(self._tables), size := self._affordable(trial)):
+        marker = Marker(self._task, probes, patience=2)
+        for start in range(0, len(self._tables), size := self._affordable(marker)):
             tables = self._tables[start : start + size]
-            runs = self._programs.evaluator.run(tables, trial.cases, self._cores)
-            yield _Comparison(tables, trial.mark(runs).losses > 0, runs.status == OK)
+            runs = self._programs.evaluator.run(tables, marker.cases, self._cores)
+            yield _Comparison(tables, marker.mark(runs).losses > 0, runs.status == OK)
 
     def _witness(self, probes: list[Example], comparison: _Comparison) -> dict[str, Any] | None:
         """The easiest of the most disputed inputs, with the simplest rival that disputes it."""
@@ -135,7 +138,7 @@ class Rivals:
                     "input": list(probe.arguments),
                     "outputs": [probe.output, output],
                     "source": source,
-                    "message": f"{call_text(probe.arguments)} gives {brief(probe.output)}, but "
+                    "message": f"{probe.call} gives {brief(probe.output)}, but "
                     f"{brief(output)} with another program that fits every example",
                 }
         return None
@@ -145,16 +148,16 @@ class Rivals:
         own = description_bits(self._table[None], self._space)[0]
         return np.asarray(np.exp2(np.minimum(own - description_bits(tables, self._space), 64)))
 
-    def _affordable(self, trial: Marker) -> int:
+    def _affordable(self, marker: Marker) -> int:
         most = MOST_IN_SANDBOX if self._programs.evaluator.slow else MOST_PROGRAMS
-        return int(np.clip(MOST_STEPS // trial.cases.budgets.sum(), 8, most))
+        return int(np.clip(MOST_STEPS // marker.cases.budgets.sum(), 8, most))
 
 
 def similar_inputs(examples: Sequence[Example], *, margin: int) -> list[Example]:
     """Inputs with the examples' lengths and ranges, which `margin` widens. None has an output."""
     rng = Random(0)
     columns = list(zip(*(example.arguments for example in examples), strict=True))
-    numbers = [sorted(n for value in column for n in as_list(value)) or [0] for column in columns]
+    numbers = [sorted(constants(*column)) or [0] for column in columns]
 
     def number(seen: list[int]) -> int:
         if rng.random() < 0.5:
@@ -170,6 +173,9 @@ def similar_inputs(examples: Sequence[Example], *, margin: int) -> list[Example]
     size = steps = 0
     while len(inputs) < PROBES and size < PROBED_NUMBERS and steps < MOST_STEPS / 8:
         arguments = map(like, map(rng.choice, columns), numbers)
-        inputs.append(Example(tuple(arguments), None))
-        size, steps = size + len(inputs[-1].numbers), steps + allowed_steps(inputs[-1])
+        inputs.append(Example(tuple(arguments)))
+        size, steps = (
+            size + len(constants(*inputs[-1].arguments)),
+            steps + allowed_steps(inputs[-1]),
+        )
     return inputs

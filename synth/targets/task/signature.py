@@ -4,16 +4,13 @@ import os
 import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias, cast
+from typing import Any
 
 from synth.grammar import Action, Frame, Grammar
 from synth.grammar.checks import read_unset
 from synth.grammar.model import Choices
 from synth.source import syntax
 from synth.support.errors import InputError
-
-Parameter: TypeAlias = Literal["int", "list"]
-Kind: TypeAlias = Literal["int", "list", "bool"]
 
 NAMES = {"list": "abc", "int": "kmpquv"}
 """The parameters of each kind take these names, in order."""
@@ -38,8 +35,8 @@ _ANSWERS: dict[str, dict[str, Choices]] = {
 
 @dataclass(frozen=True)
 class Signature:
-    parameters: tuple[Parameter, ...]
-    returns: Kind
+    parameters: tuple[str, ...]
+    returns: str
 
     def __post_init__(self) -> None:
         if not self.parameters:
@@ -58,7 +55,7 @@ class Signature:
                 f"a signature is written like 'list, int -> bool', not {text!r}; "
                 "it takes int and list, and returns int, bool or list"
             )
-        return Signature(cast(tuple[Parameter, ...], parameters), cast(Kind, returns))
+        return Signature(parameters, returns)
 
     def __str__(self) -> str:
         return f"{', '.join(self.parameters)} -> {self.returns}"
@@ -66,7 +63,7 @@ class Signature:
     @property
     def frame(self) -> Frame:
         unused = {kind: iter(names) for kind, names in NAMES.items()}
-        parameters = {next(unused[kind]): kind for kind in self.parameters}
+        parameters: dict[str, Any] = {next(unused[kind]): kind for kind in self.parameters}
         variables = dict.fromkeys("rti", "0")
         if "list" in self.parameters:
             variables = {"n": "len(a)", **variables, **dict.fromkeys("jxy", "0")}

@@ -17,18 +17,18 @@ from synth.evaluator import TOO_BIG, Runs
 from synth.grammar import Grammar, Language
 from synth.grammar.variation import description_bits
 from synth.source import syntax
+from synth.spec.examples import Example
 from synth.support.deadline import OutOfTime, cancelled_jobs_as_out_of_time
 from synth.support.errors import InputError
 from synth.targets.programs import Programs
 from synth.targets.task import evidence
-from synth.targets.task.checking import Failure, failures
-from synth.targets.task.examples import Example, call_text
+from synth.targets.task.checking import Miss, failures
+from synth.targets.task.marking import difficulty
 from synth.targets.task.phrasing import phrase
 from synth.targets.task.pool import Pool
 from synth.targets.task.rivals import Rivals
 from synth.targets.task.signature import fit
 from synth.targets.task.task import Task
-from synth.targets.task.trial import difficulty
 
 BIT_COST = 1e-5
 """Off the score, for each bit that describes a program: of two right ones, the simpler wins."""
@@ -88,9 +88,9 @@ class TaskTarget:
     def score(self, proposal: Proposal, turn: Turn) -> Batch:
         self._programs.workers = turn.cores.workers
         tables = self.language.normalize(proposal.tables)
-        trial, bits = self._pool.scoring, description_bits(tables, self.space)
-        runs = self._programs.evaluator.run(tables, trial.cases, turn.cores)
-        errors, losses = trial.mark(runs)
+        marker, bits = self._pool.scoring, description_bits(tables, self.space)
+        runs = self._programs.evaluator.run(tables, marker.cases, turn.cores)
+        errors, losses = marker.mark(runs)
         loss = losses.mean(axis=1)
         stale, self._stale = self._stale, False
         return Batch(
@@ -153,7 +153,7 @@ class TaskTarget:
         if finding.verdict == "fits":
             return _advice(finding.facts)
         listed = finding.facts.get("failures", [])[:SHOWN_FAILURES]
-        lines = [f"  {failure['message']}" for failure in listed]
+        lines = [f"  {miss['message']}" for miss in listed]
         if more := finding.facts.get("failed", 0) - len(lines):
             lines.append(f"  and {more:,} more")
         return "\n".join(lines)
@@ -161,14 +161,15 @@ class TaskTarget:
     def close(self) -> None:
         self._programs.close()
 
-    def _failures(self, source: str, examples: list[Example]) -> list[Failure]:
+    def _failures(self, source: str, examples: list[Example]) -> list[Miss]:
         return failures(self._programs.sandbox(), source, self.task, examples) if examples else []
 
-    def _simplest(self, source: str, failed: list[Failure]) -> Example:
-        easiest = min((failure.example for failure in failed), key=difficulty)
-        if easiest not in self._pool.fresh:
-            return easiest
-        return self._pool.shrink(lambda each: bool(self._failures(source, [each]))) or easiest
+    def _simplest(self, source: str, failed: list[Miss]) -> Example:
+        def first_failing(examples: list[Example]) -> Example | None:
+            return next((miss.example for miss in self._failures(source, examples)), None)
+
+        easiest = min((miss.example for miss in failed), key=difficulty)
+        return self.task.shrink(easiest, first_failing)
 
     def _fitting(self, table: Table, source: str, held_out: int) -> Finding:
         bits = description_bits(table[None], self.space)[0]
@@ -199,28 +200,28 @@ class TaskTarget:
 
     def _refuted(self, table: Table, source: str, example: Example) -> Finding:
         self._stale |= self._pool.learn(example)
-        summary = f"wrong on {call_text(example.arguments)}"
+        summary = f"wrong on {example.call}"
         return Finding(table, source, "refuted", summary, counterexample=list(example.arguments))
 
     def _tidy(self, table: Table, turn: Turn) -> tuple[Table, str]:
         """Needless rows are how a program fits its examples by luck, so they go."""
-        trial, programs = self._pool.tidying, self._programs
-        own = trial.mark(programs.evaluator.run(table[None], trial.cases)).losses[0]
+        marker, programs = self._pool.tidying, self._programs
+        own = marker.mark(programs.evaluator.run(table[None], marker.cases)).losses[0]
 
         def no_worse(runs: Runs) -> NDArray[np.bool_]:
-            return np.asarray((trial.mark(runs).losses <= own).all(axis=1))
+            return np.asarray((marker.mark(runs).losses <= own).all(axis=1))
 
-        table = programs.prune(table, trial.cases, no_worse, turn.cores)
-        return table, phrase(self.language, programs.polish(table, trial.cases, no_worse))
+        table = programs.prune(table, marker.cases, no_worse, turn.cores)
+        return table, phrase(self.language, programs.polish(table, marker.cases, no_worse))
 
-    def _facts(self, examples: int, held_out: int, failed: list[Failure]) -> dict[str, Any]:
+    def _facts(self, examples: int, held_out: int, failed: list[Miss]) -> dict[str, Any]:
         return {
             "signature": str(self.task.signature),
             "examples": examples,
             "held_out": held_out,
             "held_out_spent": self._pool.spent,
             "failed": len(failed),
-            "failures": [failure.as_json() for failure in failed[:LISTED_FAILURES]],
+            "failures": [miss.as_json() for miss in failed[:LISTED_FAILURES]],
         }
 
     # Checkpoints and run folders

@@ -105,8 +105,8 @@ def test_files_are_read_however_they_were_saved():
 @pytest.mark.parametrize(
     ("line", "reason"),
     [
-        ('{"task_id": "demo/0", "completion": ', "not a JSON object"),
-        ("[" * 100_000, "not a JSON object"),
+        ('{"task_id": "demo/0", "completion": ', "not valid JSON"),
+        ("[" * 100_000, "not valid JSON"),
         ("3", "expected an object"),
         ('{"completion": ""}', '"task_id" is missing'),
         ('{"task_id": "demo/7", "completion": ""}', "unknown task_id 'demo/7'"),

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from synth import InputError, Task
-from synth.targets.task import examples, reading
+from synth.spec import datatypes, reading
 
 PAIRS = [(([1, -2], 3), [4]), (([], 0), [])]
 
@@ -90,14 +90,14 @@ def test_large_integers_keep_every_digit():
         ("a.csv", "1,2\n3,4\n", "needs a header that calls one column `output`"),
         ("a.csv", "in,out\n", "there are no examples"),
         ("a.json", "[]", "there are no examples"),
-        ("a.json", '[{"input": "ab", "output": 1}]', "example 1: an input is 'ab', of type str"),
+        ("a.json", '[{"input": "ab", "output": 1}]', "item 1: an input is 'ab', of type str"),
         ("a.json", '[{"input": 1, "output": 0.5}]', "the output is 0.5, of type float"),
         ("a.json", '[{"input": 1, "output": null}]', "the output is None"),
         ("a.json", '[{"input": true, "output": 1}]', "an input is a Boolean"),
         ("a.json", '[{"input": [[[1]]], "output": 1}]', r"an input holds \[1\], of type list"),
-        ("a.json", '[{"input": 1, "output": 1}, {"input": 2}]', "example 2: expected `input`"),
+        ("a.json", '[{"input": 1, "output": 1}, {"input": 2}]', "item 2: expected `input`"),
         ("a.json", '{"input": 1, "output": 1, "output": 2}', "the same key twice"),
-        ("a.jsonl", '{"input": 1, "output": 1}\n{"input": 2,', "line 2 is not valid JSON"),
+        ("a.jsonl", '{"input": 1, "output": 1}\n{"input": 2,', "line 2: not valid JSON"),
         ("a.jsonl", '{"in": [[1], 1], "out": 1}\n{"in": [[1]], "out": 1}', "inputs is 1 in line 2"),
         ("a.jsonl", '{"in": {"a": 1}, "out": 1}\n{"in": {"b": 2}, "out": 1}', "line 2: the inputs"),
         ("a.json", "[" * 100_000, "line 1"),
@@ -154,7 +154,6 @@ def test_beside_named_inputs_a_label_that_is_no_count_is_asked_about(name, head,
     ("name", "text"),
     [
         ("a.csv.gz", "a,k,output\n[1 -2],3,[4]\n[],0,[]\n"),
-        ("a.csv", "a,k,output\n[1 -2],3,[4]\n[],0,[]\n"),
         ("A.JSON.GZ", '// Two\n{"in": [[1,-2],3], "out": [4]}\n{"in": [[],0], "out": []}'),
     ],
 )
@@ -164,23 +163,23 @@ def test_a_gzipped_file_is_read(name, text):
 
 
 @pytest.mark.parametrize(
-    ("data", "message"),
+    ("name", "data", "message"),
     [
-        (gzip.compress(b"in,out\n1,1\n")[:-9], "ended before"),
-        (gzip.compress(b" " * 2**21), "larger than the limit"),
-        (bz2.compress(b"in,out\n1,1\n"), "compressed with bzip2"),
-        (lzma.compress(b"in,out\n1,1\n"), "compressed with xz"),
-        (b"PK\x03\x04\xff", "a zip archive or a spreadsheet"),
-        (b"PAR1\xff", r"synthbox\[parquet\]"),
+        ("a.gz", gzip.compress(b"in,out\n1,1\n")[:-9], "ended before"),
+        ("a.csv.gz", gzip.compress(b" " * 2**21), "larger than the limit"),
+        ("a.csv.bz2", bz2.compress(b"in,out\n1,1\n"), "is a .bz2 file"),
+        ("a.csv.xz", lzma.compress(b"in,out\n1,1\n"), "is a .xz file"),
+        ("a.XLSX", b"PK\x03\x04\xff", "is a .xlsx file"),
+        ("a.parquet", b"PAR1\xff", r"synthbox\[parquet\]"),
     ],
     ids=range(6),
 )
-def test_a_binary_file_is_refused_for_its_true_cause(monkeypatch, data, message):
+def test_a_binary_file_is_refused_for_its_true_cause(monkeypatch, name, data, message):
     monkeypatch.setattr(reading, "FILE_LIMIT_MB", 1)
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    Path("a").write_bytes(data)
+    Path(name).write_bytes(data)
     with pytest.raises(InputError, match=message):
-        Task.read("a")
+        Task.read(name)
 
 
 def test_parquet(monkeypatch):
@@ -201,7 +200,7 @@ def test_limits(monkeypatch):
     with pytest.raises(InputError, match="limit of 2 examples"):
         read("a.csv", "in,out\n1,1\n2,2\n3,3\n")
     with pytest.raises(InputError, match="10,001 elements"):
-        Task(examples=[([0] * (examples.MAX_LENGTH + 1), 0)])
+        Task(examples=[([0] * (datatypes.MAX_LENGTH + 1), 0)])
     with pytest.raises(InputError, match="up to 3 lists, not 4"):
         _ = Task(examples=[(([], [], [], []), 0)]).signature
 

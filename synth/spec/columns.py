@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
+from synth.spec.examples import Example, brief
 from synth.support.errors import InputError
-from synth.targets.task.examples import brief
 
 _INPUT = re.compile(r"(?<![a-z])(inputs?|in|args?|arguments?)(?![a-z])")
 _OUTPUT = re.compile(r"(?<![a-z])(outputs?|out|expected|result|answer)(?![a-z])")
@@ -15,12 +15,6 @@ _NUMERAL = re.compile(r"[-+]?\d[\d.,\s]*")
 
 TELLING_RUN = 5
 """Fewer numbers than this may follow one another by chance."""
-
-
-class Record(NamedTuple):
-    place: str
-    inputs: list[Any]
-    output: Any
 
 
 class Columns:
@@ -40,7 +34,7 @@ class Columns:
     def is_header(self) -> bool:
         return bool(self.outputs) and any(self.names[at] for at in self.inputs + self.others)
 
-    def record(self, values: Sequence[Any], place: str, ignored: Collection[int]) -> Record:
+    def example(self, values: Sequence[Any], place: str, ignored: Collection[int]) -> Example:
         """If no name says that it is an input, all are that are not `ignored`."""
         if len(self.outputs) > 1:
             names = " and ".join(brief(self.names[at]) for at in self.outputs)
@@ -52,17 +46,18 @@ class Columns:
                     f"{place}: is {brief(self.names[at])} an input? If so, put `input` in its "
                     "name; if not, remove it"
                 )
-        return Record(place, [values[at] for at in self.inputs or others], values[self.outputs[0]])
+        arguments = tuple(values[at] for at in self.inputs or others)
+        return Example(arguments, values[self.outputs[0]], place)
 
 
-def table_records(header: Sequence[str], rows: Sequence[tuple[str, list[Any]]]) -> list[Record]:
+def table_examples(header: Sequence[str], rows: Sequence[tuple[str, list[Any]]]) -> list[Example]:
     """`rows` holds the place and the values of each."""
     columns = Columns(header)
     labels = {at: [values[at] for _, values in rows] for at in columns.labels}
     ignored = [at for at in labels if only_labels(labels[at], loosely=bool(columns.inputs))]
     if not columns.inputs and ignored == columns.others:  # As in a table of a sequence's terms.
         ignored = [at for at in ignored if not _numbers(labels[at])]
-    return [columns.record(values, place, ignored) for place, values in rows]
+    return [columns.example(values, place, ignored) for place, values in rows]
 
 
 def only_labels(values: Sequence[Any], *, loosely: bool) -> bool:

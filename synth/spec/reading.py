@@ -6,65 +6,46 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from synth.spec.columns import Columns, only_labels, table_examples
+from synth.spec.examples import MAX_EXAMPLES, Example, brief
+from synth.spec.parquet import read_parquet
 from synth.support.errors import InputError
 from synth.support.files import read_text
-from synth.targets.task.columns import Columns, Record, only_labels, table_records
-from synth.targets.task.examples import MAX_EXAMPLES, Example, brief, distinct
-from synth.targets.task.parquet import read_parquet
-from synth.targets.task.signature import NAMES
+from synth.support.records import json_values
 
 FILE_LIMIT_MB = 16
 TITLE_ROWS = 50
+MOST_LISTED_ARGUMENTS = 6
 
-_GZIP, _PARQUET = b"\x1f\x8b", b"PAR1"
-_UNREAD = {
-    b"PK\x03\x04": "a zip archive or a spreadsheet",
-    b"\xd0\xcf\x11\xe0": "a spreadsheet",
-    b"BZh9": "compressed with bzip2",
-    b"\xfd7zX": "compressed with xz",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd",
-    b"ARRO": "an Arrow file",
-}
+_UNREAD = {".zip", ".xlsx", ".xls", ".ods", ".bz2", ".xz", ".zst", ".arrow", ".feather"}
 
 # Not "1.000", which is a thousand in half of the world.
 _INTEGER = re.compile(r"([-+]?\d{1,2000})(\.00?)?")
 _SCIENTIFIC = re.compile(r"[-+]?\d(\.\d+)?[eE]\+?\d{1,2}")
-_BLANK = re.compile(r"(\s|(#|//).*)*")
 
 
 def read_examples(path: Path) -> list[Example]:
-    """The distinct examples of a file. Raises InputError, naming the place, for any fault."""
-    start = _first_bytes(path)
-    if start in _UNREAD:
-        raise InputError(f"{path} is {_UNREAD[start]}; give CSV or JSON, plain or gzipped")
-    gzipped, is_parquet = start.startswith(_GZIP), start == _PARQUET
-    text = "" if is_parquet else read_text(path, limit_mb=FILE_LIMIT_MB, gzipped=gzipped)
+    """Raises InputError, naming the place, for any fault. The suffix tells the format."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in _UNREAD:
+        raise InputError(f"{path} is a {suffix} file; give CSV or JSON, plain or gzipped")
+    text = "" if suffix == ".parquet" else read_text(path, limit_mb=FILE_LIMIT_MB)
+    # A pipe has no suffix, and a .txt may hold either.
     is_json = suffix in (".json", ".jsonl", ".ndjson") or (
         suffix != ".csv" and text.lstrip().startswith(("[", "{"))
     )
     try:
-        records = (
-            _from_parquet(path) if is_parquet else (_from_json if is_json else _from_csv)(text)
-        )
-        return distinct([Example.of(inputs, output, place) for place, inputs, output in records])
+        if suffix == ".parquet":
+            return _from_parquet(path)
+        return _from_json(text) if is_json else _from_csv(text)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-
-
-def _first_bytes(path: Path) -> bytes:
-    """None are taken from a pipe. `read_text` says why a file cannot be read."""
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return file.read(4)
-    return b""
 
 
 def _within_limit(entries: Iterator[tuple[str, Any]]) -> list[tuple[str, Any]]:
@@ -73,12 +54,12 @@ def _within_limit(entries: Iterator[tuple[str, Any]]) -> list[tuple[str, Any]]:
     return first
 
 
-def _from_parquet(path: Path) -> list[Record]:
+def _from_parquet(path: Path) -> list[Example]:
     rows = read_parquet(path, most_rows=MAX_EXAMPLES, most_values=FILE_LIMIT_MB * 2**19)
     if rows and not Columns(list(rows[0])).is_header:
         raise InputError(f"it needs inputs and a column `output`, but has {brief(list(rows[0]))}")
     placed = [(f"row {at}", list(map(_typed, row.values()))) for at, row in enumerate(rows, 1)]
-    return table_records(list(rows[0]), placed) if rows else []
+    return table_examples(list(rows[0]), placed) if rows else []
 
 
 def _typed(value: Any) -> Any:
@@ -90,7 +71,7 @@ def _typed(value: Any) -> Any:
     return _cell(value.strip()) if isinstance(value, str) else value
 
 
-def _from_json(text: str) -> list[Record]:
+def _from_json(text: str) -> list[Example]:
     entries, labels = [], defaultdict(list)
     for place, entry in _within_limit(_json_entries(text)):
         columns = Columns(list(entry) if isinstance(entry, dict) else [])
@@ -100,46 +81,28 @@ def _from_json(text: str) -> list[Record]:
         for at in columns.labels:
             labels[columns.names[at]].append(values[at])
     ignored = {name for name, values in labels.items() if only_labels(values, loosely=True)}
-    records = [
-        columns.record(values, place, [at for at in columns.labels if columns.names[at] in ignored])
-        for place, columns, values in entries
+    examples = [
+        keys.example(values, place, [at for at in keys.labels if keys.names[at] in ignored])
+        for place, keys, values in entries
     ]
-    is_packed = all(len(record.inputs) == 1 for record in records)
-    return _with_arguments_spread(records) if is_packed else records
+    is_packed = all(len(example.arguments) == 1 for example in examples)
+    return _with_arguments_spread(examples) if is_packed else examples
 
 
 def _json_entries(text: str) -> Iterator[tuple[str, Any]]:
-    """The examples of each JSON value in the text, wherever its lines break."""
+    """An object that is no example itself may hold lists of them."""
     decoder = json.JSONDecoder(parse_float=_whole_if_exact, object_pairs_hook=_without_repeats)
-    end = counted = number = 0
-    line = 1
-    while (start := _skip_blank(text, end)) < len(text):
-        line, counted = line + text.count("\n", counted, start), start
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise InputError(f"line {error.lineno} is not valid JSON: {error.msg}") from None
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"line {line}: {error}") from None
-        groups = value.values() if isinstance(value, dict) else [value]
-        listed = [entry for group in groups if _holds_objects(group) for entry in group]
-        if value == [] or (listed and not _is_example(value)):
-            for entry in listed:
-                yield f"example {(number := number + 1)}", entry
-        else:
-            yield f"line {line}", value
-
-
-def _skip_blank(text: str, start: int) -> int:
-    return next(_BLANK.finditer(text, start)).end()
+    for place, value in json_values(io.StringIO(text), decoder):
+        is_holder = isinstance(value, dict) and not Columns(list(value)).outputs
+        groups = [key for key in value if _holds_objects(value[key])] if is_holder else []
+        for key in groups:
+            yield from ((f"item {at} of {key!r}", each) for at, each in enumerate(value[key], 1))
+        if not groups:
+            yield place, value
 
 
 def _holds_objects(value: object) -> bool:
     return isinstance(value, list) and any(isinstance(entry, dict) for entry in value)
-
-
-def _is_example(value: object) -> bool:
-    return isinstance(value, dict) and bool(Columns(list(value)).outputs)
 
 
 def _whole_if_exact(text: str) -> int | float:
@@ -148,41 +111,44 @@ def _whole_if_exact(text: str) -> int | float:
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(entry := dict(pairs)) < len(pairs):
-        raise ValueError("an object has the same key twice")
+        raise InputError("an object has the same key twice")
     return entry
 
 
-def _with_arguments_spread(records: list[Record]) -> list[Record]:
+def _with_arguments_spread(examples: list[Example]) -> list[Example]:
     """`input` may be the only argument, or hold them all: `[[1, 2], 3]` or `{"a": [], "k": 3}`."""
-    inputs = [record.inputs[0] for record in records]
+    inputs = [example.arguments[0] for example in examples]
     if all(type(each) is dict for each in inputs):
-        for record, named in zip(records, inputs, strict=True):
+        for example, named in zip(examples, inputs, strict=True):
             if named.keys() != inputs[0].keys():
-                raise InputError(f"{record.place}: the inputs are not {brief(list(inputs[0]))}")
+                raise InputError(f"{example.place}: the inputs are not {brief(list(inputs[0]))}")
         inputs = [[named[name] for name in inputs[0]] for named in inputs]
     elif not all(type(each) is list for each in inputs) or not _are_argument_lists(inputs):
-        return records
-    return [record._replace(inputs=own) for record, own in zip(records, inputs, strict=True)]
+        return examples
+    return [
+        replace(example, arguments=tuple(own))
+        for example, own in zip(examples, inputs, strict=True)
+    ]
 
 
 def _are_argument_lists(lists: list[list[Any]]) -> bool:
     """They are if they hold lists, or are all of one length that a signature could have."""
     lengths = set(map(len, lists))
     are_nested = any(type(value) is list for values in lists for value in values)
-    return are_nested or (len(lengths) == 1 and 0 < min(lengths) <= len(NAMES["int"]))
+    return are_nested or (len(lengths) == 1 and 0 < min(lengths) <= MOST_LISTED_ARGUMENTS)
 
 
-def _from_csv(text: str) -> list[Record]:
+def _from_csv(text: str) -> list[Example]:
     delimiter, header_line, header = _find_header(text)
-    records = table_records(header, _within_limit(_data(text, delimiter, header_line, header)))
-    for place, inputs, output in records:
-        for value in (*inputs, output):
+    examples = table_examples(header, _within_limit(_data(text, delimiter, header_line, header)))
+    for example in examples:
+        for value in (*example.arguments, example.output):
             if isinstance(value, str):
                 raise InputError(
-                    f"{place}: {brief(value) if value else 'an empty cell'} is not an integer "
-                    "(digits alone), a list of them such as [1 2 3] or [], true or false"
+                    f"{example.place}: {brief(value) if value else 'an empty cell'} is not an "
+                    "integer (digits alone), a list of them such as [1 2 3] or [], true or false"
                 )
-    return records
+    return examples
 
 
 def _data(

@@ -1,14 +1,24 @@
 """How far the outputs of a batch lie from the right ones."""
 
+from typing import NamedTuple, TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.evaluator import OK
 from synth.support.kernels import inline, kernel
 
-INTEGER_MEASURES, LIST_MEASURES = 2, 3
 NO_OUTPUT = 1e30
 """The error of a run that failed: worse than that of any output."""
+
+Encoded: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64]]
+"""Words, [program, case], and cells, [program, cell]. The right outputs lack the first axis."""
+
+
+class Marks(NamedTuple):
+    errors: NDArray[np.float32]
+    """[program, case, measure]: lower is better."""
+    losses: NDArray[np.float64]
+    """[program, case]: 0 where the output is right, and otherwise from 0.5 to 1."""
 
 
 @inline
@@ -19,21 +29,18 @@ def _squashed(distance: float, scale: float) -> float:
 
 @kernel
 def integer_distances(
-    status: NDArray[np.uint8],
-    values: NDArray[np.int64],
-    expected: NDArray[np.int64],
-    errors: NDArray[np.float32],
-    losses: NDArray[np.float64],
+    ran: NDArray[np.bool_], outputs: Encoded, right: Encoded, _: NDArray[np.int64], marks: Marks
 ) -> None:
-    """Fill `errors`, [program, case, measure], and `losses`, [program, case], from 0 to 1.
+    """Fill the marks. `ran` is [program, case].
 
     Both errors are the distance. The second counts it only for a multiple of the right output, so
     that a program which is out by a factor is not lost among those which are merely near.
     """
+    values, expected, (errors, losses) = outputs[0], right[0], marks
     for program in range(len(values)):
         for case in range(len(expected)):
             got, wanted = values[program, case], expected[case]
-            distance = float(abs(got - wanted)) if status[program, case] == OK else NO_OUTPUT
+            distance = float(abs(got - wanted)) if ran[program, case] else NO_OUTPUT
             is_multiple = got == wanted or (got != 0 and wanted != 0 and got % wanted == 0)
             errors[program, case, 0] = distance
             errors[program, case, 1] = distance if is_multiple else NO_OUTPUT
@@ -42,24 +49,22 @@ def integer_distances(
 
 @kernel
 def list_distances(
-    status: NDArray[np.uint8],
-    lengths: NDArray[np.int64],
-    cells: NDArray[np.int64],
+    ran: NDArray[np.bool_],
+    outputs: Encoded,
+    right: Encoded,
     offsets: NDArray[np.int64],
-    expected_lengths: NDArray[np.int64],
-    expected: NDArray[np.int64],
-    errors: NDArray[np.float32],
-    losses: NDArray[np.float64],
+    marks: Marks,
 ) -> None:
-    """As `integer_distances`, with three errors for each case. `expected` is laid out as `cells`.
+    """As `integer_distances`, with three errors for each case. A case's cells start at its offset.
 
     They are the distance cell by cell, the elements that are missing, and those that are too many.
     The last two pass over a shift, so they reward a filter or an insertion that is partly right.
     """
+    (lengths, cells), (expected_lengths, expected), (errors, losses) = outputs, right, marks
     for program in range(len(lengths)):
         for case in range(len(expected_lengths)):
-            if status[program, case] != OK:
-                for measure in range(LIST_MEASURES):
+            if not ran[program, case]:
+                for measure in range(errors.shape[2]):
                     errors[program, case, measure] = NO_OUTPUT
                 losses[program, case] = 1.0
                 continue

@@ -2,27 +2,19 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from synth.evaluator import LIMIT, OK, Cases, Runs
-from synth.targets.task import distances
-from synth.targets.task.examples import Example, Value, as_list
+from synth.spec.datatypes import LIST, constants
+from synth.spec.distances import Marks
+from synth.spec.examples import UNKNOWN, Example
 from synth.targets.task.task import Task
 
 LONGEST_COUNT = 2000
 """No program is expected to count up to a larger input."""
 MOST_STEPS = 5_000_000
 REMEMBERED_OUTPUTS = 200_000
-
-
-class Marks(NamedTuple):
-    errors: NDArray[np.float32]
-    """[program, case, measure]: lower is better."""
-    losses: NDArray[np.float64]
-    """[program, case]: 0 where the output is right, and otherwise from 0.5 to 1."""
 
 
 class Marker:
@@ -40,26 +32,21 @@ class Marker:
             room=[_room(example, task) for example in examples],
             give_up=patience == 1,
         )
-        outputs = [as_list(each.output) if fits_machine(each) else [] for each in examples]
-        self._returns_list = task.signature.returns == "list"
-        self._values = np.array(list(map(len if self._returns_list else sum, outputs)), np.int64)
-        self._cells = np.zeros(self.cases.offsets[-1], np.int64)
-        for start, output in zip(self.cases.offsets, outputs, strict=False):
-            if self._returns_list:
-                self._cells[start : start + len(output)] = output
+        words, cells = np.zeros(len(examples), np.int64), np.zeros(self.cases.offsets[-1], np.int64)
+        for case, (example, start) in enumerate(zip(examples, self.cases.offsets, strict=False)):
+            if example.output is not UNKNOWN and fits_machine(example):
+                words[case], own = task.result.encode(example.output)
+                cells[start : start + len(own)] = own
+        self._right = words, cells
         self._faults = lru_cache(REMEMBERED_OUTPUTS)(self._ask_properties)
 
     def mark(self, runs: Runs) -> Marks:
         if self._task.properties:
             return self._mark_by_properties(runs)
-        shape = runs.status.shape
-        measures = distances.LIST_MEASURES if self._returns_list else distances.INTEGER_MEASURES
-        marks = Marks(np.empty((*shape, measures), np.float32), np.empty(shape))
-        if self._returns_list:
-            lists = runs.cells, self.cases.offsets, self._values, self._cells
-            distances.list_distances(runs.status, runs.values, *lists, *marks)
-        else:
-            distances.integer_distances(runs.status, runs.values, self._values, *marks)
+        shape, result = runs.status.shape, self._task.result
+        marks = Marks(np.empty((*shape, result.measures), np.float32), np.empty(shape))
+        outputs = runs.values, runs.cells
+        result.distances(runs.status == OK, outputs, self._right, self.cases.offsets, marks)
         return marks
 
     def _mark_by_properties(self, runs: Runs) -> Marks:
@@ -67,7 +54,7 @@ class Marker:
         errors = np.full((*runs.status.shape, len(self._task.properties)), 2, np.float32)
         for case, start in enumerate(self.cases.offsets[:-1]):
             ran = runs.status[:, case] == OK
-            end = self.cases.offsets[case + 1] if self._returns_list else start
+            end = self.cases.offsets[case + 1] if self._task.result is LIST else start
             rows = np.column_stack([runs.values[ran, case], runs.cells[ran, start:end]])
             whole_rows = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
             outputs, which = np.unique(whole_rows, return_inverse=True)
@@ -77,15 +64,13 @@ class Marker:
         return Marks(errors, (errors.any(axis=2) + errors.mean(axis=2, dtype=float) / 2) / 2)
 
     def _ask_properties(self, case: int, row: bytes) -> list[bool]:
-        value, *cells = np.frombuffer(row, np.int64).tolist()
-        returns = self._task.signature.returns
-        output: Value = {"list": cells[:value], "bool": bool(value), "int": value}[returns]
-        return self._task.faults(self.examples[case], output)
+        word, *cells = np.frombuffer(row, np.int64).tolist()
+        return self._task.faults(self.examples[case], self._task.result.decode(word, cells))
 
 
 def fits_machine(example: Example) -> bool:
     """Whether its integers are small enough for the compiled path."""
-    return all(abs(number) < LIMIT for number in example.numbers + as_list(example.output))
+    return all(abs(number) < LIMIT for number in constants(*example.arguments, example.output))
 
 
 def allowed_steps(example: Example) -> int:
@@ -99,11 +84,11 @@ def allowed_steps(example: Example) -> int:
 
 def difficulty(example: Example) -> tuple[int, int]:
     """Orders examples from the quickest to run, and then from the easiest to read."""
-    return allowed_steps(example), sum(map(abs, example.numbers))
+    return allowed_steps(example), sum(map(abs, constants(*example.arguments)))
 
 
 def _room(example: Example, task: Task) -> int:
-    if task.signature.returns != "list":
+    if task.result is not LIST:
         return 0
-    inputs = len(example.numbers)
-    return inputs + 2 + (inputs + 30 if example.output is None else len(as_list(example.output)))
+    inputs = len(constants(*example.arguments))
+    return inputs + 2 + (inputs + 30 if example.output is UNKNOWN else len(example.output))
