@@ -21,7 +21,7 @@ import synth
 from benchmarks import Figure, Skip, run_command
 from synth.cli.compare import build_target
 from synth.learners import LEARNERS
-from synth.runs.ledger import KEPT_EVENTS
+from synth.runs.history import KEPT_EVENTS
 from synth.runs.loop import Search
 
 # Searches that do not end early, each with a budget of a few seconds on one core.

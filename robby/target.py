@@ -17,7 +17,7 @@ from robby.rules import render
 from robby.sandboxed import agrees
 from robby.simulator import Simulator
 from robby.world import CAN, SITUATIONS, WALL, World
-from synth import Batch, Finding, Genetic, InputError, Proposal, Space, Table, Turn
+from synth import Batch, Finding, InputError, Proposal, Space, Table, Turn
 
 WORLDS = 128
 """The worlds that make one evaluation."""
@@ -68,8 +68,8 @@ class RobbyTarget:
         return Space(len(traits), choices, sequence=False, traits=traits)
 
     @property
-    def default_learner(self) -> Genetic:
-        return recipes.classic() if self.classic else recipes.best(self.memory)
+    def default_learner(self) -> str:
+        return "genetic" if self.classic else "knockout"
 
     @property
     def default_evaluations(self) -> int:
@@ -77,7 +77,7 @@ class RobbyTarget:
 
     @property
     def tuned(self) -> dict[str, dict[str, Any]]:
-        return recipes.TUNED
+        return recipes.tuned(memory=self.memory, classic=self.classic)
 
     @cached_property
     def baselines(self) -> dict[str, float]:

@@ -17,7 +17,6 @@ from .grading import evaluate as evaluate
 from .grading import grade as grade
 from .grammar import Action as Action
 from .grammar import Grammar as Grammar
-from .learners.genetic import Genetic as Genetic
 from .reports.compare import compare as compare
 from .reports.page import report as report
 from .reports.standings import Comparison as Comparison
@@ -28,6 +27,7 @@ from .runs.conformance import check_target as check_target
 from .runs.outcome import Outcome as Outcome
 from .runs.start import resume as resume
 from .runs.start import search as search
+from .runs.targets import load_target as load_target
 from .support.deadline import check_time as check_time
 from .support.deadline import time_up as time_up
 from .support.errors import InputError as InputError
@@ -39,7 +39,6 @@ from .support.kernels import inline as inline
 from .support.kernels import kernel as kernel
 from .support.outputs import write_output as write_output
 from .support.plugins import load_python as load_python
-from .support.plugins import load_target as load_target
 from .targets.network import NetworkTarget as NetworkTarget
 from .targets.sort import ClassicTarget as ClassicTarget
 from .targets.sort import SortTarget as SortTarget

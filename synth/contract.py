@@ -2,18 +2,22 @@
 
 A learner proposes tables, a target scores them, and the loop has the target verify the ones that
 look like winners. Neither side inherits from anything: the protocols here only describe them.
+`Learner` and `Target` are all that is required, and the protocols after them are optional.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, Protocol, Self, TypeAlias, runtime_checkable
+from types import MethodType
+from typing import Any, Literal, Protocol, Self, TypeAlias, TypeVar, cast, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from synth.support.deadline import pieces
 from synth.support.kernels import Cores
+
+Group = TypeVar("Group")
 
 Table: TypeAlias = NDArray[np.int32]
 """One program, [row, column]. Column 0 is the row's action; the others choose its holes."""
@@ -161,14 +165,7 @@ class Turn:
 
 
 class Learner(Protocol):
-    """Proposes tables and learns from their scores. As a dataclass, its fields are its settings.
-
-    A learner may also have:
-
-    - `needs`: names of the optional `Batch` fields, or "improve", that it cannot do without;
-    - `exhausted`: true once it has nothing left to propose;
-    - `remark`: a sentence on what its search has established, to show under the result.
-    """
+    """Proposes tables and learns from their scores. As a dataclass, its fields are its settings."""
 
     def start(self, space: Space, rng: np.random.Generator) -> None:
         """Forget any earlier search, and get ready for this space."""
@@ -178,25 +175,9 @@ class Learner(Protocol):
     def tell(self, batch: Batch, rng: np.random.Generator) -> None: ...
 
 
+@runtime_checkable
 class Target(Protocol):
-    """A thing to search for.
-
-    A target may also have:
-
-    - `default_learner`: a learner, or the name of one;
-    - `tuned`: for a learner's name, the settings that suit this target;
-    - `default_evaluations` or `default_seconds`: the budget when the caller sets none;
-    - `objectives`: a name for each column of `Batch.costs`;
-    - `improve(proposal, turn) -> Batch`: called instead of `score` when `proposal.improve` is set;
-    - `conclude(finding, turn) -> Finding`: a last, slower look at each program to be reported;
-    - `conclude_seconds`: about how long that takes, so that a search leaves time for it;
-    - `picture(finding) -> bytes`: a PNG, GIF or SVG of the program, for reports;
-    - `describe(finding) -> str`: more lines to show under the result;
-    - `baselines`: scores to draw the learning curve against, by name;
-    - `show_source`: false if the program is too long to print;
-    - `exports(finding) -> dict[str, str]`: more files for the run folder, by name;
-    - `close()`: called when the search ends.
-    """
+    """A thing to search for."""
 
     @property
     def space(self) -> Space: ...
@@ -221,12 +202,16 @@ class Resumable(Protocol):
 
 
 @runtime_checkable
-class Storable(Protocol):
-    """A target that a run folder can rebuild from data alone.
+class Improving(Protocol):
+    """A target with a local search of its own."""
 
-    One that also holds an object from the user's own Python has it as `user_code`, and takes it
-    back as the second argument of `from_settings`.
-    """
+    def improve(self, proposal: Proposal, turn: Turn) -> Batch:
+        """Called instead of `score` when `proposal.improve` is set."""
+
+
+@runtime_checkable
+class Storable(Protocol):
+    """A target that a run folder can rebuild from data alone."""
 
     @property
     def name(self) -> str:
@@ -238,3 +223,91 @@ class Storable(Protocol):
     @classmethod
     def from_settings(cls, settings: dict[str, Any]) -> Self:
         """The settings come from a file, so they are checked and never run."""
+
+
+@runtime_checkable
+class HoldsUserCode(Protocol):
+    """A `Storable` target that may also hold an object from the user's own Python."""
+
+    user_code: Any
+    """Unless it is None, `from_settings` gets it back as a second argument."""
+
+
+# A learner or target has any members of the next four groups. `with_defaults` supplies the rest.
+
+
+class LearnerStatus(Protocol):
+    """What a learner tells the loop about itself."""
+
+    needs: Sequence[str] = ()
+    """Names of the optional `Batch` fields, or "improve", that it cannot do without."""
+    exhausted: bool = False
+    """It has nothing left to propose."""
+    remark: str = ""
+    """A sentence on what its search has established, to show under the result."""
+
+
+class SearchDefaults(Protocol):
+    """How a target is searched when the caller does not say."""
+
+    default_learner: Learner | str = "genetic"
+    tuned: Mapping[str, Mapping[str, Any]] = {}
+    """For a learner's name, the settings that suit this target."""
+    default_seconds: float | None = None
+    default_evaluations: int | None = None
+    """With neither budget, a search has a million evaluations."""
+
+
+class Finishing(Protocol):
+    """What a target does when its search ends."""
+
+    conclude_seconds: float = 0.0
+    """About how long `conclude` takes, so that a search leaves time for it."""
+
+    def conclude(self, finding: Finding, turn: Turn) -> Finding:
+        """A last, slower look at each program to be reported."""
+        return finding
+
+    def close(self) -> None:
+        """Let go of what it holds, such as a sandbox."""
+
+
+class Presentation(Protocol):
+    """How a target's programs are shown."""
+
+    name: str = ""
+    """By default, that of its class."""
+    objectives: Sequence[str] = ()
+    """A name for each column of `Batch.costs`."""
+    baselines: Mapping[str, float] = {}
+    """Scores to draw the learning curve against, by name."""
+    show_source: bool = True
+    """False if the program is too long to print."""
+
+    def describe(self, finding: Finding) -> str:
+        """More lines to show under the result."""
+        return ""
+
+    def picture(self, finding: Finding) -> bytes:
+        """A PNG, GIF or SVG of the program, for reports."""
+        return b""
+
+    def exports(self, finding: Finding) -> dict[str, str]:
+        """More files for the run folder, by name."""
+        return {}
+
+
+def with_defaults(group: Callable[[], Group], owner: object) -> Group:
+    """A live view of the owner, in which the group's defaults stand in for what it lacks."""
+    return cast(Group, _WithDefaults(group, owner))
+
+
+@dataclass(frozen=True)
+class _WithDefaults:
+    _group: object
+    _owner: object
+
+    def __getattr__(self, name: str) -> object:
+        default = getattr(self._group, name)
+        bound = MethodType(default, self._owner) if callable(default) else default
+        return getattr(self._owner, name, bound)

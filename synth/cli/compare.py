@@ -159,7 +159,7 @@ def _listed(text: str) -> list[str]:
 
 
 def _show(comparison: Comparison) -> None:
-    from synth.runs.wording import number
+    from synth.runs.outcome import number
 
     rows = comparison.rows
     for target, curves in _sparklines(comparison).items():

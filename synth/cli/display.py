@@ -13,10 +13,9 @@ from rich.table import Table
 from rich.text import Text
 
 from synth.cli.app import notices, printable, results
-from synth.contract import Target
+from synth.contract import Presentation, Target, with_defaults
 from synth.runs.codec import to_json
-from synth.runs.outcome import Outcome
-from synth.runs.wording import ending, number
+from synth.runs.outcome import Outcome, number
 
 PREVIEW_LINES = 16
 FIRST_LOG_SECONDS, LOG_EVERY_SECONDS = 1.0, 10.0
@@ -64,17 +63,18 @@ def show_outcome(
     if best := outcome.best:
         if not outcome.found:
             _say("Nothing was found. This came closest:\n", "bold red")
-        if getattr(target, "show_source", True):
+        shown = with_defaults(Presentation, target)
+        if shown.show_source:
             show_code(best.source)
             results.print()
         verdict = Text(best.verdict, style=f"bold {colour}")
         summary = f": {printable(best.summary)}" if best.summary else ""
         results.print(Text.assemble(verdict, summary), soft_wrap=True)
-        if hasattr(target, "describe") and (description := target.describe(best)):
+        if description := shown.describe(best):
             _say(description)
     if len(outcome.front) > 1:
         results.print(_front(outcome))
-    _say(ending(outcome), "dim")
+    _say(outcome.ending, "dim")
     if outcome.run:
         _say(f"Saved in {outcome.run}", "dim")
         if outcome.stopped == "budget" and status:

@@ -23,7 +23,8 @@ def command(
         max_length: Room in a program, counting each `end`; 14 by default.
         held_out: The share of the examples that only check the result; 0.2 by default.
     """
-    from synth.support.plugins import load_python, load_target, names_python
+    from synth.runs.targets import load_target
+    from synth.support.plugins import load_python, names_python
     from synth.targets.task import Task, TaskTarget
 
     given = {"grammar": grammar, "max_length": max_length, "held_out": held_out}

@@ -23,7 +23,8 @@ class SearchOptions:
     """A search command takes `options: SearchOptions` and returns `options.run(target)`."""
 
     learner: str | None = None
-    """policy, dqn, genetic, anneal, enumerate, iterated, layered, random or FILE.py:NAME."""
+    """policy, dqn, genetic, knockout, anneal, enumerate, iterated, layered, random or
+    FILE.py:NAME."""
     set: Repeated = ()
     """KEY=VALUE: change a setting of the learner. May be repeated."""
     device: str | None = None
@@ -53,11 +54,12 @@ class SearchOptions:
         from synth.cli.display import show_outcome, showing_progress
         from synth.runs.folder import fresh_folder
         from synth.runs.start import search
+        from synth.runs.targets import target_name
         from synth.support.plugins import names_python
 
         settings = parse_settings(self.set) | ({"device": self.device} if self.device else {})
         words = [os.fsencode(word).decode(errors="replace") for word in invocation]
-        out = self.out or fresh_folder(getattr(target, "name", type(target).__name__.lower()))
+        out = self.out or fresh_folder(target_name(target).lower())
         try:
             with showing_progress() as progress:
                 outcome = search(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from synth.contract import Table, Tables
 from synth.support.deadline import Flag
-from synth.support.kernels import borrowing, inline, kernel
+from synth.support.kernels import allocation_free, inline, kernel
 
 OK, ERROR, OUT_OF_STEPS, TOO_BIG = range(4)
 """How a run ends. TOO_BIG: an integer or a list outgrew the machine, so only Python can tell."""
@@ -107,7 +107,7 @@ def _power(x: int, y: int) -> int:
     return value
 
 
-@borrowing
+@allocation_free
 def _execute(
     code: Any, r: NDArray[np.int64], heap: NDArray[np.int64], room: int, budget: int, tally: Any
 ) -> tuple[int, int, int, int, int]:
@@ -227,7 +227,7 @@ def _execute(
         pc = int(now.target)
 
 
-@borrowing
+@allocation_free
 def _link(library: Library, table: Table, words: Any, stack: Any, added: Any) -> int:
     """Paste the table's templates into `words`. Returns the size, or 0 if one is missing."""
     holes, leaves = library.leaves.shape[1], library.leaves.shape[3]

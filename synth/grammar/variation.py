@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from synth.contract import Space, Table, Tables
 from synth.support.deadline import Flag, check_time, time_up
-from synth.support.kernels import borrowing, inline, kernel
+from synth.support.kernels import allocation_free, inline, kernel
 
 NEW_HOLE, NEW_ROW, NEW_ACTION, INSERT, COPY, DELETE, MOVE, RENAME = range(8)
 
@@ -66,7 +66,7 @@ def _choice(size: int, ranked: bool, rng: Generator) -> int:
     return min(int((size + 1) ** rng.random()), size) - 1 if ranked else _below(size, rng)
 
 
-@borrowing
+@allocation_free
 def _make_room(table: Table, at: int, count: int) -> None:
     """Push the rows down, leaving `end` in the gap."""
     for row in range(len(table) - 1, at - 1, -1):
@@ -74,14 +74,14 @@ def _make_room(table: Table, at: int, count: int) -> None:
             table[row, column] = table[row - count, column] if row >= at + count else 0
 
 
-@borrowing
+@allocation_free
 def _delete(table: Table, at: int, count: int) -> None:
     for row in range(at, len(table)):
         for column in range(table.shape[1]):
             table[row, column] = table[row + count, column] if row + count < len(table) else 0
 
 
-@borrowing
+@allocation_free
 def _past(table: Table, opens: NDArray[np.bool_], at: int, count: int) -> int:
     """The row after so many actions with their blocks, or that of an `end` which comes first."""
     depth = 0
@@ -93,7 +93,7 @@ def _past(table: Table, opens: NDArray[np.bool_], at: int, count: int) -> int:
     return len(table)
 
 
-@borrowing
+@allocation_free
 def _extent(table: Table, opens: NDArray[np.bool_]) -> tuple[int, int]:
     """The rows up to the last action, and the blocks that are still open after it."""
     length, depth = len(table), 0
@@ -104,7 +104,7 @@ def _extent(table: Table, opens: NDArray[np.bool_]) -> tuple[int, int]:
     return length, depth
 
 
-@borrowing
+@allocation_free
 def _fill(table: Table, row: int, action: int, alphabet: _Alphabet, rng: Generator) -> None:
     table[row, 0] = action
     for hole in range(table.shape[1] - 1):
@@ -112,7 +112,7 @@ def _fill(table: Table, row: int, action: int, alphabet: _Alphabet, rng: Generat
         table[row, hole + 1] = _choice(size, alphabet.ranked, rng) if size > 1 else 0
 
 
-@borrowing
+@allocation_free
 def _change_action(table: Table, row: int, alphabet: _Alphabet, rng: Generator) -> None:
     """Keep the holes, and prefer an action with holes like them, such as another comparison."""
     choices, old = alphabet.choices, table[row, 0]
@@ -127,7 +127,7 @@ def _change_action(table: Table, row: int, alphabet: _Alphabet, rng: Generator) 
         table[row, hole + 1] %= choices[table[row, 0], hole]
 
 
-@borrowing
+@allocation_free
 def _insert(table: Table, at: int, alphabet: _Alphabet, rng: Generator) -> None:
     """A new row. If it opens a block, that mostly gets an `end`, after old rows or a new one."""
     opens = alphabet.opens
@@ -144,7 +144,7 @@ def _insert(table: Table, at: int, alphabet: _Alphabet, rng: Generator) -> None:
     _make_room(table, _past(table, opens, at + 1, enclosed), 1)
 
 
-@borrowing
+@allocation_free
 def _remove(table: Table, at: int, opens: NDArray[np.bool_], rng: Generator) -> None:
     """An action and its `end`; or, less often, the row alone or the whole block."""
     past, manner = _past(table, opens, at, 1), rng.random()
@@ -153,14 +153,14 @@ def _remove(table: Table, at: int, opens: NDArray[np.bool_], rng: Generator) -> 
     _delete(table, at, max(1, past - at) if manner > 0.8 else 1)
 
 
-@borrowing
+@allocation_free
 def _transfer(source: Table, start: int, table: Table, at: int, count: int) -> None:
     for row in range(min(count, len(table) - at)):
         for column in range(table.shape[1]):
             table[at + row, column] = source[start + row, column]
 
 
-@borrowing
+@allocation_free
 def _edit(
     table: Table, edit: int, alphabet: _Alphabet, sequence: bool, held: Table, rng: Generator
 ) -> None:

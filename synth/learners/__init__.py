@@ -10,7 +10,7 @@ from typing import Any, cast, get_type_hints
 
 import msgspec
 
-from synth.contract import Learner, Target
+from synth.contract import Learner, SearchDefaults, Target, with_defaults
 from synth.support.errors import InputError, unknown
 from synth.support.plugins import instance_of, load_python, names_python, require_members
 
@@ -18,12 +18,14 @@ LEARNERS = {
     "policy": "synth.learners.policy:PriorityQueueTraining",
     "dqn": "synth.learners.dqn:DQN",
     "genetic": "synth.learners.genetic:Genetic",
+    "knockout": "synth.learners.knockout:Knockout",
     "anneal": "synth.learners.anneal:Anneal",
     "enumerate": "synth.learners.enumerate:Enumerate",
     "iterated": "synth.learners.iterated:Iterated",
     "layered": "synth.learners.layered:Layered",
     "random": "synth.learners.random:Random",
 }
+_SYNONYMS = {"islands": "subpopulations"}  # As format 1 stores it.
 
 
 def choose_learner(
@@ -35,7 +37,8 @@ def choose_learner(
 
     A name starts from the target's own settings for that learner, and `settings` change those.
     """
-    default = getattr(target, "default_learner", "genetic")
+    defaults = with_defaults(SearchDefaults, target)
+    default = defaults.default_learner
     if learner is None or (not isinstance(default, str) and learner == name_of(default)):
         learner = deepcopy(default)
     if not isinstance(learner, str):
@@ -43,8 +46,7 @@ def choose_learner(
     elif names_python(learner):
         chosen = deepcopy(instance_of(load_python(learner, default="learner"), learner))
     elif learner in LEARNERS:
-        tuned = getattr(target, "tuned", {}).get(learner, {})
-        chosen = resolve_name(LEARNERS[learner])(**tuned)
+        chosen = resolve_name(LEARNERS[learner])(**defaults.tuned.get(learner, {}))
     else:
         raise unknown("learner", learner, LEARNERS)
     require_members(chosen, name_of(chosen), "learner", "start ask tell")
@@ -63,13 +65,19 @@ def settings_of(learner: object) -> dict[str, Any]:
     return {field.name: getattr(learner, field.name) for field in fields if field.init}
 
 
+def setting_named(learner: object, typed: str) -> str | None:
+    """The learner's setting that a user or a run folder means, if it has one."""
+    spellings = typed.replace("-", "_"), _SYNONYMS.get(typed)
+    return next((key for key in settings_of(learner) if key in spellings), None)
+
+
 def _with_settings(learner: Any, settings: Mapping[str, Any]) -> Learner:
     known, changes = settings_of(learner), {}
     if not known:
         raise InputError(f"the learner {name_of(learner)} has no settings")
     kinds = get_type_hints(type(learner), include_extras=True)
     for typed, value in settings.items():
-        if (key := typed.replace("-", "_")) not in known:
+        if (key := setting_named(learner, typed)) is None:
             raise unknown(f"setting of {name_of(learner)}", typed, known)
         try:
             changes[key] = _convert(value, kinds[key])

@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 
 from synth.contract import Batch, Proposal, Space, State
 from synth.grammar.variation import mutate
+from synth.learners.operators.restoring import side_by_side
+
+_EACH_CHAIN = "tables", "scores", "records", "stalled"
 
 
 @dataclass
@@ -80,11 +83,12 @@ class Anneal:
         self._records[chains], self._stalled[chains] = self._scores[chains], 0
 
     def snapshot(self) -> State:
-        return {name: getattr(self, f"_{name}").copy() for name in _STATE}
+        arrays = self._tables, self._scores, self._records, self._stalled
+        shared = {"hottest": self._hottest, "stale": self._stale}
+        return shared | {
+            name: array.copy() for name, array in zip(_EACH_CHAIN, arrays, strict=True)
+        }
 
     def restore(self, state: State) -> None:
-        for name in _STATE:
-            setattr(self, f"_{name}", state[name].copy())
-
-
-_STATE = "tables", "scores", "records", "stalled", "hottest", "stale"
+        self._tables, self._scores, self._records, self._stalled = side_by_side(state, *_EACH_CHAIN)
+        self._hottest, self._stale = state["hottest"], state["stale"]

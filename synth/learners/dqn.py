@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from synth.contract import Batch, Proposal, Space, State, Tables
-from synth.learners import torch_support
-from synth.learners.restoring import side_by_side
+from synth.learners.operators import torch_support
+from synth.learners.operators.restoring import side_by_side
 from synth.support.deadline import check_time
 
 Indices: TypeAlias = NDArray[np.int64]
@@ -42,9 +42,9 @@ class DQN:
     replay: Annotated[int, Meta(ge=1)] = 4096
     """The latest episodes, which it learns from."""
     updates: Annotated[int, Meta(ge=1)] = 4
-    """Gradient steps in each round."""
+    """Gradient updates in each round."""
     minibatch: Annotated[int, Meta(ge=1)] = 128
-    """Choices replayed in each gradient step."""
+    """Choices replayed in each update."""
     sync: Annotated[int, Meta(ge=1)] = 5
     """Rounds between copies into the target network."""
     learning_rate: Annotated[float, Meta(gt=0)] = 5e-4
@@ -152,7 +152,7 @@ class DQN:
         returns: NDArray[np.float32],
         rng: np.random.Generator,
     ) -> None:
-        """One gradient step, on one choice from each of these episodes."""
+        """One gradient update, on one choice from each of these episodes."""
         each, width = np.arange(len(tables)), tables.shape[2]
         was_choice = (self._sizes[tables[..., 0]] > 1) | (np.arange(width) == 0)
         was_choice = (was_choice & np.isfinite(rewards)[..., None]).reshape(len(tables), -1)

@@ -14,7 +14,7 @@ from msgspec import Meta, Struct, json
 from numpy.typing import NDArray
 
 from synth.contract import Batch, Space, State, Tables
-from synth.learners.restoring import side_by_side
+from synth.learners.operators.restoring import side_by_side
 from synth.support.deadline import check_time
 
 Counts: TypeAlias = NDArray[np.int64]

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Meta
 
 from synth.contract import Batch, Proposal, Space, State, Table
-from synth.learners.restoring import side_by_side
+from synth.learners.operators.restoring import side_by_side
 
 
 @dataclass

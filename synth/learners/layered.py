@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from synth.contract import Batch, Proposal, Space, State, Tables
 from synth.grammar.variation import description_bits, mutate
-from synth.learners.restoring import side_by_side
-from synth.learners.selection import lexicase
+from synth.learners.operators.restoring import side_by_side
+from synth.learners.operators.selection import lexicase
 from synth.support.errors import InputError
 
 Count = Annotated[int, Meta(ge=1, le=10_000)]

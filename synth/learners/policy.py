@@ -13,7 +13,7 @@ from msgspec import Meta
 from torch import Tensor, nn
 
 from synth.contract import Batch, Space, State, Tables
-from synth.learners import torch_support
+from synth.learners.operators import torch_support
 from synth.support.deadline import check_time
 
 

@@ -9,12 +9,12 @@ from itertools import product
 from typing import Any
 
 from synth.contract import Learner, Target
-from synth.learners import choose_learner, name_of, settings_of
+from synth.learners import choose_learner, name_of, setting_named, settings_of
 from synth.reports.standings import Comparison, Trial
+from synth.runs.history import rank
 from synth.runs.island import Mismatch
-from synth.runs.ledger import rank
-from synth.runs.plan import close, copier
 from synth.runs.start import budget_for, search
+from synth.runs.targets import close, copier, target_name
 from synth.support.errors import InputError, unknown
 
 
@@ -58,7 +58,7 @@ def compare(
         progress: Called with the number of trials done, and the total.
     """
     if not isinstance(targets, Mapping):
-        targets = {getattr(targets, "name", type(targets).__name__): targets}
+        targets = {target_name(targets): targets}
     seeds = range(seeds) if isinstance(seeds, int) else seeds
     if not (targets and learners and seeds):
         raise InputError("a comparison needs at least one target, one learner and one seed")
@@ -103,8 +103,8 @@ def _entries(
         make_target = copier(target)
         for number, asked_for in enumerate(learners, start=1):
             base = choose_learner(target, asked_for)
-            known.update(settings_of(base))
-            own = {key for key in [*settings, *sweep] if key.replace("-", "_") in settings_of(base)}
+            own = {key for key in [*settings, *sweep] if setting_named(base, key)}
+            known.update(own, settings_of(base))
             fixed = {key: value for key, value in settings.items() if key in own}
             swept = [[(key, value) for value in sweep[key]] for key in sweep if key in own]
             for choice in product(*swept):
@@ -114,7 +114,7 @@ def _entries(
                 entries[name, label] = _Entry(name, label, make_target, learner)
         close(target)
     for key in [*settings, *sweep]:
-        if key.replace("-", "_") not in known:
+        if key not in known:
             raise unknown("setting", key, known)
     return list(entries.values())
 

@@ -1,27 +1,19 @@
-"""A run as one self-contained HTML page, and an outcome as a notebook shows it."""
+"""A run as one self-contained HTML page."""
 
-import json
 import shlex
-from base64 import b64encode
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import PythonLexer
-
+from synth.contract import Presentation, with_defaults
 from synth.reports import charts
 from synth.runs.folder import RESULT, RunFolder
-from synth.runs.outcome import Outcome
-from synth.runs.plan import Budget, Plan, close, rebuild_target
-from synth.runs.wording import ending, number
+from synth.runs.outcome import Outcome, number
+from synth.runs.plan import Budget, Plan, rebuild_target, upgraded
+from synth.runs.targets import close
 from synth.support.errors import InputError
 from synth.support.outputs import write_output
-
-_IMAGE_TYPES = {b"\x89PNG": "png", b"GIF8": "gif"}
+from synth.support.pages import render
 
 
 def report(run: Path | str, *, out: Path | str | None = None, target: Any = None) -> Path:
@@ -41,19 +33,19 @@ def report(run: Path | str, *, out: Path | str | None = None, target: Any = None
             stack.callback(close, target)
             description = folder.describe(outcome, target)
             with folder.reading(RESULT):
-                if hasattr(target, "picture"):
-                    try:
-                        picture = target.picture(outcome.best)
-                    except InputError as refusal:  # As for a closest program that never ends.
-                        no_picture = str(refusal)
+                try:
+                    picture = with_defaults(Presentation, target).picture(outcome.best)
+                except InputError as refusal:  # As for a closest program that never ends.
+                    no_picture = str(refusal)
     with folder.reading(RESULT):
         charted = len(outcome.front) > 1 and len(outcome.front[0].costs or ()) > 1
         front = charts.front_chart(outcome) if charted else None
-        baselines = getattr(target, "baselines", {})
-        curve = charts.learning_curve(outcome, baselines) if outcome.curve else None
+        curve = outcome.draw_curve(with_defaults(Presentation, target).baselines)
     budget = repeating_budget(plan, outcome)
-    page = _render(
+    page = render(
+        "synth.reports",
         "report.html",
+        number=number,
         plan=plan,
         outcome=outcome,
         description=description,
@@ -67,11 +59,6 @@ def report(run: Path | str, *, out: Path | str | None = None, target: Any = None
     )
     write_output(path, page.encode())
     return path
-
-
-def notebook_html(outcome: Outcome) -> str:
-    curve = charts.learning_curve(outcome, {}) if outcome.curve else None
-    return _render("notebook.html", outcome=outcome, curve=curve)
 
 
 def repeating_budget(plan: Plan, outcome: Outcome) -> Budget:
@@ -89,7 +76,7 @@ def repeating_command(plan: Plan, budget: Budget) -> str:
     limits = {"seconds": budget.seconds, "evaluations": budget.evaluations}
     limits = {name: limit for name, limit in limits.items() if limit is not None}
     if plan.command is None:
-        settings = {"learner": plan.learner.name, "settings": plan.learner.settings}
+        settings = {"learner": upgraded(plan.learner).name, "settings": plan.learner.settings}
         arguments = settings | {"seed": plan.seed, "islands": plan.islands} | limits
         lines = [f"    {name}={value!r},\n" for name, value in arguments.items()]
         return f"synth.search(\n    target,\n{''.join(lines)})"
@@ -103,31 +90,3 @@ def repeating_command(plan: Plan, budget: Budget) -> str:
     for name, value in ({"seed": plan.seed} | limits).items():
         kept += [f"--{name}", str(value)]
     return shlex.join(kept)
-
-
-def _render(template: str, **values: object) -> str:
-    pages = Environment(
-        loader=PackageLoader("synth.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters |= {
-        "ending": ending,
-        "number": number,
-        "image": _data_uri,
-        "python": _coloured,
-        "json": lambda value: json.dumps(value, ensure_ascii=False),
-    }
-    return pages.get_template(template).render(values)
-
-
-def _coloured(source: str) -> Markup:
-    """Pygments escapes the source as it colours it."""
-    return Markup(highlight(source, PythonLexer(), HtmlFormatter(nowrap=True, noclasses=True)))
-
-
-def _data_uri(image: bytes) -> str:
-    """For an `img` element, in which even an SVG can run no script and fetch nothing."""
-    return f"data:image/{_IMAGE_TYPES.get(image[:4], 'svg+xml')};base64,{b64encode(image).decode()}"

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from synth.contract import Verdict
 from synth.reports import statistics
 from synth.runs.codec import as_plain
-from synth.runs.ledger import Point
+from synth.runs.history import Point
 from synth.runs.outcome import Stopped
 from synth.support.outputs import inert, picture_format, write_output
 
@@ -39,7 +39,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Row:
+class Standing:
     target: str
     learner: str
     runs: int
@@ -66,7 +66,7 @@ class Comparison:
     interrupted: bool = False
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[Standing]:
         return [row for learners in self._grouped().values() for row in _ranked(learners)]
 
     def bands(self, points: int = 200) -> dict[str, dict[str, tuple[NDArray[Any], NDArray[Any]]]]:
@@ -109,7 +109,7 @@ class Comparison:
         return grouped
 
 
-def _ranked(learners: dict[str, list[Trial]]) -> list[Row]:
+def _ranked(learners: dict[str, list[Trial]]) -> list[Standing]:
     """One target's rows, best first."""
     everyone = [trial for trials in learners.values() for trial in trials]
     budget = everyone[0].budget
@@ -125,9 +125,9 @@ def _ranked(learners: dict[str, list[Trial]]) -> list[Row]:
     def scores(learner: str) -> list[float]:
         return [-inf if trial.score is None else trial.score for trial in learners[learner]]
 
-    def row(learner: str, trials: list[Trial]) -> Row:
+    def row(learner: str, trials: list[Trial]) -> Standing:
         solved, score = sum(trial.solved for trial in trials), median_low(scores(learner))
-        return Row(
+        return Standing(
             target=trials[0].target,
             learner=learner,
             runs=len(trials),
@@ -139,7 +139,7 @@ def _ranked(learners: dict[str, list[Trial]]) -> list[Row]:
             fits=sum(trial.solved and trial.verdict == "fits" for trial in trials),
         )
 
-    def standing(row: Row) -> tuple[float, ...]:
+    def standing(row: Standing) -> tuple[float, ...]:
         effort = row.median_seconds if budget == "seconds" else row.median_evaluations
         return (
             -row.solved / row.runs,

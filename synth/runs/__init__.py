@@ -1,5 +1,5 @@
-"""A search from start to finish: the loop, its run folder, its report, and comparing several.
+"""A search from start to finish.
 
-`start` builds a search or reopens one; `loop` drives its islands; an `island` plays rounds and
-writes what it learns in a `ledger`; the ledgers become an `outcome`; `folder` keeps it all on disk.
+`start` builds a search or reopens one, and `loop` has an executor advance its islands. An `island`
+plays rounds and keeps a `history`. The histories become an `outcome`, and `folder` stores it all.
 """

@@ -10,19 +10,31 @@ from typing import Any, get_args
 
 import numpy as np
 
-from synth.contract import Batch, Learner, Proposal, Resumable, Space, Target, Turn, Verdict
+from synth.contract import (
+    Batch,
+    Finding,
+    Improving,
+    Learner,
+    LearnerStatus,
+    Proposal,
+    Resumable,
+    Space,
+    Target,
+    Turn,
+    Verdict,
+    with_defaults,
+)
 from synth.learners import LEARNERS, choose_learner, name_of
+from synth.runs.bounds import into_space
 from synth.runs.codec import as_plain, from_npz, to_npz
-from synth.runs.plan import close, copier
-from synth.runs.vetting import into_space
+from synth.runs.targets import as_target, close, copier
 from synth.support.errors import InputError
 from synth.support.kernels import Cores
-from synth.support.plugins import require_members
 
-SPACES = {
-    "rows": Space(6, np.array([[1, 1], [3, 1], [2, 4], [5, 5]], dtype=np.int32), blocks=(1,)),
-    "situations": Space(9, np.ones((5, 0), dtype=np.int32), sequence=False),
-}
+SPACES = [
+    Space(6, np.array([[1, 1], [3, 1], [2, 4], [5, 5]], dtype=np.int32), blocks=(1,)),
+    Space(9, np.ones((5, 0), dtype=np.int32), sequence=False),
+]
 
 _AXES = {"tables": 3}
 _AXES |= dict.fromkeys(["errors", "costs", "steps", "rewards"], 2)
@@ -41,7 +53,7 @@ def check_learner(learner: Learner | str, *, rounds: int = 8) -> None:
     """
     unused = choose_learner(None, learner)
     refusals = []
-    for space in SPACES.values():
+    for space in SPACES:
         try:
             deepcopy(unused).start(space, np.random.default_rng(0))
         except InputError as refusal:
@@ -58,7 +70,7 @@ def check_target(target: Target, *, rounds: int = 4, batch: int = 16) -> None:
     Give it an unused target: it works on copies, made as a run folder would make them.
     """
     try:
-        require_members(target, repr(target), "target", "space score render verify")
+        as_target(target, repr(target))
     except InputError as error:
         raise ContractError(str(error)) from None
     space = target.space
@@ -108,7 +120,7 @@ def _check_learner_on(space: Space, unused: Learner, rounds: int) -> None:
 
 
 def _learner_round(learner: Learner, space: Space, number: int) -> object:
-    if getattr(learner, "exhausted", False):
+    if with_defaults(LearnerStatus, learner).exhausted:
         return None
     rng = np.random.default_rng(number + 1)
     asked = learner.ask(rng)
@@ -137,12 +149,12 @@ def _learner_round(learner: Learner, space: Space, number: int) -> object:
 
 def _target_round(target: Target, turn: Turn, count: int) -> object:
     space = target.space
-    improve = getattr(target, "improve", None) if turn.number % 2 else None
+    improve = target.improve if isinstance(target, Improving) and turn.number % 2 else None
     proposal = Proposal(space.sample(count, turn.rng), improve=3 if improve else 0)
     batch = (improve or target.score)(proposal, turn)
     _require(isinstance(batch, Batch), "scoring must return a synth.Batch")
     for name, dimensions in _AXES.items():
-        if (array := getattr(batch, name)) is not None:
+        if (array := vars(batch)[name]) is not None:
             fits = isinstance(array, np.ndarray) and (array.ndim, len(array)) == (dimensions, count)
             _require(fits, f"`Batch.{name}` must be an array of {dimensions} axes, a table each")
     _require(bool(np.isfinite(batch.scores).all()), "every score must be finite")
@@ -155,7 +167,10 @@ def _target_round(target: Target, turn: Turn, count: int) -> object:
         _attempt(lambda text=source: compile(text, "<render>", "exec"), "`render` must give Python")
     finding = target.verify(batch.tables[batch.scores.argmax()], turn)
     verdicts = get_args(Verdict)
-    _require(getattr(finding, "verdict", None) in verdicts, f"a verdict is one of {verdicts}")
+    _require(
+        isinstance(finding, Finding) and finding.verdict in verdicts,
+        f"a verdict is one of {verdicts}",
+    )
     _require(finding.table.shape == space.shape, "a finding's table must have the space's shape")
     return as_plain([batch, sources, finding])
 

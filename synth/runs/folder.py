@@ -19,12 +19,12 @@ from filelock import FileLock, Timeout
 from msgspec import Struct
 
 from sandbox import SandboxError
-from synth.contract import State, Target
+from synth.contract import Presentation, State, Target, with_defaults
+from synth.runs.bounds import require_in_space
 from synth.runs.codec import as_plain, from_json, from_npz, to_json, to_npz
-from synth.runs.ledger import Event
+from synth.runs.history import Event
 from synth.runs.outcome import Outcome
 from synth.runs.plan import FORMAT, Plan
-from synth.runs.vetting import require_in_space
 from synth.support.errors import InputError
 from synth.support.files import read_text, write_atomically
 
@@ -153,8 +153,7 @@ class RunFolder:
             require_in_space([outcome.best, *outcome.front], target.space)
             if len({len(finding.costs or ()) for finding in outcome.front}) > 1:
                 raise ValueError("the programs of the front have different kinds of cost")
-            describe = getattr(target, "describe", None)
-            return describe(outcome.best) if describe and outcome.best else None
+            return outcome.best and with_defaults(Presentation, target).describe(outcome.best)
 
     @contextmanager
     def reading(self, name: str) -> Iterator[None]:

@@ -11,11 +11,11 @@ from math import inf
 
 from msgspec import structs
 
-from synth.contract import Finding, Target
-from synth.runs.crew import Crew
+from synth.contract import Finding, Finishing, Presentation, Target, with_defaults
+from synth.runs.executors import Executor
 from synth.runs.folder import RunFolder
-from synth.runs.island import Charter, unchecked
-from synth.runs.ledger import FOUND, Event, Ledger, pareto, rank
+from synth.runs.history import FOUND, Event, History, pareto, rank
+from synth.runs.island import unchecked
 from synth.runs.outcome import Outcome, Stopped
 from synth.runs.plan import Plan
 from synth.runs.schedule import Schedule
@@ -35,8 +35,7 @@ class Search:
 
     plan: Plan
     target: Target
-    crew: Crew
-    charters: Sequence[Charter]
+    executor: Executor
     folder: RunFolder | None
     progress: Callable[[Outcome], object] | None
     waited: Clock
@@ -45,10 +44,10 @@ class Search:
     _saved_rounds: dict[int, int] = field(default_factory=dict)
 
     def run(self) -> Outcome:
-        clock = Clock(max(ledger.seconds for ledger in self.crew.ledgers))
+        clock = Clock(max(history.seconds for history in self.executor.histories))
         schedule = Schedule.of(self.plan.budget.seconds, clock(), start_up=self.waited())
-        for ledger in self.crew.ledgers:
-            ledger.log("resumed" if ledger.rounds else "started")
+        for history in self.executor.histories:
+            history.log("resumed" if history.rounds else "started")
         try:
             with _ctrl_c(self._interrupted):
                 self._play(clock, schedule)
@@ -73,7 +72,7 @@ class Search:
             if clock() >= stops.last_round:
                 break
             with time_limit(clock, stops.give_up, partial(self._show, so_far, clock)):
-                self.crew.advance(busy, clock, stops, self._horizon())
+                self.executor.advance(busy, clock, stops, self._solved_at())
             so_far = self._so_far(clock)
             self._show(so_far, clock)
             if next_save <= clock() < stops.last_round:
@@ -83,69 +82,63 @@ class Search:
         self, clock: Clock, schedule: Schedule, *, only_leader: bool
     ) -> list[list[Finding]]:
         """The best islands go first, in case the time runs out."""
-        ledgers, end = self.crew.ledgers, schedule.end_of_last_looks(clock())
-        order = sorted(range(len(ledgers)), key=lambda at: _standing(ledgers[at]), reverse=True)
+        histories, end = self.executor.histories, schedule.end_of_last_looks(clock())
+        order = sorted(range(len(histories)), key=lambda at: _standing(histories[at]), reverse=True)
         order = order[:1] if only_leader else order
         concluded: dict[int, list[Finding]] = {}
         tick = partial(self._show, self._so_far(clock), clock)
         with suppress(OutOfTime), time_limit(clock, end, tick):
-            for index, own in zip(order, self.crew.conclude(order, end - clock()), strict=True):
+            for index, own in zip(order, self.executor.conclude(order, end - clock()), strict=True):
                 concluded[index] = own
                 check_time()
-        leader = ledgers[order[0]]
+        leader = histories[order[0]]
         if not concluded and (finding := leader.best or leader.closest):
             return [[unchecked(finding, self.target)]]
         return [concluded[index] for index in sorted(concluded)]
 
     def _seconds_to_conclude(self) -> float:
-        programs = sum(len(each.front or each.bests[:1]) for each in self.crew.ledgers)
+        programs = sum(len(each.front or each.bests[:1]) for each in self.executor.histories)
         spare = SPARE_LOOKS if programs else 0
-        return (programs + spare) * getattr(self.target, "conclude_seconds", 0.0)
+        return (programs + spare) * with_defaults(Finishing, self.target).conclude_seconds
 
     def _so_far(self, clock: Clock) -> Outcome | None:
         return self._outcome(None, clock()) if self.progress else None
 
     def _show(self, so_far: Outcome | None, clock: Clock) -> None:
-        """Another thread calls this in mid-round, so it reads no ledger."""
+        """Another thread calls this in mid-round, so it reads no history."""
         if self.progress and so_far and not self._interrupted.is_set():
             self.progress(replace(so_far, seconds=round(clock(), 3)))
 
-    def _horizon(self) -> float:
+    def _solved_at(self) -> float:
         """The island that solves it in the fewest evaluations wins, whichever is first in time."""
-        ledgers = self.crew.ledgers
-        return min((each.evaluations for each in ledgers if each.ended == "solved"), default=inf)
+        histories = self.executor.histories
+        return min((each.evaluations for each in histories if each.ended == "solved"), default=inf)
 
     def _busy(self) -> list[int]:
-        horizon = self._horizon()
-        islands = zip(self.charters, self.crew.ledgers, strict=True)
-        return [
-            charter.index for charter, ledger in islands if not charter.is_over(ledger, horizon)
-        ]
+        solved_at = self._solved_at()
+        islands = zip(self.executor.plans, self.executor.histories, strict=True)
+        return [plan.index for plan, history in islands if not plan.is_over(history, solved_at)]
 
     def _reason(self, *, interrupted: bool) -> Stopped:
         if interrupted and self._busy():
             return "interrupted"
-        if self._horizon() < inf or any(each.grace_ends for each in self.crew.ledgers):
+        if self._solved_at() < inf or any(each.grace_ends for each in self.executor.histories):
             return "solved"
-        exhausted = all(ledger.ended == "exhausted" for ledger in self.crew.ledgers)
+        exhausted = all(history.ended == "exhausted" for history in self.executor.histories)
         return "exhausted" if exhausted else "budget"
-
-    def _leader(self) -> int:
-        ledgers = self.crew.ledgers
-        return max(range(len(ledgers)), key=lambda index: _standing(ledgers[index]))
 
     def _save(self, clock: Clock) -> tuple[float, float]:
         """Returns how long it took, and when to save next."""
         if self.folder is None:
             return 0.0, inf
         began = clock()
-        for index, ledger in enumerate(self.crew.ledgers):
+        for index, history in enumerate(self.executor.histories):
             # An island whose last round was cut short keeps the checkpoint from before. Given a
             # larger budget, it replays that round whole, as a run that never stopped would have.
-            idle = ledger.rounds == self._saved_rounds.get(index) and not ledger.ended
-            if not ledger.cut and not idle:
-                self.folder.write_checkpoint(self.plan, index, self.crew.snapshot(index))
-                self._saved_rounds[index] = ledger.rounds
+            idle = history.rounds == self._saved_rounds.get(index) and not history.ended
+            if not history.cut and not idle:
+                self.folder.write_checkpoint(self.plan, index, self.executor.snapshot(index))
+                self._saved_rounds[index] = history.rounds
         self.folder.write_outcome(self._outcome(None, began))
         took = clock() - began
         return took, began + min(LONGEST_UNSAVED_SECONDS, took / SAVING_SHARE)
@@ -153,22 +146,22 @@ class Search:
     def _outcome(
         self, stopped: Stopped | None, seconds: float, concluded: Sequence[list[Finding]] = ()
     ) -> Outcome:
-        ledgers, horizon = self.crew.ledgers, self._horizon()
-        leader = ledgers[self._leader()]
+        histories, solved_at = self.executor.histories, self._solved_at()
+        leader = max(histories, key=_standing)
         findings = [finding for island in concluded for finding in island]
         if not concluded:
-            findings = [finding for each in ledgers for finding in [*each.bests[:1], *each.front]]
+            findings = [finding for each in histories for finding in [*each.bests[:1], *each.front]]
         if not findings and (closest := leader.closest):
             source = closest.source or self.target.render(closest.table)
             leader.closest = replace(closest, source=source)  # Progress asks again and again.
             findings = [leader.closest]
         found = [finding for finding in findings if finding.verdict in FOUND]
-        evaluations = int(sum(min(ledger.evaluations, horizon) for ledger in ledgers))
+        evaluations = int(sum(min(history.evaluations, solved_at) for history in histories))
         seconds = round(seconds, 3)
 
         # The leading island tells the story, counting the work that the others did meanwhile.
         curve, events = list(leader.curve), list(leader.events)
-        if len(ledgers) > 1:
+        if len(histories) > 1:
             scale = evaluations / max(1, leader.evaluations)
             curve = [structs.replace(p, evaluations=round(p.evaluations * scale)) for p in curve]
             events = [structs.replace(e, evaluations=round(e.evaluations * scale)) for e in events]
@@ -180,9 +173,9 @@ class Search:
             seconds=seconds,
             best=max(found or findings, key=rank, default=None),
             front=pareto(found),
-            objectives=list(getattr(self.target, "objectives", ())),
+            objectives=list(with_defaults(Presentation, self.target).objectives),
             curve=curve,
-            replay_evaluations=len(ledgers) * max(max(e.asked, e.evaluations) for e in ledgers),
+            replay_evaluations=len(histories) * max(max(e.asked, e.evaluations) for e in histories),
             remark=leader.remark,
             events=events,
             run=self.folder.path if self.folder else None,
@@ -191,22 +184,20 @@ class Search:
 
 def _extras(target: Target, outcome: Outcome) -> dict[str, bytes]:
     """The files that this target wants beside the usual ones."""
-    files = {}
-    if outcome.best and outcome.found and hasattr(target, "exports"):
-        files = {name: text.encode() for name, text in target.exports(outcome.best).items()}
-    if outcome.curve and hasattr(target, "baselines"):
-        from synth.reports.charts import learning_curve
-
-        files["curve.png"] = learning_curve(outcome, target.baselines, kind="png")
+    files, shown = {}, with_defaults(Presentation, target)
+    if outcome.best and outcome.found:
+        files = {name: text.encode() for name, text in shown.exports(outcome.best).items()}
+    if outcome.curve and shown.baselines:
+        files["curve.png"] = outcome.draw_curve(shown.baselines, kind="png")
     return files
 
 
-def _standing(ledger: Ledger) -> tuple[object, ...]:
-    if ledger.ended == "solved":
-        return 3, -ledger.evaluations
-    if ledger.best:
-        return 2, rank(ledger.best)
-    return (1, rank(ledger.closest)) if ledger.closest else (0,)
+def _standing(history: History) -> tuple[object, ...]:
+    if history.ended == "solved":
+        return 3, -history.evaluations
+    if history.best:
+        return 2, rank(history.best)
+    return (1, rank(history.closest)) if history.closest else (0,)
 
 
 @contextmanager

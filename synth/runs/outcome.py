@@ -1,14 +1,23 @@
 """What a search gives back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from synth.contract import Finding, Verdict
 from synth.runs.codec import as_plain
-from synth.runs.ledger import FOUND, Event, Point
+from synth.runs.history import FOUND, Event, Point
 
 Stopped: TypeAlias = Literal["solved", "budget", "exhausted", "interrupted"]
+
+_ENDINGS = {
+    "solved": "Solved after",
+    "budget": "The budget ran out after",
+    "exhausted": "The learner had nothing left to try after",
+    "interrupted": "Interrupted after",
+    None: "Unfinished, after",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +61,14 @@ class Outcome:
         """The inputs that refuted its candidates, in order."""
         return [each.counterexample for each in self.events if each.counterexample is not None]
 
+    @property
+    def ending(self) -> str:
+        """Why and when it stopped, for a person to read."""
+        count = f"{self.evaluations:,} evaluation{'s' * (self.evaluations != 1)}"
+        only_fits = (self.stopped, self.verdict) == ("solved", "fits")
+        lead = "Fitted the examples after" if only_fits else _ENDINGS[self.stopped]
+        return f"{lead} {count} in {self.seconds:.1f} s. {self.remark}".rstrip()
+
     def costs_of(self, finding: Finding) -> dict[str, float]:
         """Its costs by name."""
         costs = finding.costs or ()
@@ -79,7 +96,20 @@ class Outcome:
         }
         return dict(as_plain(own | defaults | (best.facts if best else {}) | own))
 
-    def _repr_html_(self) -> str:
-        from synth.reports.page import notebook_html
+    def draw_curve(self, baselines: Mapping[str, float], *, kind: str = "svg") -> bytes:
+        """The learning curve, against these named scores. Empty before the first round."""
+        from synth.runs.curve import draw
 
-        return notebook_html(self)
+        return (
+            draw(self.curve, self.events, self.evaluations, baselines, kind) if self.curve else b""
+        )
+
+    def _repr_html_(self) -> str:
+        from synth.support.pages import render
+
+        return render("synth.runs", "notebook.html", outcome=self, curve=self.draw_curve({}))
+
+
+def number(value: float) -> str:
+    """A score or a cost, as the terminal and the report show it."""
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:z,.5g}"

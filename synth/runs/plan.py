@@ -3,20 +3,19 @@
 import hashlib
 import json
 import platform
-from collections.abc import Callable
 from contextlib import suppress
-from copy import deepcopy
-from functools import cache, partial
+from functools import cache
 from importlib.metadata import PackageNotFoundError, entry_points, version
 from typing import Annotated, Any, cast
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from synth.contract import Learner, Storable, Target
 from synth.learners import LEARNERS, choose_learner, name_of, settings_of
 from synth.runs.codec import as_plain
+from synth.runs.targets import load_target, user_code
 from synth.support.errors import InputError, unknown
-from synth.support.plugins import load_python, load_target, names_python, signature
+from synth.support.plugins import load_python, names_python, signature
 
 FORMAT = 1
 MAX_ISLANDS = 4096
@@ -77,8 +76,7 @@ def library_versions() -> dict[str, str]:
 def target_part(target: Target, python: str | None) -> Part:
     signed = signature(python) if python else None
     if isinstance(target, Storable) and type(target) is _target_class(target.name):
-        needs_python = getattr(target, "user_code", None) is not None
-        return Part(target.name, as_plain(target.settings()), needs_python, signed)
+        return Part(target.name, as_plain(target.settings()), bool(user_code(target)), signed)
     return Part(type(target).__name__, None, True, signed)
 
 
@@ -95,21 +93,30 @@ def rebuild_target(part: Part, given: Any = None) -> Target:
     _check_given("target", part, given)
     if isinstance(given, str):
         given = load_target(given) if part.settings is None else load_python(given)
-    if part.settings is None or hasattr(given, "render"):
+    if part.settings is None or isinstance(given, Target):
         if (name := target_part(given, None).name) != part.name:
             raise InputError(f"the run's target was {part.name}, not {name}")
         return cast(Target, given)
     if (kind := _target_class(part.name)) is None:
         raise unknown("target", part.name, entry_points(group="synthbox.targets").names)
-    user_code = [given] if part.needs_python else []
+    held = [given] if part.needs_python else []
     try:
-        return cast(Target, kind.from_settings(part.settings, *user_code))
+        return cast(Target, kind.from_settings(part.settings, *held))
     except (ValueError, TypeError, LookupError) as error:
         raise InputError(f"the run's {part.name} settings are not valid: {error}") from None
 
 
+def upgraded(learner: Part) -> Part:
+    """In 0.2.0, `genetic` had the settings and the checkpoint of what is now `knockout`."""
+    if learner.name == "genetic" and "cull_every" in (learner.settings or {}):
+        return structs.replace(learner, name="knockout")
+    return learner
+
+
 def rebuild_learner(part: Part, target: Target, given: Learner | str | None = None) -> Learner:
     _check_given("learner", part, given)
+    if (current := upgraded(part)) is not part:
+        part, given = current, None
     if given is None and names_python(part.name):
         raise unknown("learner", part.name, LEARNERS)  # A run folder never names a file to run.
     learner = choose_learner(target, part.name if given is None else given)
@@ -118,20 +125,6 @@ def rebuild_learner(part: Part, target: Target, given: Learner | str | None = No
     now = as_plain(settings_of(learner))
     changed = {key: was for key, was in (part.settings or {}).items() if now.get(key, ()) != was}
     return choose_learner(target, learner, changed)
-
-
-def copier(target: Target) -> Callable[[], Target]:
-    """Makes fresh copies of an unused target. It can be sent to another machine."""
-    if not isinstance(target, Storable):
-        return partial(deepcopy, deepcopy(target))
-    user_code = getattr(target, "user_code", None)
-    extra = () if user_code is None else (user_code,)
-    return cast(Callable[[], Target], partial(target.from_settings, target.settings(), *extra))
-
-
-def close(target: Target) -> None:
-    if hasattr(target, "close"):
-        target.close()
 
 
 @cache

@@ -2,26 +2,34 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from msgspec import structs
 
-from synth.contract import Finding, Learner, Target
+from synth.contract import Finding, Learner, SearchDefaults, Target, with_defaults
 from synth.learners import choose_learner
-from synth.runs import plan as plans
-from synth.runs.crew import Crew, LocalCrew, Recipe, RemoteCrew
+from synth.runs.executors import Executor, IslandFactory, LocalExecutor, RayExecutor
 from synth.runs.folder import RunFolder, checkpoint_name
-from synth.runs.island import Charter, Island
+from synth.runs.island import Island, IslandPlan
 from synth.runs.loop import Search
 from synth.runs.outcome import Outcome
-from synth.runs.plan import MAX_ISLANDS, Budget, Plan
+from synth.runs.plan import (
+    MAX_ISLANDS,
+    Budget,
+    Plan,
+    learner_part,
+    library_versions,
+    rebuild_learner,
+    rebuild_target,
+    target_part,
+)
+from synth.runs.targets import as_target, close, copier
 from synth.support.compilation import Clock
 from synth.support.errors import InputError
 from synth.support.kernels import Cores
-from synth.support.plugins import require_members
 
 DEFAULT_EVALUATIONS = 1_000_000
 MAX_WORKERS = 1024
@@ -66,13 +74,9 @@ def search(
         waited: Seconds of start-up before this call, which the search is to make up for.
     """
     clock = Clock(waited)
-    if isinstance(target, type):
-        raise InputError(f"the target must be an instance: write {target.__name__}(...)")
-    if type(target).__name__ == "Task" and not hasattr(target, "score"):
-        raise InputError("a Task is searched through a target: write TaskTarget(task)")
+    as_target(target, repr(target))
     with ExitStack() as stack:
-        stack.callback(plans.close, target)
-        require_members(target, repr(target), "target", "space score render verify")
+        stack.callback(close, target)
         _require_between("seed", seed, 0, 2**64 - 1)
         _require_between("islands", islands, 1, MAX_ISLANDS)
         chosen = choose_learner(target, learner, settings)
@@ -81,16 +85,15 @@ def search(
             seed=int(seed),
             islands=islands,
             budget=budget_for(target, seconds, evaluations),
-            versions=plans.library_versions() if out is not None else {},
-            learner=plans.learner_part(chosen, learner),
-            target=plans.target_part(target, python),
+            versions=library_versions() if out is not None else {},
+            learner=learner_part(chosen, learner),
+            target=target_part(target, python),
         )
         folder = None if out is None else RunFolder(out)
         if folder:
             stack.enter_context(folder.created(plan))
-        charters = _charters(plan, until)
-        crew = _hire(stack, target, chosen, charters, workers, ray)
-        return Search(plan, target, crew, charters, folder, progress, clock).run()
+        executor = _executor(stack, target, chosen, _island_plans(plan, until), workers, ray)
+        return Search(plan, target, executor, folder, progress, clock).run()
 
 
 def resume(
@@ -116,9 +119,9 @@ def resume(
         stack.enter_context(folder.opened())
         plan, outcome = folder.read_plan(), folder.read_outcome()
         states = [folder.read_checkpoint(plan, index) for index in range(plan.islands)]
-        target = plans.rebuild_target(plan.target, target)
-        stack.callback(plans.close, target)
-        chosen = plans.rebuild_learner(plan.learner, target, learner)
+        target = rebuild_target(plan.target, target)
+        stack.callback(close, target)
+        chosen = rebuild_learner(plan.learner, target, learner)
         folder.describe(outcome, target)
         stored = plan.budget
         if seconds is not None or evaluations is not None:
@@ -126,28 +129,27 @@ def resume(
         if _is_finished(outcome, plan.budget, extended=plan.budget != stored):
             return outcome
         _mention_new_versions(plan)
-        charters = _charters(plan, until)
+        plans = _island_plans(plan, until)
         saved = {index: state for index, state in enumerate(states) if state}
         if not (plan.target.needs_python or plan.learner.needs_python):
             # With no code of the user's to blame, a round that fails shows that the arrays misfit.
-            recipe = Recipe(plans.copier(target), chosen)
+            factory = IslandFactory(copier(target), chosen)
             for index, state in saved.items():
                 with folder.reading(checkpoint_name(index)):
-                    recipe.rehearse(charters[index], state)
-        crew = _hire(stack, target, chosen, charters, workers, ray)
+                    factory.try_next_round(plans[index], state)
+        executor = _executor(stack, target, chosen, plans, workers, ray)
         for index, state in saved.items():
             with folder.reading(checkpoint_name(index)):
-                crew.restore(index, state)
+                executor.restore(index, state)
         folder.reopen(plan, outcome)
-        return Search(plan, target, crew, charters, folder, progress, clock).run()
+        return Search(plan, target, executor, folder, progress, clock).run()
 
 
 def budget_for(target: Target, seconds: float | None, evaluations: int | None) -> Budget:
     if seconds is None and evaluations is None:
-        seconds = getattr(target, "default_seconds", None)
-        evaluations = getattr(
-            target, "default_evaluations", None if seconds else DEFAULT_EVALUATIONS
-        )
+        defaults = with_defaults(SearchDefaults, target)
+        seconds = defaults.default_seconds
+        evaluations = defaults.default_evaluations or (None if seconds else DEFAULT_EVALUATIONS)
     if isinstance(evaluations, float) and evaluations.is_integer():  # As in 1e6.
         evaluations = int(evaluations)
     return Budget(seconds, evaluations)
@@ -170,7 +172,7 @@ def _is_finished(outcome: Outcome, budget: Budget, *, extended: bool) -> bool:
 
 
 def _mention_new_versions(plan: Plan) -> None:
-    now = plans.library_versions()
+    now = library_versions()
     if changed := [name for name in now if plan.versions.get(name, now[name]) != now[name]]:
         print(
             f"The run began under another version of {', '.join(changed)}, "
@@ -179,40 +181,39 @@ def _mention_new_versions(plan: Plan) -> None:
         )
 
 
-def _charters(plan: Plan, until: Callable[[Finding], bool] | None) -> list[Charter]:
+def _island_plans(plan: Plan, until: Callable[[Finding], bool] | None) -> list[IslandPlan]:
     total, islands = plan.budget.evaluations, plan.islands
     shares = [total and (total + islands - 1 - index) // islands for index in range(islands)]
-    return [Charter(plan.seed, index, share, until) for index, share in enumerate(shares)]
+    return [IslandPlan(plan.seed, index, share, until) for index, share in enumerate(shares)]
 
 
-def _hire(
+def _executor(
     stack: ExitStack,
     target: Target,
     learner: Learner,
-    charters: list[Charter],
+    plans: list[IslandPlan],
     workers: int | None,
     ray: str | None,
-) -> Crew:
+) -> Executor:
     if workers is not None:
         _require_between("workers", workers, 1, MAX_WORKERS)
     if ray is not None:
         from synth.support.cluster import Cluster
 
         cluster = stack.enter_context(Cluster(ray, workers=workers))
-        return RemoteCrew(cluster, Recipe(plans.copier(target), learner), charters)
-    cores = Cores(workers)
-    stack.callback(cores.close)
+        return RayExecutor(cluster, IslandFactory(copier(target), learner), plans)
+    cores = stack.enter_context(closing(Cores(workers)))
     # Taken before the first island has changed its target and learner.
-    others = Recipe(plans.copier(target), deepcopy(learner)) if len(charters) > 1 else None
+    others = IslandFactory(copier(target), deepcopy(learner)) if len(plans) > 1 else None
 
-    def make(charter: Charter) -> Island:
-        if others is None or charter.index == 0:
-            return Island(target, learner, charter, cores)
+    def make(plan: IslandPlan) -> Island:
+        if others is None or plan.index == 0:
+            return Island(target, learner, plan, cores)
         own = others.make_target()
-        stack.callback(plans.close, own)
-        return Island(own, deepcopy(others.learner), charter, cores)
+        stack.callback(close, own)
+        return Island(own, deepcopy(others.learner), plan, cores)
 
-    return LocalCrew(make, charters)
+    return LocalExecutor(make, plans)
 
 
 def _require_between(name: str, value: int, least: int, most: int) -> None:

@@ -85,7 +85,7 @@ class Cluster:
                 with private_nodes():
                     connect("local", include_dashboard=False, num_cpus=Cores(self._workers).workers)
             else:
-                _knock(self._address)
+                _require_reachable(self._address)
                 connect(self._address)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach Ray at {self._address!r}: {error}") from None
@@ -115,7 +115,7 @@ def _import_ray() -> Any:
     return ray
 
 
-def _knock(address: str) -> None:
+def _require_reachable(address: str) -> None:
     """Ray would retry a wrong address for minutes, or start a cluster for an empty one."""
     if address != "auto":
         url = urlsplit(address if "://" in address else f"//{address}")

@@ -39,7 +39,7 @@ def inline(function: Function) -> Function:
     return cast(Function, njit(inline="always", error_model="numpy")(function))
 
 
-def borrowing(function: Function) -> Function:
+def allocation_free(function: Function) -> Function:
     """A helper that makes no array, and so can skip Numba's atomic counting of references."""
     from numba import njit
 
@@ -78,14 +78,14 @@ class Cores:
                 if not helper.cancel():  # One that is still busy elsewhere has nothing to do here.
                     helper.result()
 
-    def alongside(self, chore: Callable[[], object] | None, work: Callable[[], Value]) -> Value:
-        """Do both, and return what `work` does. The chore's core joins in once it is free."""
-        if chore is None:
+    def alongside(self, side_work: Callable[[], object] | None, work: Callable[[], Value]) -> Value:
+        """Do both, and return what `work` does. The side work's core joins in once it is free."""
+        if side_work is None:
             return work()
         if self.workers == 1:
-            chore()
+            side_work()
             return work()
-        doing = self._submit(chore)
+        doing = self._submit(side_work)
         try:
             return work()
         finally:

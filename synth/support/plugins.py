@@ -6,9 +6,8 @@ import traceback
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
-from typing import Any, cast
+from typing import Any
 
-from synth.contract import Target
 from synth.support.errors import InputError, unknown
 
 MODULE_PREFIX = "synth_user_"
@@ -33,13 +32,6 @@ def load_python(spec: str, *, default: str | None = None) -> Any:
         public = [each for each in defined if not each.startswith("_")]
         raise InputError(f"{path}: {unknown('name', name, public)}")
     return defined[name]
-
-
-def load_target(spec: str) -> Target:
-    """The target that `FILE.py:NAME` names: an instance, or a class that needs no arguments."""
-    target = instance_of(load_python(spec), spec)
-    require_members(target, spec, "target", "space score render verify")
-    return cast(Target, target)
 
 
 def instance_of(thing: Any, label: str) -> Any:

@@ -9,6 +9,7 @@ import pytest
 import robby
 import synth
 from robby import Alphabet, RobbyTarget, World
+from synth.learners import choose_learner
 
 SMALL = World(width=4, height=4, steps=20)
 
@@ -80,7 +81,7 @@ def test_a_resumed_search_ends_as_an_unbroken_one_on_other_cores():
 
 def test_classic_is_kuos_algorithm(g, turn):
     target = RobbyTarget(classic=True)
-    learner = target.default_learner
+    learner = choose_learner(target)
     assert (learner.population, target.default_evaluations / learner.population) == (200, 400)
     assert (learner.selection, learner.breeders, learner.weight_power) == ("truncation", 0.5, 2)
     assert (learner.crossover, learner.crossover_rate) == ("uniform", 1)

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import synth
-from synth import Batch, Genetic, InputError, Space
-from synth.learners import breeding, selection
+from synth import Batch, InputError, Space
+from synth.learners.genetic import Genetic
+from synth.learners.knockout import Knockout
+from synth.learners.operators import breeding, selection
 
 DIGITS = Space(20, np.ones((5, 0), np.int32), sequence=False)
 STEPS = Space(8, np.array([[1], [3], [4]], np.int32))
@@ -33,13 +35,19 @@ def shares(parents, count):
     "settings",
     [
         {},
-        {"selection": "tournament", "crossover": "uniform", "islands": 3, "migrate_every": 2},
-        {"selection": "truncation", "mutation_rate": 0.1, "islands": 3, "cull_every": 1},
+        {
+            "selection": "tournament",
+            "crossover": "uniform",
+            "subpopulations": 3,
+            "migrate_every": 2,
+        },
+        {"selection": "truncation", "mutation_rate": 0.1, "subpopulations": 3, "cull_every": 1},
         {"patience": 1, "elites": 0},
     ],
 )
 def test_it_keeps_the_contract(settings):
-    synth.check_learner(Genetic(population=12, **settings), rounds=12)
+    kind = Knockout if "cull_every" in settings else Genetic
+    synth.check_learner(kind(population=12, **settings), rounds=12)
 
 
 @pytest.mark.parametrize("space", [DIGITS, STEPS])
@@ -121,17 +129,19 @@ def test_a_rule_changes_exactly_the_rows_that_share_some_traits(rng):
 
 
 @pytest.mark.parametrize("migrate_every", [0, 1])
-def test_islands_meet_only_by_migration(migrate_every, rng):
-    learner = Genetic(population=4, islands=3, migrate_every=migrate_every, mutation_rate=0)
+def test_subpopulations_meet_only_by_migration(migrate_every, rng):
+    learner = Genetic(population=4, subpopulations=3, migrate_every=migrate_every, mutation_rate=0)
     learner.start(DIGITS, rng)
     tables = np.arange(3, dtype=np.int32).repeat(80).reshape(12, 20, 1)
     learner.tell(Batch(tables, np.zeros(12)), rng)
-    found = [set(island.ravel()) for island in learner.ask(rng).tables.reshape(3, -1)]
+    found = [set(subpopulation.ravel()) for subpopulation in learner.ask(rng).tables.reshape(3, -1)]
     assert found == ([{0, 2}, {0, 1}, {1, 2}] if migrate_every else [{0}, {1}, {2}])
 
 
-def test_a_knockout_moves_the_work_to_the_best_island_and_begins_again(rng):
-    learner = Genetic(population=2, islands=4, cull_every=1, migrate_every=0, mutation_rate=0)
+def test_a_knockout_moves_the_work_to_the_best_subpopulation_and_begins_again(rng):
+    learner = Knockout(
+        population=2, subpopulations=4, cull_every=1, migrate_every=0, mutation_rate=0
+    )
     learner.start(DIGITS, rng)
     tables = np.array([3, 3, 0, 0, 2, 2, 1, 1], np.int32).repeat(20).reshape(8, 20, 1)
     stages = []
@@ -147,7 +157,7 @@ def test_a_knockout_moves_the_work_to_the_best_island_and_begins_again(rng):
 def test_a_coarse_stage_ties_alike_rows_and_then_frees_them(rng):
     traits = np.column_stack(np.divmod(np.arange(20, dtype=np.int32), 5))
     space = Space(20, DIGITS.choices, sequence=False, traits=traits)
-    learner = Genetic(population=30, islands=2, cull_every=15, coarse_traits=1)
+    learner = Knockout(population=30, subpopulations=2, cull_every=15, coarse_traits=1)
     rounds = evolve(learner, space, lambda tables: tables[..., 0] != traits[:, :1].T, 16, rng)
     *coarse, fine = [proposal.tables.reshape(2, 30, 4, 5) for proposal, _ in rounds]
     assert not np.ptp(coarse, axis=-1).any()
@@ -165,7 +175,7 @@ def test_a_damaged_checkpoint_never_reaches_the_kernels(damage, rng):
 
 
 @pytest.mark.parametrize("stale", [False, True])
-def test_a_stalled_island_restarts_unless_its_scores_are_stale(stale, rng):
+def test_a_stalled_subpopulation_restarts_unless_its_scores_are_stale(stale, rng):
     learner = Genetic(population=4, patience=2, mutation_rate=0)
     learner.start(DIGITS, rng)
     for _ in range(3):
@@ -177,5 +187,5 @@ def test_settings_that_cannot_work():
     with pytest.raises(InputError, match="elites is 5"):
         Genetic(population=5, elites=5)
     with pytest.raises(InputError, match="at most 200,000"):
-        Genetic(islands=1000)
+        Genetic(subpopulations=1000)
     assert Genetic(selection="lexicase", improve=1).needs == ("errors", "improve")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from synth.learners import torch_support
+from synth.learners.operators import torch_support
 
 
 @pytest.mark.parametrize("rule", ["Adam", "RMSprop"])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import synth
-from synth.runs import ledger
+from synth.runs import history
 
 from .toys import Climber, Hill, Lock, essence
 
@@ -142,7 +142,7 @@ def test_until_stops_at_the_first_program_that_is_good_enough():
 
 def test_the_island_that_needs_least_work_wins_however_they_take_turns(monkeypatch):
     whole = essence(synth.search(Lock(), islands=4))
-    monkeypatch.setattr("synth.runs.crew.LOCAL_LEG_SECONDS", 0)
+    monkeypatch.setattr("synth.runs.executors.LOCAL_SLICE_SECONDS", 0)
     assert essence(synth.search(Lock(), islands=4)) == whole
     assert whole["evaluations"] <= 4 * synth.search(Lock()).evaluations
 
@@ -230,7 +230,7 @@ def test_ctrl_c_keeps_the_best_and_can_be_resumed(presses):
 
 
 def test_a_long_search_keeps_a_bounded_record():
-    book, table = ledger.Ledger(), np.zeros((1, 1), dtype=np.int32)
+    book, table = history.History(), np.zeros((1, 1), dtype=np.int32)
     for count in range(1, 20_001):
         book.evaluations = count
         book.closest = synth.Finding(table, "", "passed", score=float(count))
@@ -238,8 +238,8 @@ def test_a_long_search_keeps_a_bounded_record():
         book.remember(str(count))
         book.plot()
     assert (book.events[0].score, book.events[-1].score, book.curve[-1].verified) == (1, 2e4, 2e4)
-    assert len(book.events) == ledger.KEPT_EVENTS
-    assert len(book.examined) == ledger.KEPT_EXAMINED
+    assert len(book.events) == history.KEPT_EVENTS
+    assert len(book.examined) == history.KEPT_EXAMINED
     assert len(book.curve) < 1000
 
 

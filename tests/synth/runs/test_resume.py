@@ -76,7 +76,7 @@ def test_a_killed_run_holds_its_folder_only_while_it_lives():
     script = (
         "import sys, synth.runs.loop\n"
         f"hill = synth.load_target({f'{TOYS}:Hill'!r})\n"
-        "synth.runs.crew.LOCAL_LEG_SECONDS = synth.runs.loop.LONGEST_UNSAVED_SECONDS = 0\n"
+        "synth.runs.executors.LOCAL_SLICE_SECONDS = synth.runs.loop.LONGEST_UNSAVED_SECONDS = 0\n"
         "def wait(outcome):\n"
         "    if outcome.evaluations == 500: print(flush=True), sys.stdin.read()\n"
         "synth.search(hill, out='run', progress=wait)\n"

@@ -1,4 +1,4 @@
-"""Ways to choose parents. Each takes all islands at once, and gives [island, child, parent]."""
+"""Ways to choose parents within each group of programs. Each gives [group, child, parent]."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,13 @@ Parents = NDArray[np.intp]
 def tournament(
     scores: NDArray[np.float64], children: int, rng: np.random.Generator, *, size: int
 ) -> Parents:
-    """Each parent is the best of `size` drawn at random. `scores` is [island, program]."""
-    islands, population = scores.shape
-    ranks = np.full((islands, 2 * children), population)
+    """Each parent is the best of `size` drawn at random. `scores` is [group, program]."""
+    groups, population = scores.shape
+    ranks = np.full((groups, 2 * children), population)
     for _ in range(size):
         check_time()
         np.minimum(ranks, rng.integers(population, size=ranks.shape), out=ranks)
-    return np.take_along_axis(ranking(scores, rng), ranks, axis=1).reshape(islands, children, 2)
+    return np.take_along_axis(ranking(scores, rng), ranks, axis=1).reshape(groups, children, 2)
 
 
 def truncation(
@@ -36,15 +36,15 @@ def truncation(
     # The trace of weight lets equals breed, and leaves a second parent where only one leads.
     weights = (leads / np.maximum(leads[:, :1], 1e-300)) ** power + 1e-9
     weights = (weights / weights.sum(axis=1, keepdims=True)).ravel()
-    ends = weights.cumsum()  # Island i spans i to i + 1.
-    island = np.arange(len(scores))[:, None]
+    ends = weights.cumsum()  # Group i spans i to i + 1.
+    group = np.arange(len(scores))[:, None]
 
     def at(points: NDArray[np.float64]) -> Parents:
         places: Parents = ends.searchsorted(points)
-        return places.clip(island * breeders, (island + 1) * breeders - 1)
+        return places.clip(group * breeders, (group + 1) * breeders - 1)
 
-    first = at(island + rng.random((len(scores), children)))
-    points = island + rng.random(first.shape) * (1 - weights[first])
+    first = at(group + rng.random((len(scores), children)))
+    points = group + rng.random(first.shape) * (1 - weights[first])
     second = at(points + weights[first] * (points >= ends[first] - weights[first]))
     return best.ravel()[np.stack([first, second], axis=2)]
 
@@ -58,19 +58,19 @@ def lexicase(
     """Each parent is the last one left when the cases, in a random order, each keep their best.
 
     Helmuth, Spector and Matheson, "Solving Uncompromising Problems with Lexicase Selection", 2015.
-    `errors` is [island, program, case]. Scores lean the choice among programs with equal errors.
+    `errors` is [group, program, case]. Scores lean the choice among programs with equal errors.
     """
     parents = np.empty((len(errors), 2 * children), np.intp)
-    for island, order in enumerate(ranking(scores, rng)):
-        ranked = np.ascontiguousarray(errors[island, order], np.float32)
-        _lexicase(ranked, rng, parents[island], time_up())
+    for group, order in enumerate(ranking(scores, rng)):
+        ranked = np.ascontiguousarray(errors[group, order], np.float32)
+        _lexicase(ranked, rng, parents[group], time_up())
         check_time()
-        parents[island] = order[parents[island]]
+        parents[group] = order[parents[group]]
     return parents.reshape(len(errors), children, 2)
 
 
 def ranking(scores: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.intp]:
-    """[island, rank]: the programs, best first, with ties in a random order."""
+    """[group, rank]: the programs, best first, with ties in a random order."""
     shuffled = rng.permutation(scores.shape[1])
     return shuffled[np.argsort(-scores[:, shuffled], axis=1, kind="stable")]
 

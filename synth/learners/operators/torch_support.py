@@ -44,7 +44,7 @@ def one_thread() -> Iterator[None]:
 class Optimizer:
     """torch's update rules, with its default constants.
 
-    Its optimizer classes hold the same state, but spend a second on importing its compiler.
+    Its optimizer classes import its compiler, which adds 1.2 s of CPU to every `synth sort`.
     """
 
     def __init__(self, network: nn.Module, rule: Literal["adam", "rmsprop"], rate: float) -> None:

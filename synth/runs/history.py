@@ -1,13 +1,14 @@
 """What one island's search has found so far. However long it runs, this stays small."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from synth.contract import Finding
+from synth.contract import Finding, State
+from synth.runs.codec import from_json, to_json
 
 FOUND = ("proved", "passed", "fits")
 
@@ -15,6 +16,8 @@ KEPT_EVENTS = 1000
 KEPT_FALLBACKS = 4
 KEPT_EXAMINED = 4096
 CURVE_SPACING = 1.01
+
+_CHECKPOINT_KEY = "ledger"
 
 
 class Point(Struct, frozen=True, array_like=True):
@@ -39,7 +42,7 @@ class Event(Struct, frozen=True, omit_defaults=True):
     counterexample: Any = None
 
 
-class Ledger(Struct):
+class History(Struct):
     """Until a round ends, fields are replaced and never changed, so a shallow copy undoes it."""
 
     rounds: Annotated[int, Meta(ge=0)] = 0
@@ -62,6 +65,13 @@ class Ledger(Struct):
     curve: list[Point] = []
     events: list[Event] = []
     remark: str = ""
+
+    def to_state(self) -> State:
+        return {_CHECKPOINT_KEY: np.frombuffer(to_json(self), dtype=np.uint8)}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return from_json(state[_CHECKPOINT_KEY].tobytes(), cls)
 
     @property
     def best(self) -> Finding | None:

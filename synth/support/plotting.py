@@ -1,0 +1,30 @@
+"""The look that all charts share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from io import BytesIO
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+BLUE, GREEN, RED = "#2563eb", "#15803d", "#dc2626"
+
+
+@contextmanager
+def drawing(kind: str, panels: int = 1) -> Iterator[tuple[Sequence[Axes], BytesIO]]:
+    """Axes to draw on, and the buffer that will hold the picture afterwards."""
+    with rc_context({"axes.spines.top": False, "axes.spines.right": False}):
+        figure, drawn = Figure(figsize=(8, 3.2 * panels), layout="constrained"), BytesIO()
+        column = list(figure.subplots(panels, squeeze=False)[:, 0])
+    yield column, drawn
+    for axes in column:
+        axes.grid(alpha=0.25)
+        legend = axes.get_legend()
+        labels = [axes.title, axes.xaxis.label, axes.yaxis.label]
+        for text in [*labels, *(legend.get_texts() if legend else ())]:
+            text.set_parse_math(False)  # A `$` in a user's name is not TeX.
+            text.set_text("".join(filter(str.isprintable, text.get_text())))  # Nor valid in XML.
+        if legend:
+            legend.set_frame_on(False)
+    figure.savefig(drawn, format=kind, dpi=110)
