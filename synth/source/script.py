@@ -113,12 +113,10 @@ def _depth(tree: ast.AST) -> int:
 def _top_level(tree: ast.Module) -> Iterator[ast.stmt]:
     """The statements, one import to each, and of a `__main__` block only what it defines."""
     for outer in tree.body:
-        nodes = [outer]
-        if main := _main_block(outer):
-            nodes = [node for node in main if isinstance(node, Definition | Import)]
-        for node in nodes:
+        for node in _main_block(outer) or [outer]:
             if not isinstance(node, Import):
-                yield node
+                if node is outer or isinstance(node, Definition):
+                    yield node
             elif getattr(node, "module", None) != "__future__":
                 for alias in node.names:
                     single = copy.copy(node)
@@ -128,11 +126,9 @@ def _top_level(tree: ast.Module) -> Iterator[ast.stmt]:
 
 def _main_constants(tree: ast.Module) -> Iterator[tuple[str, ast.stmt]]:
     """Such as `swaps = 0`, for a sort that counts in a global which only `__main__` sets up."""
-    for outer in tree.body:
-        for node in _main_block(outer):
-            match node:
-                case ast.Assign(targets, ast.Constant()):
-                    yield from ((ast.unparse(target), node) for target in targets)
+    for node in (node for outer in tree.body for node in _main_block(outer)):
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant):
+            yield from ((name, node) for name in names_defined(node))
 
 
 def _main_block(node: ast.stmt) -> list[ast.stmt]:

@@ -85,7 +85,7 @@ def explain(found: FailingCalls, subject: Subject) -> Refutation:
 
 
 def _at(subject: Subject, line: int | None) -> str:
-    original = subject.code.original(line)
+    original = subject.code.lines.get(line)
     return f" at line {original}" if original else ""
 
 

@@ -7,7 +7,7 @@ does not depend on how fast or how busy the machine is.
 import ast
 import copy
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from synth.source.cutting import needed
 from synth.source.syntax import Import, bound_by, called, parse
@@ -17,14 +17,10 @@ from synth.verification.inside.driver import ADOPT, CALL, KEY, STEP, WATCH
 PREDICTABLE = {"bisect", "collections", "copy", "heapq", "math", "operator", "sys", "typing"}
 
 
-@dataclass(frozen=True)
-class Instrumented:
+class Instrumented(NamedTuple):
     text: str
-    lines: dict[int, int]
+    lines: dict[int | None, int]
     """From a line of `text` to the line of the user's file."""
-
-    def original(self, line: int | None) -> int | None:
-        return self.lines.get(line) if line else None
 
 
 def instrument(
@@ -39,7 +35,7 @@ def instrument(
     tree = _Counter().visit(tree)
     text = ast.unparse(tree)
     pairs = zip(_statements(parse(text)), _statements(tree), strict=True)
-    lines = {new.lineno: old.lineno for new, old in pairs}
+    lines: dict[int | None, int] = {new.lineno: old.lineno for new, old in pairs}
     text += f"\ndef {CALL}(a): return {call}\ndef {KEY}(): return {key}\n"
     return Instrumented(text, lines)
 

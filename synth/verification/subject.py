@@ -164,7 +164,7 @@ class Subject:
 
     def explain(self, error: Error) -> str:
         """The error, at the line of the user's own file."""
-        return str(replace(error, line=self.code.original(error.line)))
+        return str(replace(error, line=self.code.lines.get(error.line)))
 
     def _refusal(self, error: Error) -> InputError:
         return InputError(f"the sandbox refuses it: {self.explain(error)}")
