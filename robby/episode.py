@@ -11,7 +11,7 @@ from robby.simulator import Episodes
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class Moment:
     step: int
     cans: NDArray[np.bool_]
     """[row, column]; row 0 is the northmost."""
@@ -23,12 +23,12 @@ class Frame:
     """The action that led here; empty at the start."""
 
     @staticmethod
-    def of(episodes: Episodes, action: str = "") -> "Frame":
+    def of(episodes: Episodes, action: str = "") -> "Moment":
         """The first lane."""
         sight = episodes.look()
         numbers = (int(each[0]) for each in (sight.row, sight.column, sight.memory, sight.score))
         row, column, memory, score = numbers
-        return Frame(episodes.steps, episodes.cans()[0], row, column, memory, score, action)
+        return Moment(episodes.steps, episodes.cans()[0], row, column, memory, score, action)
 
     @property
     def caption(self) -> str:
@@ -41,12 +41,12 @@ class Frame:
         return "\n".join([*(" ".join(row) for row in cells), self.caption])
 
 
-def record(policy: Policy, *, seed: int = 0) -> Iterator[Frame]:
-    """The start, and then a frame after each action."""
+def record(policy: Policy, *, seed: int = 0) -> Iterator[Moment]:
+    """The start, and then a moment after each action."""
     episodes, table = Episodes(policy.simulator(), key_of(seed)), policy.table
-    yield Frame.of(episodes)
+    yield Moment.of(episodes)
     for _ in range(policy.world.steps):
         sight = episodes.look()
         action = policy.choices[sight.memory[0], sight.situation[0], 0]
         episodes.step(table)
-        yield Frame.of(episodes, policy.alphabet.names[action])
+        yield Moment.of(episodes, policy.alphabet.names[action])

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 
 from robby.alphabet import Alphabet
-from robby.episode import Frame
+from robby.episode import Moment
 from robby.pictures import draw
 from robby.simulator import Episodes, Simulator
 from robby.world import SITUATIONS, World
@@ -60,8 +60,8 @@ class RobbyEnv(gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         if self.render_mode is None or self._episodes is None:
             return None
-        frame = Frame.of(self._episodes)
-        return str(frame) if self.render_mode == "ansi" else np.array(draw(frame).convert("RGB"))
+        moment = Moment.of(self._episodes)
+        return str(moment) if self.render_mode == "ansi" else np.array(draw(moment).convert("RGB"))
 
 
 gymnasium.register("Robby-v0", entry_point="robby.gym:RobbyEnv")

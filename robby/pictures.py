@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 from PIL import Image, ImageDraw
 
-from robby.episode import Frame, record
+from robby.episode import Moment, record
 from robby.policy import Policy
 
 FLOOR, TRAIL, INK, CAN, ROBBY = range(5)
@@ -21,21 +21,21 @@ def gif(policy: Policy, *, seed: int = 0, fps: float = 12) -> bytes:
     world = policy.world
     visited = np.zeros((world.height, world.width), bool)
 
-    def visit(frame: Frame) -> Frame:
-        visited[frame.row, frame.column] = True
-        return frame
+    def visit(moment: Moment) -> Moment:
+        visited[moment.row, moment.column] = True
+        return moment
 
     stride = -(-world.steps // MAX_FRAMES)
-    frames = islice(map(visit, record(policy, seed=seed)), world.steps % stride, None, stride)
-    first, *rest = [draw(frame, trail=np.argwhere(visited).tolist()) for frame in frames]
+    moments = islice(map(visit, record(policy, seed=seed)), world.steps % stride, None, stride)
+    first, *rest = [draw(moment, trail=np.argwhere(visited).tolist()) for moment in moments]
     durations_ms = [max(20, round(1000 / fps))] * len(rest) + [2000]
     file = BytesIO()
     first.save(file, "GIF", save_all=True, append_images=rest, duration=durations_ms, loop=0)
     return file.getvalue()
 
 
-def draw(frame: Frame, *, trail: list[list[int]] | None = None) -> Image.Image:
-    rows, columns = frame.cans.shape
+def draw(moment: Moment, *, trail: list[list[int]] | None = None) -> Image.Image:
+    rows, columns = moment.cans.shape
     cell = min(40, max(4, BOARD_PIXELS // max(rows, columns)))
     right, bottom = MARGIN + columns * cell, MARGIN + rows * cell
     image = Image.new(
@@ -51,8 +51,8 @@ def draw(frame: Frame, *, trail: list[list[int]] | None = None) -> Image.Image:
     pen.rectangle((MARGIN, MARGIN, right - 1, bottom - 1), FLOOR)
     for row, column in trail or ():
         pen.rectangle(box(row, column, 0), TRAIL)
-    pen.rounded_rectangle(box(frame.row, frame.column, 0.08), cell // 5, ROBBY)
-    for row, column in np.argwhere(frame.cans).tolist():
+    pen.rounded_rectangle(box(moment.row, moment.column, 0.08), cell // 5, ROBBY)
+    for row, column in np.argwhere(moment.cans).tolist():
         pen.ellipse(box(row, column, 0.28), CAN)
-    pen.text((MARGIN, bottom + MARGIN), frame.caption, FLOOR, font_size=13)
+    pen.text((MARGIN, bottom + MARGIN), moment.caption, FLOOR, font_size=13)
     return image

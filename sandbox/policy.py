@@ -103,10 +103,10 @@ def format_is_safe(template: str) -> bool:
     return True
 
 
-class Rules(RestrictingNodeTransformer):  # type: ignore[misc]
+class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
     """Checks one tree, and adds the run-time checks to it in place."""
 
-    _visitors: ClassVar[dict[type, Callable[["Rules", Any], object]]] = {}
+    _visitors: ClassVar[dict[type, Callable[["Restrictions", Any], object]]] = {}
     _children: ClassVar[dict[type, tuple[str, ...]]] = {}
 
     def __init__(
@@ -164,7 +164,7 @@ class Rules(RestrictingNodeTransformer):  # type: ignore[misc]
                     stack.append(getattr(node, field))
             elif node is not None:
                 # A rule returns whatever is left to visit.
-                stack.append(self._visitors.get(kind, Rules.generic_visit)(self, node))
+                stack.append(self._visitors.get(kind, Restrictions.generic_visit)(self, node))
 
     def _visit_in(self, scope: str, *nodes: Any) -> None:
         outer, self._scope = self._scope, scope
@@ -362,11 +362,13 @@ _LEAVES = {"op", "ops", "ctx", "names", "arg", "conversion", "is_async", "str", 
 for _name, _kind in vars(ast).items():
     if _name in PLAIN_SYNTAX:
         _fields = () if _name in ("Constant", "MatchSingleton") else _kind._fields
-        Rules._children[_kind] = tuple(field for field in _fields[::-1] if field not in _LEAVES)
+        Restrictions._children[_kind] = tuple(
+            field for field in _fields[::-1] if field not in _LEAVES
+        )
     elif _name in NESTED_SYNTAX:
-        Rules._visitors[_kind] = Rules._visit_nested
-    elif f"visit_{_name}" in vars(Rules) or _name == "TryStar":
-        Rules._visitors[_kind] = getattr(Rules, f"visit_{_name}")
+        Restrictions._visitors[_kind] = Restrictions._visit_nested
+    elif f"visit_{_name}" in vars(Restrictions) or _name == "TryStar":
+        Restrictions._visitors[_kind] = getattr(Restrictions, f"visit_{_name}")
 
 
 def location(node: Any) -> dict[str, Any]:
@@ -399,7 +401,7 @@ def refusal(source: str) -> Error | None:
     """Parse, check and compile the source in this process, and throw the code away."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            Rules(allowed.MODULES, main=False).apply(parse(source, "<program>"))
+            Restrictions(allowed.MODULES, main=False).apply(parse(source, "<program>"))
             compile(source.removeprefix("\ufeff"), "<program>", "exec", dont_inherit=True)
     except (SyntaxError, PolicyError) as error:
         return Error(*describe_refusal(error))

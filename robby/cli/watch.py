@@ -11,7 +11,7 @@ from robby.cli.options import EncodingName, PolicyName, WorldOptions
 from synth import InputError, notices, results, write_output
 
 if TYPE_CHECKING:
-    from robby.episode import Frame
+    from robby.episode import Moment
 
 
 def command(
@@ -58,7 +58,7 @@ def command(
     return 0
 
 
-def _in_view(frame: "Frame") -> str:
+def _in_view(frame: "Moment") -> str:
     """As much of the board around Robby as the terminal holds, above the caption."""
 
     def around(place: int, room: int, size: int) -> slice:

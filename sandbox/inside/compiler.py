@@ -59,7 +59,7 @@ def _translate(
     try:
         kind = "eval" if mode == "eval" else "exec"
         tree = policy.parse(source.lstrip(" \t") if mode == "eval" else source, filename, kind)
-        rules = policy.Rules(
+        rules = policy.Restrictions(
             library.views, main=main, exposed=exposed, hold="__del__" not in source
         )
         rules.apply(tree)
@@ -75,7 +75,7 @@ def _translate(
         sys.setrecursionlimit(depth)
 
 
-def _forgiving(statement: ast.stmt, rules: policy.Rules) -> ast.stmt:
+def _forgiving(statement: ast.stmt, rules: policy.Restrictions) -> ast.stmt:
     match statement:
         case ast.ImportFrom("__future__") | ast.Expr(ast.Constant()):
             return statement

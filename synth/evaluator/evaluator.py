@@ -18,9 +18,9 @@ from synth.support.kernels import Cores
 
 
 class Evaluator:
-    """Runs a language's programs. `open_sandbox` is called only if some program needs it."""
+    """Runs a language's programs. `open_sandbox(workers)` is called only if one needs it."""
 
-    def __init__(self, language: Language, open_sandbox: Callable[[], Sandbox]) -> None:
+    def __init__(self, language: Language, open_sandbox: Callable[[int], Sandbox]) -> None:
         self.language, self._open_sandbox = language, open_sandbox
         lowered = Lowered(language)
         self._library = lowered.library
@@ -50,11 +50,12 @@ class Evaluator:
             work(0, len(tables))
             check_time()
         if not linked.all():
-            for name, part in self.run_in_sandbox(tables[~linked], cases)._asdict().items():
+            slow = self.run_in_sandbox(tables[~linked], cases, cores.workers if cores else 1)
+            for name, part in slow._asdict().items():
                 getattr(runs, name)[~linked] = part
         return runs
 
-    def run_in_sandbox(self, tables: Tables, cases: Cases) -> Runs:
+    def run_in_sandbox(self, tables: Tables, cases: Cases, workers: int = 1) -> Runs:
         """The same as `run`, by CPython. This is what a program means."""
         frame = self.language.frame
         shown = list(frame.parameters).index(frame.result) if self._library.shown >= 0 else None
@@ -69,7 +70,8 @@ class Evaluator:
             runs.fingerprints[program] = int.from_bytes(digest[:8])
             return Job(source, driver=metering.DRIVER, args=arguments, kwargs=metering.NUMBERING)
 
-        for program, result in enumerate(self._open_sandbox().map(map(job, range(len(tables))))):
+        results = self._open_sandbox(workers).map(map(job, range(len(tables))))
+        for program, result in enumerate(results):
             check_time()
             self._record(result, runs, program, cases)
         return runs

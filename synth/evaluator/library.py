@@ -33,7 +33,7 @@ class Lowered:
         choices = language.space.choices
         self._variant = np.zeros((*choices.shape, choices.max(initial=1)), np.int64)
         self._leaves: dict[tuple[int, int, int], list[int]] = {}  # by action, hole and choice
-        self._width = min(MAX_LEAVES, self._most_leaves(language))
+        self._holes = choices.shape[1]
 
         self._add_template(0, self._lower(ast.parse(f"return {frame.result}").body, {}))
         first = [0]
@@ -46,13 +46,6 @@ class Lowered:
                 self._give_up(fragment, reason)
         self.library = self._pack(language, first)
 
-    def _most_leaves(self, language: Language) -> int:
-        holes = (
-            hole for fragment in language.fragments.values() for hole in fragment.holes.values()
-        )
-        sizes = (len(abstract(choice, self._frame, "")[1]) for hole in holes for choice in hole)
-        return max(sizes, default=0)
-
     def _add_action(self, action: int, fragment: Fragment) -> None:
         shapes = [
             self._shapes(action, hole, own) for hole, own in enumerate(fragment.holes.values())
@@ -62,8 +55,8 @@ class Lowered:
         for hole in range(len(shapes)):
             self._variant[action, hole] *= math.prod(map(len, shapes[hole + 1 :]))
         leaves = {
-            f"H{hole}LEAF{leaf}": Word(0, machine.LEAF + hole * self._width + leaf)
-            for hole, leaf in product(range(len(shapes)), range(self._width))
+            f"H{hole}LEAF{leaf}": Word(0, machine.LEAF + leaf * self._holes + hole)
+            for hole, leaf in product(range(len(shapes)), range(MAX_LEAVES))
         }
         for combination in product(*shapes):
             filling = dict(zip(fragment.holes, combination, strict=True))
@@ -107,7 +100,8 @@ class Lowered:
 
     def _pack(self, language: Language, first: list[int]) -> machine.Library:
         instructions = np.array(self._instructions, np.int32)  # [instruction, word, (value, tag)]
-        leaves = np.zeros((*self._variant.shape, self._width), np.int32)
+        width = max(map(len, self._leaves.values()), default=0)
+        leaves = np.zeros((*self._variant.shape, width), np.int32)
         for place, own in self._leaves.items():
             leaves[place][: len(own)] = own
         registers = np.zeros(self.registers.size, np.int64)

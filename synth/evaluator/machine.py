@@ -267,7 +267,7 @@ def _link(library: Library, table: Table, words: Any, stack: Any, added: Any) ->
         for hole in range(0 if last else holes):
             for leaf in range(leaves):
                 register = library.leaves[table[opened, 0], hole, table[opened, hole + 1], leaf]
-                added[LEAF + hole * leaves + leaf] = register
+                added[LEAF + leaf * holes + hole] = register
         start, head_size = (
             library.templates[template, START],
             library.templates[template, HEAD_SIZE],

@@ -2,6 +2,6 @@
 
 from synth.grammar.frame import Frame
 from synth.grammar.language import Language
-from synth.grammar.model import Action, Grammar
+from synth.grammar.model import Action, ActionError, Grammar
 
-__all__ = ["Action", "Frame", "Grammar", "Language"]
+__all__ = ["Action", "ActionError", "Frame", "Grammar", "Language"]

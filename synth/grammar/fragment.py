@@ -82,9 +82,9 @@ def _parse_python(code: str, what: str) -> ast.Module:
     try:
         return syntax.parse(code)
     except SyntaxError as error:
-        problem = str(error).replace("<unknown>, ", "")
-        if problem.startswith("expected an indented block"):
-            problem += "; write `...` where the block's rows go"
+        problem = error.msg + (f" (line {error.lineno})" if error.lineno else "")
+        if isinstance(error, IndentationError) and "..." not in code:
+            problem += "; if it opens a block, write `...` where the block's rows go"
         raise InputError(f"{what} does not parse: {problem}") from None
 
 

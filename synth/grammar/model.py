@@ -23,6 +23,12 @@ Choices = Sequence[str | int]
 """Python expressions. A bare number stands for itself."""
 
 
+class ActionError(InputError):
+    """A mistake in one action."""
+
+    action: "Action"
+
+
 @dataclass(frozen=True)
 class Action:
     """A fragment of Python with holes. A line that is only `...` makes it open a block."""
@@ -40,9 +46,11 @@ class Action:
         if not re.fullmatch(r"[\w-]+( [\w-]+)*", self.name):
             raise self.mistake("a name is made of letters, digits, `_`, `-` and single spaces")
 
-    def mistake(self, problem: object) -> InputError:
+    def mistake(self, problem: object) -> ActionError:
         place = f"{self.origin}: " if self.origin else ""
-        return InputError(f"{place}action {self.name!r}: {problem}")
+        error = ActionError(f"{place}action {self.name!r}: {problem}")
+        error.action = self
+        return error
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """What a network is asked to do."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
 
 from synth.support.errors import InputError
 
@@ -17,7 +15,7 @@ class Goal:
     median: bool = False
     """Want only the middle value or, of an even count, the middle two in either order."""
     select: tuple[int, ...] | None = None
-    """Want only these ranks."""
+    """Want only these ranks. They may be given in any order, and more than once."""
     merge: tuple[int, int] | None = None
     """The inputs arrive as two sorted runs of these lengths, one after the other."""
 
@@ -26,6 +24,8 @@ class Goal:
             raise InputError(f"a network has 2 to {MOST_INPUTS} inputs, not {self.inputs}")
         if self.median and self.select is not None:
             raise InputError("ask for the median or select ranks, not both")
+        if self.select is not None:
+            object.__setattr__(self, "select", tuple(sorted(set(map(int, self.select)))))
         if self.select == ():
             raise InputError("select needs at least one rank")
         for rank in self.select or ():
@@ -41,19 +41,6 @@ class Goal:
                 f"merge takes two positive lengths that add up to {self.inputs}, "
                 f"not {','.join(map(str, self.merge))}"
             )
-
-    @classmethod
-    def of(
-        cls,
-        inputs: int,
-        *,
-        median: bool = False,
-        select: Iterable[int] | None = None,
-        merge: tuple[int, int] | None = None,
-    ) -> Self:
-        """A goal whose ranks may come in any order, and more than once."""
-        ranks = None if select is None else tuple(sorted(set(map(int, select))))
-        return cls(inputs, median, ranks, merge)
 
     @property
     def ranks(self) -> tuple[int, ...]:

@@ -26,17 +26,17 @@ _MEDIANS = {
 # fmt: on
 
 
-class Record(NamedTuple):
+class Costs(NamedTuple):
     size: int
     depth: int
 
 
-def best_known(goal: Goal) -> Record | None:
+def best_known(goal: Goal) -> Costs | None:
     """The record for this goal, where the tables have one."""
     table = _SORTS if goal.sorts else _MEDIANS if goal.median and not goal.merge else {}
-    return Record(*table[goal.inputs]) if goal.inputs in table else None
+    return Costs(*table[goal.inputs]) if goal.inputs in table else None
 
 
-def lower_bound(goal: Goal) -> Record:
+def lower_bound(goal: Goal) -> Costs:
     """What it takes for one wire to depend on every input, as a selected one does without runs."""
-    return Record(1, 1) if goal.merge else Record(goal.inputs - 1, (goal.inputs - 1).bit_length())
+    return Costs(1, 1) if goal.merge else Costs(goal.inputs - 1, (goal.inputs - 1).bit_length())

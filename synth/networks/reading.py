@@ -33,7 +33,7 @@ class _Saved(msgspec.Struct):
     comparators: list[Pair] | None = None
     inputs: int | None = None
     median: bool = False
-    select: list[int] | None = None
+    select: tuple[int, ...] | None = None
     merge: tuple[int, int] | None = None
     nw: list[Pair] | None = None
     N: int | None = None
@@ -56,7 +56,7 @@ def read_network(text: str) -> Network:
         if min(map(min, pairs)) == 1:
             pairs = [(first - 1, second - 1) for first, second in pairs]
         inputs = max(2, max(map(max, pairs)) + 1)
-    goal = Goal.of(inputs, median=saved.median, select=saved.select, merge=saved.merge)
+    goal = Goal(inputs, median=saved.median, select=saved.select, merge=saved.merge)
     return Network(goal, tuple(pairs))
 
 

@@ -26,8 +26,6 @@ class Programs:
     def __init__(self, grammar: Grammar, frame: Frame, *, rows: int) -> None:
         self.language = Language(grammar, frame, rows=rows)
         self._sandbox: Sandbox | None = None
-        self.workers: int | None = None
-        """For the sandbox, which opens on first use. A target sets it to the search's cores."""
 
     @cached_property
     def evaluator(self) -> Evaluator:
@@ -40,13 +38,14 @@ class Programs:
             )
         return evaluator
 
-    def sandbox(self) -> Sandbox:
-        """Ask for it at each use: it is closed when a search's time is up, and opens again."""
+    def sandbox(self, workers: int = 1) -> Sandbox:
+        """Ask at each use: it is replaced when more workers are needed, or time has run out."""
         when_time_is_up(self.close)
-        if (sandbox := self._sandbox) is None:
+        if (sandbox := self._sandbox) is None or sandbox.workers < workers:
+            self.close()
             # Our own fragments need no system-call filter, so they also run where there is none.
             waive = ["seccomp"] if self.language.grammar.is_builtin else []
-            sandbox = self._sandbox = Sandbox(isolation="worker", workers=self.workers, waive=waive)
+            sandbox = self._sandbox = Sandbox(isolation="worker", workers=workers, waive=waive)
         return sandbox
 
     def close(self) -> None:

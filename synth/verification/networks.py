@@ -53,10 +53,10 @@ def _exported(text: str) -> "Network | None":
     ranks = re.findall(r"x(\d\d?)", text.partition("return [")[2])
     runs = re.search(r"runs of (\d\d?) and (\d\d?)", " ".join(text.split()))
     try:
-        goal = Goal.of(
+        goal = Goal(
             inputs,
             median="def median(" in text,
-            select=map(int, ranks) if ranks else None,
+            select=tuple(map(int, ranks)) or None,
             merge=(int(runs[1]), int(runs[2])) if runs else None,
         )
         network = Network(goal, pairs)

@@ -119,7 +119,7 @@ def test_a_wrong_rendering_is_refuted(g, turn):
 
 @pytest.mark.parametrize("change", [{"memory": 99}, {"memory": "x"}, {"actions": []}, {"extra": 1}])
 def test_a_run_folders_settings_are_checked(change):
-    with pytest.raises(synth.InputError):
+    with pytest.raises(ValueError, match=next(iter(change))):
         RobbyTarget.from_settings(RobbyTarget().settings() | change)
 
 

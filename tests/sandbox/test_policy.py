@@ -199,12 +199,12 @@ def test_unknown_syntax_is_refused():
         lineno = 7
 
     with pytest.raises(policy.PolicyError, match="Novel") as refusal:
-        policy.Rules(allowed.MODULES, main=False).apply(ast.Module([Novel()], []))
+        policy.Restrictions(allowed.MODULES, main=False).apply(ast.Module([Novel()], []))
     assert refusal.value.lineno == 7
 
 
 def test_all_of_this_pythons_syntax_is_known():
-    known = {*policy.Rules._children, *policy.Rules._visitors}
+    known = {*policy.Restrictions._children, *policy.Restrictions._visitors}
     for family in (ast.stmt, ast.expr, ast.pattern):
         assert {kind for kind in family.__subclasses__() if kind.__module__ == "ast"} <= known
 

@@ -59,7 +59,7 @@ class NetworkTarget:
             raise unknown("measure", minimize, get_args(Measure))
         if enough is not None and enough < 0:
             raise InputError(f"enough is a {minimize}, and cannot be {enough}")
-        self.goal = Goal.of(inputs, median=median, select=select, merge=merge)
+        self.goal = Goal(inputs, median, None if select is None else tuple(select), merge)
         self.minimize, self.enough, self.record = minimize, enough, best_known(self.goal)
         self.default_seconds = 60.0 if self.record or enough else 10.0
         known: int = getattr(self.record or lower_bound(self.goal), minimize)
@@ -158,10 +158,7 @@ class NetworkTarget:
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any]) -> Self:
-        try:
-            return cls(**msgspec.structs.asdict(msgspec.convert(settings, _Settings)))
-        except msgspec.ValidationError as error:
-            raise InputError(f"these are not the settings of a network: {error}") from None
+        return cls(**msgspec.structs.asdict(msgspec.convert(settings, _Settings)))
 
     @cached_property
     def _improver(self) -> "Improver":

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.contract import Batch, Finding, Proposal, Space, State, Table, Tables, Turn
+from synth.contract import Batch, Finding, Proposal, Space, Table, Tables, Turn
 from synth.targets.sort.lists import ListSet, shuffled
 from synth.targets.sort.target import SortTarget
 
@@ -42,6 +42,8 @@ class ClassicTarget:
             "dqn": {"discount": 0.9, "exploration": EPISODES, "epsilon": 0.0, "batch": 32}
         }
         self.describe, self.picture = self._sort.describe, self._sort.picture
+        self.snapshot, self.restore = self._sort.snapshot, self._sort.restore
+        self.close = self._sort.close
 
     def score(self, proposal: Proposal, turn: Turn) -> Batch:
         rewards = self._rewards(proposal.tables)
@@ -70,15 +72,6 @@ class ClassicTarget:
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
         concluded = self._sort.conclude(replace(finding, table=self._programs(finding.table)), turn)
         return replace(concluded, table=finding.table)
-
-    def close(self) -> None:
-        self._sort.close()
-
-    def snapshot(self) -> State:
-        return self._sort.snapshot()
-
-    def restore(self, state: State) -> None:
-        self._sort.restore(state)
 
     def settings(self) -> dict[str, Any]:
         return {}

@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.evaluator import OK, Cases, Runs
+from synth.evaluator import OK, OUT_OF_STEPS, Cases, Runs
 from synth.grammar.frame import SORT
 from synth.support.kernels import kernel
 from synth.verification.domains import DOMAINS
@@ -58,6 +58,16 @@ class ListSet:
 
     def sorts_all(self, runs: Runs) -> NDArray[np.bool_]:
         return np.asarray(~self.errors(runs).any(axis=1))
+
+    def first_fault(self, runs: Runs) -> tuple[list[int], str] | None:
+        """The first list on which the only program goes wrong, and how."""
+        for case in np.flatnonzero(self.errors(runs)[0]):
+            values, budget = self.lists[case], self.cases.budgets[case]
+            if runs.status[0, case] == OUT_OF_STEPS:
+                limit = f"the {budget:,} steps allowed for a list of {len(values)}"
+                return values, f"it takes more than {limit}"
+            return values, f"it does not sort {values}"
+        return None
 
 
 def shuffled(*lengths: int) -> list[list[int]]:

@@ -21,10 +21,10 @@ UNDONE = 12
 FLAWED = 25
 """And leaving any at all, as this much for each element. Among programs that are still wrong, a
 few more comparisons then matter little, so the detours that lead to a right one stay open."""
-CLIMB = 1.0
-"""The gain on one rung that earns a run on the next."""
-STRIDE = 2.0
-"""The most by which a rung's gain can pass that of the rung below."""
+PASS_MARK = 1.0
+"""The gain on one stage that earns a run on the next."""
+MOST_RISE = 2.0
+"""The most by which a stage's gain can pass that of the stage before."""
 UNFINISHED = 0.4
 """The share of its gain that a run keeps if it fails or is cut off: its cost is then unknown."""
 
@@ -36,12 +36,12 @@ class Objective:
             raise unknown("thing to minimize", minimize, names)
         self.name = "cost" if callable(minimize) else "steps" if minimize == "length" else minimize
         """What the front sets against length."""
-        self.yardstick = ListSet(shuffled(60))
+        self.front_lists = ListSet(shuffled(60))
         """Where the front's costs are measured during the search."""
         # A sort that is sparing with swaps may take many steps, so only a race is cut short.
         racing = minimize in ("steps", "comparisons")
-        rungs = [] if minimize == "length" else [70, 450] if racing else [30, 90]
-        self._ladder = [ListSet(shuffled(n), linearithmic if racing else quadratic) for n in rungs]
+        sizes = [] if minimize == "length" else [70, 450] if racing else [30, 90]
+        self._stages = [ListSet(shuffled(n), linearithmic if racing else quadratic) for n in sizes]
 
     def cost(self, tables: Tables, counts: NDArray[np.int64]) -> NDArray[np.float64]:
         """[program], from counts of shape [program, counter]."""
@@ -60,30 +60,30 @@ class Objective:
     def assess(
         self, tables: Tables, right: NDArray[np.bool_], needed: NDArray[np.float64], cores: Cores
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """[program]: its gain, and its cost on the yardstick if it is `right` so far.
+        """[program]: its gain, and its cost for the front if it is `right` so far.
 
-        A gain is the log of how much cheaper the program makes sorting, summed over a ladder of
+        A gain is the log of how much cheaper the program makes sorting, summed over stages with
         ever longer lists. What it leaves unsorted is charged as if insertion sort had to finish
         the job. So a cheap pass that does most of the work is ahead of a slow sort, and the way to
-        a fast sort runs uphill. A program that cannot reach the gain `needed` stops climbing.
+        a fast sort runs uphill. A program that cannot reach the gain `needed` goes no further.
         """
         gains, costs = np.zeros(len(tables)), np.full(len(tables), np.inf)
         twins = np.arange(len(tables), dtype=np.uint64)  # equal for those that have behaved alike
-        climbing, ceiling = np.arange(len(tables)), np.full(len(tables), np.inf)
-        for rung in self._ladder:
-            runs, twin = self._run_one_of_each(tables[climbing], twins[climbing], rung, cores)
-            twins[climbing] = (runs.fingerprints + runs.steps[:, 0].astype(np.uint64))[twin]
-            undone = _undone(rung.disorder(runs), rung)
+        active, most = np.arange(len(tables)), np.full(len(tables), np.inf)
+        for stage in self._stages:
+            runs, twin = self._run_one_of_each(tables[active], twins[active], stage, cores)
+            twins[active] = (runs.fingerprints + runs.steps[:, 0].astype(np.uint64))[twin]
+            undone = _undone(stage.disorder(runs), stage)
             charged = (runs.counts + undone)[twin]
-            untouched = np.full_like(charged, _undone(rung.at_first, rung)[0])
-            before, after = (self.cost(tables[climbing], counts) for counts in (untouched, charged))
+            untouched = np.full_like(charged, _undone(stage.at_first, stage)[0])
+            before, after = (self.cost(tables[active], counts) for counts in (untouched, charged))
             gain = np.arcsinh(before) - np.arcsinh(after)
             gain *= np.where(runs.status[twin, 0] == OK, 1, UNFINISHED)
-            gains[climbing] += np.minimum(gain, ceiling)
-            ceiling = gain + STRIDE
-            going_on = (gain > CLIMB) & (gains[climbing] + ceiling >= needed[climbing])
-            climbing, ceiling = climbing[going_on], ceiling[going_on]
-        runs, twin = self._run_one_of_each(tables[right], twins[right], self.yardstick, cores)
+            gains[active] += np.minimum(gain, most)
+            most = gain + MOST_RISE
+            going_on = (gain > PASS_MARK) & (gains[active] + most >= needed[active])
+            active, most = active[going_on], most[going_on]
+        runs, twin = self._run_one_of_each(tables[right], twins[right], self.front_lists, cores)
         costs[right] = self.cost(tables[right], runs.counts[twin])
         return gains, costs
 
@@ -95,5 +95,5 @@ class Objective:
         return self._evaluator.run(tables[first], list_set.cases, cores), twin
 
 
-def _undone(disorder: NDArray[np.float32], rung: ListSet) -> NDArray[np.int64]:
-    return np.asarray(UNDONE * disorder + FLAWED * len(rung.lists[0]) * (disorder > 0), np.int64)
+def _undone(disorder: NDArray[np.float32], stage: ListSet) -> NDArray[np.int64]:
+    return np.asarray(UNDONE * disorder + FLAWED * len(stage.lists[0]) * (disorder > 0), np.int64)

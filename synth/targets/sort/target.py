@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
 from synth.evaluator import OK, OUT_OF_STEPS, Runs
-from synth.grammar import Grammar, tidy
+from synth.grammar import ActionError, Grammar, tidy
 from synth.grammar.frame import SORT
 from synth.grammar.language import lengths
 from synth.support.errors import InputError
@@ -61,8 +61,8 @@ class SortTarget:
         grammar = Grammar.load(grammar)
         try:
             self.programs = Programs(grammar, SORT, rows=rows)
-        except InputError:
-            if not grammar.is_for_tasks:
+        except ActionError as error:
+            if not (grammar.is_for_tasks and error.action in Grammar.load("general").actions):
                 raise
             raise InputError(
                 f"the grammar {grammar.name!r} is for tasks (`synth run`); one for sorts extends "
@@ -90,7 +90,6 @@ class SortTarget:
         return self.programs.language.render(table)
 
     def score(self, proposal: Proposal, turn: Turn) -> Batch:
-        self.programs.workers = turn.cores.workers
         run = self.programs.evaluator.run
         tables = self.programs.language.normalize(proposal.tables)
         runs = run(tables, self._short.cases, turn.cores)
@@ -130,7 +129,7 @@ class SortTarget:
         # Most candidates are a sort that is already known, with needless rows around it.
         if (key := table.tobytes()) in self._passed:
             return self._passed[key]
-        runs = evaluator.run_in_sandbox(table[None], self._short.cases)
+        runs = evaluator.run_in_sandbox(table[None], self._short.cases, turn.cores.workers)
         finding = self._judge(table, self._short, runs)
         if finding.verdict == "passed" and len(self._passed) < KEPT_SORTS:
             self._passed[key] = finding
@@ -138,14 +137,15 @@ class SortTarget:
 
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
         """The full look: tidy the source, verify it in the sandbox, and measure its cost."""
-        if finding.verdict == "unverified":
-            return replace(finding, summary=self._shortcoming(finding.table))
         table, list_set = finding.table, screen()
+        if finding.verdict == "unverified":
+            fault = list_set.first_fault(self.programs.evaluator.run(table[None], list_set.cases))
+            return replace(finding, summary=fault[1] if fault else "")
         statements = tidy.rename_in_order(
             self.programs.polish(table, list_set.cases, list_set.sorts_all), "ijk"
         )
         finding = replace(finding, source=self.programs.language.source(statements))
-        seed, sandbox = int(turn.rng.integers(2**32)), self.programs.sandbox()
+        seed, sandbox = int(turn.rng.integers(2**32)), self.programs.sandbox(turn.cores.workers)
         report = verify_sort(finding.source, profile=False, seed=seed, sandbox=sandbox)
         if report.counterexample is not None:
             return self._refute(finding, report.counterexample, report.summary)
@@ -155,27 +155,14 @@ class SortTarget:
 
     def _judge(self, table: Table, list_set: ListSet, runs: Runs) -> Finding:
         finding = Finding(table, self.render(table), "passed", solved=not self._objective)
-        if (wrong := np.flatnonzero(list_set.errors(runs)[0])).size:
-            values = list_set.lists[wrong[0]]
-            return self._refute(finding, values, f"it does not sort {values}")
+        if fault := list_set.first_fault(runs):
+            return self._refute(finding, *fault)
         if objective := self._objective:
-            counts = self.programs.evaluator.run(table[None], objective.yardstick.cases).counts
+            counts = self.programs.evaluator.run(table[None], objective.front_lists.cases).counts
             finding = replace(
                 finding, costs=(int(lengths(table)), *objective.cost(table[None], counts))
             )
         return replace(finding, summary=f"{len(list_set.lists)} lists in the sandbox, so far")
-
-    def _shortcoming(self, table: Table) -> str:
-        list_set = screen()
-        runs = self.programs.evaluator.run(table[None], list_set.cases)
-        for case in np.flatnonzero(list_set.errors(runs)[0])[:1]:
-            values, budget = list_set.lists[case], list_set.cases.budgets[case]
-            if runs.status[0, case] == OUT_OF_STEPS:
-                return (
-                    f"it takes more than the {budget:,} steps allowed for a list of {len(values)}"
-                )
-            return f"it does not sort {values}"
-        return ""
 
     def _measure(self, finding: Finding, seed: int) -> Finding:
         """Costs on lists that the search never saw."""
@@ -187,12 +174,14 @@ class SortTarget:
             for length in (HEADLINE_LENGTH, LONG_LIST)[: 1 + fast]
         ]
         work = [asdict(cost) | {"times_bound": cost.times_bound} for cost in measured if cost]
+        for counts in work:  # Here a step is the evaluator's, and verification sees no actions.
+            counts["turns_and_calls"] = counts.pop("steps")
         finding = replace(finding, facts={"length": int(lengths(table)[0]), "work": work})
         if not (objective := self._objective):
             return finding
         if (cost := measured[0]) and objective.name in ("comparisons", "swaps"):
             value = cost.comparisons if objective.name == "comparisons" else cost.writes / 2
-        else:  # Each run of an action is a step, and verification knows nothing of actions.
+        else:
             unseen = ListSet([np.random.default_rng(seed).permutation(HEADLINE_LENGTH).tolist()])
             [value] = objective.cost(table, evaluator.run_in_sandbox(table, unseen.cases).counts)
         return replace(finding, costs=(lengths(table)[0], value))
@@ -234,10 +223,7 @@ class SortTarget:
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any], user_code: Cost | None = None) -> Self:
-        try:
-            stored = msgspec.convert(settings, _Settings)
-        except msgspec.ValidationError as error:
-            raise InputError(f"the sort's stored settings are damaged: {error}") from None
+        stored = msgspec.convert(settings, _Settings)
         grammar = Grammar.from_data(stored.grammar)
         minimize = user_code or stored.minimize
         return cls(grammar, minimize=minimize, max_length=stored.max_length, lists=stored.lists)

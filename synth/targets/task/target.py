@@ -86,7 +86,6 @@ class TaskTarget:
         return self.language.render(table)
 
     def score(self, proposal: Proposal, turn: Turn) -> Batch:
-        self._programs.workers = turn.cores.workers
         tables = self.language.normalize(proposal.tables)
         marker, bits = self._pool.scoring, description_bits(tables, self.space)
         runs = self._programs.evaluator.run(tables, marker.cases, turn.cores)

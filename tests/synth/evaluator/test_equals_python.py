@@ -52,7 +52,7 @@ def compare(evaluator, tables, cases):
 
 @pytest.mark.parametrize("name", ["classic", "standard", "primitive"])
 def test_builtin_grammars(box, name):
-    evaluator = Evaluator(Language(Grammar.load(name), SORT, rows=9), lambda: box)
+    evaluator = Evaluator(Language(Grammar.load(name), SORT, rows=9), lambda _: box)
     statuses = set()
 
     @settings(max_examples=12)
@@ -137,7 +137,7 @@ def test_random_grammars(box, codes, frame, arguments, seed):
         )
         for at, code in enumerate(codes)
     ]
-    evaluator = Evaluator(Language(Grammar(actions), frame, rows=3), lambda: box)
+    evaluator = Evaluator(Language(Grammar(actions), frame, rows=3), lambda _: box)
     tables = evaluator.language.space.sample(6, np.random.default_rng(seed))
     compare(evaluator, tables, Cases(frame, [*arguments, ([2, 0, 1, 3, 1], 2)], steps=12, room=30))
 

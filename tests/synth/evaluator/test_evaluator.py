@@ -46,7 +46,7 @@ def test_only_the_programs_with_an_uncovered_action_use_the_sandbox():
     assert "`a[:X][::-1]`" in evaluator_for(flip).slow["flip"]
     assert run(evaluator_for(flip), ["swap: i, i + 1"], [1, 2, 3])[1] == [2, 1, 3]
     with Sandbox(workers=1) as box:
-        evaluator = evaluator_for(flip, open_sandbox=lambda: box)
+        evaluator = evaluator_for(flip, open_sandbox=lambda _: box)
         status, result, counts = run(evaluator, ["swap: i, i + 1", "flip: n"], [1, 2, 3])
     assert (status, result, counts["flip"]) == (OK, [3, 1, 2], 1)
 
@@ -54,7 +54,7 @@ def test_only_the_programs_with_an_uncovered_action_use_the_sandbox():
 @pytest.mark.parametrize("code", ["a = sorted(a)[:1]", "a[0] = 'text'", "return 5", "a[0] = 0.5"])
 def test_a_result_of_the_wrong_kind_is_an_error(code):
     with Sandbox(workers=1) as box:
-        evaluator = evaluator_for(Action("odd", code), open_sandbox=lambda: box)
+        evaluator = evaluator_for(Action("odd", code), open_sandbox=lambda _: box)
         assert run(evaluator, ["odd"], [2, 1])[0] == ERROR
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -107,6 +109,7 @@ def test_one_name_can_be_removed_without_a_list():
 
 
 EXAMPLES = [([1, 2], 3), ([4], 4)]
+GENERAL, TYPO = Grammar.load("general"), Action("typo", "i = = 1")
 
 
 @pytest.mark.parametrize(
@@ -114,6 +117,7 @@ EXAMPLES = [([1, 2], 3), ([4], 4)]
     [
         (lambda: Grammar().extend([THIRDS]), "each Action as an argument"),
         (lambda: synth.SortTarget("general"), "is for tasks"),
+        (lambda: synth.SortTarget(replace(GENERAL, actions=[TYPO])), "'typo'.*does not parse"),
         (lambda: synth.TaskTarget(synth.Task(examples=EXAMPLES), grammar="standard"), "result `r`"),
         (lambda: synth.search(synth.Task(examples=EXAMPLES)), "TaskTarget"),
     ],

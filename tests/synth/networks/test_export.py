@@ -74,8 +74,8 @@ def test_python(goal, box):
 def test_wrapping_lines_breaks_no_export_at_any_width(inputs):
     for goal in (
         Goal(inputs),
-        Goal.of(inputs, median=True),
-        Goal.of(inputs, select=range(inputs - 1)),
+        Goal(inputs, median=True),
+        Goal(inputs, select=range(inputs - 1)),
     ):
         network = Network(goal, ((0, 1),))
         exec(to_python(network), {})

@@ -35,7 +35,7 @@ def goals(draw):
         | st.builds(dict, select=st.sets(st.integers(0, inputs - 1), min_size=1))
     )
     merge = draw(st.none() | st.integers(1, inputs - 1).map(lambda run: (run, inputs - run)))
-    return Goal.of(inputs, merge=merge, **wanted)
+    return Goal(inputs, merge=merge, **wanted)
 
 
 @given(goals(), st.data())

@@ -122,8 +122,17 @@ def test_settings_survive_json(kind):
     target = NetworkTarget(**kind)
     again = NetworkTarget.from_settings(json.loads(json.dumps(target.settings())))
     assert (again.goal, again.settings()) == (target.goal, target.settings())
-    with pytest.raises(InputError, match="inputs"):
+    with pytest.raises(ValueError, match="inputs"):
         NetworkTarget.from_settings(target.settings() | {"inputs": "many"})
+
+
+def test_resuming_names_a_damaged_setting(tmp_path):
+    synth.search(NetworkTarget(4), evaluations=1, out=tmp_path / "run")
+    stored = json.loads((tmp_path / "run" / "run.json").read_text())
+    stored["target"]["settings"]["inputs"] = "many"
+    (tmp_path / "run.json").write_text(json.dumps(stored))
+    with pytest.raises(InputError, match=r"settings are not valid.*inputs"):
+        synth.resume(tmp_path)
 
 
 @pytest.mark.parametrize("median", [False, True])

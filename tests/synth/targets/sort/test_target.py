@@ -124,6 +124,14 @@ def test_reported_costs_come_from_long_lists(make, turn):
     assert finding.costs == (5, short["comparisons"])
 
 
+def test_the_steps_reported_are_those_that_the_search_lowers(make, turn):
+    finding = finish(make(minimize="steps"), SHELL, turn)
+    same_seed = Turn(0, np.random.default_rng(0), turn.cores)
+    by_name = finish(make(minimize=lambda counts: counts["steps"]), SHELL, same_seed)
+    assert finding.costs == by_name.costs
+    assert "steps" not in finding.facts["work"][0]
+
+
 @pytest.mark.parametrize(
     "minimize", ["up_to", lambda counts: counts["up_to"] + 0 * counts["length"]]
 )
