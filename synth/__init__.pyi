@@ -38,7 +38,6 @@ from .support.kernels import Cores as Cores
 from .support.kernels import inline as inline
 from .support.kernels import kernel as kernel
 from .support.outputs import write_output as write_output
-from .support.plugins import load_python as load_python
 from .targets.network import NetworkTarget as NetworkTarget
 from .targets.sort import ClassicTarget as ClassicTarget
 from .targets.sort import SortTarget as SortTarget

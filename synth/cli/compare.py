@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
@@ -61,8 +60,8 @@ def command(
         ray: Spread the runs over the Ray cluster at this address, or over a `local` one.
         json: Print one JSON object.
     """
+    from synth.cli.display import show_json
     from synth.reports.compare import compare
-    from synth.runs.codec import to_json
 
     lines = split_targets(targets)
     chosen = [name for names in learners for name in _listed(names)]
@@ -86,7 +85,7 @@ def command(
             progress=lambda done, total: status.update(f"{done} runs of {total} done"),
         )
     if json:
-        sys.stdout.write(to_json(comparison.as_json(), indent=0).decode())
+        show_json(comparison.as_json())
     else:
         _show(comparison)
     if csv and comparison.trials:

@@ -58,29 +58,27 @@ def show_outcome(
     """
     status, colour = _STATUSES_AND_COLOURS.get(outcome.verdict, (1, "red"))
     if as_json:
-        sys.stdout.write(to_json(outcome.as_json(), indent=0).decode())
+        show_json(outcome.as_json())
         return status
     if best := outcome.best:
         if not outcome.found:
-            _say("Nothing was found. This came closest:\n", "bold red")
+            say("Nothing was found. This came closest:\n", style="bold red")
         shown = with_defaults(Presentation, target)
         if shown.show_source:
             show_code(best.source)
             results.print()
-        verdict = Text(best.verdict, style=f"bold {colour}")
-        summary = f": {printable(best.summary)}" if best.summary else ""
-        results.print(Text.assemble(verdict, summary), soft_wrap=True)
+        say((best.verdict, f"bold {colour}"), f": {best.summary}" if best.summary else "")
         if description := shown.describe(best):
-            _say(description)
+            say(description)
     if len(outcome.front) > 1:
         results.print(_front(outcome))
-    _say(outcome.ending, "dim")
+    say(outcome.ending, style="dim")
     if outcome.run:
-        _say(f"Saved in {outcome.run}", "dim")
+        say(f"Saved in {outcome.run}", style="dim")
         if outcome.stopped == "budget" and status:
             words = [str(outcome.run), "--seconds", f"{max(60, 4 * outcome.seconds):.0f}"]
             words += (f"--{role}={spec}" for role, spec in python.items() if spec)
-            _say(f"To search on: synth resume {shlex.join(words)}", "dim")
+            say(f"To search on: synth resume {shlex.join(words)}", style="dim")
     return status
 
 
@@ -91,8 +89,15 @@ def show_code(code: str) -> None:
     results.print(coloured, soft_wrap=True)
 
 
-def _say(text: str, style: str = "") -> None:
-    results.print(Text(printable(text), style=style), soft_wrap=True)
+def say(*parts: str | tuple[str, str], style: str = "") -> None:
+    """Print a line of the result. A part is text, or text and its own style."""
+    styled = ((part, "") if isinstance(part, str) else part for part in parts)
+    line = Text.assemble(*((printable(text), own) for text, own in styled), style=style)
+    results.print(line, soft_wrap=True)
+
+
+def show_json(record: object) -> None:
+    sys.stdout.write(to_json(record, indent=0).decode())
 
 
 def _status(outcome: Outcome) -> str:

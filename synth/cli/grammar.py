@@ -5,10 +5,7 @@ from dataclasses import asdict
 from decimal import Decimal
 from textwrap import indent
 
-from rich.text import Text
-
-from synth.cli.app import printable, results
-from synth.cli.display import show_code
+from synth.cli.display import say, show_code
 from synth.reports.survey import ActionSurvey, Survey, survey_grammar
 
 
@@ -41,36 +38,31 @@ def command(
 
 def _show(survey: Survey) -> None:
     purpose = "sorts" if survey.signature is None else f"tasks of the form {survey.signature}"
-    _say((survey.name, "bold"), (f": a valid grammar for {purpose}", ""))
+    say((survey.name, "bold"), f": a valid grammar for {purpose}")
     for action in survey.actions:
         _show_action(action)
     if survey.left_out:
-        _say((f"\nLeft out of such tasks: {', '.join(survey.left_out)}", "dim"))
-    _say(("\nLength  Programs", "bold"))
+        say((f"\nLeft out of such tasks: {', '.join(survey.left_out)}", "dim"))
+    say(("\nLength  Programs", "bold"))
     for length, count in survey.programs.items():
-        _say((f"{length:6}  {_amount(count)}", ""))
+        say(f"{length:6}  {_amount(count)}")
     for number, source in enumerate(survey.samples, 1):
-        _say((f"\nSample {number}", "bold"))
+        say((f"\nSample {number}", "bold"))
         show_code(indent(source, "    "))
 
 
 def _show_action(action: ActionSurvey) -> None:
     ways = f"{_amount(action.expansions)} expansion{'s' * (action.expansions != 1)}"
     path = (f"sandbox: {action.reason}", "yellow") if action.reason else ("compiled", "green")
-    _say((f"\n{action.name}", "bold"), (f"  {ways}, ", ""), path)
+    say((f"\n{action.name}", "bold"), f"  {ways}, ", path)
     if action.doc:
-        _say((indent(action.doc.strip(), "  "), "italic"))
+        say((indent(action.doc.strip(), "  "), "italic"))
     show_code(indent(action.code, "    "))
     alike: dict[str, list[str]] = {}
     for hole, choices in action.holes.items():
         alike.setdefault(", ".join(choices), []).append(hole)
     for listed, holes in alike.items():
-        _say((f"  {', '.join(holes)}: {listed}", "dim"))
-
-
-def _say(*parts: tuple[str, str]) -> None:
-    line = Text.assemble(*((printable(text), style) for text, style in parts))
-    results.print(line, soft_wrap=True)
+        say((f"  {', '.join(holes)}: {listed}", "dim"))
 
 
 def _amount(count: int) -> str:

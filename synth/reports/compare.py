@@ -10,7 +10,7 @@ from typing import Any
 
 from synth.contract import Learner, Target
 from synth.learners import choose_learner, name_of, setting_named, settings_of
-from synth.reports.standings import Comparison, Trial
+from synth.reports.standings import Comparison, Refusal, Trial
 from synth.runs.history import rank
 from synth.runs.island import Mismatch
 from synth.runs.start import budget_for, search
@@ -67,9 +67,10 @@ def compare(
     jobs = [(entry, seed) for seed in seeds for entry in entries]
     play = partial(_trial, seconds, evaluations, goal, 1 if ray else workers)
     trials: list[Trial] = []
-    refused: dict[tuple[str, str, str], None] = {}
+    refused: dict[Refusal, None] = {}
+    interrupted = False
     with ExitStack() as stack:
-        results: Iterator[Trial | tuple[str, str, str]] = map(play, jobs)
+        results: Iterator[Trial | Refusal] = map(play, jobs)
         if ray is not None:
             from synth.support.cluster import Cluster
 
@@ -84,8 +85,6 @@ def compare(
                     progress(done, len(jobs))
         except KeyboardInterrupt:
             interrupted = True
-        else:
-            interrupted = False
     order = [(entry.target, entry.label) for entry in entries]
     trials.sort(key=lambda trial: order.index((trial.target, trial.learner)))
     return Comparison(trials, list(refused), interrupted)
@@ -125,7 +124,7 @@ def _trial(
     goal: float | None,
     workers: int | None,
     job: tuple[_Entry, int],
-) -> Trial | tuple[str, str, str]:
+) -> Trial | Refusal:
     entry, seed = job
     target = entry.make_target()
     try:

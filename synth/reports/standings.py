@@ -18,6 +18,9 @@ from synth.runs.history import Point
 from synth.runs.outcome import Stopped
 from synth.support.outputs import inert, picture_format, write_output
 
+Refusal = tuple[str, str, str]
+"""A target and a learner that cannot work together, and the reason."""
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -61,13 +64,12 @@ class Standing:
 @dataclass(frozen=True)
 class Comparison:
     trials: list[Trial]
-    refused: list[tuple[str, str, str]]
-    """Target, learner and reason, for each pair that cannot work together."""
+    refused: list[Refusal]
     interrupted: bool = False
 
     @property
     def rows(self) -> list[Standing]:
-        return [row for learners in self._grouped().values() for row in _ranked(learners)]
+        return [each for learners in self._grouped().values() for each in _ranked(learners)]
 
     def bands(self, points: int = 200) -> dict[str, dict[str, tuple[NDArray[Any], NDArray[Any]]]]:
         """By target and learner: evaluations [point], and quartiles of the best score so far
@@ -125,7 +127,7 @@ def _ranked(learners: dict[str, list[Trial]]) -> list[Standing]:
     def scores(learner: str) -> list[float]:
         return [-inf if trial.score is None else trial.score for trial in learners[learner]]
 
-    def row(learner: str, trials: list[Trial]) -> Standing:
+    def standing_of(learner: str, trials: list[Trial]) -> Standing:
         solved, score = sum(trial.solved for trial in trials), median_low(scores(learner))
         return Standing(
             target=trials[0].target,
@@ -139,15 +141,15 @@ def _ranked(learners: dict[str, list[Trial]]) -> list[Standing]:
             fits=sum(trial.solved and trial.verdict == "fits" for trial in trials),
         )
 
-    def standing(row: Standing) -> tuple[float, ...]:
-        effort = row.median_seconds if budget == "seconds" else row.median_evaluations
+    def order(standing: Standing) -> tuple[float, ...]:
+        effort = standing.median_seconds if budget == "seconds" else standing.median_evaluations
         return (
-            -row.solved / row.runs,
+            -standing.solved / standing.runs,
             inf if effort is None else effort,
-            -median_low(scores(row.learner)),
+            -median_low(scores(standing.learner)),
         )
 
-    best, *others = sorted((row(*each) for each in learners.items()), key=standing)
+    best, *others = sorted((standing_of(*each) for each in learners.items()), key=order)
     if best.solved:
         ours, test = efforts(best.learner, budget), f"log-rank on {budget}"
         tests = [statistics.efforts_differ(ours, efforts(o.learner, budget)) for o in others]

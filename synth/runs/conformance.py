@@ -15,18 +15,17 @@ from synth.contract import (
     Finding,
     Improving,
     Learner,
-    LearnerStatus,
     Proposal,
     Resumable,
     Space,
     Target,
     Turn,
     Verdict,
-    with_defaults,
 )
 from synth.learners import LEARNERS, choose_learner, name_of
 from synth.runs.bounds import into_space
 from synth.runs.codec import as_plain, from_npz, to_npz
+from synth.runs.island import next_proposal
 from synth.runs.targets import as_target, close, copier
 from synth.support.errors import InputError
 from synth.support.kernels import Cores
@@ -69,10 +68,7 @@ def check_target(target: Target, *, rounds: int = 4, batch: int = 16) -> None:
 
     Give it an unused target: it works on copies, made as a run folder would make them.
     """
-    try:
-        as_target(target, repr(target))
-    except InputError as error:
-        raise ContractError(str(error)) from None
+    _attempt(lambda: as_target(target, repr(target)), "it lacks the core of the contract")
     space = target.space
     _require(isinstance(space, Space), "its `space` is not a synth.Space")
     _require(space.rows > 0 and space.actions > 0, "its space is empty")
@@ -120,17 +116,10 @@ def _check_learner_on(space: Space, unused: Learner, rounds: int) -> None:
 
 
 def _learner_round(learner: Learner, space: Space, number: int) -> object:
-    if with_defaults(LearnerStatus, learner).exhausted:
-        return None
     rng = np.random.default_rng(number + 1)
-    asked = learner.ask(rng)
-    proposal = asked if isinstance(asked, Proposal) else Proposal(asked)
-    if not len(proposal.tables):
+    if (proposal := next_proposal(learner, rng)) is None:
         return None
-    try:
-        tables = into_space(proposal.tables, space)
-    except InputError as error:
-        raise ContractError(str(error)) from None
+    tables = _attempt(lambda: into_space(proposal.tables, space), "`ask` must give tables")
     if name_of(learner) in LEARNERS:  # The loop takes these on trust.
         _require(np.array_equal(tables, proposal.tables), "it asked a table outside the space")
     floors = proposal.floors

@@ -147,13 +147,15 @@ class RunFolder:
             events = [from_json(line, Event) for line in self._read(EVENTS).splitlines() if line]
         return replace(outcome, events=events, run=self.path)
 
-    def describe(self, outcome: Outcome, target: Target) -> str | None:
+    def describe(self, outcome: Outcome, target: Target) -> str:
         """The target's lines on the stored result, which must be one that it could have made."""
         with self.reading(RESULT):
             require_in_space([outcome.best, *outcome.front], target.space)
             if len({len(finding.costs or ()) for finding in outcome.front}) > 1:
                 raise ValueError("the programs of the front have different kinds of cost")
-            return outcome.best and with_defaults(Presentation, target).describe(outcome.best)
+            return (
+                with_defaults(Presentation, target).describe(outcome.best) if outcome.best else ""
+            )
 
     @contextmanager
     def reading(self, name: str) -> Iterator[None]:

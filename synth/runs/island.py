@@ -174,13 +174,8 @@ class Island:
         return [(part, owner) for part, owner in parts.items() if isinstance(owner, Resumable)]
 
     def _ask(self, turn: Turn) -> Proposal | None:
-        if self._status.exhausted:
-            return None
-        asked = self.learner.ask(turn.rng)
-        proposal = asked if isinstance(asked, Proposal) else Proposal(asked)
-        if not len(proposal.tables):
-            return None
-        if self._in_range:
+        proposal = next_proposal(self.learner, turn.rng)
+        if proposal is None or self._in_range:
             return proposal
         return replace(proposal, tables=into_space(proposal.tables, self.space))
 
@@ -251,6 +246,15 @@ class Island:
     def _last_look(self, finding: Finding, turn: Turn) -> Finding:
         looked = with_defaults(Finishing, self.target).conclude(finding, turn)
         return _completed(looked, finding.score, finding.costs)
+
+
+def next_proposal(learner: Learner, rng: np.random.Generator) -> Proposal | None:
+    """None if the learner has nothing left."""
+    if with_defaults(LearnerStatus, learner).exhausted:
+        return None
+    asked = learner.ask(rng)
+    proposal = asked if isinstance(asked, Proposal) else Proposal(asked)
+    return proposal if len(proposal.tables) else None
 
 
 def unchecked(finding: Finding, target: Target) -> Finding:

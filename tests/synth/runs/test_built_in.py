@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import synth
+from robby import RobbyTarget
 from synth.cli.compare import build_target
 
 from .toys import contents, essence
@@ -105,3 +106,13 @@ def test_a_task_gives_the_same_result_on_any_number_of_cores():
         return essence(synth.search(target, evaluations=12_000, workers=workers))
 
     assert found(1) == found(3)
+
+
+def test_a_stored_robby_run_ends_as_an_unbroken_knockout():
+    """It was stored under the learner `genetic`, in the middle of a coarse stage."""
+    run = shutil.copytree(Path(__file__).with_name("format-1") / "robby", Path("run"))
+    plan = json.loads((run / "run.json").read_text())
+    target = RobbyTarget.from_settings(plan["target"]["settings"])
+    unbroken = synth.search(target, settings=plan["learner"]["settings"], evaluations=600)
+    assert essence(synth.resume(run, evaluations=600)) == essence(unbroken)
+    assert "learner=&#39;knockout&#39;" in synth.report(run).read_text()

@@ -85,3 +85,41 @@ def test_an_outsiders_target_keeps_the_contract(target):
 def test_a_breach_is_caught(check, culprit, complaint):
     with pytest.raises(synth.ContractError, match=complaint):
         check(culprit())
+
+
+class Bare:
+    """The core of a target, and nothing else."""
+
+    space, score, render, verify = Hill().space, Hill.score, Hill.render, Hill.verify
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {},
+        {"conclude": lambda self, finding, turn: finding},
+        {"conclude_seconds": 0.1, "show_source": False, "tuned": {}},
+        {"describe": lambda self, finding: "a remark of its own"},
+        {"baselines": {"chance": 1.0}},
+        {"exports": lambda self, finding: {"digits.txt": "1"}},
+    ],
+    ids=" ".join,
+)
+def test_a_target_may_have_any_of_the_optional_members(members):
+    target = type("Partial", (Bare,), members)()
+    outcome = synth.search(target, learner=Climber(), evaluations=40, out="run")
+    assert outcome.verdict == "passed"
+    assert (outcome.run / "curve.png").exists() == ("baselines" in members)
+    assert (outcome.run / "digits.txt").exists() == ("exports" in members)
+    page = synth.report("run", target=target).read_text()
+    assert ("a remark of its own" in page) == ("describe" in members)
+
+
+def test_a_task_is_known_by_what_it_is_and_not_by_its_name():
+    class Mine(synth.Task):
+        pass
+
+    with pytest.raises(synth.InputError, match=r"write TaskTarget\(task\)"):
+        synth.search(Mine(examples=[(1, 2), (2, 3)]))
+    with pytest.raises(synth.InputError, match="is not a target"):
+        synth.search(type("Task", (), {})())
