@@ -173,6 +173,7 @@ def _is_comment(cells: list[str]) -> bool:
 
 def _find_header(text: str) -> tuple[str, int, list[str]]:
     """Its delimiter, line and names. A title may look like one, so the last above the data wins."""
+    # csv.Sniffer finds no delimiter in a file with a title, a comment or lists that hold commas.
     found = []
     for delimiter in ",;\t|":
         for line, cells in islice(_rows(text, delimiter), TITLE_ROWS):

@@ -1,11 +1,11 @@
 """Trying a sort on every check, and deciding which faults refute it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from synth.verification.domains import Values
-from synth.verification.inputs import SHAPES, Check, Effort, plan
+from synth.verification.inputs import SHAPES, Effort, plan
 from synth.verification.instrument import can_be_watched
 from synth.verification.report import Tried
 from synth.verification.shrink import FailingCalls, shrink
@@ -33,10 +33,9 @@ class Examination:
 
     def run(self) -> FailingCalls | None:
         """The shrunk counterexample, if any check finds one."""
-        for check, attempt in self._attempts():
-            lists = check.lists()
+        for check, lists, attempt in self._attempts():
             longest = max(map(len, lists[: attempt.done]), default=0)
-            self.tried.append(Tried(check.name, attempt.done, len(lists), longest))
+            self.tried.append(Tried(check, attempt.done, len(lists), longest))
             self.in_place &= attempt.in_place
             self.returns &= attempt.returns
             if attempt.fault in WRONG:
@@ -45,19 +44,20 @@ class Examination:
                 return hang
         return None
 
-    def _attempts(self) -> Iterator[tuple[Check, Attempt]]:
+    def _attempts(self) -> Iterator[tuple[str, list[Values], Attempt]]:
         """In order. Most wrong sorts fall at the first check, so it runs alone; then come waves."""
-        first, *rest = plan(self.subject.domain, self.effort, self.subject.seed)
+        checks = plan(self.subject.domain, self.effort, self.subject.seed)
+        first, *rest = checks
         width = min(self.subject.sandbox.workers, WIDEST_WAVE)
         for wave in [first], *(rest[at : at + width] for at in range(0, len(rest), width)):
             cpu_s = max(self._left_s() / (3 + len(wave)), 0.05)
-            runs = self.subject.together([partial(self._try, check, cpu_s) for check in wave])
+            runs = self.subject.together([partial(self._try, checks[c], cpu_s) for c in wave])
             for check, run in zip(wave, runs, strict=True):
                 if attempt := run.result():
-                    yield check, attempt
+                    yield check, checks[check](), attempt
 
-    def _try(self, check: Check, cpu_s: float) -> Attempt | None:
-        lists = check.lists()
+    def _try(self, make_lists: Callable[[], list[Values]], cpu_s: float) -> Attempt | None:
+        lists = make_lists()
         return self.subject.run(lists, steps=self.effort.steps, cpu_s=cpu_s) if lists else None
 
     @property

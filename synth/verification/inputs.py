@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import permutations, product
 from random import Random
 
@@ -49,13 +49,6 @@ EFFORTS = {
 }
 
 
-@dataclass(frozen=True)
-class Check:
-    name: str
-    lists: Callable[[], list[Values]]
-    """Made on first use, since most wrong sorts fall at the first check."""
-
-
 def orderings(length: int) -> Iterator[tuple[int, ...]]:
     """Every way to order that many elements, ties included, as ranks from 0. Most ties first."""
     for distinct in range(length + 1):
@@ -84,20 +77,23 @@ def shuffle(length: int, kind: int, domain: Domain, rng: Random) -> Values:
     return domain.from_ranks(ranks)
 
 
-def plan(domain: Domain, effort: Effort, seed: int) -> list[Check]:
-    """The checks, with those most likely to give a small counterexample first."""
-    return [
-        Check("orderings", partial(small_orderings, domain, TINY)),
-        Check("awkward values", partial(_awkward, domain)),
-        Check("permutations", partial(_permutations, domain, effort)),
-        Check("two values", partial(_binary, domain, effort)),
-        Check("Hypothesis", partial(_drawn, domain, effort, seed)),
-        Check("shuffles", partial(_shuffles, domain, effort, seed)),
-        *(Check(shape, partial(_ladder, shape, domain, effort, seed)) for shape in SHAPES),
-    ]
+@lru_cache(maxsize=4)
+def plan(domain: Domain, effort: Effort, seed: int) -> dict[str, Callable[[], list[Values]]]:
+    """The lists of each check, with those most likely to give a small counterexample first.
 
-
-# The lists are cached because a batch of sorts shares them. Nothing on this side changes them.
+    They are made on first use, since most wrong sorts fall at the first check. They are kept
+    because a batch of sorts shares them, and nothing on this side of the sandbox changes them.
+    """
+    checks = {
+        "orderings": partial(small_orderings, domain, TINY),
+        "awkward values": partial(_awkward, domain),
+        "permutations": partial(_permutations, domain, effort),
+        "two values": partial(_binary, domain, effort),
+        "Hypothesis": partial(_drawn, domain, effort, seed),
+        "shuffles": partial(_shuffles, domain, effort, seed),
+        **{shape: partial(_ladder, shape, domain, effort, seed) for shape in SHAPES},
+    }
+    return {name: cache(lists) for name, lists in checks.items()}
 
 
 @lru_cache(maxsize=8)
@@ -116,32 +112,27 @@ def _awkward(domain: Domain) -> list[Values]:
     return [*lists, values, values[::-1], values * 2]
 
 
-@lru_cache(maxsize=4)
 def _permutations(domain: Domain, effort: Effort) -> list[Values]:
     lengths = range(TINY + 1, effort.exhaustive + 1)
     return [list(values) for n in lengths for values in permutations(domain.ladder(n))]
 
 
-@lru_cache(maxsize=4)
 def _binary(domain: Domain, effort: Effort) -> list[Values]:
     lengths = range(TINY + 1, effort.binary + 1)
     return [list(values) for n in lengths for values in product(domain.ladder(2), repeat=n)]
 
 
-@lru_cache(maxsize=4)
 def _drawn(domain: Domain, effort: Effort, seed: int) -> list[Values]:
     drawn = domain.specification().draw(seed=seed, count=effort.examples)
     return sorted((example.arguments[0] for example in drawn), key=len)
 
 
-@lru_cache(maxsize=4)
 def _shuffles(domain: Domain, effort: Effort, seed: int) -> list[Values]:
     rng = Random(seed)
     lengths = range(TINY + 1, effort.every_length + 1)
     return [shuffle(n, kind, domain, rng) for n in lengths for kind in range(effort.shuffles)]
 
 
-@lru_cache(maxsize=2 * len(SHAPES))
 def _ladder(shape: str, domain: Domain, effort: Effort, seed: int) -> list[Values]:
     """Lengths at and beside each power of two.
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from synth.source.syntax import parse
 from synth.support.errors import InputError
-from synth.verification.failure import Refutation
+from synth.verification.refutation import Refutation
 from synth.verification.report import Report, summarize
 
 if TYPE_CHECKING:

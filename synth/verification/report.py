@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from synth.verification.domains import Values
-from synth.verification.failure import Refutation, short_literal
 from synth.verification.profile import Profile
+from synth.verification.refutation import Refutation, short_literal
 
 
 @dataclass(frozen=True)

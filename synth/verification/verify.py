@@ -11,13 +11,13 @@ from synth.source.syntax import parse
 from synth.support.errors import InputError, unknown
 from synth.verification.domains import DOMAINS, Elements, Values
 from synth.verification.examine import Examination
-from synth.verification.failure import Refutation, explain
 from synth.verification.inputs import EFFORTS, SHAPES, TINY, Effort
 from synth.verification.locate import Located, locate
 from synth.verification.networks import verify_network
 from synth.verification.probing import probe
 from synth.verification.profile import GROWTH, Cost, Profile, measure, take_profile
 from synth.verification.questions import not_taken_for_sort
+from synth.verification.refutation import Refutation, explain
 from synth.verification.report import Report, Tried, summarize
 from synth.verification.subject import EXHAUSTED, Subject
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from synth.verification.failure import Refutation, short_literal
 from synth.verification.inputs import SHAPES
 from synth.verification.profile import Profile
+from synth.verification.refutation import Refutation, short_literal
 from synth.verification.report import Report
 
 WIDTH = 400

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from synth.verification import orderings
 from synth.verification.domains import DOMAINS
-from synth.verification.failure import literal
 from synth.verification.inputs import EFFORTS, plan
+from synth.verification.refutation import literal
 
 
 def test_orderings_are_counted_by_the_fubini_numbers():
@@ -24,7 +24,10 @@ def test_ladders_ascend(name):
 
 
 def test_full_effort_covers_every_length_and_stays_in_its_domain():
-    checks = {check.name: check.lists() for check in plan(DOMAINS["naturals"], EFFORTS["full"], 0)}
+    planned = plan(DOMAINS["naturals"], EFFORTS["full"], 0)
+    checks = {name: lists() for name, lists in planned.items()}
+        name: lists() for name, lists in plan(DOMAINS["naturals"], EFFORTS["full"], 0).items()
+    }
     assert {len(values) for values in checks["shuffles"]} == set(range(7, 131))
     assert {1023, 1024, 1025, 4097} <= {len(values) for values in checks["organ pipe"]}
     seen = {value for lists in checks.values() for values in lists for value in values}
