@@ -26,8 +26,6 @@ def test_ladders_ascend(name):
 def test_full_effort_covers_every_length_and_stays_in_its_domain():
     planned = plan(DOMAINS["naturals"], EFFORTS["full"], 0)
     checks = {name: lists() for name, lists in planned.items()}
-        name: lists() for name, lists in plan(DOMAINS["naturals"], EFFORTS["full"], 0).items()
-    }
     assert {len(values) for values in checks["shuffles"]} == set(range(7, 131))
     assert {1023, 1024, 1025, 4097} <= {len(values) for values in checks["organ pipe"]}
     seen = {value for lists in checks.values() for values in lists for value in values}
