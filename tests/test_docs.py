@@ -45,7 +45,7 @@ class Shell:
             case ["cat", path]:
                 return Path(path).read_text()
             case ["synth" | "robby" as program, *arguments]:
-                output = io.StringIO()
+                output = io.TextIOWrapper(io.BytesIO(), encoding="utf-8")
                 with (
                     redirect_stdout(output),
                     redirect_stderr(output),
@@ -53,7 +53,8 @@ class Shell:
                 ):
                     import_module(f"{program}.cli").main(arguments)
                 self.status = stop.value.code
-                return output.getvalue()
+                output.seek(0)
+                return output.read()
         pytest.fail(f"the manual's tests cannot run {command!r}")
 
 
