@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from robby.alphabet import STANDARD_SCRIPTS, Alphabet
 from robby.machine import MAX_MEMORY
 from robby.world import CELLS, SENSES, SITUATIONS, World
-from synth import Cores, InputError, Table, unknown
+from synth import Cores, InputError, Table, convert, unknown
 
 if TYPE_CHECKING:
     from robby.simulator import Simulator
@@ -115,7 +115,7 @@ class Policy:
             raise InputError(f"this is not a policy file: {error}") from None
         # A tool that sorts keys must not turn the standard actions into a new alphabet.
         alphabet = Alphabet() if file.actions == STANDARD_SCRIPTS else Alphabet(file.actions)
-        world = World.from_fields(file.world)
+        world = convert(file.world, World, "the world")
         if file.situation != _KEY_ORDER:
             raise InputError(f"`situation` must be {_KEY_ORDER!r}")
         if not 1 <= len(file.states) <= MAX_MEMORY:

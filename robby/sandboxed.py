@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from robby import driver
@@ -15,7 +14,7 @@ from robby.policy import Policy
 from robby.rules import PARAMETERS
 from robby.world import CELLS, SENSES, SITUATIONS, World
 from sandbox import Limits, Sandbox, source_of
-from synth import InputError, unknown
+from synth import InputError, convert, unknown
 
 _SIDES = {"north": "up", "east": "right", "south": "down", "west": "left"}
 _SYNONYMS = {name: side for side, other in _SIDES.items() for name in (side, side[0], other)}
@@ -101,13 +100,11 @@ def _declarations(box: Sandbox, source: str) -> tuple[World, Alphabet]:
     has_act, fields, scripts = _run(box, source, "declarations")
     if not has_act:
         raise InputError(f"it must define act({', '.join(PARAMETERS)})")
+    world = convert(fields, World, "WORLD")
     # Programs often keep a list under this name. Only a dictionary declares an alphabet.
     if not isinstance(scripts, dict):
-        return World.from_fields(fields), Alphabet()
-    try:
-        return World.from_fields(fields), Alphabet(msgspec.convert(scripts, dict[str, str]))
-    except msgspec.ValidationError as error:
-        raise InputError(f"ACTIONS must map names to scripts: {error}") from None
+        return world, Alphabet()
+    return world, Alphabet(convert(scripts, dict[str, str], "ACTIONS must map names to scripts"))
 
 
 def _run(box: Sandbox, source: str, question: str, *arguments: object) -> Any:

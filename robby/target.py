@@ -17,7 +17,7 @@ from robby.rules import render
 from robby.sandboxed import agrees
 from robby.simulator import Simulator
 from robby.world import CAN, SITUATIONS, WALL, World
-from synth import Batch, Finding, Proposal, Space, Table, Turn
+from synth import Batch, Finding, Proposal, Space, Table, Turn, convert
 
 WORLDS = 128
 """The worlds that make one evaluation."""
@@ -158,7 +158,7 @@ class RobbyTarget:
     @classmethod
     def from_settings(cls, settings: dict[str, Any]) -> Self:
         saved = msgspec.convert(settings, _Settings)
-        world, alphabet = World.from_fields(saved.world), Alphabet(dict(saved.actions))
+        world, alphabet = convert(saved.world, World, "the world"), Alphabet(dict(saved.actions))
         return cls(world, alphabet=alphabet, memory=saved.memory, classic=saved.classic)
 
     @cached_property

@@ -1,10 +1,9 @@
 """The rules of Robby's world, and the situations that he can be in."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import product
 from typing import Literal, TypeAlias, get_args
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -62,18 +61,6 @@ class World:
             raise InputError(f"density is {self.density!r}; use a number from 0 to 1")
         if self.start not in get_args(Start):
             raise unknown("start", self.start, get_args(Start))
-
-    @staticmethod
-    def from_fields(values: object) -> "World":
-        """A world from a file's data, which is checked."""
-        known = [field.name for field in fields(World)]
-        for name in values if isinstance(values, dict) else ():
-            if name not in known:
-                raise unknown("field of the world", str(name), known)
-        try:
-            return msgspec.convert(values, World)
-        except msgspec.ValidationError as error:
-            raise InputError(f"bad world: {error}") from None
 
     @property
     def situations(self) -> NDArray[np.intp]:

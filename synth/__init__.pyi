@@ -28,6 +28,7 @@ from .runs.outcome import Outcome as Outcome
 from .runs.start import resume as resume
 from .runs.start import search as search
 from .runs.targets import load_target as load_target
+from .support.conversion import convert as convert
 from .support.deadline import check_time as check_time
 from .support.deadline import time_up as time_up
 from .support.errors import InputError as InputError

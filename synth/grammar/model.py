@@ -9,15 +9,13 @@ from typing import Any
 
 import msgspec
 
+from synth.support.conversion import convert
 from synth.support.errors import InputError, unknown
 from synth.support.files import read_toml
 
 BUILTIN = Path(__file__).with_name("builtin")
 FILE_LIMIT_MB = 1
 MAX_ANCESTORS = 32
-
-_TOP_KEYS = {"extends", "remove"}
-_MISPLACED = "`extends` and `remove` belong above the first table"
 
 Choices = Sequence[str | int]
 """Python expressions. A bare number stands for itself."""
@@ -111,22 +109,24 @@ class Grammar:
     @staticmethod
     def from_data(data: object) -> "Grammar":
         """The inverse of `as_data`. It follows no `extends`, so it reads no file."""
-        file = _convert(data, _File, "the stored grammar")
+        file = convert(data, _File, "the stored grammar")
         return _apply(file, Grammar(), "the stored grammar", file.name or "custom")
 
 
-class _Entry(msgspec.Struct):
+@dataclass
+class _Entry:
     code: str
-    holes: dict[str, Any] = {}
+    holes: dict[str, Any] = field(default_factory=dict)
     doc: str = ""
 
 
-class _File(msgspec.Struct):
+@dataclass
+class _File:
     name: str | None = None
     extends: str | None = None
-    remove: list[str] = []
-    domains: dict[str, Any] = {}
-    actions: dict[str, Any] = {}
+    remove: list[str] = field(default_factory=list)
+    domains: dict[str, Any] = field(default_factory=dict)
+    actions: dict[str, Any] = field(default_factory=dict)
 
 
 def _locate(name: str | os.PathLike[str], folder: Path) -> Path:
@@ -147,7 +147,7 @@ def _load(path: Path, descendants: tuple[Path, ...]) -> Grammar:
     if len(descendants) > MAX_ANCESTORS:
         raise InputError(f"{chain[0]}: `extends` goes more than {MAX_ANCESTORS} files deep")
     origin = path.stem if path.parent == BUILTIN else str(path)
-    file = _convert(data, _File, origin)
+    file = convert(data, _File, origin)
     parent = Grammar() if file.extends is None else _load(_parent(file.extends, path), chain)
     return _apply(file, parent, origin, file.name or path.stem)
 
@@ -163,8 +163,11 @@ def _parent(extends: str, child: Path) -> Path:
 
 
 def _apply(file: _File, parent: Grammar, origin: str, name: str) -> Grammar:
-    if not _TOP_KEYS.isdisjoint(file.domains):
-        raise InputError(f"{origin}: [domains]: {_MISPLACED}")
+    tables = {f"action {action!r}": entry for action, entry in file.actions.items()}
+    for place, table in (tables | {"[domains]": file.domains}).items():
+        if isinstance(table, dict) and table.keys() & {"extends", "remove"}:
+            problem = "`extends` and `remove` belong above the first table"
+            raise InputError(f"{origin}: {place}: {problem}")
     domains = _convert_each(file.domains, list[str | int], f"{origin}: domain")
     actions = []
     for action, entry in _convert_each(file.actions, _Entry, f"{origin}: action").items():
@@ -186,16 +189,4 @@ def _apply(file: _File, parent: Grammar, origin: str, name: str) -> Grammar:
 
 
 def _convert_each(table: dict[str, Any], shape: Any, place: str) -> dict[str, Any]:
-    return {key: _convert(value, shape, f"{place} {key!r}") for key, value in table.items()}
-
-
-def _convert(data: object, shape: Any, place: str) -> Any:
-    keys = getattr(shape, "__struct_fields__", ())
-    for key in data if keys and isinstance(data, dict) else ():
-        if key not in keys:
-            problem = _MISPLACED if key in _TOP_KEYS else unknown("key", key, keys)
-            raise InputError(f"{place}: {problem}")
-    try:
-        return msgspec.convert(data, shape)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{place}: {error}") from None
+    return {key: convert(value, shape, f"{place} {key!r}") for key, value in table.items()}
