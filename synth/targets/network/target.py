@@ -1,12 +1,11 @@
 """The search target: a network for a goal, as small or as shallow as can be found."""
 
 import shutil
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, get_args
+from typing import TYPE_CHECKING, Any, Self, cast, get_args
 
-import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -17,6 +16,7 @@ from synth.networks.known_sizes import best_known, lower_bound
 from synth.networks.network import Measure, Network
 from synth.networks.proof import count_inputs, refute
 from synth.networks.spot_check import try_in_sandbox
+from synth.support.conversion import convert
 from synth.support.errors import InputError, unknown
 from synth.targets.network.tables import Layout
 
@@ -24,15 +24,7 @@ if TYPE_CHECKING:
     from synth.targets.network.improver import Improver
 
 
-class _Settings(msgspec.Struct, forbid_unknown_fields=True):
-    inputs: int
-    median: bool
-    select: tuple[int, ...] | None
-    merge: tuple[int, int] | None
-    minimize: Measure
-    enough: int | None
-
-
+@dataclass(eq=False)
 class NetworkTarget:
     """Sort `inputs` values, or find their `median`, or `select` some ranks (0 is the smallest).
 
@@ -45,22 +37,23 @@ class NetworkTarget:
     objectives = ("size", "depth")
     show_source = False
 
-    def __init__(
-        self,
-        inputs: int,
-        *,
-        median: bool = False,
-        select: Iterable[int] | None = None,
-        merge: tuple[int, int] | None = None,
-        minimize: Measure = "size",
-        enough: int | None = None,
-    ) -> None:
+    inputs: int
+    _: KW_ONLY
+    median: bool = False
+    select: Collection[int] | None = None
+    merge: tuple[int, int] | None = None
+    minimize: Measure = "size"
+    enough: int | None = None
+
+    def __post_init__(self) -> None:
+        minimize, enough = self.minimize, self.enough
         if minimize not in get_args(Measure):
             raise unknown("measure", minimize, get_args(Measure))
         if enough is not None and enough < 0:
             raise InputError(f"enough is a {minimize}, and cannot be {enough}")
-        self.goal = Goal(inputs, median, None if select is None else tuple(select), merge)
-        self.minimize, self.enough, self.record = minimize, enough, best_known(self.goal)
+        select = None if self.select is None else tuple(self.select)
+        self.goal = Goal(self.inputs, self.median, select, self.merge)
+        self.record = best_known(self.goal)
         self.default_seconds = 60.0 if self.record or enough else 10.0
         known: int = getattr(self.record or lower_bound(self.goal), minimize)
         self._stop_at = known if enough is None else enough
@@ -158,7 +151,7 @@ class NetworkTarget:
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any]) -> Self:
-        return cls(**msgspec.structs.asdict(msgspec.convert(settings, _Settings)))
+        return cast(Self, convert(settings, cls, "the network"))
 
     @cached_property
     def _improver(self) -> "Improver":

@@ -122,7 +122,7 @@ def test_settings_survive_json(kind):
     target = NetworkTarget(**kind)
     again = NetworkTarget.from_settings(json.loads(json.dumps(target.settings())))
     assert (again.goal, again.settings()) == (target.goal, target.settings())
-    with pytest.raises(ValueError, match="inputs"):
+    with pytest.raises(InputError, match="inputs"):
         NetworkTarget.from_settings(target.settings() | {"inputs": "many"})
 
 
