@@ -122,3 +122,9 @@ def test_the_commands_parse(page):
             commands = import_module(f"{program}.cli").COMMANDS
             app = build_app(program, "", f"{program}.cli", commands)
             app.parse_args(arguments, exit_on_error=False)
+
+
+def test_the_architecture_names_files_that_exist():
+    paths = re.findall(r"`(\w+/[\w/.]*)`", (ROOT / "docs" / "architecture.md").read_text())
+    assert paths
+    assert not [p for p in paths if not ((ROOT / "synth" / p).exists() or (ROOT / p).exists())]
