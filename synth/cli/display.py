@@ -77,7 +77,7 @@ def show_outcome(
         say(f"Saved in {outcome.run}", style="dim")
         if outcome.stopped == "budget" and status:
             words = [str(outcome.run), "--seconds", f"{max(60, 4 * outcome.seconds):.0f}"]
-            words += (f"--{role}={spec}" for role, spec in python.items() if spec)
+            words += (f"--{role}={location}" for role, location in python.items() if location)
             say(f"To search on: synth resume {shlex.join(words)}", style="dim")
     return status
 

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import partial
 from math import inf
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from synth.contract import Finding, Learner, State, Target
 from synth.runs.history import History
@@ -23,6 +22,8 @@ from synth.support.kernels import Cores
 
 if TYPE_CHECKING:
     from synth.support.cluster import Cluster
+
+Value = TypeVar("Value")
 
 LOCAL_SLICE_SECONDS = 0.1
 TRY_SECONDS = 2.0
@@ -133,10 +134,13 @@ class RayExecutor:
         # Slices start short, so that an easy search does not wait long for its other islands.
         now = clock()
         pause = min(stops.last_round, now + min(REMOTE_SLICE_SECONDS, 1 + 2 * now))
-        play = partial(
-            _play_slice, self._factory, now, pause, stops.give_up - REPLY_SECONDS, solved_at
-        )
-        played = self._cluster.map(play, self._each(indices))
+
+        def play(island: Island, remote_clock: Clock) -> State:
+            with time_limit(remote_clock, stops.give_up - REPLY_SECONDS):
+                island.advance(remote_clock, pause, solved_at)
+            return island.snapshot()
+
+        played = self._map(play, indices, now)
         with suppress(OutOfTime):  # An island that is late stays where it was.
             for index, state in zip(indices, played, strict=True):
                 self._states[index], self.histories[index] = state, History.from_state(state)
@@ -149,31 +153,21 @@ class RayExecutor:
             self._states[index], self.histories[index] = state, island.history
 
     def conclude(self, indices: list[int], seconds: float) -> Iterator[list[Finding]]:
-        look = partial(_conclude, self._factory, seconds - REPLY_SECONDS)
-        return self._cluster.map(look, self._each(indices))
+        def look(island: Island, remote_clock: Clock) -> list[Finding]:
+            with time_limit(remote_clock, seconds - REPLY_SECONDS):
+                return island.conclude()
 
-    def _each(self, indices: list[int]) -> list[tuple[IslandPlan, State]]:
-        return [(self.plans[index], self.snapshot(index)) for index in indices]
+        return self._map(look, indices, now=0.0)
 
+    def _map(
+        self, work: Callable[[Island, Clock], Value], indices: list[int], now: float
+    ) -> Iterator[Value]:
+        """Do the work on a copy of each island, on a node whose clock starts at `now`."""
+        factory = self._factory  # It travels, and `self` must not.
 
-def _play_slice(
-    factory: IslandFactory,
-    now: float,
-    pause: float,
-    give_up: float,
-    solved_at: float,
-    saved: tuple[IslandPlan, State],
-) -> State:
-    clock = Clock(now)
-    with factory.restored(*saved) as island:
-        with time_limit(clock, give_up):
-            island.advance(clock, pause, solved_at)
-        return island.snapshot()
+        def on_node(saved: tuple[IslandPlan, State]) -> Value:
+            clock = Clock(now)
+            with factory.restored(*saved) as island:
+                return work(island, clock)
 
-
-def _conclude(
-    factory: IslandFactory, seconds: float, saved: tuple[IslandPlan, State]
-) -> list[Finding]:
-    clock = Clock()
-    with factory.restored(*saved) as island, time_limit(clock, seconds):
-        return island.conclude()
+        return self._cluster.map(on_node, [(self.plans[at], self.snapshot(at)) for at in indices])

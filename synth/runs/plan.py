@@ -8,14 +8,14 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, entry_points, version
 from typing import Annotated, Any, cast
 
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct, field, structs
 
 from synth.contract import Learner, Storable, Target
 from synth.learners import LEARNERS, choose_learner, name_of, settings_of
 from synth.runs.codec import as_plain
 from synth.runs.targets import load_target, user_code
 from synth.support.errors import InputError, unknown
-from synth.support.plugins import load_python, names_python, signature
+from synth.support.plugins import checksum, load_python, names_python
 
 FORMAT = 1
 MAX_ISLANDS = 4096
@@ -31,7 +31,7 @@ class Part(Struct, frozen=True):
     """None for a target that cannot be stored."""
     needs_python: bool = False
     """It is, or it holds, the user's own Python, which a resumed run has to be given again."""
-    signature: str | None = None
+    checksum: str | None = field(default=None, name="signature")
     """Of that Python, where it was named as `FILE.py:NAME`. It is compared, and never loaded."""
 
 
@@ -74,18 +74,18 @@ def library_versions() -> dict[str, str]:
 
 
 def target_part(target: Target, python: str | None) -> Part:
-    signed = signature(python) if python else None
+    digest = checksum(python) if python else None
     if isinstance(target, Storable) and type(target) is _target_class(target.name):
-        return Part(target.name, as_plain(target.settings()), bool(user_code(target)), signed)
-    return Part(type(target).__name__, None, True, signed)
+        return Part(target.name, as_plain(target.settings()), bool(user_code(target)), digest)
+    return Part(type(target).__name__, None, True, digest)
 
 
 def learner_part(learner: Learner, asked_for: Learner | str | None) -> Part:
     name = name_of(learner)
     from_file = isinstance(asked_for, str) and names_python(asked_for)
     handed_in = name not in LEARNERS and not isinstance(asked_for, str | None)
-    signed = signature(str(asked_for)) if from_file else None
-    return Part(name, as_plain(settings_of(learner)), from_file or handed_in, signed)
+    digest = checksum(str(asked_for)) if from_file else None
+    return Part(name, as_plain(settings_of(learner)), from_file or handed_in, digest)
 
 
 def rebuild_target(part: Part, given: Any = None) -> Target:
@@ -141,5 +141,5 @@ def _check_given(role: str, part: Part, given: object) -> None:
         )
     if isinstance(given, str) and not part.needs_python:
         raise InputError(f"the run's {role}, {part.name}, is stored in it; leave out --{role}")
-    if isinstance(given, str) and part.signature and signature(given) != part.signature:
+    if isinstance(given, str) and part.checksum and checksum(given) != part.checksum:
         raise InputError(f"{given} is not what the run used, or its file has changed since")

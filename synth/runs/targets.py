@@ -10,9 +10,9 @@ from synth.support.errors import InputError
 from synth.support.plugins import instance_of, load_python, require_members
 
 
-def load_target(spec: str) -> Target:
+def load_target(location: str) -> Target:
     """The target that `FILE.py:NAME` names: an instance, or a class that needs no arguments."""
-    return as_target(instance_of(load_python(spec), spec), spec)
+    return as_target(instance_of(load_python(location), location), location)
 
 
 def as_target(thing: Any, label: str) -> Target:

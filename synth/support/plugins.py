@@ -14,16 +14,16 @@ MODULE_PREFIX = "synth_user_"
 USUAL_NAMES = "task", "target", "objective", "learner"
 
 
-def names_python(spec: str) -> bool:
-    return spec.endswith(".py") or spec.rpartition(":")[0].endswith(".py")
+def names_python(location: str) -> bool:
+    return location.endswith(".py") or location.rpartition(":")[0].endswith(".py")
 
 
-def load_python(spec: str, *, default: str | None = None) -> Any:
+def load_python(location: str, *, default: str | None = None) -> Any:
     """Run the file of `FILE.py:NAME`, and return its NAME.
 
     A bare `FILE.py` stands for its `default`, or else for the first of the usual names in it.
     """
-    path, name = _split(spec)
+    path, name = _split(location)
     defined = vars(_import(path))
     name = name or default or next((each for each in USUAL_NAMES if each in defined), "")
     if not name:
@@ -46,9 +46,9 @@ def require_members(thing: object, label: str, kind: str, members: str) -> None:
         raise InputError(f"{label} is not a {kind}: it has no {', '.join(missing)}")
 
 
-def signature(spec: str) -> str:
+def checksum(location: str) -> str:
     """`FILE.py:NAME` with the file's SHA-256 in place of its path."""
-    path, name = _split(spec)
+    path, name = _split(location)
     return f"{_digest(path)}:{'' if name in USUAL_NAMES else name}"
 
 
@@ -59,10 +59,10 @@ def _digest(path: Path) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _split(spec: str) -> tuple[Path, str]:
-    if not names_python(spec):
-        raise InputError(f"{spec!r} is not of the form FILE.py:NAME")
-    file, _, name = (spec, "", "") if spec.endswith(".py") else spec.rpartition(":")
+def _split(location: str) -> tuple[Path, str]:
+    if not names_python(location):
+        raise InputError(f"{location!r} is not of the form FILE.py:NAME")
+    file, _, name = (location, "", "") if location.endswith(".py") else location.rpartition(":")
     return Path(file), name
 
 

@@ -76,6 +76,7 @@ def cross_uniformly(
     coins: NDArray[np.bool_],
 ) -> None:
     """A `crossed` child takes its donor's row wherever `coins`, [crossed, row], is true."""
+    # `np.where` takes 25 times as long.
     for index in range(len(crossed)):
         child, donor = children[crossed[index]], tables[donors[index]]
         for column in range(child.shape[1]):
