@@ -1,5 +1,6 @@
 """The handle through which a driver examines a program."""
 
+import marshal
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
@@ -78,6 +79,11 @@ class Program:
         """Call the function, and raise `Timeout` if it uses more CPU time than this."""
         return clock.timed(cpu_s, function, *args, **kwargs)
 
+    def end_within(self, cpu_s: float) -> None:
+        """End the job after this much more CPU time, or at its own limit. It can be put off."""
+        spent_s = self.cpu_s()
+        clock.start(min(spent_s + cpu_s, self._runner.request.timeout_s), spent_s)
+
     def report(self, value: object) -> None:
         """Send a value now, so that it arrives however the job ends."""
         self._runner.channel.send(protocol.frame(protocol.REPORT, self._runner.encode(value)))
@@ -94,6 +100,14 @@ class Program:
             return value
         limit = self._runner.request.memory_bytes // 8
         return values.decode(values.encode(value, limit, dicts_only=True))
+
+    @staticmethod
+    def packed(value: Any) -> bytes:
+        """Bytes to hash, equal only for equal values. Empty unless all its types are builtin."""
+        try:
+            return marshal.dumps(value, 2)  # Later versions also record which objects are shared.
+        except ValueError:
+            return b""
 
     @staticmethod
     def owns(value: object) -> bool:

@@ -43,11 +43,12 @@ def command(
     samples
         JSON Lines, or .gz of that. Each line has "task_id", and "completion" or "solution".
     problems
-        The problems, in HumanEval's format or MBPP's.
+        The problems: HumanEval, MBPP, EvalPlus, APPS, TACO, LiveCodeBench, CodeContests or unit
+        tests, as JSON Lines, JSON or Parquet.
     k
         The values of k for pass@k, with commas between.
     timeout
-        Seconds of CPU time for one sample, over all of its tests.
+        Seconds of CPU time for one sample; for tests by input and output, for each test.
     memory_mb
         Memory for one sample.
     extract
@@ -131,7 +132,9 @@ def _showing_progress() -> Iterator[Callable[[int, int], None]]:
 
 def _report(evaluation: Evaluation) -> Iterator[str]:
     for size, score in evaluation.pass_at.items():
-        yield f"{f'pass@{size}':<10}{score:.4f}"
+        base = evaluation.base_pass_at
+        beside = f"  ({base[size]:.4f} on the base tests)" if base else ""
+        yield f"{f'pass@{size}':<10}{score:.4f}{beside}"
     yield f"{evaluation.passed:,} of {evaluation.samples:,} samples passed"
     tables = {"Failed": evaluation.failures, "Refused by the sandbox": evaluation.refusals}
     for title, counts in tables.items():

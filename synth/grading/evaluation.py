@@ -5,13 +5,12 @@ import json
 import os
 import sqlite3
 import sys
-from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
-from itertools import tee
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
@@ -22,7 +21,7 @@ from synth.grading.extraction import holds_chat
 from synth.grading.grader import LIMITS
 from synth.grading.grades import FAULTY, REFUSAL
 from synth.grading.journal import Journal, Verdict, open_journal
-from synth.grading.problems import Problems, stream_problems
+from synth.grading.problems import Problems
 from synth.grading.running import SandboxSettings, run_samples
 from synth.grading.samples import NO_ANSWER, Sample, answer_in, names_an_answer
 from synth.grading.scores import pass_at_k
@@ -42,6 +41,8 @@ class Evaluation:
     unattempted: int
     pass_at: dict[int, float]
     """For each k asked for, unless some problem has fewer samples than that."""
+    base_pass_at: dict[int, float] | None
+    """The same on the base tests alone, if some problems have those, as EvalPlus's do."""
     failures: dict[str, int]
     """Samples by cause, most common first. Policy refusals are counted apart."""
     refusals: dict[str, int]
@@ -57,9 +58,12 @@ class Evaluation:
     results: Path
 
     def as_json(self) -> dict[str, Any]:
-        scores = {f"pass@{k}": score for k, score in self.pass_at.items()}
-        rest = {key: value for key, value in vars(self).items() if key != "pass_at"}
-        return scores | rest | {"results": str(self.results)}
+        def named(scores: dict[int, float]) -> dict[str, Any]:
+            return {f"pass@{k}": score for k, score in scores.items()}
+
+        base = {} if self.base_pass_at is None else {"base": named(self.base_pass_at)}
+        rest = {key: value for key, value in vars(self).items() if not key.endswith("pass_at")}
+        return named(self.pass_at) | base | rest | {"results": str(self.results)}
 
 
 def evaluate(
@@ -87,8 +91,9 @@ def evaluate(
         limits=limits, isolation=isolation, modules=tuple(modules), waive=tuple(waive)
     )
     try:
-        with closing(Spool(_circumstances(settings, extract), extract=extract)) as spool:
-            _read(spool, Path(samples), problems)
+        with closing(Spool(extract=extract)) as spool:
+            _read_samples(spool, Path(samples))
+            spool.add_problems(problems, _circumstances(settings, extract))
             with open_journal(Path(f"{destination(results)}.partial"), Path(samples)) as journal:
                 spool.add_verdicts(journal.saved())
                 run = partial(run_samples, settings=settings, workers=workers, ray=ray)
@@ -110,9 +115,7 @@ def _circumstances(settings: SandboxSettings, extract: bool) -> bytes:
     return digest.digest()
 
 
-def _read(spool: Spool, samples: Path, problems: Problems) -> None:
-    for problem in stream_problems(problems):
-        spool.add_problem(problem)
+def _read_samples(spool: Spool, samples: Path) -> None:
     record, has_answers = None, False
     for record in read_records(samples):
         spool.add_sample(record)
@@ -130,9 +133,16 @@ def _grade_the_rest(
     """Returns how many samples had their verdicts already."""
     (resumed, _), (left, distinct) = spool.count(graded=True), spool.count(graded=False)
     progress(done := resumed, resumed + left)
-    sent, awaited = tee(spool.ungraded())
-    with closing(run((sample for _, _, sample in sent), distinct)) as verdicts:
-        for verdict, (key, copies, _) in zip(verdicts, awaited, strict=True):
+    awaited = deque[tuple[str, int]]()
+
+    def samples() -> Iterator[Sample]:
+        for key, copies, sample in spool.ungraded():
+            awaited.append((key, copies))
+            yield sample
+
+    with closing(run(samples(), distinct)) as verdicts:
+        for verdict in verdicts:
+            key, copies = awaited.popleft()
             journal.add(key, verdict)
             spool.add_verdicts([(key, verdict)])
             progress(done := done + copies, resumed + left)
@@ -147,7 +157,10 @@ def _write_results(spool: Spool, results: Path, extract: bool) -> "_Tally":
         gzip.GzipFile("", "wb", 6, raw) if is_zipped else nullcontext(raw) as file,
     ):
         for task_id, fields, verdict in spool.graded():
-            file.write(json.dumps(fields | verdict._asdict()).encode() + b"\n")
+            row = fields | verdict._asdict()
+            if verdict.base_passed is None:
+                del row["base_passed"]
+            file.write(json.dumps(row).encode() + b"\n")
             tally.add(task_id, verdict)
             if verdict.status == "rejected" and not extract:
                 tally.chat_replies += holds_chat(answer_in(Record(fields, ""))[0] or "")
@@ -157,6 +170,7 @@ def _write_results(spool: Spool, results: Path, extract: bool) -> "_Tally":
 class _Tally:
     def __init__(self) -> None:
         self.tried, self.right, self.failures, self.refusals = (Counter[str]() for _ in range(4))
+        self.right_on_base, self.has_base = Counter[str](), False
         self.faults: dict[str, str] = {}
         self.unscored = self.chat_replies = 0
 
@@ -167,6 +181,8 @@ class _Tally:
             return
         self.tried[task_id] += 1
         self.right[task_id] += verdict.passed
+        self.right_on_base[task_id] += verdict.passed or bool(verdict.base_passed)
+        self.has_base |= verdict.base_passed is not None
         if verdict.cause == REFUSAL:
             self.refusals[verdict.result.removeprefix("failed: ")] += 1
         elif verdict.cause:
@@ -178,11 +194,8 @@ class _Tally:
             passed=self.right.total(),
             problems=len(self.tried),
             unattempted=known - len(self.tried.keys() | self.faults.keys()),
-            pass_at={
-                size: fmean(pass_at_k(n, self.right[task], size) for task, n in self.tried.items())
-                for size in sorted(set(k))
-                if size <= min(self.tried.values(), default=0)
-            },
+            pass_at=self._scores(k, self.right),
+            base_pass_at=self._scores(k, self.right_on_base) if self.has_base else None,
             failures=dict(self.failures.most_common()),
             refusals=dict(self.refusals.most_common()),
             faulty_problems=self.faults,
@@ -191,3 +204,10 @@ class _Tally:
             resumed=resumed,
             results=results,
         )
+
+    def _scores(self, k: Sequence[int], right: Counter[str]) -> dict[int, float]:
+        return {
+            size: fmean(pass_at_k(count, right[task], size) for task, count in self.tried.items())
+            for size in sorted(set(k))
+            if size <= min(self.tried.values(), default=0)
+        }

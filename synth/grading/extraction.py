@@ -64,6 +64,19 @@ def extract_code(reply: str, *, prompt: str = "", names: Collection[str] = ()) -
     return f"{finished_part(prompt)}\n{_flush_left(likeliest)}"
 
 
+def extract_program(reply: str) -> str:
+    """The program in a reply, for tests by standard input: the last block that prints."""
+    if len(reply) > _LONGEST or is_code(reply):
+        return reply
+    pieces = map(_flush_left, _pieces(_without_thoughts(re.sub(r"\r\n?", "\n", reply))))
+    signs = r"\b(?:print|stdout|write)\b", r"\b(?:input|stdin|open|read)\b"
+
+    def likelihood(piece: str) -> tuple[bool, ...]:
+        return is_code(piece), *(bool(re.search(sign, piece)) for sign in signs)
+
+    return max(reversed([reply, *pieces]), key=likelihood)
+
+
 def holds_chat(text: str) -> bool:
     """Whether the text has the marks of a chat reply."""
     return bool(re.search(rf"```|^~~~|</?{_TAG}>", text, re.M))

@@ -3,33 +3,37 @@
 import os
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
-from dataclasses import replace
-from functools import lru_cache
-from itertools import islice
+from threading import Lock
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from sandbox import Job, Limits, Result, Sandbox
-from synth.grading.grades import FAULTY, REFUSAL, Grade, grade_from, not_run
-from synth.grading.harness import Harness, harness_for
-from synth.grading.jobs import jobs_for
-from synth.grading.problems import Catalogue, Problems, read_problems
-from synth.grading.pruning import prune
+from cachetools import LRUCache
+
+from sandbox import Limits, Sandbox
+from synth.grading.call_judge import CallJudge
+from synth.grading.code_judge import CodeJudge
+from synth.grading.grades import Grade, combined
+from synth.grading.judge import Judge
+from synth.grading.model import Problem
+from synth.grading.problems import Catalogue, Problems, alias, id_in, read_problems
 from synth.grading.samples import NO_ANSWER, Sample, answer_in, names_an_answer
+from synth.grading.stream_judge import StreamJudge
 from synth.support.errors import InputError
 from synth.support.records import Record
 
 LIMITS = Limits(timeout_s=3.0, memory_mb=1024, output_kb=16384)
 """human-eval's time limit. It has no others, so these are roomy."""
 
-REFERENCE_TIME = 4
-"""A reference gets this many times an answer's limit, so that a slow one is not called wrong."""
+_THREADS_PER_WORKER = 3
+_AHEAD = 4096
+"""While one answer is slow, the workers go on until this many grades are waiting behind it."""
+_KEPT_BYTES = 1 << 26
 
-_LOADING_ERRORS = REFUSAL, "ImportError", "ModuleNotFoundError", "SyntaxError"
-_cached_harness = lru_cache(maxsize=1024)(harness_for)
-_known_faults: WeakKeyDictionary[Sandbox, dict[int, str]] = WeakKeyDictionary()
+_judges: WeakKeyDictionary[Sandbox, LRUCache[str, list[Judge]]] = WeakKeyDictionary()
+_appointing = Lock()
 
 
 def grade(
@@ -45,98 +49,70 @@ def grade(
     bare completion. Completions go with the problems by position, or all with a single problem,
     or by key if they are in a dict. A `sandbox` brings its own limits, and saves starting workers.
     """
-    samples = list(_paired(answers, problems, extract))
+    samples = list(_paired(_as_records(answers), problems, extract))
     with nullcontext(sandbox) if sandbox else Sandbox(LIMITS) as box:
+        if len(samples) == 1:
+            return [_grade_one(samples[0], box, True)]
         return list(examine(samples, box, every_test=True))
 
 
-def examine(samples: Iterable[Sample], box: Sandbox, *, every_test: bool) -> Iterator[Grade]:
-    """Grades, lazily and in order. Without `every_test`, an answer's first failure ends its run.
-
-    A problem's reference runs before the first of its samples that this sandbox meets.
-    """
-    faults = _known_faults.setdefault(box, {})
-    sent = set(faults)
-
-    def answers() -> Iterator[tuple[Harness, str | None, bool]]:
+def examine(
+    samples: Iterable[Sample], box: Sandbox, *, every_test: bool
+) -> Generator[Grade, None, None]:
+    """Grades, lazily and in order. Without `every_test`, an answer's first failure ends its run."""
+    count = _THREADS_PER_WORKER * box.workers
+    threads = ThreadPoolExecutor(count, "grader")
+    pending, running = deque[Future[Grade]](), set[Future[Grade]]()
+    try:
         for sample in samples:
-            harness, problem = sample.harness, sample.harness.problem
-            if harness.reference and hash(problem) not in sent:
-                sent.add(hash(problem))
-                yield harness, harness.reference, True
-            is_faulty = harness.fault or faults.get(hash(problem))
-            yield harness, None if is_faulty else sample.program(), False
-
-    for harness, is_reference, outcome in _run(answers(), box, every_test):
-        key = hash(harness.problem)
-        if is_reference:
-            failure = outcome.failure
-            # A refusal says nothing of the tests: an answer may do without what was refused.
-            is_wrong = failure and failure.cause != REFUSAL
-            faults[key] = f"its reference fails: {failure.detail}" if failure and is_wrong else ""
-        elif fault := harness.fault or faults.get(key):
-            yield not_run(harness, FAULTY, fault)
-        else:
-            yield outcome
+            pending.append(future := threads.submit(_grade_one, sample, box, every_test))
+            running.add(future)
+            if len(running) > 2 * count:
+                running = wait(running, return_when=FIRST_COMPLETED).not_done
+            while pending and (pending[0].done() or len(pending) > _AHEAD):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
 
 
-def _run(
-    answers: Iterable[tuple[Harness, str | None, bool]], box: Sandbox, every_test: bool
-) -> Iterator[tuple[Harness, bool, Grade]]:
-    patient = replace(box.limits, timeout_s=min(box.limits.timeout_s * REFERENCE_TIME, 2**21))
-    waiting: deque[tuple[Harness, str | None, bool, int]] = deque()
-
-    def jobs_of(harness: Harness, source: str | None, is_reference: bool) -> list[Job]:
-        if source is None:
-            return [Job("")]  # It keeps the answer's place in the stream.
-        limits = patient if is_reference else box.limits
-        return jobs_for(source, harness, limits, every_test=every_test and not is_reference)
-
-    def jobs() -> Iterator[Job]:
-        for answer in answers:
-            own = jobs_of(*answer)
-            waiting.append((*answer, len(own)))
-            yield from own
-
-    stream = box.map(jobs())
-    for first in stream:
-        harness, source, is_reference, count = waiting.popleft()
-        results = [first, *islice(stream, count - 1)]
-        if source is None:
-            yield harness, is_reference, not_run(harness, "no answer", NO_ANSWER)
-            continue
-        refused = first.error and first.error.type == "PolicyError"
-        wanted = {*harness.required, *harness.optional, *harness.relied_on}
-        if refused and (rest := prune(source, wanted)):
-            results = list(map(box.run, jobs_of(harness, rest, is_reference)))
-        _require_loadable_tests(harness, results[0], box, is_reference)
-        yield harness, is_reference, grade_from(harness, results)
+def _grade_one(sample: Sample, box: Sandbox, every_test: bool) -> Grade:
+    judges = _judges_of(sample.problem, box)
+    if (source := sample.program(judges[0].names)) is None:
+        return combined([judge.not_run("no answer", NO_ANSWER) for judge in judges])
+    return combined([judge.grade(source, box, every_test=every_test) for judge in judges])
 
 
-def _require_loadable_tests(
-    harness: Harness, result: Result, box: Sandbox, is_reference: bool
-) -> None:
-    """Tests that fail in the same way with no answer at all are not the answer's fault."""
-    failure = grade_from(harness, [result]).failure if result.reports else None
-    if not failure or failure.cause not in _LOADING_ERRORS:
-        return
-    if is_reference and failure.cause != REFUSAL:
-        return
-    (job,) = jobs_for("", replace(harness, required=()), box.limits, every_test=False)
-    alone = grade_from(harness, [box.run(job)]).failure
-    if alone and (alone.cause, alone.message) == (failure.cause, failure.message):
-        advice = ", or add it to the sandbox's modules" * (failure.cause == REFUSAL)
-        task_id = harness.problem.task_id
-        raise InputError(f"the tests of problem {task_id} cannot run: {alone.detail}{advice}")
+def _judges_of(problem: Problem, box: Sandbox) -> list[Judge]:
+    """One for each kind of test. They are kept, so that a reference runs once for many answers."""
+    with _appointing:
+        kept = _judges.get(box)
+        if kept is None:
+            kept = _judges[box] = LRUCache(_KEPT_BYTES, _size)
+        if problem.digest not in kept:
+            judges: list[Judge] = [CodeJudge(problem)] if problem.test or not problem.cases else []
+            if problem.cases:
+                judges += [
+                    (CallJudge if problem.entry_point else StreamJudge)(problem, problem.cases)
+                ]
+            kept[problem.digest] = judges
+        return kept[problem.digest]
 
 
-def _paired(answers: Any, problems: Problems, extract: bool) -> Iterator[Sample]:
-    known = read_problems(problems)
+def _size(judges: list[Judge]) -> int:
+    problem, cases = judges[0].problem, judges[0].problem.cases
+    texts = [problem.test, *cases.inputs, *(cases.outputs or ())] if cases else [problem.test]
+    return min(8192 + sum(3 * len(text) + 100 for text in texts), _KEPT_BYTES // 4)
+
+
+def _as_records(answers: Any) -> list[Record]:
     if isinstance(answers, os.PathLike) or (
         isinstance(answers, str) and re.fullmatch(r"[\w./-]+\.jsonl?(\.gz)?", answers)
     ):
         raise InputError(f"grade takes answers in memory; for the file {answers}, use evaluate")
-    if isinstance(answers, str) or (isinstance(answers, Mapping) and "task_id" in answers):
+    is_one = isinstance(answers, Mapping) and not {"completion", "solution"}.isdisjoint(answers)
+    if isinstance(answers, str) or is_one:
         answers = [answers]
     elif isinstance(answers, Mapping):
         answers = [{"task_id": key, "completion": text} for key, text in answers.items()]
@@ -146,17 +122,26 @@ def _paired(answers: Any, problems: Problems, extract: bool) -> Iterator[Sample]
     ]
     if records and not any(map(names_an_answer, records)):
         raise records[0].error(NO_ANSWER)
-    catalogue, by_id = Catalogue(), {problem.task_id: problem for problem in known}
-    for problem in known if any(record.has("task_id") for record in records) else ():
-        catalogue.add(problem)
-    for index, record in enumerate(records):
-        if record.has("task_id"):
-            problem = by_id[catalogue.id_in(record)]
-        elif len(known) in (1, len(records)):
+    return records
+
+
+def _paired(records: list[Record], problems: Problems, extract: bool) -> Iterator[Sample]:
+    ids = list(map(id_in, records))
+    known = read_problems(problems) if None in ids else None
+    if known is not None and not any(record.has("task_id") for record in records):
+        ids = [None] * len(records)
+    catalogue, wanted = Catalogue(), {alias(task_id) for task_id in ids if task_id}
+    by_id = (
+        {each.task_id: each for each in catalogue.read(known or problems, wanted)} if wanted else {}
+    )
+    for index, (record, task_id) in enumerate(zip(records, ids, strict=True)):
+        if task_id:
+            problem = by_id[catalogue.find(task_id, record.place)]
+        elif known and len(known) in (1, len(records)):
             problem = known[index % len(known)]
         else:
             raise InputError(
-                f"cannot pair {len(records)} answers with {len(known)} problems: "
+                f"cannot pair {len(records)} answers with {len(known or ())} problems: "
                 'give one problem, one for each answer, or a "task_id" in each answer'
             )
-        yield Sample(_cached_harness(problem), *answer_in(record), extract)
+        yield Sample(problem, *answer_in(record), extract)

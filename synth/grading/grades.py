@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from sandbox import Result
+from sandbox import Error, Result
 from synth.grading.harness import Harness
 
 TestResult = Literal["passed", "failed", "not run"]
@@ -45,6 +45,8 @@ class Grade:
     tests: tuple[TestResult, ...]
     """The outcome of each test, in the problem's order."""
     failure: Failure | None
+    base_passed: bool | None = None
+    """Whether it passed the base tests, where a problem has those, as EvalPlus's do."""
 
     @property
     def passed(self) -> bool:
@@ -64,14 +66,26 @@ class Grade:
         return "timed out" if self.status == "timeout" else f"failed: {self.failure.message}"
 
 
-def not_run(harness: Harness, cause: str, reason: str) -> Grade:
-    tests: list[TestResult] = ["not run"] * len(harness.test_texts)
-    return Grade(
-        task_id=harness.problem.task_id,
-        status="error",
-        tests=tuple(tests),
-        failure=Failure(cause=cause, message=reason, detail=reason),
-    )
+def not_run(task_id: str, count: int, cause: str, reason: str) -> Grade:
+    tests: list[TestResult] = ["not run"] * count
+    failure = Failure(cause=cause, message=reason, detail=reason)
+    return Grade(task_id=task_id, status="error", tests=tuple(tests), failure=failure)
+
+
+def combined(grades: list[Grade]) -> Grade:
+    """One grade from those of a problem's several kinds of tests. Its code counts as base tests."""
+    if len(grades) == 1:
+        return grades[0]
+    code, cases = grades
+    base_passed = cases.base_passed and code.passed
+    worse = cases if code.passed else code
+    return replace(worse, tests=code.tests + cases.tests, base_passed=base_passed)
+
+
+def failure_from(status: str, error: Error) -> Failure:
+    cause = _CAUSES.get(error.type if status == "rejected" else status)
+    cause = cause or ("syntax error" if status == "rejected" else error.type)
+    return Failure(cause=cause, message=error.message, detail=str(error))
 
 
 def grade_from(harness: Harness, results: list[Result]) -> Grade:
@@ -92,10 +106,8 @@ def _grade_from(harness: Harness, result: Result) -> Grade:
             status, failure = "error", _reported_failure(report, harness)
         elif tests[report["test"]] != "failed":
             tests[report["test"]] = "passed" if report["passed"] else "failed"
-    if failure is None and (error := result.error):
-        cause = _CAUSES.get(error.type if status == "rejected" else status)
-        cause = cause or ("syntax error" if status == "rejected" else error.type)
-        failure = Failure(cause=cause, message=error.message, detail=str(error))
+    if failure is None and result.error:
+        failure = failure_from(status, result.error)
     if failure is None and result.value is not True:  # the answer got in the way of the report
         status, failure = "error", Failure(cause="unreported", message="", detail="a test failed")
     if failure and failure.cause == REFUSAL:

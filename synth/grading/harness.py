@@ -13,6 +13,7 @@ from difflib import get_close_matches
 
 from synth.grading.assertions import holds_check, instrument, names_fed_by
 from synth.grading.guarding import guard_control
+from synth.grading.model import Problem
 from synth.grading.outline import (
     HOOK,
     finished_part,
@@ -20,8 +21,8 @@ from synth.grading.outline import (
     loop_counters,
     members_of,
     statements,
+    whole_program,
 )
-from synth.grading.problems import Problem
 from synth.grading.pruning import names_reached
 from synth.source.cutting import global_reads, is_main_guard, names_defined, needed
 from synth.source.syntax import Definition, Import, bound_by, names_bound, names_read, parse
@@ -94,7 +95,7 @@ def _build(problem: Problem) -> Harness:
     required = names_read(entry)
     prompt = _finished_statements(problem.prompt, required)
     wanted = read - bound - required
-    program = _reference_program(problem)
+    program = whole_program(problem.prompt, problem.reference)
     reference = statements(program) or []
     of_prompt = set().union(*map(names_defined, prompt))
     own = (names_defined(s) for s in reference if not isinstance(s, Import))
@@ -143,12 +144,6 @@ def _build(problem: Problem) -> Harness:
 
 def _as_main(node: ast.expr) -> ast.expr:
     return ast.Constant("__main__") if getattr(node, "id", None) == "__name__" else node
-
-
-def _reference_program(problem: Problem) -> str:
-    """A reference may continue the prompt, or stand alone."""
-    continued = problem.prompt + problem.reference
-    return continued if problem.reference and statements(continued) else problem.reference
 
 
 def _entry_point(problem: Problem) -> list[ast.stmt]:

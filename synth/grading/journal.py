@@ -23,6 +23,8 @@ class Verdict(NamedTuple):
     status: str
     cause: str | None
     detail: str | None
+    base_passed: bool | None = None
+    """Left out unless the problem has base tests."""
 
 
 class Journal:
@@ -84,8 +86,8 @@ def _not_through_a_link(path: str, flags: int) -> int:
 def _entry(line: bytes) -> tuple[str, Verdict] | None:
     try:
         match json.loads(line):
-            case [str(key), str(result), bool(passed), str(status), cause, detail]:
-                return key, Verdict(result, passed, status, cause, detail)
+            case [str(key), str(result), bool(passed), str(status), cause, detail, base_passed]:
+                return key, Verdict(result, passed, status, cause, detail, base_passed)
     except ValueError:
         pass
     return None

@@ -19,6 +19,11 @@ def statements(source: str) -> list[ast.stmt] | None:
         return None
 
 
+def whole_program(prompt: str, reference: str) -> str:
+    """A reference may continue the prompt, or stand alone."""
+    return prompt + reference if reference and statements(prompt + reference) else reference
+
+
 def finished_part(prompt: str) -> str:
     """The prompt, less its last definition if that breaks off in mid-statement."""
     starts = [match.start() for match in re.finditer(r"^(?:def|class|async|@)", prompt, re.M)]

@@ -1,32 +1,16 @@
-"""Problems, in HumanEval's format or MBPP's."""
+"""Reading problems, and finding the one that a sample names."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from synth.grading.formats import KEYS, problem_from
+from synth.grading.model import Problem
 from synth.support.errors import InputError, unknown
 from synth.support.records import Record, read_records
 
-_UNSUPPORTED = """base_input plus_input input_output public_tests private_tests generated_tests
-    public_test_cases private_test_cases""".split()  # noqa: SIM905
-
-
-@dataclass(frozen=True, kw_only=True)
-class Problem:
-    task_id: str
-    test: str
-    """Python that defines `check(candidate)`, or that asserts at its top level."""
-    prompt: str = ""
-    """The code that a completion continues. The tests take their helpers from it."""
-    entry_point: str = ""
-    """What `check` is given: a name, or an expression such as `Solution().solve`."""
-    reference: str = ""
-    """A known solution, whole or as a completion. If it fails the tests, they are faulty."""
-    context: str = ""
-    """Whatever else a model was told. An answer may use the globals of the tests that it names."""
-
+ID_KEYS = "task_id", "problem_id", "question_id", "id", "name"
 
 ProblemLike = Problem | Mapping[str, Any]
 Problems = str | os.PathLike[str] | ProblemLike | Iterable[ProblemLike]
@@ -34,86 +18,82 @@ Problems = str | os.PathLike[str] | ProblemLike | Iterable[ProblemLike]
 
 def read_problems(problems: Problems) -> list[Problem]:
     """Problems from a file, from one record or several, or from a dict of records by id."""
-    return list(stream_problems(problems))
+    return [_as_problem(task_id, entry) for task_id, entry in _entries(problems)]
 
 
-def stream_problems(problems: Problems) -> Iterator[Problem]:
-    if not isinstance(problems, str | os.PathLike):
-        for key, item in _keyed(problems):
-            if not isinstance(item, Problem):
-                item = _problem(Record(item, f"problem {key}"), {"task_id": str(key), "prompt": ""})
-            yield item
-        return
-    record = None
-    for record in read_records(Path(problems)):
-        yield _problem(record, {})
-    if record is None:
-        raise InputError(f"{problems} holds no problems")
+def id_in(record: Record) -> str | None:
+    if (key := next(filter(record.has, ID_KEYS), None)) is None:
+        return None
+    if type(value := record.fields[key]) is not int and not isinstance(value, str):
+        raise record.error(f'"{key}" must be a string or an integer, not {type(value).__name__}')
+    return str(value).strip()
 
 
-class Catalogue:
-    """Finds a problem's id by any usual spelling of it: `2`, `"2"` and `"Mbpp/2"` are one."""
-
-    def __init__(self) -> None:
-        self._hashes: dict[str, int] = {}
-        self._by_alias: dict[str, set[str]] = {}
-
-    def __len__(self) -> int:
-        return len(self._hashes)
-
-    def add(self, problem: Problem) -> None:
-        if self._hashes.setdefault(problem.task_id, hash(problem)) != hash(problem):
-            raise InputError(f"two different problems have the task_id {problem.task_id!r}")
-        self._by_alias.setdefault(_alias(problem.task_id), set()).add(problem.task_id)
-
-    def id_in(self, sample: Record) -> str:
-        task_id = sample.task_id()
-        if task_id in self._hashes:
-            return task_id
-        if len(alike := self._by_alias.get(_alias(task_id), ())) == 1:
-            return min(alike)
-        raise sample.error(str(unknown("task_id", task_id, self._hashes))[:300])
-
-
-def _alias(task_id: str) -> str:
+def alias(task_id: str) -> str:
+    """`2`, `"2"` and `"Mbpp/2"` name the same problem."""
     return task_id.casefold().removeprefix("mbpp/")
 
 
-def _keyed(problems: ProblemLike | Iterable[ProblemLike]) -> Iterator[tuple[object, Any]]:
-    if isinstance(problems, Problem):
-        yield 0, problems
+class Catalogue:
+    """The ids of a set of problems."""
+
+    def __init__(self) -> None:
+        self._digests: dict[str, str] = {}
+        self._by_alias: dict[str, set[str]] = {}
+
+    def __len__(self) -> int:
+        return len(self._digests)
+
+    def read(self, problems: Problems, aliases: Container[str]) -> Iterator[Problem]:
+        """Note every id, and yield the problems that have these aliases, one at a time."""
+        for task_id, entry in _entries(problems):
+            self._by_alias.setdefault(alias(task_id), set()).add(task_id)
+            problem = _as_problem(task_id, entry) if alias(task_id) in aliases else None
+            digest = problem.digest if problem else ""
+            if self._digests.setdefault(task_id, digest) != digest:
+                raise InputError(f"two different problems have the task_id {task_id!r}")
+            if problem:
+                yield problem
+
+    def find(self, task_id: str, place: str) -> str:
+        """The id as the problem spells it."""
+        if task_id in self._digests:
+            return task_id
+        if len(alike := self._by_alias.get(alias(task_id), ())) == 1:
+            return min(alike)
+        raise InputError(f"{place}: {str(unknown('task_id', task_id, self._digests))[:300]}")
+
+
+def _as_problem(task_id: str, entry: Problem | Record) -> Problem:
+    return entry if isinstance(entry, Problem) else problem_from(entry, task_id)
+
+
+def _entries(problems: Problems) -> Iterator[tuple[str, Problem | Record]]:
+    """A record without an id, as TACO's are, goes by its key or its place, counted from 0."""
+    keyed: Iterable[tuple[object, Any]]
+    if isinstance(problems, str | os.PathLike):
+        keyed = enumerate(read_records(Path(problems)))
+    elif isinstance(problems, Problem):
+        keyed = [(0, problems)]
     elif not isinstance(problems, Mapping):
-        yield from enumerate(problems)
-    elif all(isinstance(value, Problem | Mapping) for value in problems.values()):
-        yield from problems.items()
+        keyed = enumerate(problems)
+    elif any(hasattr(value, "column_names") for value in problems.values()):
+        raise InputError(f"choose one split of the dataset: {', '.join(map(str, problems))}")
+    elif _is_by_id(problems):
+        keyed = problems.items()
     else:
-        yield 0, problems
+        keyed = [(0, problems)]
+    entry = None
+    for key, entry in keyed:
+        if isinstance(entry, Problem):
+            yield entry.task_id, entry
+        else:
+            record = entry if isinstance(entry, Record) else Record(entry, f"problem {key}")
+            yield id_in(record) or str(key), record
+    if entry is None and isinstance(problems, str | os.PathLike):
+        raise InputError(f"{problems} holds no problems")
 
 
-def _problem(record: Record, defaults: dict[str, str]) -> Problem:
-    task_id = record.task_id(defaults.get("task_id"))
-    if held := [f'"{key}"' for key in _UNSUPPORTED if record.fields.get(key)]:
-        raise record.error(f"the tests under {' and '.join(held)} would not run; remove them")
-    references = (record.fields.get(key) for key in ("canonical_solution", "code"))
-    reference = next((text for text in references if isinstance(text, str) and text.strip()), "")
-    entry_point = record.text("entry_point", "").strip()
-    if record.has("test_list"):  # MBPP, whose "prompt" is prose
-        setup = [*record.texts("test_imports", []), record.text("test_setup_code", "")]
-        asserts = record.texts("test_list") + record.texts("challenge_test_list", [])
-        prose = [str(record.fields.get(key) or "") for key in ("text", "prompt")]
-        return Problem(
-            task_id=task_id,
-            test="\n".join([*setup, *map(str.strip, asserts), record.text("test", "")]),
-            entry_point=entry_point,
-            reference=reference,
-            context="\n".join(prose + setup),
-        )
-    if not record.has("test"):
-        raise record.error('a problem needs "test" (as in HumanEval) or "test_list" (as in MBPP)')
-    return Problem(
-        task_id=task_id,
-        prompt=record.text("prompt", defaults.get("prompt")),
-        test=record.text("test"),
-        entry_point=entry_point,
-        reference=reference,
-    )
+def _is_by_id(problems: Mapping[Any, Any]) -> bool:
+    holds_records = all(isinstance(value, Problem | Mapping) for value in problems.values())
+    return holds_records and KEYS.isdisjoint(problems)

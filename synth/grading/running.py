@@ -52,7 +52,7 @@ def run_samples(
 def _verdicts(samples: Iterable[Sample], box: Sandbox) -> Iterator[Verdict]:
     for grade in examine(samples, box, every_test=False):
         cause, detail = (f.cause, f.detail) if (f := grade.failure) else (None, None)
-        yield Verdict(grade.result, grade.passed, grade.status, cause, detail)
+        yield Verdict(grade.result, grade.passed, grade.status, cause, detail, grade.base_passed)
 
 
 def _on_node(settings: SandboxSettings, samples: list[Sample]) -> list[Verdict]:

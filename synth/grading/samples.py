@@ -1,9 +1,11 @@
 """An answer together with its problem."""
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from synth.grading.extraction import extract_code, is_code
-from synth.grading.harness import Harness
+from synth.grading.extraction import extract_code, extract_program, is_code
+from synth.grading.model import Problem
 from synth.support.records import Record
 
 NO_ANSWER = 'a sample needs a string under "completion" or "solution"'
@@ -11,20 +13,32 @@ NO_ANSWER = 'a sample needs a string under "completion" or "solution"'
 
 @dataclass(frozen=True)
 class Sample:
-    harness: Harness
+    problem: Problem
     text: str | None
     """None if the sample holds no answer, as when generating one failed."""
     whole: bool
     """Whether the text is a whole solution, and not the continuation of the prompt."""
     extract: bool
 
-    def program(self) -> str | None:
+    def program(self, names: Collection[str]) -> str | None:
+        """The source to run, given the names that it has to define."""
         if self.text is None or (self.whole and (not self.extract or is_code(self.text))):
             return self.text
-        prompt = self.harness.problem.prompt
+        prompt, cases = self.problem.prompt, self.problem.cases
+        if cases and not names:
+            return extract_program(self.text) if self.extract else self.text
+        if cases and cases.starter:
+            prompt, names = _begun(cases.starter, self.text, names), [*names, "Solution"]
         if not self.extract:
             return prompt + self.text
-        return extract_code(self.text, prompt=prompt, names=self.harness.required)
+        return extract_code(self.text, prompt=prompt, names=names)
+
+
+def _begun(starter: str, text: str, names: Collection[str]) -> str:
+    """What goes before the text: nothing, if that defines the function itself."""
+    if any(re.search(rf"\b{re.escape(name)}\s*=|def +{re.escape(name)}\b", text) for name in names):
+        return ""
+    return starter.rstrip(" \t") if text[:1].isspace() else starter
 
 
 def answer_in(record: Record) -> tuple[str | None, bool]:

@@ -4,60 +4,66 @@ import json
 import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
-from synth.grading.harness import Harness, harness_for
 from synth.grading.journal import Verdict
-from synth.grading.problems import Catalogue, Problem
+from synth.grading.problems import Catalogue, Problems, alias, id_in
 from synth.grading.samples import Sample, answer_in
 from synth.support.records import Record
 
 _TABLES = """
     pragma journal_mode = off;
-    create table problems (task_id text primary key, problem blob, harness blob);
-    create table samples (task_id text, key text, fields text);
-    create table answers (key text primary key, task_id text, copies integer, answer text);
+    create table problems (number integer primary key, problem blob);
+    create table samples (spelling text, answer text, fields text, problem integer, key text);
     create table verdicts (key text primary key, verdict text);
-    create index answers_by_problem on answers (task_id);
 """
+_IS_GRADED = "key in (select key from verdicts)"
 
 
 class Spool:
-    def __init__(self, circumstances: bytes, *, extract: bool) -> None:
-        """`circumstances` are whatever a verdict depends on, beside its sample and problem."""
+    def __init__(self, *, extract: bool) -> None:
         # With no name, SQLite makes a private file and unlinks it: only our own pickles are read.
         self._database = sqlite3.connect("")
         self._database.executescript(_TABLES)
-        self._circumstances, self._extract = circumstances, extract
-        self._digests: dict[str, bytes] = {}
-        self._harness = lru_cache(maxsize=8)(self._load_harness)
+        self._extract = extract
+        self._places: dict[str, str] = {}
+        self._ids: list[str] = []
         self.catalogue = Catalogue()
 
     def close(self) -> None:
         self._database.close()
 
-    def add_problem(self, problem: Problem) -> None:
-        self.catalogue.add(problem)
-        row = json.dumps(problem.task_id), pickle.dumps(problem)
-        self._database.execute("insert or ignore into problems values (?, ?, null)", row)
-
     def add_sample(self, record: Record) -> None:
-        """Unusable tests are named now, before any work. Equal samples will run once."""
-        run, task_id = self._database.execute, json.dumps(self.catalogue.id_in(record))
-        if task_id not in self._digests:
-            (stored,) = run("select problem from problems where task_id = ?", [task_id]).fetchone()
-            problem = pickle.loads(stored)
-            row = pickle.dumps(harness_for(problem)), task_id
-            run("update problems set problem = null, harness = ? where task_id = ?", row)
-            self._digests[task_id] = sha256(self._circumstances + ascii(problem).encode()).digest()
-        answer = json.dumps(answer_in(record))
-        key = sha256(self._digests[task_id] + answer.encode()).hexdigest()
-        run("insert into samples values (?, ?, ?)", (task_id, key, json.dumps(record.fields)))
-        run(
-            "insert into answers values (?, ?, 1, ?) on conflict do update set copies = copies + 1",
-            (key, task_id, answer),
+        if (task_id := id_in(record)) is None:
+            raise record.error('"task_id" is missing or null')
+        self._places.setdefault(task_id, record.place)
+        row = [*map(json.dumps, (task_id, answer_in(record)))]
+        row.append(json.dumps(record.fields, default=str))
+        self._database.execute("insert into samples values (?, ?, ?, null, null)", row)
+
+    def add_problems(self, problems: Problems, circumstances: bytes) -> None:
+        """Keep those that have samples, and give each sample the key of its verdict.
+
+        `circumstances` are whatever a verdict depends on, beside its sample and its problem.
+        """
+        known: dict[str, tuple[int, str]] = {}
+        for problem in self.catalogue.read(problems, set(map(alias, self._places))):
+            if problem.task_id not in known:
+                known[problem.task_id] = len(self._ids), problem.digest
+                row = len(self._ids), pickle.dumps(problem)
+                self._database.execute("insert into problems values (?, ?)", row)
+                self._ids.append(problem.task_id)
+        find = self.catalogue.find
+        found = {json.dumps(name): known[find(name, place)] for name, place in self._places.items()}
+
+        def key(spelling: str, answer: str) -> str:
+            return sha256(circumstances + (found[spelling][1] + answer).encode()).hexdigest()
+
+        self._database.create_function("key_of", 2, key)
+        self._database.create_function("problem_of", 1, lambda spelling: found[spelling][0])
+        self._database.execute(
+            "update samples set problem = problem_of(spelling), key = key_of(spelling, answer)"
         )
 
     def add_verdicts(self, verdicts: Iterable[tuple[str, Verdict]]) -> None:
@@ -66,28 +72,27 @@ class Spool:
 
     def count(self, *, graded: bool) -> tuple[int, int]:
         """How many samples have a verdict, or have none; and how many of them are distinct."""
-        query = f"select total(copies), count() from answers where {graded} = ({_IS_GRADED})"
+        query = f"select count(), count(distinct key) from samples where {graded} = ({_IS_GRADED})"
         samples, distinct = self._database.execute(query).fetchone()
-        return int(samples), distinct
+        return samples, distinct
 
     def ungraded(self) -> Iterator[tuple[str, int, Sample]]:
-        """Each with its key and its number of copies. A problem's samples come together."""
-        query = f"select key, task_id, copies, answer from answers where not {_IS_GRADED}"
-        for key, task_id, copies, answer in self._database.execute(f"{query} order by task_id"):
+        """Each once, with its key and its number of copies. A problem's samples come together."""
+        run, loaded, problem = self._database.execute, None, None
+        query = f"select key, count(), problem, answer from samples where not {_IS_GRADED}"
+        for key, copies, number, answer in run(
+            f"{query} group by key order by problem, min(rowid)"
+        ):
+            if problem is None or number != loaded:
+                (stored,) = run(
+                    "select problem from problems where number = ?", [number]
+                ).fetchone()
+                loaded, problem = number, pickle.loads(stored)
             text, whole = json.loads(answer)
-            yield key, copies, Sample(self._harness(task_id), text, whole, self._extract)
+            yield key, copies, Sample(problem, text, whole, self._extract)
 
     def graded(self) -> Iterator[tuple[str, dict[str, Any], Verdict]]:
         """Each sample's problem, fields and verdict, in the order of the file."""
-        query = "select task_id, fields, verdict from samples cross join verdicts using (key)"
-        for row in self._database.execute(f"{query} order by samples.rowid"):
-            task_id, fields, verdict = map(json.loads, row)
-            yield task_id, fields, Verdict(*verdict)
-
-    def _load_harness(self, task_id: str) -> Harness:
-        query = "select harness from problems where task_id = ?"
-        harness: Harness = pickle.loads(self._database.execute(query, [task_id]).fetchone()[0])
-        return harness
-
-
-_IS_GRADED = "exists (select 1 from verdicts where verdicts.key = answers.key)"
+        query = "select problem, fields, verdict from samples cross join verdicts using (key)"
+        for number, fields, verdict in self._database.execute(f"{query} order by samples.rowid"):
+            yield self._ids[number], json.loads(fields), Verdict(*json.loads(verdict))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
@@ -46,11 +46,25 @@ class Record:
             raise self.error(f'"{key}" must be a list of strings')
         return list(value)
 
-    def task_id(self, default: str | None = None) -> str:
-        value = self._get("task_id", default)
-        if type(value) is not int and not isinstance(value, str):
-            raise self.error(f'"task_id" must be a string or an integer, not {_kind(value)}')
-        return str(value).strip()
+    def items(self, key: str) -> list[Any]:
+        if not isinstance(value := self._get(key, []), list | tuple):
+            raise self.error(f'"{key}" must be a list, not {_kind(value)}')
+        return list(value)
+
+    def decoded(self, key: str) -> Any:
+        """A value that tables often store as JSON text. None if it is absent or blank."""
+        if not isinstance(value := self.fields.get(key), str):
+            return value
+        try:
+            return json.loads(value) if value.strip() else None
+        except (ValueError, RecursionError) as error:
+            raise self.error(f'"{key}" is not JSON: {error}') from None
+
+    def as_json(self, values: Iterable[Any], key: str) -> tuple[str, ...]:
+        try:
+            return tuple(map(json.dumps, values))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise self.error(f'"{key}" is not JSON: {error}') from None
 
     def _get(self, key: str, default: object) -> object:
         if self.has(key):

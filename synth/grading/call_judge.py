@@ -1,0 +1,160 @@
+"""Judging a function by what it returns."""
+
+import json
+import reprlib
+import sys
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from sandbox import Error, Job, Sandbox, source_of
+from synth.grading.case_judge import CaseJudge, Miss, wrong_answer
+from synth.grading.grades import failure_from
+from synth.grading.inside import calls
+from synth.grading.judge import PATIENCE, REFERENCE_TIME, scaled
+from synth.grading.model import Cases, Problem
+from synth.grading.outline import whole_program
+from synth.support.cache import cached
+
+VALUE_KB = 2**19
+
+
+class Reply(NamedTuple):
+    """What one call came to. `inside/calls.py` has the kinds; any other is the job's status."""
+
+    kind: str
+    output: Any
+    cpu_s: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Opaque:
+    """An output that is not plain data, and so equals nothing."""
+
+    text: str
+    items: list[Any] | None = None
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.items)  # type: ignore[arg-type]
+
+
+class CallJudge(CaseJudge):
+    def __init__(self, problem: Problem, cases: Cases) -> None:
+        super().__init__(problem, cases)
+        self.names = (problem.entry_point,)
+        self.reference = whole_program(problem.prompt, problem.reference)
+        self.expected: list[Reply] = []
+        self.limits_s: list[float] = []
+
+    def prepare(self, box: Sandbox) -> str:
+        limit_s = box.limits.timeout_s
+        if self.cases.outputs is not None:
+            try:
+                for text in self.cases.inputs:
+                    json.loads(text)
+                self.expected = [Reply("value", json.loads(text)) for text in self.cases.outputs]
+            except (ValueError, RecursionError) as error:
+                return f"a test is not JSON: {error}"
+            self.limits_s = [limit_s] * self.count
+            return super().prepare(box)
+
+        self.limits_s = [PATIENCE * limit_s] * self.count
+        key = self.problem.digest, sys.version, source_of(calls)
+        stored = cached(
+            "outputs",
+            key,
+            lambda: [*map(list, self._replies(self.reference, box, False))],
+            keep=lambda replies: replies[-1][0] in calls.OUTPUTS,
+        )
+        self.expected = [Reply(*reply) for reply in stored]
+        if (last := self.expected[-1]).kind not in calls.OUTPUTS:
+            return f"its reference fails: test {len(stored)}: {_miss(last, 0).failure.detail}"
+        least_s = max(min(limit_s, 1), limit_s / 3)  # EvalPlus's second, by default
+        self.limits_s = [max(least_s, REFERENCE_TIME * reply.cpu_s) for reply in self.expected]
+        return ""
+
+    def misses(
+        self, source: str, box: Sandbox, every_test: bool
+    ) -> Generator[Miss | None, None, None]:
+        for index, reply in enumerate(self._replies(source, box, every_test)):
+            expected = self.expected[index]
+            if "fingerprint" in (reply.kind, expected.kind) and reply.kind in calls.OUTPUTS:
+                if reply[:2] == expected[:2]:
+                    yield None
+                    continue
+                # They may still be equal by the rule, which needs the outputs themselves.
+                reply = self._in_full(reply, source, box, index)
+                expected = self._in_full(expected, self.reference, box, index)
+            if reply.kind not in calls.OUTPUTS:
+                yield _miss(reply, self.limits_s[index])
+            elif self.is_right(box, index, wanted := _value(expected), actual := _value(reply)):
+                yield None
+            else:
+                yield wrong_answer(wanted, actual, (_brief(wanted), _brief(actual)))
+
+    def checker_input(self, index: int) -> Any:
+        return json.loads(self.cases.inputs[index])
+
+    def _replies(self, source: str, box: Sandbox, every_test: bool) -> Iterator[Reply]:
+        """The base tests have a process of their own, so that failing them costs little."""
+        for start, end in pairwise(sorted({0, self.cases.base or 0, self.count})):
+            replies = self._call(source, box, slice(start, end), every_test, self.problem.paced)
+            yield from replies
+            if len(replies) < end - start or not (every_test or replies[-1].kind in calls.OUTPUTS):
+                return
+
+    def _in_full(self, reply: Reply, source: str, box: Sandbox, index: int) -> Reply:
+        if reply.kind != "fingerprint":
+            return reply
+        return self._call(source, box, slice(index, index + 1), False, False)[0]
+
+    def _call(
+        self, source: str, box: Sandbox, span: slice, every_test: bool, fingerprints: bool
+    ) -> list[Reply]:
+        limits_s = self.limits_s[span]
+        times = PATIENCE if self.problem.paced else 2 * len(limits_s) + 1
+        limits = replace(scaled(box.limits, self.problem, times), value_kb=VALUE_KB)
+        options = {
+            "shapes": self.cases.shapes,
+            "reload": not self.problem.paced,
+            "fingerprints": fingerprints,
+            "every_test": every_test,
+        }
+        arguments = self.problem.entry_point, list(self.cases.inputs[span]), limits_s
+        job = Job(source, driver=source_of(calls), args=arguments, kwargs=options, limits=limits)
+        result = box.run(job)
+        replies = [Reply(*reply) for report in result.reports for reply in report][: len(limits_s)]
+        has_failed = replies and replies[-1].kind not in calls.OUTPUTS
+        if len(replies) < len(limits_s) and not (has_failed and result.ok):
+            error = result.error or Error("Crash", "the calls were not all made")
+            status = "crashed" if result.ok else result.status
+            replies.append(Reply(status, [error.type, error.message, error.line]))
+        return replies
+
+
+def _miss(reply: Reply, limit_s: float) -> Miss:
+    error = Error(*reply.output) if reply.output else Error("Timeout", "")
+    if reply.kind == "timeout" and limit_s:
+        error = Error("Timeout", f"the call ran past its limit of {limit_s:.3g} s of CPU time")
+    status = "rejected" if error.type == "PolicyError" else reply.kind
+    return Miss(status, failure_from(status, error))
+
+
+def _value(reply: Reply) -> Any:
+    if reply.kind == "items":
+        return Opaque(f"an iterator over {_brief(reply.output)}", reply.output)
+    return reply.output if reply.kind == "value" else Opaque(str(reply.output))
+
+
+def _brief(value: Any) -> str:
+    shortener = reprlib.Repr()
+    shortener.maxlist = shortener.maxtuple = shortener.maxdict = shortener.maxset = 30
+    shortener.maxstring = shortener.maxother = shortener.maxlong = 200
+    try:
+        return shortener.repr(value)
+    except ValueError:
+        return "a value with a huge integer"

@@ -1,0 +1,87 @@
+"""What the formats of programming contests share: their records' extras, and a judge's rules."""
+
+import json
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from synth.grading.formats.human_eval import reference_in
+from synth.grading.model import Cases, Problem, Rule
+from synth.spec.equality import Equality
+from synth.support.records import Record
+
+TOLERANCE = 1e-5
+_VALUES = Equality(absolute=TOLERANCE, relative=TOLERANCE, tuples_are_lists=True)
+_NUMBER = re.compile(r"[-+]?(?:\d+|(\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d{1,3})?)", re.ASCII)
+
+
+def contest_problem(
+    record: Record,
+    task_id: str,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    *,
+    function: str = "",
+    rule: Rule | None = None,
+    **options: Any,
+) -> Problem:
+    """With a `function`, the inputs and outputs are JSON."""
+    fault = ""
+    if len(inputs) != len(outputs):
+        fault = f"it has {len(inputs):,} inputs and {len(outputs):,} outputs"
+    elif record.fields.get("input_file") or record.fields.get("output_file"):
+        fault = "its programs read and write files"
+    return Problem(
+        task_id=task_id,
+        entry_point=function,
+        reference=reference_in(record),
+        fault=fault,
+        cases=Cases(
+            inputs=tuple(inputs),
+            outputs=tuple(outputs),
+            rule=rule or (same_value if function else same_tokens),
+            checker=record.text("checker", "") or record.text("generated_checker", ""),
+            starter=record.text("starter_code", "") if function else "",
+            **{"implied_imports": bool(function), **options},
+        ),
+    )
+
+
+def arguments_from_lines(text: str) -> str:
+    """LeetCode's way: each argument as JSON, on a line of its own."""
+    return f"[{','.join(filter(str.strip, text.split(chr(10))))}]"
+
+
+def same_tokens(_: str, expected: str, actual: str) -> bool:
+    wanted, given = expected.split(), actual.split()
+    return wanted == given or (len(wanted) == len(given) and all(map(same_token, wanted, given)))
+
+
+def same_tokens_in_any_case(text: str, expected: str, actual: str) -> bool:
+    return same_tokens(text, expected.lower(), actual.lower())
+
+
+def same_token(expected: str, actual: str) -> bool:
+    """Whole numbers are text, so that a long one is never rounded into another."""
+    if expected == actual:
+        return True
+    wanted, given = (_NUMBER.fullmatch(token[:400]) for token in (expected, actual))
+    if not (wanted and given and (wanted[1] or given[1])) or max(len(expected), len(actual)) > 400:
+        return False
+    scale = max(abs(Decimal(expected) if wanted[1] else Decimal()), Decimal(1))
+    return abs(Decimal(expected) - Decimal(actual)) <= Decimal(TOLERANCE) * scale
+
+
+def same_value(_: str, expected: Any, actual: Any) -> bool:
+    return _VALUES.holds(actual, expected) or _VALUES.holds(_with_text_keys(actual), expected)
+
+
+def _with_text_keys(value: Any) -> Any:
+    """The expected value has been through JSON, which makes text of every key."""
+    if isinstance(value, list | tuple):
+        return list(map(_with_text_keys, value))
+    if isinstance(value, dict):
+        keys = (json.dumps(k) if k is None or isinstance(k, int | float) else k for k in value)
+        return dict(zip(keys, map(_with_text_keys, value.values()), strict=True))
+    return value

@@ -1,0 +1,42 @@
+"""Judging a program by what it prints, with a fresh process for each test."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain, zip_longest
+
+from sandbox import Job, Sandbox
+from synth.grading.case_judge import CaseJudge, Miss, wrong_answer
+from synth.grading.grades import failure_from
+
+
+class StreamJudge(CaseJudge):
+    def misses(
+        self, source: str, box: Sandbox, every_test: bool
+    ) -> Generator[Miss | None, None, None]:
+        inputs, outputs = self.cases.inputs, self.cases.outputs or ()
+        room_kb = max(box.limits.output_kb, max(map(len, outputs)) / 256)
+        limits = replace(box.limits, output_kb=min(room_kb, 2**21))
+        jobs = (Job(source, stdin=text, main=True, limits=limits) for text in inputs)
+        # Most wrong answers fail the first test, and should not set the others going.
+        first = box.run(next(jobs))
+        with closing(box.map(jobs)) as rest:
+            for index, result in enumerate(chain([first], rest)):
+                if result.error:
+                    yield Miss(result.status, failure_from(result.status, result.error))
+                elif self.is_right(box, index, outputs[index], result.stdout):
+                    yield None
+                else:
+                    shown = self._first_difference(outputs[index], result.stdout)
+                    yield wrong_answer(outputs[index], result.stdout, shown)
+
+    def _first_difference(self, expected: str, actual: str) -> tuple[str, str]:
+        """The two outputs, from a little before the first token that differs."""
+        wanted, given = expected.split(), actual.split()
+        pairs = enumerate(zip_longest(wanted, given, fillvalue=""))
+        start = max(next((at for at, pair in pairs if not self.cases.rule("", *pair)), 0) - 3, 0)
+        one, other = (
+            repr("... " * (start > 0) + " ".join(tokens[start : start + 20]))
+            for tokens in (wanted, given)
+        )
+        return one, other
