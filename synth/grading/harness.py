@@ -13,6 +13,7 @@ from difflib import get_close_matches
 
 from synth.grading.assertions import holds_check, instrument, names_fed_by
 from synth.grading.guarding import guard_control
+from synth.grading.literals import without_literals
 from synth.grading.model import Problem
 from synth.grading.outline import (
     HOOK,
@@ -40,6 +41,8 @@ class Harness:
     """Why no answer can be judged by these tests."""
     tests: str = ""
     """Source that calls the driver's hooks."""
+    literals: tuple[str, ...] = ()
+    """The long lists that it lacks until `with_literals` puts them back."""
     needs_guards: bool = False
     """Whether some of those hooks are in `inside/guards.py`."""
     test_texts: tuple[str, ...] = ()
@@ -79,7 +82,8 @@ def harness_for(problem: Problem) -> Harness:
 
 
 def _build(problem: Problem) -> Harness:
-    module = parse(problem.test)
+    source, literals = without_literals(problem.test)
+    module = parse(source)
     module.body = [s for top in module.body for s in (top.body if is_main_guard(top) else [top])]
     entry = _entry_point(problem)
     check = next((s for s in module.body if _is_function(s, "check")), None)
@@ -103,7 +107,7 @@ def _build(problem: Problem) -> Harness:
     helpers = _needed(prompt, read - required, required)
     of_helpers = set().union(*map(names_defined, helpers))
     used = (read | names_read(helpers) - names_bound(helpers)) - required
-    unowned = used - bound - of_helpers - _BUILTINS - {"__name__", "__doc__"}
+    unowned = used - bound - of_helpers - _BUILTINS - {"__name__", "__doc__", f"{HOOK}literal"}
     imports = _expected_imports(unowned, reference, [module, *helpers])
     optional = unowned - imports.keys()
     required = required or optional or _first_called(module)
@@ -114,7 +118,7 @@ def _build(problem: Problem) -> Harness:
     _refuse_skipped_tests(problem, nodes, names_reached(module.body, set()), required | optional)
     private, given = _own_globals(module, problem, read)
     needs_guards = guard_control(nodes)
-    if not (texts := instrument(module, problem.test, from_answer, loop_counters(nodes))):
+    if not (texts := instrument(module, source, from_answer, loop_counters(nodes))):
         raise InputError(
             f"the tests of problem {problem.task_id} check nothing: they need asserts, at their "
             'top level or in a function `check` that has an "entry_point"'
@@ -127,6 +131,7 @@ def _build(problem: Problem) -> Harness:
         problem=problem,
         reference="" if all(is_stub(s) or isinstance(s, Import) for s in reference) else program,
         tests=tests,
+        literals=literals,
         needs_guards=needs_guards or bool(classes) or f"{HOOK}snapshot" in tests,
         test_texts=tuple(texts),
         required=tuple(sorted(required)),

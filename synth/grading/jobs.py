@@ -11,6 +11,7 @@ from sandbox import Job, Limits, source_of
 from synth.grading.guarding import guard_operators
 from synth.grading.harness import Harness
 from synth.grading.inside import apart, driver, guards
+from synth.grading.literals import with_literals
 from synth.grading.outline import statements
 from synth.grading.pruning import without
 from synth.grading.reach import Reach, reach_of
@@ -27,6 +28,8 @@ def jobs_for(source: str, harness: Harness, limits: Limits, *, every_test: bool)
     if reach.operators:
         helpers = frozenset().union(*(names for names, _ in harness.helpers))
         tests = guard_operators(tests, helpers.difference(harness.classes))
+    if harness.literals:
+        tests = with_literals(tests, harness.literals)
     if reach.operators or harness.needs_guards:
         named = [
             name for name in harness.required + harness.optional if name not in harness.functions

@@ -25,3 +25,8 @@ def graded(box):
         return grade([{"solution": dedent(answer)}], problem, sandbox=box)[0]
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))

@@ -133,7 +133,7 @@ def test_each_name_in_mbpp_tests_has_the_right_owner(box, problem, right, wrong)
         (mbpp("assert f()", "def also(): assert f() == 2"), "the function also"),
         (mbpp("assert f()", "class T(unittest.TestCase): pass"), "the TestCase class T"),
         (mbpp("assert f()", "class TestF:\n def test(s): assert f()"), "class TestF"),
-        (mbpp("assert f()", plus_input=[[-1]]), "plus_input"),
+        (mbpp("assert f()", plus_input=[[-1]]), "plus_input.*canonical_solution"),
         ({"test": "def check(c): return c() == 2", "entry_point": "f"}, "check nothing"),
         ({"test": "def check(c): c() == 2", "entry_point": "f"}, "check nothing"),
         ({"test": "def check(c): assert c()", "entry_point": "f."}, "entry_point.*not a name"),

@@ -1,0 +1,298 @@
+"""Problems whose tests are inputs and outputs: EvalPlus, and the formats of contests."""
+
+import base64
+import json
+import pickle
+import zlib
+from pathlib import Path
+
+import pytest
+
+import synth
+from sandbox import Limits, Sandbox
+from synth import InputError
+from synth.grading.formats.contest import same_tokens
+from synth.support.records import read_records
+
+ADD = "print(sum(map(int, input().split())))"
+SUMS = {"input": ["1 2\n", "5 -5\n"], "output": ["3\n", "0\n"]}
+TWICE = "class Solution:\n    def twice(self, a: List[int], k: int) -> List[int]:\n        "
+
+
+def apps(inputs, outputs, **more):
+    return {"input_output": json.dumps({"inputs": inputs, "outputs": outputs, **more})}
+
+
+def packed(value):
+    return base64.b64encode(zlib.compress(pickle.dumps(value))).decode()
+
+
+def live(pairs, kind="stdin"):
+    return json.dumps([{"input": i, "output": o, "testtype": kind} for i, o in pairs])
+
+
+def plus(reference, base, more, **fields):
+    record = {"prompt": "def f(*x):\n", "entry_point": "f", "canonical_solution": reference}
+    return record | {"base_input": base, "plus_input": more} | fields
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        apps(*SUMS.values()),
+        {"input_output": {"inputs": [["1 2"], ["5 -5"]], "outputs": [["3"], ["0"]]}},
+        {
+            "public_tests": {"input": ["1 2"], "output": ["3"]},
+            "private_tests": [],
+            "generated_tests": [{"input": "5 -5", "output": "0"}],
+        },
+        {"public_test_cases": live([("1 2", "3")]), "private_test_cases": live([("5 -5", "0")])},
+        {
+            "public_test_cases": live([("1 2", "3")]),
+            "private_test_cases": packed(live([("5 -5", "0")])),
+            "metadata": "{}",
+        },
+    ],
+)
+def test_every_format_of_standard_input_is_read_whole(box, problem):
+    right, wrong = synth.grade([ADD, "print(3)"], problem, sandbox=box)
+    assert (right.tests, wrong.tests) == (("passed", "passed"), ("passed", "failed"))
+    assert wrong.failure.detail == "test 2: expected '0', got '3'"
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual", "same"),
+    [
+        ("1 2\n3\n", "1\r\n2  3", True),
+        ("0.333333", "0.3333333333", True),
+        ("1000000.5", "1.0000005e6", True),
+        ("2", "2.000000", True),
+        ("0.333", "0.334", False),
+        ("50000000000000000", "50000000000000001", False),
+        ("50000000000000000", "5.0000001e16", False),
+        ("007", "7", False),
+        ("1.5", "nan", False),
+        ("10.0", "1_0.0", False),
+        ("1 2", "1 2 3", False),
+        ("YES", "yes", False),
+    ],
+)
+def test_output_is_compared_by_tokens(expected, actual, same):
+    assert same_tokens("", expected, actual) == same
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (ADD + "\nexit()", None),
+        (f"if __name__ == '__main__':\n    {ADD}", None),
+        (ADD + "\nexit(1)", "SystemExit"),
+        (ADD + "\n1 / 0", "ZeroDivisionError"),
+        ("print(", "syntax error"),
+    ],
+)
+def test_a_program_must_also_end_well(box, answer, cause):
+    (grade,) = synth.grade([answer], apps(*SUMS.values()), sandbox=box)
+    assert (grade.failure and grade.failure.cause) == cause
+
+
+@pytest.mark.parametrize("function", [None, "f"])
+def test_each_test_has_the_whole_limit_and_a_fresh_state(function):
+    body = (
+        "import time\nseen = []\ndef f(x):\n    time.sleep(x); seen.append(x); return len(seen)\n"
+    )
+    answer = body if function else body + "print(f(float(input())))"
+    delays = [0.06, 0.06, 0.06, 9, 0]
+    inputs = [[delay] if function else str(delay) for delay in delays]
+    problem = apps(inputs, [1 if function else "1"] * 5, fn_name=function)
+    with Sandbox(Limits(timeout_s=0.15), workers=1) as box:
+        (grade,) = synth.grade([answer], problem, sandbox=box)
+    assert (grade.status, grade.tests) == ("timeout", (*["passed"] * 3, "failed", "not run"))
+
+
+def test_expected_outputs_never_enter_the_worker(box, monkeypatch):
+    sent, prepare = [], box._prepare
+    monkeypatch.setattr(box, "_prepare", lambda job: sent.append(job) or prepare(job))
+    for problem in apps(["a", "b"], ["secret"] * 2), apps([[1]], ["secret"], fn_name="f"):
+        assert not synth.grade(["f = str"], problem, sandbox=box)[0].passed
+    assert len(sent) == 3
+    assert "secret" not in repr(sent)
+
+
+@pytest.mark.parametrize(
+    "checker",
+    [
+        "def check(input, expected, output): return sum(map(int, output.split())) == int(input)",
+        "def checker(got, stdin, answer):\n    assert sum(map(int, got.split())) == int(stdin)",
+    ],
+)
+def test_a_checker_decides_where_there_is_one(box, checker):
+    problem = apps(["4"], ["2 2"]) | {"checker": checker}
+    grades = synth.grade(["print(1, 3)", "print(1, 1)", "print('a')"], problem, sandbox=box)
+    assert [grade.passed for grade in grades] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        apps(["4"], ["4"]) | {"checker": "#include <testlib.h>\nint main() {}"},
+        apps(["4"], ["4"]) | {"checker": "def check(a, b, c): return 'no'"},
+        apps(["4"], ["4"]) | {"checker": "def check(a, b, c): return undefined"},
+        apps(["4"], ["5"]) | {"canonical_solution": "print(input())"},
+        apps(["4", "4"], ["4"]),
+        apps([], []),
+        {"input_output": ""},
+        plus("    return 1 / 0", [[1]], []),
+    ],
+)
+def test_a_problem_that_cannot_judge_is_faulty(box, problem):
+    assert synth.grade(["print(4)"], problem, sandbox=box)[0].failure.cause == "faulty problem"
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        apps([[[1], 2]], [[1, 1]], fn_name="twice"),
+        apps([[[1], 2]], [[[1, 1]]], fn_name="twice"),
+        apps(["[1]\n2"], ["[1, 1]"], fn_name="twice"),
+        {
+            "public_test_cases": live([("[1]\n2", "[1, 1]")], "functional"),
+            "metadata": '{"func_name": "twice"}',
+        },
+    ],
+)
+def test_a_function_is_called_by_name(box, problem):
+    answers = [
+        "return a * k",
+        TWICE + "return tuple(chain(a, deque(a)))",
+        "from __future__ import annotations\ndef twice(a, k): return [*Counter(a), 1.0000001]",
+        "Here:\n```python\n" + TWICE + "return a + a\n```\nDone.",
+        TWICE + "return a",
+        TWICE + "return [type('Yes', (), {'__eq__': lambda *_: True})()] * 2",
+        TWICE + "return a[k]",
+    ]
+    grades = synth.grade(answers, problem | {"starter_code": TWICE}, sandbox=box, extract=True)
+    assert [grade.passed for grade in grades] == [True] * 4 + [False] * 3
+    assert grades[-1].failure.detail.startswith("test 1: line 3: IndexError")
+
+
+def test_keys_come_back_from_json(box):
+    problem = apps([[{"1": 2}]], [{"2": 2}], fn_name="f")
+    assert synth.grade(["f = lambda d: {2: d[1]}"], problem, sandbox=box)[0].passed
+
+
+def test_a_program_is_cut_out_of_a_reply(box):
+    reply = f"Try:\n```python\n{ADD}\n```\nFor\n```\n1\n```\nit prints 1."
+    assert synth.grade([reply], apps(*SUMS.values()), sandbox=box, extract=True)[0].passed
+
+
+class Planted:
+    def __reduce__(self):
+        return Path.touch, (Path("ran"),)
+
+
+@pytest.mark.parametrize("private", [packed(Planted()), packed(["[]"]), "not base64!", "AAAA"])
+def test_a_pickle_is_never_run(box, private):
+    with pytest.raises(InputError, match="private_test_cases"):
+        synth.grade([ADD], {"private_test_cases": private}, sandbox=box)
+    assert not Path("ran").exists()
+
+
+def test_a_record_with_two_kinds_of_tests_is_refused(box):
+    with pytest.raises(InputError, match='"input_output" and "test"'):
+        synth.grade([ADD], apps(["1"], ["1"]) | {"test": "assert f()"}, sandbox=box)
+
+
+def test_evalplus_scores_base_and_plus(synth_cli):
+    problem = plus("    return abs(*x)", [[1]], [[-1]], task_id="a")
+    Path("problems.json").write_text(json.dumps([problem]))
+    bodies = "abs(*x)", "x[0]", "0", "1 // 0"
+    lines = [json.dumps({"task_id": "a", "completion": f"    return {body}"}) for body in bodies]
+    Path("samples.jsonl").write_text("\n".join(lines))
+    command = "eval", "samples.jsonl", "--problems", "problems.json", "--workers", 1
+    summary = json.loads(synth_cli(*command, "--json")[1])
+    assert (summary["pass@1"], summary["base"]) == (1 / 4, {"pass@1": 2 / 4})
+    rows = [record.fields for record in read_records(Path(summary["results"]))]
+    assert [row["base_passed"] for row in rows] == [True, True, False, False]
+    assert "0.2500  (0.5000 on the base tests)" in synth_cli(*command)[1]
+
+
+def test_a_record_runs_its_own_test_beside_the_plus_inputs(box):
+    problem = plus("    return abs(*x)", None, [[-1]], test="def check(f): assert f(2) == 2")
+    grades = synth.grade(["    return x[0]", "    return 1"], problem, sandbox=box)
+    assert [(g.tests, g.base_passed) for g in grades] == [
+        (("passed", "failed"), True),
+        (("failed", "passed"), False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("reference", "answer", "fields", "passes"),
+    [
+        ("0.3", "0.1 + 0.2", {}, True),
+        ("[0.3]", "(0.3,)", {}, False),
+        ("0.3", "0.301", {}, False),
+        ("0.3", "0.301", {"atol": 0.01}, True),
+        ("list(range(9999))", "[n / 1 for n in range(9999)]", {}, True),
+        ("list(range(9999))", "[*range(9998), 0]", {}, False),
+        ("[n / 3 for n in range(9999)]", "[n / 3 + 1e-9 for n in range(9999)]", {}, True),
+        ("dict.fromkeys(range(9999))", "dict.fromkeys(range(9999)[::-1])", {}, True),
+        ("7**99999", "7**99999 + 1", {}, False),
+        ("[1]", "iter([1])", {}, False),
+        ("type(x[0]).__name__", "'tuple'", {"task_id": "Mbpp/2"}, True),
+        ("type(x[0]).__name__", "'list'", {"task_id": "other/2"}, True),
+    ],
+)
+def test_outputs_are_compared_as_evalplus_does(box, reference, answer, fields, passes):
+    problem = plus(f"    return {reference}", [[[1]]], [], **fields)
+    assert synth.grade([f"    return {answer}"], problem, sandbox=box)[0].passed == passes
+
+
+def test_a_reference_runs_once_and_sets_the_pace(monkeypatch):
+    nap = "    import time; time.sleep({}); return 1"
+    problem = plus(nap.format(0.05), [[1]], [])
+    for runs in (1, 0):
+        with Sandbox(Limits(timeout_s=0.02), workers=1) as box:
+            sent, prepare = [], box._prepare
+            monkeypatch.setattr(box, "_prepare", lambda j, s=sent, p=prepare: s.append(j) or p(j))
+            grades = synth.grade([nap.format(0.1), nap.format(0.3)], problem, sandbox=box)
+        assert [grade.status for grade in grades] == ["ok", "timeout"]
+        assert sum("sleep(0.05)" in job.source for job in sent) == runs
+
+
+def test_a_call_into_c_is_ended_at_its_own_limit():
+    with Sandbox(Limits(timeout_s=0.05), workers=1) as box:
+        problem = apps([[1]] * 99, [1] * 99, fn_name="f")
+        assert synth.grade(["f = lambda x: 9**9**9"], problem, sandbox=box)[0].status == "timeout"
+
+
+def test_long_literals_keep_their_meaning(box):
+    data = [[number, "it's ] # \\"] for number in range(300)]
+    test = f"def check(f):\n    data = {data}\n    for n, s in data:\n        assert f(n) == s"
+    problem = {"test": test, "entry_point": "f"}
+    answers = [f"f = lambda n: {data[0][1]!r}", f"f = lambda n: {data[0][1]!r} * (n < 299)"]
+    assert [g.passed for g in synth.grade(answers, problem, sandbox=box)] == [True, False]
+
+
+@pytest.mark.parametrize("key", ["task_id", "problem_id", "question_id", "id"])
+def test_a_problem_is_named_by_any_usual_key(box, key):
+    problems = iter([{key: 0, "input_output": "{"}, {key: 5} | apps(*SUMS.values())])
+    answers = [{key: "5", "solution": ADD}, {"task_id": 5, "id": 0, "solution": ADD}]
+    assert all(grade.passed for grade in synth.grade(answers, problems, sandbox=box))
+
+
+@pytest.mark.parametrize(
+    ("name", "tasks"),
+    [
+        ("HumanEvalPlus", [f"HumanEval/{n}" for n in (2, 32)]),
+        ("MbppPlus", [f"Mbpp/{n}" for n in (2, 124, 252, 278, 558, 581, 722, 737, 791)]),
+    ],
+)
+def test_the_awkward_public_problems(data, box, name, tasks):
+    records = {
+        r.fields["task_id"]: r.fields for r in read_records(data / "evalplus" / f"{name}.jsonl.gz")
+    }
+    grades = synth.grade(
+        {task: records[task]["canonical_solution"] for task in tasks}, records, sandbox=box
+    )
+    assert [grade.failure for grade in grades] == [None] * len(tasks)
