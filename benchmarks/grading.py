@@ -76,10 +76,10 @@ HEAVY_TESTS = {
 def bench_solutions() -> Iterator[Figure]:
     """Every reference solution of both sets goes through `synth eval`, with default limits."""
     sets = {
-        HUMAN_EVAL: _solutions(HUMAN_EVAL, "canonical_solution"),
-        MBPP: _solutions(MBPP, "code"),
+        HUMAN_EVAL: solutions(HUMAN_EVAL, "canonical_solution"),
+        MBPP: solutions(MBPP, "code"),
     }
-    rows = [row for problems, samples in sets.items() for row in _graded(samples, problems)]
+    rows = [row for problems, samples in sets.items() for row in graded(samples, problems)]
     failed = [f"{row['task_id']} ({row['cause']})" for row in rows if not row["passed"]]
     passed = len(rows) - len(failed)
     measured = f"{passed:,} of {len(rows):,}" + "".join(f"; not {task}" for task in failed[:5])
@@ -88,8 +88,8 @@ def bench_solutions() -> Iterator[Figure]:
 
 def bench_agreement() -> Iterator[Figure]:
     """Two models' answers, graded by us and by a plain interpreter in a process of its own."""
-    problems = {row["task_id"]: row for row in _rows(HUMAN_EVAL)}
-    rows = _graded([row for path in SAMPLE_FILES for row in _rows(path)], HUMAN_EVAL)
+    problems = {row["task_id"]: row for row in rows_of(HUMAN_EVAL)}
+    rows = graded([row for path in SAMPLE_FILES for row in rows_of(path)], HUMAN_EVAL)
     same = sum(row["passed"] == _passes_plainly(row, problems[row["task_id"]]) for row in rows)
     measured = f"{same / len(rows):.1%} ({same} of {len(rows)})"
     yield Figure("Verdicts equal to plain CPython's", "100%", measured, same == len(rows))
@@ -118,7 +118,7 @@ def bench_speed(count: int = 3280) -> Iterator[Figure]:
     if not find_spec("human_eval"):
         raise Skip("human-eval is not installed")
     with TemporaryDirectory() as folder:
-        samples = _write(_distinct_samples(count), folder)
+        samples = write_rows(_distinct_samples(count), folder)
         ours = _seconds(samples, "--workers", CORES)
         reusing = _seconds(samples, "--workers", CORES, "--isolation", "worker")
         script = (
@@ -143,7 +143,7 @@ def bench_workers(count: int = 6560) -> Iterator[Figure]:
     One worker can use more than a core, since it forks ahead. So it also runs pinned to one.
     """
     with TemporaryDirectory() as folder:
-        samples = _write(_distinct_samples(count), folder)
+        samples = write_rows(_distinct_samples(count), folder)
         one, two = (_seconds(samples, "--workers", workers) for workers in (1, 2))
         reusing = [_seconds(samples, "--workers", n, "--isolation", "worker") for n in (1, 2)]
         cores = os.sched_getaffinity(0)
@@ -165,12 +165,12 @@ def bench_ray(count: int = 32_800) -> Iterator[Figure]:
     if not find_spec("ray"):
         raise Skip("Ray is not installed")
     with TemporaryDirectory() as folder:
-        samples = _write(_distinct_samples(count), folder)
+        samples = write_rows(_distinct_samples(count), folder)
         results = Path(f"{samples}_results.jsonl")
         local = _seconds(samples, "--workers", CORES)
-        verdicts = [row["passed"] for row in _rows(results)]
+        verdicts = [row["passed"] for row in rows_of(results)]
         spread = _seconds(samples, "--workers", CORES, "--ray", "local")
-        same = verdicts == [row["passed"] for row in _rows(results)]
+        same = verdicts == [row["passed"] for row in rows_of(results)]
     cost = spread / local - 1
     measured = (
         f"{cost:+.0%} ({spread:.0f} s, {local:.0f} s), verdicts {'equal' if same else 'DIFFER'}"
@@ -178,26 +178,28 @@ def bench_ray(count: int = 32_800) -> Iterator[Figure]:
     yield Figure(f"Cost of Ray, {count:,} samples", "< 15%", measured, same and cost < 0.15)
 
 
-def _rows(path: Path) -> list[Row]:
+def rows_of(path: Path) -> list[Row]:
     if not path.exists():
         raise Skip(f"no {path.name}")
     return [dict(record.fields) for record in read_records(path)]
 
 
-def _solutions(problems: Path, key: str) -> list[Row]:
-    return [{"task_id": row["task_id"], "completion": row[key]} for row in _rows(problems)]
+def solutions(problems: Path, key: str) -> list[Row]:
+    return [{"task_id": row["task_id"], "completion": row[key]} for row in rows_of(problems)]
 
 
-def _write(rows: Iterable[Row], folder: str) -> Path:
+def write_rows(rows: Iterable[Row], folder: str) -> Path:
     path = Path(folder, "samples.jsonl")
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return path
 
 
-def _graded(samples: list[Row], problems: Path) -> list[Row]:
+def graded(samples: list[Row], problems: Path) -> list[Row]:
     with TemporaryDirectory() as folder:
-        summary, _ = run_command("synth", "eval", _write(samples, folder), "--problems", problems)
-        return _rows(Path(summary["results"]))
+        summary, _ = run_command(
+            "synth", "eval", write_rows(samples, folder), "--problems", problems
+        )
+        return rows_of(Path(summary["results"]))
 
 
 def _seconds(samples: Path, *options: object) -> float:
@@ -209,9 +211,9 @@ def _distinct_samples(count: int) -> list[Row]:
 
     Each repeat ends in a statement of its own, so that no cache of verdicts or of code can help.
     """
-    pool = [row for path in SAMPLE_FILES for row in _rows(path)]
-    pool += _solutions(HUMAN_EVAL, "canonical_solution")
-    quick = [row for row in _graded(pool, HUMAN_EVAL) if row["status"] not in ("timeout", "memory")]
+    pool = [row for path in SAMPLE_FILES for row in rows_of(path)]
+    pool += solutions(HUMAN_EVAL, "canonical_solution")
+    quick = [row for row in graded(pool, HUMAN_EVAL) if row["status"] not in ("timeout", "memory")]
     return [
         {"task_id": row["task_id"], "completion": f"{row['completion']}\nserial = {number}\n"}
         for number, row in enumerate(islice(cycle(quick), count))

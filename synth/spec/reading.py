@@ -14,9 +14,9 @@ from typing import Any
 
 from synth.spec.columns import Columns, only_labels, table_examples
 from synth.spec.examples import MAX_EXAMPLES, Example, brief
-from synth.spec.parquet import read_parquet
 from synth.support.errors import InputError
 from synth.support.files import read_text
+from synth.support.parquet import parquet_rows
 from synth.support.records import json_values
 
 FILE_LIMIT_MB = 16
@@ -48,14 +48,14 @@ def read_examples(path: Path) -> list[Example]:
         raise InputError(f"{path}: {error}") from None
 
 
-def _within_limit(entries: Iterator[tuple[str, Any]]) -> list[tuple[str, Any]]:
+def _within_limit(entries: Iterator[Any]) -> list[Any]:
     if len(first := list(islice(entries, MAX_EXAMPLES + 1))) > MAX_EXAMPLES:
         raise InputError(f"it has more than the limit of {MAX_EXAMPLES:,} examples")
     return first
 
 
 def _from_parquet(path: Path) -> list[Example]:
-    rows = read_parquet(path, most_rows=MAX_EXAMPLES, most_values=FILE_LIMIT_MB * 2**19)
+    rows = _within_limit(parquet_rows(path, most_values=FILE_LIMIT_MB * 2**19))
     if rows and not Columns(list(rows[0])).is_header:
         raise InputError(f"it needs inputs and a column `output`, but has {brief(list(rows[0]))}")
     placed = [(f"row {at}", list(map(_typed, row.values()))) for at, row in enumerate(rows, 1)]

@@ -1,4 +1,4 @@
-"""Records, as users bring them: JSON Lines or one JSON array, gzipped or not."""
+"""Records, as users bring them: JSON Lines or one JSON array, gzipped or not, or Parquet."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from typing import Any, TextIO
 
 from synth.support.errors import InputError
 from synth.support.files import open_text
+from synth.support.parquet import parquet_rows
 
 LIMIT_MB = 512
 """For one record."""
@@ -76,6 +77,13 @@ class Record:
 
 def read_records(path: Path) -> Iterator[Record]:
     """The records in order. Only one is in memory at a time, however large the file is."""
+    if path.suffix.lower() == ".parquet":
+        try:
+            for number, row in enumerate(parquet_rows(path), 1):
+                yield Record(row, f"{path}, row {number}")
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return
     with open_text(path) as file:
         for place, fields in json_values(file, json.JSONDecoder(), prefix=f"{path}, "):
             yield Record(fields, place)

@@ -4,6 +4,7 @@ import base64
 import json
 import pickle
 import zlib
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -279,6 +280,21 @@ def test_a_problem_is_named_by_any_usual_key(box, key):
     problems = iter([{key: 0, "input_output": "{"}, {key: 5} | apps(*SUMS.values())])
     answers = [{key: "5", "solution": ADD}, {"task_id": 5, "id": 0, "solution": ADD}]
     assert all(grade.passed for grade in synth.grade(answers, problems, sandbox=box))
+
+
+def test_problems_and_samples_may_be_parquet():
+    from pyarrow import Table, parquet
+
+    empty = {"input": [], "output": []}
+    problems = [{"name": name, "public_tests": SUMS, "private_tests": empty} for name in "ab"]
+    samples = [{"task_id": "b", "solution": ADD, "made": datetime(2020, 1, 1)}]
+    for name, rows in ("problems", problems), ("samples", samples):
+        parquet.write_table(Table.from_pylist(rows), f"{name}.parquet")
+    evaluation = synth.evaluate("samples.parquet", "problems.parquet", workers=1)
+    assert (evaluation.passed, evaluation.unattempted) == (1, 1)
+    Path("samples.parquet").write_text("text")
+    with pytest.raises(InputError, match=r"samples\.parquet: it is not valid Parquet"):
+        synth.evaluate("samples.parquet", "problems.parquet")
 
 
 @pytest.mark.parametrize(
