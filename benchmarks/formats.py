@@ -17,10 +17,11 @@ from benchmarks.grading import CORES, SAMPLE_FILES, Row, graded, rows_of, soluti
 EVALPLUS, APPS = DATA / "evalplus", DATA / "apps.jsonl.gz"
 PEER_PYTHON = os.environ.get("EVALPLUS_PYTHON", sys.executable)
 
-# Its generating half takes seconds to import, and a watchdog thread delays its exit. Both go.
+# Its slow imports that grading does not need are left out, as is the wait for its watchdog thread.
 _PEER = """
 import os, sys, types
 sys.modules["evalplus.codegen"] = types.SimpleNamespace(run_codegen=None)
+sys.modules["datasets"] = types.SimpleNamespace(load_dataset=None)
 from evalplus.evaluate import evaluate
 evaluate("humaneval", sys.argv[1], parallel=int(sys.argv[2]))
 os._exit(0)
