@@ -15,6 +15,7 @@ from .contract import Target as Target
 from .contract import Turn as Turn
 from .grading import evaluate as evaluate
 from .grading import grade as grade
+from .grading.rewards import Reward as Reward
 from .grammar import Action as Action
 from .grammar import Grammar as Grammar
 from .reports.compare import compare as compare

@@ -11,6 +11,7 @@ COMMANDS = {
     "verify": "Check sorts for correctness, and measure their cost.",
     "exec": "Run a Python file in the sandbox.",
     "eval": "Grade generated programs against their problems' tests.",
+    "serve": "Grade answers and run programs over HTTP.",
     "grammar": "Check a grammar, and show its actions.",
     "resume": "Continue a search from its run folder.",
     "report": "Write a run's report as one HTML page.",
