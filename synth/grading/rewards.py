@@ -21,6 +21,7 @@ Completion = str | Sequence[Mapping[str, Any]]
 
 _Row = Mapping[str, Any]
 _Kept = TypeVar("_Kept")
+_MODEL_ROLES = "assistant", None
 _FROM_VERL = "reward_router_address", "reward_model_tokenizer"
 """What verl also passes when it has a reward model."""
 
@@ -189,7 +190,7 @@ def _text(completion: Completion) -> str:
         return completion
     if not isinstance(completion, Sequence) or not all(isinstance(m, Mapping) for m in completion):
         raise InputError(f"a completion is text or a list of messages, not {completion!r:.80}")
-    said = [m.get("content") or "" for m in completion if m.get("role", "assistant") == "assistant"]
+    said: list[Any] = [m.get("content") or "" for m in completion if m.get("role") in _MODEL_ROLES]
     return "\n\n".join(
         content if isinstance(content, str) else "".join(part.get("text") or "" for part in content)
         for content in said
