@@ -1,5 +1,6 @@
 """`synth serve`: grade answers and run programs over HTTP."""
 
+import gc
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
@@ -82,6 +83,7 @@ def command(
         settings = Settings(
             problems=known, extract=extract, token=token, queue=queue, body_mb=body_mb
         )
+        gc.set_threshold(700)  # Python's own. The other commands let garbage pile up, for speed.
         with box:
             serve(listener, box, settings, partial(notices.print, f"Serving on {url}"))
     return 0
