@@ -134,7 +134,7 @@ def test_a_bad_request_gets_no_score(server, body, status, words):
         ("print(1)\n1 / 0", 1, "1\n", "line 2\nZeroDivisionError: division by zero\n"),
         ("def f(:", 1, "", "SyntaxError"),
         ("'\ud800'", 1, "", "Error"),
-        ("import socket", 1, "", "PolicyError"),
+        ("import socket\nsocket.gethostname()", 1, "", "PolicyError"),
         ("a = bytearray(100 << 20)", 1, "", "MemoryError"),
     ],
 )
