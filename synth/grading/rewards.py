@@ -184,13 +184,13 @@ def _starts_a_program(prompt: object) -> bool:
     return False
 
 
-def _text(completion: Completion) -> str:
+def _text(completion: object) -> str:
     """Of a chat, all that the model said: its last word may come after its last code."""
     if isinstance(completion, str):
         return completion
     if not isinstance(completion, Sequence) or not all(isinstance(m, Mapping) for m in completion):
         raise InputError(f"a completion is text or a list of messages, not {completion!r:.80}")
-    said: list[Any] = [m.get("content") or "" for m in completion if m.get("role") in _MODEL_ROLES]
+    said = [m.get("content") or "" for m in completion if m.get("role") in _MODEL_ROLES]
     return "\n\n".join(
         content if isinstance(content, str) else "".join(part.get("text") or "" for part in content)
         for content in said
