@@ -6,13 +6,14 @@ import sys
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from threading import Lock
 from typing import Any, NamedTuple
 
 from sandbox import Error, Job, Sandbox, source_of
 from synth.grading.case_judge import CaseJudge, Miss, wrong_answer
 from synth.grading.grades import failure_from
 from synth.grading.inside import calls
-from synth.grading.judge import PATIENCE, REFERENCE_TIME, scaled
+from synth.grading.judge import PATIENCE, REFERENCE_TIME, Faulty, scaled
 from synth.grading.model import Cases, Problem
 from synth.grading.outline import whole_program
 from synth.support.cache import cached
@@ -49,33 +50,19 @@ class CallJudge(CaseJudge):
         self.reference = whole_program(problem.prompt, problem.reference)
         self.expected: list[Reply] = []
         self.limits_s: list[float] = []
+        self._learning = Lock()
 
     def prepare(self, box: Sandbox) -> str:
-        limit_s = box.limits.timeout_s
-        if self.cases.outputs is not None:
-            try:
-                for text in self.cases.inputs:
-                    json.loads(text)
-                self.expected = [Reply("value", json.loads(text)) for text in self.cases.outputs]
-            except (ValueError, RecursionError) as error:
-                return f"a test is not JSON: {error}"
-            self.limits_s = [limit_s] * self.count
-            return super().prepare(box)
-
-        self.limits_s = [PATIENCE * limit_s] * self.count
-        key = self.problem.digest, sys.version, source_of(calls)
-        stored = cached(
-            "outputs",
-            key,
-            lambda: [*map(list, self._replies(self.reference, box, False))],
-            keep=lambda replies: replies[-1][0] in calls.OUTPUTS,
-        )
-        self.expected = [Reply(*reply) for reply in stored]
-        if (last := self.expected[-1]).kind not in calls.OUTPUTS:
-            return f"its reference fails: test {len(stored)}: {_miss(last, 0).failure.detail}"
-        least_s = max(min(limit_s, 1), limit_s / 3)  # EvalPlus's second, by default
-        self.limits_s = [max(least_s, REFERENCE_TIME * reply.cpu_s) for reply in self.expected]
-        return ""
+        if self.cases.outputs is None:
+            return ""
+        try:
+            for text in self.cases.inputs:
+                json.loads(text)
+            self.expected = [Reply("value", json.loads(text)) for text in self.cases.outputs]
+        except (ValueError, RecursionError) as error:
+            return f"a test is not JSON: {error}"
+        self.limits_s = [box.limits.timeout_s] * self.count
+        return super().prepare(box)
 
     def misses(
         self, source: str, box: Sandbox, every_test: bool
@@ -100,31 +87,62 @@ class CallJudge(CaseJudge):
         return json.loads(self.cases.inputs[index])
 
     def _replies(self, source: str, box: Sandbox, every_test: bool) -> Iterator[Reply]:
-        """The base tests have a process of their own, so that failing them costs little."""
+        """The base tests come first and alone, so that failing them costs little."""
         for start, end in pairwise(sorted({0, self.cases.base or 0, self.count})):
-            replies = self._call(source, box, slice(start, end), every_test, self.problem.paced)
+            with self._learning:
+                if len(self.expected) < end:
+                    self._learn(box, start, end)
+            replies = self._call(
+                source, box, start, self.limits_s[start:end], every_test=every_test
+            )
             yield from replies
-            if len(replies) < end - start or not (every_test or replies[-1].kind in calls.OUTPUTS):
+            if len(replies) < end - start:
                 return
+
+    def _learn(self, box: Sandbox, start: int, end: int) -> None:
+        """Take these expected outputs, and their time limits, from the reference."""
+        limit_s = box.limits.timeout_s
+        limits_s = [PATIENCE * limit_s] * (end - start)
+        stored = cached(
+            "outputs",
+            (self.problem.digest, start, sys.version, source_of(calls)),
+            lambda: [*map(list, self._call(self.reference, box, start, limits_s))],
+            keep=lambda replies: replies[-1][0] in calls.OUTPUTS,
+        )
+        replies = [Reply(*reply) for reply in stored]
+        if replies[-1].kind not in calls.OUTPUTS:
+            detail = _miss(replies[-1], limits_s[0]).failure.detail
+            raise Faulty(f"its reference fails: test {start + len(replies)}: {detail}")
+        least_s = max(min(limit_s, 1), limit_s / 3)  # EvalPlus's second, by default
+        self.limits_s += [max(least_s, REFERENCE_TIME * reply.cpu_s) for reply in replies]
+        self.expected += replies
 
     def _in_full(self, reply: Reply, source: str, box: Sandbox, index: int) -> Reply:
         if reply.kind != "fingerprint":
             return reply
-        return self._call(source, box, slice(index, index + 1), False, False)[0]
+        return self._call(source, box, index, [self.limits_s[index]], in_full=True)[0]
 
     def _call(
-        self, source: str, box: Sandbox, span: slice, every_test: bool, fingerprints: bool
+        self,
+        source: str,
+        box: Sandbox,
+        start: int,
+        limits_s: list[float],
+        *,
+        every_test: bool = False,
+        in_full: bool = False,
     ) -> list[Reply]:
-        limits_s = self.limits_s[span]
+        """Make one call for each limit, from this case on."""
         times = PATIENCE if self.problem.paced else 2 * len(limits_s) + 1
         limits = replace(scaled(box.limits, self.problem, times), value_kb=VALUE_KB)
         options = {
             "shapes": self.cases.shapes,
             "reload": not self.problem.paced,
-            "fingerprints": fingerprints,
+            "fingerprints": self.cases.outputs is None and not in_full,
             "every_test": every_test,
         }
-        arguments = self.problem.entry_point, list(self.cases.inputs[span]), limits_s
+        inputs = list(self.cases.inputs[start : start + len(limits_s)])
+        arguments = self.problem.entry_point, inputs, limits_s
         job = Job(source, driver=source_of(calls), args=arguments, kwargs=options, limits=limits)
         result = box.run(job)
         replies = [Reply(*reply) for report in result.reports for reply in report][: len(limits_s)]
@@ -138,7 +156,7 @@ class CallJudge(CaseJudge):
 
 def _miss(reply: Reply, limit_s: float) -> Miss:
     error = Error(*reply.output) if reply.output else Error("Timeout", "")
-    if reply.kind == "timeout" and limit_s:
+    if reply.kind == "timeout":
         error = Error("Timeout", f"the call ran past its limit of {limit_s:.3g} s of CPU time")
     status = "rejected" if error.type == "PolicyError" else reply.kind
     return Miss(status, failure_from(status, error))

@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sandbox import Job, Sandbox, source_of
-from synth.grading.grades import FAULTY, REFUSAL, Failure, Grade, TestResult
+from synth.grading.grades import REFUSAL, Failure, Grade, TestResult
 from synth.grading.implied import with_implied_imports
 from synth.grading.inside import checking
-from synth.grading.judge import REFERENCE_TIME, Judge, scaled
+from synth.grading.judge import REFERENCE_TIME, Faulty, Judge, scaled
 from synth.grading.model import Cases, Problem
 from synth.grading.outline import statements
 from synth.grading.pruning import prune
@@ -26,10 +26,6 @@ class Miss(NamedTuple):
 
     status: str
     failure: Failure
-
-
-class FaultyChecker(Exception):
-    pass
 
 
 class CaseJudge(Judge):
@@ -51,13 +47,10 @@ class CaseJudge(Judge):
         return f"its reference fails: {failure.detail}" if failure and is_wrong else ""
 
     def run(self, source: str, box: Sandbox, every_test: bool) -> Grade:
-        try:
-            grade = self._grade(source, box, every_test)
-            is_refused = grade.failure and grade.failure.cause == REFUSAL
-            if is_refused and self.names and (rest := prune(source, {*self.names, "Solution"})):
-                return self._grade(rest, box, every_test)
-        except FaultyChecker as error:
-            return self.not_run(FAULTY, f"its checker {error}")
+        grade = self._grade(source, box, every_test)
+        is_refused = grade.failure and grade.failure.cause == REFUSAL
+        if is_refused and self.names and (rest := prune(source, {*self.names, "Solution"})):
+            return self._grade(rest, box, every_test)
         return grade
 
     def _grade(self, source: str, box: Sandbox, every_test: bool) -> Grade:
@@ -99,9 +92,9 @@ class CaseJudge(Judge):
             Job(self.cases.checker, driver=source_of(checking), args=call, limits=limits)
         )
         if result.error:
-            raise FaultyChecker(f"fails: {result.error}")
+            raise Faulty(f"its checker fails: {result.error}")
         if result.value not in (True, False, None):
-            raise FaultyChecker(f"returns {result.value!r:.{SHOWN}}, and not True or False")
+            raise Faulty(f"its checker returns {result.value!r:.{SHOWN}}, and not True or False")
         # A checker that only asserts returns nothing.
         return bool(result.value) if "return" in self.cases.checker else result.value is None
 
@@ -124,7 +117,7 @@ def _signature(checker: str) -> tuple[str, list[int]]:
             case ast.FunctionDef("check" | "checker", ast.arguments(args=[_, _, _] as parameters)):
                 roles = [_role(parameter.arg) for parameter in parameters]
                 return node.name, roles if sorted(roles) == [0, 1, 2] else [0, 1, 2]
-    raise FaultyChecker("must be Python that defines check(input, expected, output)")
+    raise Faulty("its checker must be Python that defines check(input, expected, output)")
 
 
 def _role(name: str) -> int:

@@ -150,13 +150,15 @@ def _grade_the_rest(
 
 
 def _write_results(spool: Spool, results: Path, extract: bool) -> "_Tally":
-    tally = _Tally()
+    tally, faults = _Tally(), spool.faults()
     is_zipped = results.suffix.lower() == ".gz"
     with (
         replacing(destination(results)) as raw,
         gzip.GzipFile("", "wb", 6, raw) if is_zipped else nullcontext(raw) as file,
     ):
         for task_id, fields, verdict in spool.graded():
+            # A fault may show late. Then the answers that failed before it do not count either.
+            verdict = faults.get(task_id, verdict)
             row = fields | verdict._asdict()
             if verdict.base_passed is None:
                 del row["base_passed"]

@@ -100,6 +100,16 @@ def _judges_of(problem: Problem, box: Sandbox) -> list[Judge]:
         return kept[problem.digest]
 
 
+def _forget_judges() -> None:
+    """At a fork, other threads may have held their locks."""
+    global _appointing
+    _appointing = Lock()
+    _judges.clear()
+
+
+os.register_at_fork(after_in_child=_forget_judges)
+
+
 def _size(judges: list[Judge]) -> int:
     problem, cases = judges[0].problem, judges[0].problem.cases
     texts = [problem.test, *cases.inputs, *(cases.outputs or ())] if cases else [problem.test]

@@ -13,6 +13,10 @@ PATIENCE = 20
 """All the tests of a paced problem together get at most this many times the limit."""
 
 
+class Faulty(Exception):
+    """The problem has turned out to be unable to judge an answer."""
+
+
 class Judge:
     """Grades the answers to one problem in one sandbox, from any number of threads."""
 
@@ -26,12 +30,15 @@ class Judge:
 
     def grade(self, source: str, box: Sandbox, *, every_test: bool) -> Grade:
         """Without `every_test`, the answer's first failure ends its run."""
-        with self._preparing:
-            if self._fault is None:
-                self._fault = self.prepare(box)
-        return (
-            self.not_run(FAULTY, self._fault) if self._fault else self.run(source, box, every_test)
-        )
+        try:
+            with self._preparing:
+                if self._fault is None:
+                    self._fault = self.prepare(box)
+            if not self._fault:
+                return self.run(source, box, every_test)
+        except Faulty as reason:
+            self._fault = str(reason)
+        return self.not_run(FAULTY, self._fault)
 
     def not_run(self, cause: str, reason: str) -> Grade:
         return not_run(self.problem.task_id, self.count, cause, reason)

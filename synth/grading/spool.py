@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from typing import Any
 
+from synth.grading.grades import FAULTY
 from synth.grading.journal import Verdict
 from synth.grading.problems import Catalogue, Problems, alias, id_in
 from synth.grading.samples import Sample, answer_in
@@ -16,7 +17,7 @@ _TABLES = """
     pragma journal_mode = off;
     create table problems (number integer primary key, problem blob);
     create table samples (spelling text, answer text, fields text, problem integer, key text);
-    create table verdicts (key text primary key, verdict text);
+    create table verdicts (key text primary key, verdict text, is_faulty integer);
 """
 _IS_GRADED = "key in (select key from verdicts)"
 
@@ -67,8 +68,8 @@ class Spool:
         )
 
     def add_verdicts(self, verdicts: Iterable[tuple[str, Verdict]]) -> None:
-        rows = ((key, json.dumps(verdict)) for key, verdict in verdicts)
-        self._database.executemany("insert or replace into verdicts values (?, ?)", rows)
+        rows = ((key, json.dumps(verdict), verdict.cause == FAULTY) for key, verdict in verdicts)
+        self._database.executemany("insert or replace into verdicts values (?, ?, ?)", rows)
 
     def count(self, *, graded: bool) -> tuple[int, int]:
         """How many samples have a verdict, or have none; and how many of them are distinct."""
@@ -90,6 +91,12 @@ class Spool:
                 loaded, problem = number, pickle.loads(stored)
             text, whole = json.loads(answer)
             yield key, copies, Sample(problem, text, whole, self._extract)
+
+    def faults(self) -> dict[str, Verdict]:
+        """A verdict that says so for each faulty problem."""
+        query = "select problem, verdict from samples join verdicts using (key) where is_faulty"
+        rows = self._database.execute(query)
+        return {self._ids[number]: Verdict(*json.loads(verdict)) for number, verdict in rows}
 
     def graded(self) -> Iterator[tuple[str, dict[str, Any], Verdict]]:
         """Each sample's problem, fields and verdict, in the order of the file."""

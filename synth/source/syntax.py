@@ -1,6 +1,7 @@
 """Small tools for syntax trees. The source is parsed here, and never run."""
 
 import ast
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from threading import Lock
@@ -23,6 +24,9 @@ _NAME_FIELDS |= dict.fromkeys(
 
 # Before 3.11.8, CPython can raise SystemError when two threads parse at once (gh-106905).
 _parsing = Lock()
+os.register_at_fork(
+    before=_parsing.acquire, after_in_parent=_parsing.release, after_in_child=_parsing.release
+)
 
 
 def parse(source: str, *, checked: bool = False) -> ast.Module:

@@ -218,6 +218,14 @@ def test_evalplus_scores_base_and_plus(synth_cli):
     assert "0.2500  (0.5000 on the base tests)" in synth_cli(*command)[1]
 
 
+def test_a_fault_in_the_plus_tests_takes_every_sample_out_of_the_score():
+    lines = [json.dumps({"id": 0, "completion": f"    return {value}"}) for value in (0, 1)]
+    Path("samples.jsonl").write_text("\n".join(lines))
+    problem = plus("    return 1 // x[0]", [[1]], [[0]])
+    evaluation = synth.evaluate("samples.jsonl", problem, workers=1)
+    assert (evaluation.samples, evaluation.unscored, evaluation.pass_at) == (0, 2, {})
+
+
 def test_a_record_runs_its_own_test_beside_the_plus_inputs(box):
     problem = plus("    return abs(*x)", None, [[-1]], test="def check(f): assert f(2) == 2")
     grades = synth.grade(["    return x[0]", "    return 1"], problem, sandbox=box)
