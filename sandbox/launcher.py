@@ -49,9 +49,10 @@ class Fork(NamedTuple):
 class Launcher:
     """It starts the template when one is needed, and again if that one dies."""
 
-    def __init__(self, setup: Callable[[], Setup], abandoned: Callable[[], bool]) -> None:
-        self.all_modules = False
-        """Whether the next template is to import even the modules that are seldom needed."""
+    def __init__(
+        self, setup: Callable[[], Setup], tier: int, abandoned: Callable[[], bool]
+    ) -> None:
+        self.tier = tier
         self._setup = setup
         self._abandoned = abandoned
         self._process: subprocess.Popen[bytes] | None = None
@@ -91,7 +92,7 @@ class Launcher:
     def _greet(self, template: int) -> dict[str, str]:
         link = Link(self._control, self._abandoned, partial(_runnable_cpu_s, template))
         link.set_backstop(_START_S)
-        link.send(tuple(self._setup()._replace(all_modules=self.all_modules)))
+        link.send(tuple(self._setup()._replace(tier=self.tier)))
         said = b""  # The template's standard error, and then its greeting between null bytes.
         while said.count(b"\0") < 2:
             if not (data := link.receive()):

@@ -12,9 +12,12 @@ What RestrictedPython's own fixes protect, and how each is kept:
     except* (CVE-2025-22153)                        refused by the rule that is inherited
     guards shadowed by arguments or `import *`      guards are constants, and have no names
     lazy imports                                    refused
+
+Code that may never run is refused only if it does, so each early refusal has a check behind it.
 """
 
 import ast
+import sys
 import warnings
 from _string import formatter_field_name_split, formatter_parser  # type: ignore[import-not-found]
 from collections.abc import Callable, Container
@@ -29,26 +32,32 @@ from sandbox.model import Error
 PLAIN_SYNTAX = """
     Module Expression Expr Assign AugAssign Delete Pass Return Raise Assert Global Nonlocal For
     While Break Continue With withitem AsyncFor AsyncWith Await Yield YieldFrom arguments keyword
-    Call Starred BoolOp BinOp UnaryOp Compare IfExp NamedExpr Subscript Slice List Tuple Set Dict
-    Constant JoinedStr FormattedValue TemplateStr Interpolation comprehension match_case MatchValue
-    MatchSingleton MatchSequence MatchOr
+    Starred BinOp UnaryOp Compare NamedExpr Subscript Slice List Tuple Set Dict Constant JoinedStr
+    FormattedValue TemplateStr Interpolation comprehension match_case MatchValue MatchSingleton
+    MatchSequence MatchOr
 """.split()  # noqa: SIM905
 # These need only that no check inside them uses a hidden variable, which Python would refuse.
 NESTED_SYNTAX = """
-    Lambda ListComp SetComp DictComp GeneratorExp TypeAlias TypeVar ParamSpec TypeVarTuple
+    ListComp SetComp DictComp GeneratorExp TypeAlias TypeVar ParamSpec TypeVarTuple
 """.split()  # noqa: SIM905
 
 # The file names of untrusted code. Errors give lines in the first.
 FILENAMES = ("<program>", "<driver>", "<loaded>")
 
 FORMAT_METHODS = frozenset({"format", "format_map"})
-CHECKED_ATTRIBUTES = FORMAT_METHODS | allowed.SPECIAL_GUARDED | {"obj", "register"}
+CHECKED_ATTRIBUTES = FORMAT_METHODS | allowed.SPECIAL_GUARDED | {"ctypes", "obj", "register"}
 _SPECIAL = allowed.SPECIAL_METHODS | allowed.SPECIAL_DATA
+_ALWAYS_IMPORTABLE = {*sys.stdlib_module_names, *allowed.MODULES, *allowed.PACKAGES}
 _RESERVED = {"__builtins__", "__build_class__", "__import__", "__loader__", "__spec__"}
+_WATCHED = {*_RESERVED, *allowed.WITHHELD, "open"}
+RESERVED_NAME = "<reserved>"
+"""What is read in a reserved name's place by code that may never run. Its use is refused."""
 
 # Placeholders among a code object's constants, which the worker replaces with the real things.
 # No source compiles to a tuple that holds a frozenset, so no program can spell one.
-TYPE, OWN, GUARD, CHECKED, FORMAT, PATTERNS, CHECKPOINT = ((frozenset([n]),) for n in range(7))
+TYPE, OWN, GUARD, CHECKED, FORMAT, PATTERNS, CHECKPOINT, REQUIRE = (
+    (frozenset([n]),) for n in range(8)
+)
 
 
 class PolicyError(Exception):
@@ -84,9 +93,20 @@ def attribute_refusal(name: str) -> str:
 
 def import_refusal(module: str) -> str:
     advice = "use the allowed modules, such as math, re and collections"
-    if module in ("os", "pathlib", "fileinput"):
-        advice = "programs have no files, so read sys.stdin and print"
+    if module in ("glob", "pathlib", "shutil", "tempfile"):
+        advice = _NO_FILES
     return f"the module {module} is not available; {advice}"
+
+
+def withheld_refusal(name: str) -> str:
+    return f"{name} is not available: {allowed.WITHHELD[name]}"
+
+
+def file_refusal(file: object) -> str:
+    return f"{file!r} cannot be opened; {_NO_FILES}"
+
+
+_NO_FILES = "programs have no files, so read sys.stdin and print"
 
 
 def format_is_safe(template: str) -> bool:
@@ -123,9 +143,9 @@ class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
         self._exposed = exposed
         self._hold = hold
         self._hidden: set[str] = set()
-        self._lenient = False
+        self._lenient = False  # Whether the code that is being visited may never run.
         self._bound: set[str | None] = set()
-        self._withheld: list[ast.Name] = []
+        self._withheld: list[tuple[ast.Name, str]] = []  # With the refusals.
         self._unlisted: list[ast.Attribute] = []
         self._functions: set[str] = set()
 
@@ -134,9 +154,9 @@ class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
         for read in self._unlisted:
             if read.attr not in self._functions:
                 self.error(read, attribute_refusal(read.attr))
-        for name in self._withheld:
-            if name.id not in self._bound:
-                self.error(name, f"{name.id} is not available: {allowed.WITHHELD[name.id]}")
+        for name, refusal in self._withheld:
+            if name.id not in self._bound and "*" not in self._bound:
+                self.error(name, refusal)
 
     def error(self, node: ast.AST, info: str) -> NoReturn:
         error = PolicyError(info)
@@ -182,11 +202,27 @@ class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
         self._bound.add(name)
 
     def visit_Name(self, node: ast.Name) -> None:
-        if node.id in _RESERVED or node.id in allowed.WITHHELD:
-            if node.id in _RESERVED or not isinstance(node.ctx, ast.Load):
-                self.check_name(node, node.id)
-            elif not self._lenient:
-                self._withheld.append(node)
+        if node.id not in _WATCHED:
+            return
+        if not isinstance(node.ctx, ast.Load):
+            self.check_name(node, node.id)
+        elif node.id in _RESERVED:
+            if node.id != "__import__":
+                self._refuse_reading(node)
+        elif node.id in allowed.WITHHELD and not self._lenient:
+            self._withheld.append((node, withheld_refusal(node.id)))
+
+    def _refuse_reading(self, node: ast.Name) -> None:
+        if not self._lenient:
+            self.check_name(node, node.id)
+        node.id = RESERVED_NAME
+
+    def visit_Call(self, node: ast.Call) -> object:
+        if type(node.func) is ast.Name and node.func.id == "open" and not self._lenient:
+            match node.args:
+                case [ast.Constant(str(path)), *_] if path not in allowed.FILES:
+                    self._withheld.append((node.func, file_refusal(path)))
+        return [node.func, node.args, node.keywords]
 
     def visit_arg(self, node: ast.arg) -> object:
         self.check_name(node, node.arg)
@@ -202,7 +238,10 @@ class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
         parameters = getattr(node, "type_params", None)
         self._visit_in("open", node.decorator_list, parameters, node.args, node.returns)
         outer, self._hidden = self._hidden, set()
+        lenient = self._lenient
+        self._lenient |= self.main  # A script calls only some of its functions.
         self._visit_in("function", node.body)
+        self._lenient = lenient
         if self._hidden:
             at = location(node.body[0])
             names: list[ast.expr] = [ast.Name(name, _STORE, **at) for name in sorted(self._hidden)]
@@ -211,6 +250,12 @@ class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
         self._hidden = outer
 
     visit_AsyncFunctionDef = visit_FunctionDef
+
+    def visit_Lambda(self, node: ast.Lambda) -> None:
+        outer = self._lenient
+        self._lenient |= self.main
+        self._visit_nested(node)
+        self._lenient = outer
 
     def visit_ClassDef(self, node: ast.ClassDef) -> None:
         self.check_name(node, node.name)
@@ -226,7 +271,7 @@ class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
             module, attributes = alias.name, alias.name.split(".")[1:]
             if isinstance(node, ast.ImportFrom):
                 module, attributes = "." * node.level + (node.module or ""), [alias.name]
-            if module not in self.modules and not self._lenient:
+            if not self._lenient and not self._can_import(module):
                 self.error(node, import_refusal(module))
             # An import reads attributes. They are a view's, unless the program chose the importer.
             for name in attributes:
@@ -237,27 +282,56 @@ class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
 
     visit_ImportFrom = visit_Import
 
-    def _visit_leniently(self, body: list[ast.stmt], lenient: bool) -> None:
-        outer, self._lenient = self._lenient, self._lenient or lenient
-        self.visit(body)
-        self._lenient = outer
+    def _can_import(self, module: str) -> bool:
+        package = module.partition(".")[0]
+        return module in self.modules or package in _ALWAYS_IMPORTABLE
 
-    def visit_If(self, node: ast.If) -> object:
+    # Branches
+
+    def _visit_branches(self, certain: object, *uncertain: object) -> object:
+        if self._lenient:  # A long chain of `elif` must not recurse.
+            return [certain, *uncertain]
+        self.visit(certain)
+        self._lenient = True
+        self.visit(*uncertain)
+        self._lenient = False
+        return None
+
+    def visit_If(self, node: ast.If | ast.IfExp) -> object:
         match node.test:
             case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
-                self._visit_leniently(node.body, not self.main)
-                return node.orelse
-            case ast.Name("TYPE_CHECKING") | ast.Attribute(ast.Name("typing"), "TYPE_CHECKING"):
-                self._visit_leniently(node.body, True)
-                return [node.test, node.orelse]
-        return [node.test, node.body, node.orelse]
+                branches = (node.body, node.orelse) if self.main else (node.orelse, node.body)
+                return self._visit_branches(*branches)
+        return self._visit_branches(node.test, node.body, node.orelse)
+
+    visit_IfExp = visit_If
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> object:
+        return self._visit_branches(*node.values)
 
     def visit_Try(self, node: ast.Try) -> object:
-        caught = {getattr(handler.type, "id", None) for handler in node.handlers}
-        expected = bool(caught & {"ImportError", "ModuleNotFoundError"})
+        """An import that is expected to fail does so, rather than bind what cannot be used."""
+        if not node.handlers:
+            return [node.body, node.finalbody]
+        caught = [getattr(h.type, "elts", [h.type]) for h in node.handlers]
+        names = {getattr(kind, "id", None) for kinds in caught for kind in kinds}
         only_imports = all(isinstance(s, ast.Import | ast.ImportFrom) for s in node.body)
-        self._visit_leniently(node.body, expected or only_imports)
-        return [node.handlers, node.orelse, node.finalbody]
+        body = node.body
+        if only_imports or names & {"ImportError", "ModuleNotFoundError"}:
+            node.body = [part for statement in body for part in self._with_check(statement)]
+        return self._visit_branches(None, body, node.handlers, node.orelse, node.finalbody)
+
+    def _with_check(self, statement: ast.stmt) -> list[ast.stmt]:
+        match statement:
+            case ast.Import(aliases):
+                wanted = [(alias.name,) for alias in aliases]
+            case ast.ImportFrom(str(module), aliases, 0):
+                wanted = [(module, *(alias.name for alias in aliases))]  # type: ignore[list-item]
+            case _:
+                return [statement]
+        at = location(statement)
+        arguments = [ast.Constant(cast(Any, names), **at) for names in wanted]
+        return [ast.Expr(self.call(REQUIRE, statement, *arguments), **at), statement]
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> None:
         """A handler first raises again a driver's timeout, so that it cannot swallow one."""
@@ -276,7 +350,7 @@ class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
             case ast.Attribute(ast.Attribute(instance, "__class__"), "__name__") if reading:
                 return instance
         rule = attribute_rule(node.attr)
-        if rule == "refused":
+        if rule == "refused" and not self._lenient:
             if not (reading and is_special(node.attr)):
                 self.error(node, attribute_refusal(node.attr))
             self._unlisted.append(node)  # It may be a method that the source defines.

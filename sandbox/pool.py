@@ -6,7 +6,6 @@ import weakref
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from operator import index
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -33,7 +32,7 @@ class Sandbox:
         workers: How many jobs may run at once. By default, one for each core.
         isolation: "process" gives each job a fresh process. "worker" reuses processes, and is
             for programs from a generator that you control.
-        modules: More modules that programs may import, such as "numpy".
+        modules: More modules that programs may import, such as "sympy".
         globals: Plain data that every program finds as global variables.
         waive: `["seccomp"]` goes on without that wall on a machine that cannot raise it.
     """
@@ -67,8 +66,7 @@ class Sandbox:
         self._threads: ThreadPoolExecutor | None = None
 
         missing = {} if isolation == "process" else {"fresh-process": ""}
-        self._arrays = any(name.partition(".")[0] == "numpy" for name in modules)
-        data = values.encode(dict(globals), arrays=self._arrays) if globals else b""
+        data = values.encode(dict(globals)) if globals else b""
         reuse = isolation == "worker"
         setup = partial(_setup, Setup(modules, data, reuse, "seccomp" in waive), missing)
         self._all = [Worker(setup, reuse=reuse) for _ in range(self.workers)]
@@ -76,12 +74,12 @@ class Sandbox:
         weakref.finalize(self, _close_all, self._all)
         _OPEN.add(self)
 
-        missing |= self._all[-1].launcher.start()  # The others start when they are first needed.
+        missing |= (
+            self._all[-1].launchers[0].start()
+        )  # The others start when they are first needed.
         if "seccomp" in missing and "seccomp" not in waive:
             self.close()
             raise _no_seccomp(missing["seccomp"])
-        if self._arrays:
-            import_module("numpy")  # Arrays are decoded only where it is already loaded.
         self.protections = tuple(layer for layer in _LAYERS if layer not in missing)
         """The layers in force."""
 
@@ -171,7 +169,7 @@ class Sandbox:
             int(limits.value_kb * 1024),
             job.call,
             self._arguments(job.args, job.kwargs) if job.args or job.kwargs else None,
-            job.stdin,
+            job.stdin.encode("utf-8", "surrogatepass"),
             bool(job.main),
             job.driver,
             tuple(job.libraries),
@@ -181,7 +179,7 @@ class Sandbox:
     def _arguments(self, args: Sequence[Any], kwargs: Mapping[str, Any] | None) -> bytes:
         if not isinstance(args, tuple | list):
             raise TypeError(f"each input must be a tuple of arguments, not {type(args).__name__}")
-        return values.encode([*args, dict(kwargs) if kwargs else None], arrays=self._arrays)
+        return values.encode([*args, dict(kwargs) if kwargs else None])
 
     def _run_in_turn(self, request: Request) -> list[Result]:
         queue = self._reservations
@@ -249,7 +247,8 @@ class Sandbox:
     def _forget_processes(self) -> None:
         """Start with none. A forked caller must not use its parent's, or keep them alive."""
         for worker in self._all:
-            worker.launcher.disown()
+            for launcher in worker.launchers:
+                launcher.disown()
         self._reservations = Reservations(self._all)
         self._submitting = threading.Lock()
         self._threads = None
@@ -289,12 +288,12 @@ def _job(source: str | Job, fields: dict[str, Any]) -> Job:
 def _setup(setup: Setup, missing: dict[str, str]) -> Setup:
     """Add the filter. This is called while a template starts, so that the two overlap."""
     try:
-        return setup._replace(seccomp=seccomp.compiled_filter())
+        return setup._replace(seccomp=seccomp.compiled_filter(), packages="seccomp" not in missing)
     except seccomp.Unavailable as cause:
         if not setup.seccomp_waived:
             raise _no_seccomp(str(cause)) from None
         missing["seccomp"] = str(cause)
-        return setup
+        return setup._replace(packages=False)
 
 
 def _no_seccomp(cause: str) -> SandboxError:
@@ -318,4 +317,5 @@ def usable_cores() -> int:
 
 def _close_all(workers: list[Worker]) -> None:
     for worker in workers:
-        worker.launcher.close()
+        for launcher in worker.launchers:
+            launcher.close()

@@ -30,7 +30,10 @@ REPORT = b"p"
 RESULT = b"r"  # RESULT_HEADER, then the encoded value, or else the error's type, message and line.
 FAULT = b"x"  # The job's driver is unusable.
 
-MISSED_A_MODULE = 99  # The exit code of a fork whose job needs a template with `all_modules`.
+# Each module slows every fork, so templates come in tiers, each with more than the one before. A
+# fork whose job needs a higher tier exits with that tier's number added to this.
+MISSED_A_MODULE = 98
+TIERS = range(4)
 
 RESULT_HEADER = struct.Struct("<Bd")  # An index into STATUSES, and CPU seconds.
 STATUSES: tuple[Status, ...] = ("ok", "error", "rejected", "timeout", "memory", "output", "crashed")
@@ -45,8 +48,9 @@ class Setup(NamedTuple):
     reuse: bool
     seccomp_waived: bool = False
     seccomp: bytes | None = None
-    all_modules: bool = False
-    """Whether to import even the modules that are seldom needed."""
+    tier: int = 0
+    packages: bool = True
+    """Whether the higher tiers offer numpy and scipy, which the policy alone cannot confine."""
 
 
 class Request(NamedTuple):
@@ -57,7 +61,7 @@ class Request(NamedTuple):
     value_bytes: int
     call: str | None = None
     arguments: bytes | None = None
-    stdin: str = ""
+    stdin: bytes = b""
     main: bool = False
     driver: str | int | None = None
     """Its source, or its number among those that the template was given."""

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
+from importlib import import_module
 from itertools import accumulate, chain
 from typing import Any
 
@@ -32,16 +33,12 @@ class Malformed(ValueError):
     """The bytes are not an encoded value."""
 
 
-def encode(
-    value: object, limit: int = sys.maxsize, *, dicts_only: bool = False, arrays: bool = True
-) -> bytes:
+def encode(value: object, limit: int = sys.maxsize, *, dicts_only: bool = False) -> bytes:
     """At most `limit` bytes. With `dicts_only`, a Counter and its kin become dicts."""
     if type(value) is int and -_WORD < value < _WORD:
         data = b"%d" % value
     else:
-        data = _to_json(_Packer(limit, dicts_only, arrays).pack(value, 0)).encode(
-            "utf-8", "surrogatepass"
-        )
+        data = _to_json(_Packer(limit, dicts_only).pack(value, 0)).encode("utf-8", "surrogatepass")
     if len(data) > limit:
         raise TooLong("the value is too long")
     return data
@@ -64,10 +61,9 @@ def decode(data: bytes | bytearray) -> Any:
 class _Packer:
     """Rewrites a value in JSON's types, and gives up early on one that cannot fit."""
 
-    def __init__(self, limit: int, dicts_only: bool, arrays: bool) -> None:
+    def __init__(self, limit: int, dicts_only: bool) -> None:
         self.room = limit
         self.dicts_only = dicts_only
-        self.arrays = arrays
 
     def pack(self, value: Any, depth: int) -> Any:
         kind = type(value)
@@ -109,8 +105,6 @@ class _Packer:
     def pack_numpy(self, value: Any, depth: int) -> Any:
         numpy = sys.modules.get("numpy")
         if numpy and issubclass(type(value), numpy.ndarray | numpy.generic):
-            if not self.arrays:
-                raise TypeError("numpy's values can be sent only with modules=['numpy']")
             cells = numpy.asarray(value)
             if cells.dtype.kind in _NUMPY_KINDS:
                 self.spend(cells.nbytes)
@@ -190,7 +184,10 @@ def _fraction(parts: list[Any]) -> Fraction:
 
 def _numpy(parts: list[Any]) -> Any:
     code, shape, digits = parts
-    numpy = sys.modules["numpy"]
+    try:
+        numpy = import_module("numpy")  # Only now, since few values need it.
+    except ImportError:
+        raise ValueError("numpy is not available") from None
     if type(code) is not str or code[1] not in _NUMPY_KINDS or "," in code:
         raise ValueError("not a plain dtype")
     cells = numpy.frombuffer(bytearray.fromhex(digits), code)

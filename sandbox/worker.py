@@ -4,12 +4,17 @@ With a fresh process for each job, what costs most is the memory that the proces
 its template, and compiling touches more of it than most programs do. So a lasting process
 compiles, and the fresh one receives the code. Two fresh ones take turns, so that one gets ready
 while the other runs.
+
+A job starts under the smallest template, and moves to a higher tier if it needs a module from one.
 """
 
 import signal
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from itertools import groupby, takewhile
+from typing import TypeVar, cast
 
 from sandbox import protocol
 from sandbox.launcher import Launcher
@@ -21,20 +26,32 @@ _LASTING = 0  # The slot of the compiler, or of the process that is reused.
 _ATTEMPTS = 20
 _CODE_BYTES = 1 << 26
 _LIBRARY_BYTES = 1 << 25
+_RECENT_SOURCES = 64
+_RECENT_CODE_BYTES = 1 << 20
 _HEAVY_S = 0.1
 _HEAVY_BYTES = 1 << 19
+
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
+
+
+class _NeedsTier(Exception):
+    def __init__(self, tier: int) -> None:
+        self.tier = tier
 
 
 class Worker:
     """Used by one thread at a time."""
 
     def __init__(self, setup: Callable[[], Setup], *, reuse: bool) -> None:
-        self.launcher = Launcher(setup, lambda: self._abandoned())
+        self.launchers = [Launcher(setup, n, lambda: self._abandoned()) for n in protocol.TIERS]
         self._abandoned: Callable[[], bool] = bool
         self._reuse = reuse
         self._fresh_slot = 1
         self._libraries: dict[tuple[str, bool], bytes] = {}
         self._library_bytes = 0
+        self._compiled: dict[Request, Result] = {}
+        self._tiers: dict[str, int] = {}  # By source, for those that have needed a higher one.
 
     def run(self, requests: Sequence[Request], abandoned: Callable[[], bool]) -> list[Result]:
         """The results of at least the first request. All must have the same memory limit."""
@@ -46,10 +63,9 @@ class Worker:
 
     def _run_fresh(self, requests: Sequence[Request]) -> list[Result]:
         results = []
-        compiled = self._exchange(_LASTING, [_to_compile(request) for request in requests])
-        for request, code in zip(requests, compiled, strict=False):
+        for request, code in zip(requests, self._compile(requests), strict=False):
             if not code.ok:
-                results.append(code)
+                results.append(replace(code))
                 continue
             libraries = {source: self._library(source, request) for source in request.libraries}
             ready = request._replace(code=code.value, library_code=libraries, spent_s=code.cpu_s)
@@ -58,6 +74,17 @@ class Worker:
             if is_heavy(results[-1]):
                 break
         return results
+
+    def _compile(self, requests: Sequence[Request]) -> list[Result]:
+        """The code of at least the first. A source that comes again is not compiled again."""
+        wanted = list(map(_to_compile, requests))
+        known = {key: self._compiled.get(key) for key in wanted}
+        if new := [key for key, code in known.items() if code is None]:
+            for key, code in zip(new, self._exchange(_LASTING, new), strict=False):
+                known[key] = code
+                if code.ok and len(code.value) < _RECENT_CODE_BYTES:
+                    _remember(self._compiled, key, code)
+        return cast(list[Result], list(takewhile(bool, map(known.get, wanted))))
 
     def _library(self, source: str, request: Request) -> bytes:
         """Its code. One that does not compile gets none, and fails again when it is loaded."""
@@ -73,54 +100,74 @@ class Worker:
     def _exchange(self, slot: int, requests: Sequence[Request]) -> list[Result]:
         """Send requests to a slot's fork, and to another if that one proves to be dead."""
         for _ in range(_ATTEMPTS):
+            tier, group = next(groupby(requests, self._tier))
+            launcher = self.launchers[tier]
             try:
-                return self._try_exchange(slot, requests)
+                return self._try_exchange(launcher, slot, list(group))
+            except _NeedsTier as need:
+                _remember(self._tiers, requests[0].source, need.tier)
             except NotStarted as error:
                 cause = error
-                self.launcher.reap(slot)
+                launcher.reap(slot)
             except BaseException:
-                self.launcher.reap(slot)
+                launcher.reap(slot)
                 raise
         raise SandboxError(f"the sandbox cannot start a worker: {cause}")
 
-    def _try_exchange(self, slot: int, requests: Sequence[Request]) -> list[Result]:
+    def _tier(self, request: Request) -> int:
+        return self._tiers.get(request.source, 0) if request.action == "run" else 0
+
+    def _try_exchange(
+        self, launcher: Launcher, slot: int, requests: Sequence[Request]
+    ) -> list[Result]:
         first = requests[0]
-        link = self.launcher.link(slot, first.memory_bytes)
+        link = launcher.link(slot, first.memory_bytes)
         if isinstance(first.driver, str) and slot != _LASTING:
-            requests = [first._replace(driver=self.launcher.driver_by_number(first.driver, slot))]
+            requests = [first._replace(driver=launcher.driver_by_number(first.driver, slot))]
         link.set_backstop(first.timeout_s)
         link.send(list(map(tuple, requests)))
-        explain_death = partial(self._explain_death, slot)
+        explain_death = partial(_explain_death, launcher, slot)
         results: list[Result] = []
         for request in requests:
             for number in range(1 + len(request.inputs or ())):
-                results.append(result := link.read_result(request, explain_death))
+                try:
+                    results.append(result := link.read_result(request, explain_death))
+                except _NeedsTier as need:
+                    if request is requests[0]:
+                        raise
+                    _remember(self._tiers, request.source, need.tier)
+                    return results
                 if result.status not in SURVIVABLE:
-                    self.launcher.reap(slot)
+                    launcher.reap(slot)
                     return results
                 if number == 0 and result.status != "ok":
                     break
             if is_heavy(result) and len(results) < len(requests):
-                self.launcher.reap(slot)
+                launcher.reap(slot)
                 return results
         if slot != _LASTING or first.inputs or not link.drained:
             with suppress(NotStarted):
-                self.launcher.replace(slot, first.memory_bytes)
+                launcher.replace(slot, first.memory_bytes)
         return results
 
-    def _explain_death(self, slot: int, request: Request) -> Result:
-        code = self.launcher.reap(slot)
-        if code == protocol.MISSED_A_MODULE and not self.launcher.all_modules:
-            self.launcher.all_modules = True
-            self.launcher.close()
-            raise NotStarted("a module was not loaded")
-        if -code in (signal.SIGPROF, signal.SIGXCPU):
-            error = Error("Timeout", protocol.timeout_message(request.timeout_s))
-            return Result("timeout", error=error, cpu_s=request.timeout_s)
-        how = f"exit status {code}" if code >= 0 else f"signal {-code} ({signal.strsignal(-code)})"
-        if -code == signal.SIGSEGV:
-            how += ", as happens when recursion overflows the stack"
-        return Result("crashed", error=Error("Crash", f"the worker ended with {how}"))
+
+def _explain_death(launcher: Launcher, slot: int, request: Request) -> Result:
+    code = launcher.reap(slot)
+    if (tier := code - protocol.MISSED_A_MODULE) in protocol.TIERS[launcher.tier + 1 :]:
+        raise _NeedsTier(tier)
+    if -code in (signal.SIGPROF, signal.SIGXCPU):
+        error = Error("Timeout", protocol.timeout_message(request.timeout_s))
+        return Result("timeout", error=error, cpu_s=request.timeout_s)
+    how = f"exit status {code}" if code >= 0 else f"signal {-code} ({signal.strsignal(-code)})"
+    if -code == signal.SIGSEGV:
+        how += ", as happens when recursion overflows the stack"
+    return Result("crashed", error=Error("Crash", f"the worker ended with {how}"))
+
+
+def _remember(recent: dict[_Key, _Value], key: _Key, value: _Value) -> None:
+    recent[key] = value
+    if len(recent) > _RECENT_SOURCES:
+        del recent[next(iter(recent))]
 
 
 def is_heavy(result: Result) -> bool:

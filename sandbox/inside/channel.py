@@ -13,7 +13,7 @@ from sandbox import protocol
 
 STREAMS = ("stdin", "stdout", "stderr")
 FIRST_STREAMS = ("__stdin__", "__stdout__", "__stderr__")
-_KINDS = {"stdout": protocol.STDOUT, "stderr": protocol.STDERR}
+_KINDS = {1: protocol.STDOUT, 2: protocol.STDERR}  # By descriptor.
 _EAGER_LINES = 16  # The first lines go at once, so that they survive even a hard kill.
 _CHUNK = 1 << 15
 
@@ -42,45 +42,71 @@ class Channel:
         self._held = {protocol.STDOUT: bytearray(), protocol.STDERR: bytearray()}
         self._room = self._eager = 0
         self._hold = False
-        self._stdin = ""
+        self.stdin = b""
+        self._source: Source | None = None
+        self._writers: list[io.TextIOWrapper] = []
         self._unopened = [_Unopened(self, name) for name in STREAMS]
         self._opened: dict[str, Any] = {}
         vars(sys).update(zip(FIRST_STREAMS, self._unopened, strict=True))
         self.close_streams()
 
-    def begin(self, stdin: str, output_bytes: int, *, hold: bool) -> None:
+    def begin(self, stdin: bytes, output_bytes: int, *, hold: bool) -> None:
         """With `hold`, output stays here until it is taken or the job ends."""
-        self._stdin, self._hold, self.muted = stdin, hold, False
+        self.stdin, self._hold, self.muted = stdin, hold, False
+        was_eager = self._eager > 0
         self._room, self._eager = output_bytes, _EAGER_LINES
+        if not was_eager:
+            self._buffer_lines(True)
 
     def set_stdin(self, text: str) -> None:
-        self._stdin = text
+        self.stdin = text.encode("utf-8", "surrogatepass")
+        self.rewind()
+
+    def rewind(self) -> None:
+        self._source = None
         self._opened.pop("stdin", None)
         sys.stdin = self._unopened[0]
+
+    def source(self) -> "Source":
+        """Descriptor 0, which every way of reading shares."""
+        if self._source is None:
+            self._source = Source(self.stdin)
+        return self._source
 
     def stream(self, name: str) -> Any:
         """A standard stream, made on first use, since many jobs use none."""
         if name not in self._opened:
-            if name == "stdin":
-                data = io.BytesIO(self._stdin.encode("utf-8", "surrogatepass"))
-                self._opened[name] = io.TextIOWrapper(data, "utf-8", "surrogatepass", "\n")
+            stream: Any
+            if descriptor := STREAMS.index(name):
+                sink = Sink(descriptor, partial(self._write, _KINDS[descriptor]))
+                stream = io.TextIOWrapper(sink, "utf-8", None, "\n", line_buffering=True)
+                self._writers.append(stream)
             else:
-                self._opened[name] = self._writer(_KINDS[name])
+                stream = io.TextIOWrapper(self.source(), "utf-8", "surrogatepass", "\n")
+            stream.mode = "w" if descriptor else "r"
+            self._opened[name] = stream
             if type(getattr(sys, name)) is _Unopened:
-                setattr(sys, name, self._opened[name])
+                setattr(sys, name, stream)
         return self._opened[name]
 
-    def close_streams(self) -> None:
-        self._opened.clear()
+    def restore_streams(self) -> None:
+        """Undo the program's assignments to `sys.stdout` and its kin."""
         sys.stdin, sys.stdout, sys.stderr = self._unopened
 
-    def _writer(self, kind: bytes) -> Any:
-        sink: Any = _Sink()
-        sink.write = lambda data: self._write(kind, data)
-        return io.TextIOWrapper(sink, "utf-8", None, "\n", True)
+    def close_streams(self) -> None:
+        self._source = None
+        self._opened.clear()
+        self._writers.clear()
+        self.restore_streams()
+
+    def write_now(self, descriptor: int, data: bytes) -> int:
+        """Write to descriptor 1 or 2, after all that has been printed."""
+        self.flush()
+        return self._write(_KINDS[descriptor], data)
 
     def _write(self, kind: bytes, data: bytes) -> int:
-        size, held = memoryview(data).nbytes, self._held[kind]
+        size = len(data) if type(data) is bytes else memoryview(data).nbytes
+        held = self._held[kind]
         if self.muted:
             return size
         if size > self._room:
@@ -88,22 +114,34 @@ class Channel:
             self._room = 0
             self._on_overflow()
         self._room -= size
-        held += data
-        if not self._hold and (self._eager > 0 or len(held) > _CHUNK):
-            self._eager -= 1
-            self.send(self.held_frames())
+        if self._hold:
+            held += data
+        elif size > _CHUNK and type(data) is bytes:  # Copies would count against the memory limit.
+            self.send(self.held_frames() + protocol.HEADER.pack(kind, size), data)
+        else:
+            held += data
+            if self._eager > 0 or len(held) > _CHUNK:
+                self._eager -= 1
+                self.send(self.held_frames())
+                if self._eager == 0:
+                    self._buffer_lines(False)
         return size
 
+    def _buffer_lines(self, wanted: bool) -> None:
+        """Without this, text gathers in C, which is several times as fast for short lines."""
+        for writer in self._writers:
+            with suppress(ValueError):  # The program closed it.
+                _reconfigure(writer, line_buffering=wanted)
+
     def flush(self) -> None:
-        for name in _KINDS:
-            if name in self._opened:
-                with suppress(ValueError):  # The program closed it.
-                    _flush(self._opened[name])
+        for writer in self._writers:
+            try:  # noqa: SIM105 (most jobs come here, and `suppress` touches more pages)
+                _flush(writer)
+            except ValueError:  # The program closed it.
+                pass
 
     def drain(self) -> bytes:
         """The frames of all the output that is still here."""
-        if not self._opened:
-            return b""
         self.flush()
         return self.held_frames()
 
@@ -123,15 +161,16 @@ class Channel:
                 held.clear()
         return frames
 
-    def send(self, data: bytes) -> None:
+    def send(self, *pieces: bytes) -> None:
         self.sending = True
-        sent = os.write(self.descriptor, data)
-        while sent < len(data):
-            sent += os.write(self.descriptor, memoryview(data)[sent:])
+        for data in pieces:
+            sent = os.write(self.descriptor, data)
+            while sent < len(data):
+                sent += os.write(self.descriptor, memoryview(data)[sent:])
         self.sending = False
 
 
-_flush = io.TextIOWrapper.flush
+_flush, _reconfigure = io.TextIOWrapper.flush, io.TextIOWrapper.reconfigure
 
 
 class _Unopened:
@@ -150,6 +189,49 @@ def current(name: str) -> Any:
     return stream._open() if type(stream) is _Unopened else stream
 
 
-class _Sink(io.RawIOBase):
+def flush_replacements() -> None:
+    """Flush whatever a program has put in `sys.stdout` and `sys.stderr`."""
+    for stream in (sys.stdout, sys.stderr):
+        if type(stream) is not _Unopened:
+            with suppress(AttributeError, ValueError):  # It has no `flush`, or is closed.
+                stream.flush()
+
+
+class Source(io.BytesIO):
+    """The bytes of standard input. Several readers share them, so none can close them."""
+
+    mode, name = "rb", "<stdin>"
+    fileno = (0).__int__  # `input` asks for every line, so this runs no Python.
+
+    @property
+    def raw(self) -> "Source":
+        return self
+
+    def peek(self, size: int = 0, /) -> bytes:
+        data = self.read(max(size, io.DEFAULT_BUFFER_SIZE))
+        self.seek(-len(data), io.SEEK_CUR)
+        return data
+
+    def readall(self) -> bytes:
+        return self.read()
+
+    def close(self) -> None:
+        pass
+
+
+class Sink(io.RawIOBase):
+    """The bytes of standard output or standard error, which go to `write`."""
+
+    mode = "wb"
+
+    def __init__(self, descriptor: int, write: Callable[[bytes], int]) -> None:
+        self.name = descriptor
+        # A partial would show the program its function.
+        vars(self).update(write=lambda data: write(data), fileno=descriptor.__int__)
+
+    @property
+    def raw(self) -> "Sink":
+        return self
+
     def writable(self) -> bool:
         return True

@@ -24,6 +24,7 @@ _CONSTANTS: dict[object, object] = {
     policy.FORMAT: guards.guard_format,
     policy.PATTERNS: guards.Patterns,
     policy.CHECKPOINT: clock.checkpoint,
+    policy.REQUIRE: library.require,
 }
 
 

@@ -13,7 +13,7 @@ LINUX = sys.platform == "linux"
 # From linux/prctl.h and linux/seccomp.h.
 _SET_PDEATHSIG, _SET_SECCOMP, _SET_NO_NEW_PRIVS, _MODE_FILTER = 1, 22, 38, 2
 _INSTRUCTION_BYTES = 8
-_STACK_BYTES = 64 << 20  # Room for programs that raise the recursion limit.
+_STACK_BYTES = 1 << 30  # For deep recursion. What is used of it counts against the memory limit.
 libc = ctypes.PyDLL(None, use_errno=True)
 
 

@@ -7,8 +7,9 @@ from types import FrameType, MappingProxyType, ModuleType
 from typing import Any, Literal, NoReturn
 
 from sandbox import allowed
-from sandbox.inside import compiler, guards, library
-from sandbox.policy import PolicyError
+from sandbox.inside import compiler, guards, library, system
+from sandbox.inside.withheld import Withheld
+from sandbox.policy import RESERVED_NAME, PolicyError, withheld_refusal
 
 NOT_MAIN = "program"
 
@@ -23,8 +24,14 @@ def prepare() -> None:
 def new(*, main: bool, seed: int) -> dict[str, Any]:
     own_builtins = _spare.pop() if _spare else _BUILTINS.copy()
     own_builtins["__import__"] = library.Importer(seed)
-    name = "__main__" if main else NOT_MAIN
-    return {"__builtins__": own_builtins, "__name__": name, "__doc__": None}
+    names = {"__builtins__": own_builtins, "__name__": NOT_MAIN, "__doc__": None}
+    if main:
+        names.update(__name__="__main__", __file__="program")
+    return names
+
+
+def add_builtins_view() -> None:
+    library.add_view("builtins", {name: _BUILTINS[name] for name in allowed.MODULES["builtins"]})
 
 
 def _caller() -> FrameType:
@@ -105,6 +112,9 @@ _BUILTINS: dict[str, Any] = {
     "exec": _exec,
     "exit": _exit,
     "quit": _exit,
+    "open": system.open,
+    RESERVED_NAME: Withheld("this name is reserved; use import statements and plain names"),
+    **{name: Withheld(withheld_refusal(name)) for name in allowed.WITHHELD},
 }
 
 # dataclasses, enum and typing look up the module of a class that they are given.

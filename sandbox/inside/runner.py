@@ -10,7 +10,7 @@ from types import CodeType, FrameType
 from typing import Any, NoReturn
 
 from sandbox import protocol, values
-from sandbox.inside import channel, clock, compiler, driver, guards, library, namespace
+from sandbox.inside import channel, clock, compiler, driver, guards, library, namespace, threads
 from sandbox.model import Status
 from sandbox.policy import PolicyError, describe_refusal
 from sandbox.protocol import RESULT_HEADER, STATUSES, Request, Setup
@@ -18,6 +18,7 @@ from sandbox.protocol import RESULT_HEADER, STATUSES, Request, Setup
 _ErrorFields = tuple[str, str, int | None]
 _NO_FRAME = ("error return without exception set",)
 _INT_DIGITS = sys.get_int_max_str_digits()
+_GC_THRESHOLDS = gc.get_threshold()
 
 
 class _Rejected(Exception):
@@ -62,7 +63,7 @@ class Runner:
             for arguments in request.inputs:
                 self.channel.begin(request.stdin, request.output_bytes, hold=False)
                 if request.stdin:
-                    self.channel.set_stdin(request.stdin)
+                    self.channel.rewind()
                 self._attempt(self._call, arguments, last=False)
 
     def _attempt(self, work: Callable[..., bytes], *arguments: bytes, last: bool) -> bool:
@@ -119,11 +120,32 @@ class Runner:
             self._load()
             return self._call(request.arguments or b"[null]")
         self._load()
-        value = self._names.get(compiler.VALUE)
+        try:
+            payload = self._encode_last(self._names.get(compiler.VALUE))
+        except values.TooLarge:
+            if not request.main:
+                raise
+            payload = b"null"  # A script's last expression is seldom meant as a value.
+        self._finalize()
+        return payload
+
+    def _encode_last(self, value: object) -> bytes:
+        if value is None:
+            return b"null"
         try:
             return self.encode(value)
         except TypeError:
             return self.encode(repr(value))
+
+    def _finalize(self) -> None:
+        """Free the program's objects, as CPython does at exit, if one may still hold output."""
+        importer = self._names.get("__builtins__", {}).get("__import__")
+        if getattr(importer, "saw_io", False) or "__del__" in self.request.source:
+            self.channel.flush()
+            self.channel.restore_streams()
+            self._names = {}
+            guards.OWN.clear()
+            gc.collect()
 
     def _compile_only(self) -> bytes:
         request = self.request
@@ -149,11 +171,24 @@ class Runner:
         code = self._code()
         self._names = self.new_namespace()
         try:
-            exec(code, self._names)
+            try:
+                exec(code, self._names)
+            except (MemoryError, PolicyError):
+                raise
+            except BaseException:
+                self._wind_up()
+                raise
+            self._wind_up()
         except SystemExit as stop:
             if stop.code is not None and not (isinstance(stop.code, int) and stop.code == 0):
                 raise
         return b"null"
+
+    def _wind_up(self) -> None:
+        """However a script ends, its threads and exit functions run, and its output is flushed."""
+        if self.request.call is None:
+            threads.finish()
+            channel.flush_replacements()
 
     def _call(self, arguments: bytes) -> bytes:
         name = self.request.call
@@ -179,12 +214,15 @@ class Runner:
 
     def _tidy(self) -> None:
         """Leave nothing of this job for the next."""
-        self.channel.begin("", self.request.output_bytes, hold=True)
+        self.channel.begin(b"", self.request.output_bytes, hold=True)
         self._names = {}
         self.channel.close_streams()
         guards.OWN.clear()
+        threads.reset()
         gc.collect()
         gc.enable()
+        gc.set_threshold(*_GC_THRESHOLDS)
+        threads.forget()  # A finalizer may have left more.
         self.channel.drain()
         self.channel.close_streams()
         clock.set_depth()

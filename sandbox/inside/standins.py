@@ -8,15 +8,16 @@ import dataclasses
 import functools
 import keyword
 import operator
+import queue
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterable
 from types import GenericAlias, MappingProxyType, ModuleType
 from typing import Any, NoReturn
 
-from sandbox.inside import channel, clock, guards
-from sandbox.policy import PolicyError, attribute_rule
+from sandbox import allowed
+from sandbox.inside import channel, clock, guards, system, threads
+from sandbox.policy import PolicyError, attribute_rule, format_is_safe
 
 
 def install(views: dict[str, ModuleType]) -> None:
@@ -26,11 +27,17 @@ def install(views: dict[str, ModuleType]) -> None:
     def alter(module: str, **members: object) -> None:
         vars(sys.modules[module]).update(members)
 
-    for stream in channel.STREAMS:
-        del vars(views["sys"])[stream]
-    offer("sys", argv=("program",), getrecursionlimit=clock.get_depth)
-    offer("sys", setrecursionlimit=clock.set_depth)
-    offer("time", sleep=sleep)
+    for name in (*channel.STREAMS, "argv", "path"):  # The view finds these as they are read.
+        del vars(views["sys"])[name]
+    for module in system.MEMBERS.keys() & views.keys():
+        offer(module, **system.MEMBERS[module])
+    for module in ("atexit", "threading"):
+        offer(module, **{n: v for n, v in vars(threads).items() if n in allowed.MODULES[module]})
+    offer("sys", getrecursionlimit=clock.get_depth, setrecursionlimit=clock.set_depth)
+    offer("time", sleep=threads.sleep)
+    offer("queue", SimpleQueue=queue.Queue)
+    if "logging" in views:
+        _confine_logging(sys.modules["logging"])
     offer("warnings", filterwarnings=_keep_ignoring, simplefilter=_keep_ignoring)
     offer("keyword", kwlist=tuple(keyword.kwlist), softkwlist=tuple(keyword.softkwlist))
     offer("operator", attrgetter=attrgetter, methodcaller=methodcaller)
@@ -48,15 +55,16 @@ def install(views: dict[str, ModuleType]) -> None:
     if deprecated := vars(views["warnings"]).get("deprecated"):
         offer("warnings", deprecated=lambda *args, **kwargs: _on_own(deprecated(*args, **kwargs)))
     for module, owner, name in _PUBLIC_TABLES:
-        kind = getattr(views[module], owner)
-        setattr(kind, name, MappingProxyType(getattr(kind, name)))
-    # No other thread can ever wake a queue, so a wait spins, and the CPU limit ends it.
-    threading.Condition.wait = lambda self, timeout=None: False  # type: ignore[method-assign]
+        if module in views:
+            kind = getattr(views[module], owner)
+            setattr(kind, name, MappingProxyType(getattr(kind, name)))
+    threading.Condition.wait = threads.wait_for_notice  # type: ignore[method-assign, assignment]
 
 
 # A program could otherwise change these dicts for the next one in its process.
 _PUBLIC_TABLES = [
     ("decimal", "DecimalTuple", "_field_defaults"),
+    ("difflib", "Match", "_field_defaults"),
     ("statistics", "NormalDist", "__slots__"),
     ("textwrap", "TextWrapper", "unicode_whitespace_trans"),
 ]
@@ -101,13 +109,27 @@ def _keep_ignoring(action: str, *_: object, **__: object) -> None:
         raise PolicyError("warnings are always ignored; raise an exception instead")
 
 
-def sleep(seconds: float) -> None:
-    """Spends CPU time, so that sleeping counts against the limit."""
-    if seconds < 0:
-        raise ValueError("sleep length must be non-negative")
-    end = time.thread_time() + seconds
-    while time.thread_time() < end:
-        sum(range(1000))
+def _confine_logging(logging: Any) -> None:
+    """A format reads any attribute of what it is given, and `basicConfig` can name a file."""
+    format_record = logging.PercentStyle.format
+
+    def format(style: Any, record: object) -> Any:
+        template = style._fmt = str.__str__(style._fmt)
+        is_plain = any(type(style) is kind for kind, _ in logging._STYLES.values())
+        if not is_plain or type(record) is not logging.LogRecord or not format_is_safe(template):
+            raise PolicyError("a log's format can read only the public fields of a record")
+        return format_record(style, record)
+
+    logging.PercentStyle.format = format
+    logging.FileHandler = lambda name, *_, **__: logging.StreamHandler(system.open(name, "w"))
+
+
+def restore_logging() -> None:
+    logging = sys.modules["logging"]
+    for table in (logging.root.handlers, logging.root.filters, logging.root.manager.loggerDict):
+        table.clear()
+    logging.root.setLevel(logging.WARNING)
+    logging.disable(logging.NOTSET)
 
 
 def attrgetter(*paths: str) -> Any:

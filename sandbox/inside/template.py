@@ -24,6 +24,7 @@ from sandbox.inside import (
     library,
     namespace,
     preloading,
+    system,
 )
 from sandbox.inside.runner import Runner
 from sandbox.protocol import COMMAND, DRIVER, FORK, IDENTIFY, REAP, Request, Setup
@@ -51,20 +52,20 @@ class Template:
         if (message := channel.receive(control.fileno())) is None:
             self.leave()
         setup = Setup(*message)
-        if setup.all_modules:
-            preloading.load_seldom_needed()
-        library.add(setup.modules)
+        namespace.add_builtins_view()
+        library.add(setup)
         os.environ.clear()
         warnings.simplefilter("ignore")
-        # os.fork repairs threads and locks, which doubles its cost. Only added modules have any.
-        self.fork: Callable[[], int] = os.fork if setup.modules else ctypes.PyDLL(None).fork
+        # os.fork repairs threads and locks, which doubles its cost. Only packages have any.
+        has_packages = setup.modules or "numpy" in library.views
+        self.fork: Callable[[], int] = os.fork if has_packages else ctypes.PyDLL(None).fork
         self.runner = Runner(setup)
+        system.connect(self.runner.channel)
         self._warm_up()
         guards.mark_shared(v for view in library.views.values() for v in vars(view).values())
         self.confinement = confine.Confinement(setup.seccomp)
         self._settle()
-        if not setup.all_modules:
-            preloading.exit_at_a_missed_module()
+        preloading.exit_at_a_missed_module(setup.tier)
         gc.enable()
 
     def _watch(self, lifeline: int) -> None:

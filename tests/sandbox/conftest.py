@@ -35,7 +35,9 @@ class Processes:
     """Finds the processes of a sandbox that a test has started."""
 
     def templates(self, box):
-        return [worker.launcher._process.pid for worker in box._all if worker.launcher._process]
+        return [
+            each._process.pid for worker in box._all for each in worker.launchers if each._process
+        ]
 
     def below(self, *parents):
         found = []

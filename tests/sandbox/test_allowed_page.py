@@ -17,7 +17,7 @@ def names(listed):
 def render():
     listed = sorted((allowed.MODULES | allowed.NEW_IN_3_14).items())
     cells = {module: names(members) for module, members in listed}
-    cells["builtins"] = "Those below that are as in CPython"
+    cells["builtins"] = "Those below"
     modules = "\n".join(f"| `{module}` | {cell} |" for module, cell in cells.items())
     withheld = "\n".join(f"| `{name}` | {advice} |" for name, advice in allowed.WITHHELD.items())
     checked = sorted(policy.CHECKED_ATTRIBUTES - allowed.SPECIAL_GUARDED)
@@ -32,6 +32,16 @@ This page is generated from the code by `python tests/sandbox/{Path(__file__).na
 | Module | Names |
 |---|---|
 {modules}
+
+Any other module of the standard library may be imported, but not used.
+
+Of {names(allowed.PACKAGES)}, every public name is allowed, except these:
+
+{fill(names(sorted(allowed.NOT_IN_PACKAGES)), 100)}
+
+## Files
+
+{fill(names(allowed.FILES), 100)}
 
 ## Builtins
 
@@ -69,8 +79,8 @@ def test_the_page_is_current():
 
 
 def test_programs_have_exactly_the_listed_builtins(box):
-    source = "d = {}; exec('', d); {name for name in d['__builtins__'] if name[0] != '_'}"
-    listed = {*allowed.BUILTINS, *allowed.GUARDED_BUILTINS, *allowed.EXCEPTIONS}
+    source = "d = {}; exec('', d); {name for name in d['__builtins__'] if name[0] not in '_<'}"
+    listed = {*allowed.BUILTINS, *allowed.GUARDED_BUILTINS, *allowed.EXCEPTIONS, *allowed.WITHHELD}
     assert box.run(source).value == {name for name in listed if name[0] != "_"}
 
 

@@ -53,7 +53,7 @@ def test_loaded_source_is_under_the_policy(either, shared):
         except program.PolicyError:
             return program.load(args[0])["A"]()._x
     """
-    sources = "class A: _x = 3", "import os"
+    sources = "class A: _x = 3", "import requests"
     for _ in range(2):
         result = either.run("", driver=driver(body), args=sources, libraries=sources * shared)
         assert result.value == 3
@@ -115,7 +115,7 @@ def test_a_driver_feeds_input_and_frees_the_output_limit(box):
 
 
 def test_a_refused_program_never_reaches_its_driver(either):
-    result = either.run("import os", driver=driver("program.report(1)"))
+    result = either.run("import requests", driver=driver("program.report(1)"))
     assert (result.status, result.reports) == ("rejected", ())
 
 
@@ -123,7 +123,7 @@ def test_a_driver_cannot_reach_the_worker(box):
     assert box.run("", driver=driver("return program._runner")).status == "rejected"
 
 
-@pytest.mark.parametrize("source", ["import os", "def drive(:", "x = 1"])
+@pytest.mark.parametrize("source", ["import requests", "def drive(:", "x = 1"])
 def test_an_unusable_driver_is_the_callers_fault(either, source):
     with pytest.raises(SandboxError, match="driver is unusable"):
         either.run("1", driver=source)

@@ -314,8 +314,8 @@ def test_the_main_block_runs_only_when_asked(box):
 
 
 def test_code_that_need_not_run_may_name_what_is_missing(box):
-    source = "try: import numpy\nexcept ImportError: numpy = None\n"
-    source += "if __name__ == '__main__':\n    import doctest\nnumpy"
+    source = "try: import requests\nexcept ImportError: requests = None\n"
+    source += "if __name__ == '__main__':\n    import pytest\nrequests"
     assert box.run(source).ok
     assert box.run(source, main=True).error.line == 4
 
@@ -323,9 +323,11 @@ def test_code_that_need_not_run_may_name_what_is_missing(box):
 @pytest.mark.parametrize(
     "source",
     [
-        "try: import numpy\nexcept: pass",
-        "try: import numpy\nexcept (OSError, ImportError): pass",
-        "from typing import TYPE_CHECKING\nif TYPE_CHECKING: import numpy",
+        "try: import requests\nexcept: pass",
+        "try: import requests\nexcept (OSError, ImportError): pass",
+        "try: from socket import htons\nexcept ImportError: htons = abs\nhtons(1)",
+        "try: from typing import reveal_type as f\nexcept ImportError: f = abs\nf(1)",
+        "from typing import TYPE_CHECKING\nif TYPE_CHECKING: import requests",
     ],
 )
 def test_other_ways_of_doing_without_a_module(box, source):

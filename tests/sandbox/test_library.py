@@ -31,8 +31,11 @@ def exercise(members):
 """
 # These would disturb the comparison itself, or differ by design. Other tests cover them.
 APART = {
-    "builtins": "input print super dir",
-    "sys": "setrecursionlimit",
+    "builtins": " ".join(["input print super dir", *allowed.GUARDED_BUILTINS]),
+    "sys": "gettrace setrecursionlimit setswitchinterval",
+    "gc": "set_threshold",
+    "io": "FileIO open",
+    "queue": "SimpleQueue",
     "time": "sleep",
     "functools": "cached_property update_wrapper",
     "operator": "attrgetter methodcaller",
@@ -52,6 +55,9 @@ def program(module):
 
 
 MODULES = list(allowed.MODULES)
+# These stand in for the machine. test_contest.py covers them.
+STOOD_IN = "atexit fileinput os os.path resource threading"
+EXERCISED = [module for module in MODULES if module not in STOOD_IN.split()]
 
 
 @pytest.fixture(scope="module")
@@ -63,12 +69,12 @@ def in_cpython():
             exec(setup, names := {"__name__": "__main__"})
             found.append(eval(last, names))
         print(found)"""
-    programs = repr([program(module) for module in MODULES])
+    programs = repr([program(module) for module in EXERCISED])
     printed = subprocess.check_output([sys.executable, "-Ic", script], input=programs, text=True)
-    return dict(zip(MODULES, eval(printed), strict=True))
+    return dict(zip(EXERCISED, eval(printed), strict=True))
 
 
-@pytest.mark.parametrize("module", MODULES)
+@pytest.mark.parametrize("module", EXERCISED)
 def test_every_member_behaves_as_in_cpython(box, in_cpython, module):
     result = box.run("".join(program(module)), limits=Limits(timeout_s=20))
     assert result.ok, result.error
@@ -85,12 +91,13 @@ def test_every_listed_name_exists():
 
 
 # They give access to the interpreter or the machine, so only a few of their names are allowed.
-MOSTLY_WITHHELD = "__future__ ast builtins gc io sys time types"
+MOSTLY_WITHHELD = f"""{STOOD_IN} __future__ ast builtins codecs errno gc io logging platform sys
+    time timeit traceback types zlib sortedcontainers.sorteddict sortedcontainers.sortedlist
+    sortedcontainers.sortedset"""
 # Of the other modules, all that is left out. A name that a newer Python adds needs a decision.
 LEFT_OUT = {
     "abc": """abstractclassmethod abstractproperty abstractstaticmethod get_cache_token
         update_abstractmethods""",
-    "array": "ArrayType",
     "base64": "decode encode",
     "binascii": "Incomplete a2b_qp a2b_uu b2a_qp b2a_uu crc_hqx",
     "calendar": """HTMLCalendar IllegalMonthError IllegalWeekdayError LocaleHTMLCalendar
@@ -99,18 +106,20 @@ LEFT_OUT = {
     "collections.abc": "ByteString",
     "contextlib": """AbstractAsyncContextManager AsyncExitStack ContextDecorator aclosing
         asynccontextmanager chdir""",
+    "csv": """__doc__ __version__ field_size_limit get_dialect list_dialects register_dialect
+        unregister_dialect""",
     "dataclasses": "Field make_dataclass",
     "decimal": """BasicContext DefaultContext ExtendedContext HAVE_CONTEXTVAR HAVE_THREADS
         InvalidContext MIN_ETINY""",
+    "difflib": "HtmlDiff",
     "enum": """CONFORM CONTINUOUS EJECT EnumCheck FlagBoundary KEEP NAMED_FLAGS ReprEnum STRICT
         UNIQUE global_enum global_enum_repr global_flag_repr global_str pickle_by_enum_name
         pickle_by_global_name property verify""",
     "functools": "WRAPPER_ASSIGNMENTS WRAPPER_UPDATES singledispatchmethod",
     "hashlib": "algorithms_available algorithms_guaranteed file_digest",
     "pprint": "PrettyPrinter isreadable isrecursive saferepr",
-    "queue": "SimpleQueue",
-    "random": "SystemRandom",
     "re": "template",
+    "secrets": "compare_digest",
     "string": "Formatter",
     "typing": """AsyncContextManager ByteString ForwardRef MappingView ParamSpecArgs ParamSpecKwargs
         SupportsBytes SupportsComplex SupportsRound assert_type clear_overloads dataclass_transform
@@ -196,4 +205,5 @@ def test_no_shared_list_or_dict_is_within_reach(reused):
     \nfound, len(seen) > 1000"""
     header = "".join(f"import {m} as m; modules.append(({m!r}, m))\n" for m in MODULES)
     result = reused.run("modules = []\n" + header + source, limits=Limits(timeout_s=20))
-    assert result.value == ([], True), result.error
+    logs = [f"logging.Logger.{n}" for n in ("manager.loggerDict", "root.filters", "root.handlers")]
+    assert result.value == (["os.environ", *logs], True), result.error  # Each job empties these.

@@ -22,13 +22,12 @@ def unfiltered():
 
 
 BEFORE_RUNNING = [
-    ("import os", "sys.stdin"),
-    ("import socket", "allowed modules"),
-    ("from os.path import join", "os.path"),
+    ("import requests", "allowed modules"),
+    ("from requests.auth import a", "requests.auth"),
     ("from . import x", "not available"),
     ("from math import __dict__", "internals"),
     ("open('notes.txt')", "no files"),
-    ("f = open", "no files"),
+    ("f = compile", "eval or exec"),
     ("().__class__", "type(x)"),
     ("int.__subclasses__()", "internals"),
     ("(lambda: 0).__globals__", "internals"),
@@ -45,7 +44,7 @@ BEFORE_RUNNING = [
     ("'{0.__class__}'.format(1)", "f-string"),
     ("'{0:{1._a}}'.format(1)", "f-string"),
     ("__builtins__", "reserved"),
-    ("__import__('math')", "reserved"),
+    ("__import__ = 1", "reserved"),
     ("def f(__builtins__, /): pass", "reserved"),
     ("import math as __builtins__", "reserved"),
     ("try: pass\nexcept* ValueError: pass", "plain except"),
@@ -91,12 +90,14 @@ import random; random.Random()._randbelow
 import random|class R(random.Random): pass|R()._randbelow
 import typing; typing.List["x"]._name
 import typing; typing.get_type_hints
-from json import scanner
+from json import scanner; scanner.re
+import os; os.sys.modules
+__import__('importlib', fromlist=['sys']).sys.modules
 import math; vars(math)
 vars(type)
 eval("().__class__")
-exec("import os")
-eval("__import__('os')", {})
+exec("import os; os.listdir()")
+eval("__import__('os').listdir()", {})
 exec("from math import *", {})
 import collections, copy; copy.copy(collections.UserDict()); collections.ChainMap(collections.defaultdict(globals))[0]
 import functools; functools.lru_cache(type).__dict__

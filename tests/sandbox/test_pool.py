@@ -29,7 +29,7 @@ def test_map_keeps_order_through_every_kind_of_end(either):
         90: (Job("sum(range(10**12))", limits=Limits(timeout_s=0.05)), "timeout"),
         91: (Job("bytes(10**8)", limits=Limits(memory_mb=8)), "memory"),
         120: (Job("#" * 10**6), "rejected"),
-        121: (Job("import os"), "rejected"),
+        121: (Job("import requests"), "rejected"),
         150: (Job("1 / 0"), "error"),
     }
     jobs = (special[n][0] if n in special else Job("input()", stdin=str(n)) for n in range(200))
@@ -154,7 +154,9 @@ def test_call_each_loads_once_and_limits_each_call(either):
     assert either.run("1").value == 1
 
 
-@pytest.mark.parametrize(("source", "status"), [("import os", "rejected"), ("1 / 0", "error")])
+@pytest.mark.parametrize(
+    ("source", "status"), [("import requests", "rejected"), ("1 / 0", "error")]
+)
 def test_call_each_gives_every_input_a_failure_to_load(either, source, status):
     assert [r.status for r in either.call_each(source, "f", [(), ()])] == [status] * 2
     assert either.call_each(source, "f", []) == []
