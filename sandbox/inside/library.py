@@ -18,6 +18,8 @@ from sandbox.policy import PolicyError, import_refusal
 from sandbox.protocol import Setup
 
 views: dict[str, ModuleType] = {}
+imported: set[str] = set()
+"""The modules that this job has imported."""
 _parts: set[str] = set()  # Of the listed packages, whether programs may use them or not.
 
 
@@ -133,6 +135,7 @@ def restore() -> None:
     """A later job can be handed a Decimal without importing anything."""
     decimal.setcontext(decimal.Context())
     system.environ.clear()
+    imported.clear()
     if "logging" in views:
         standins.restore_logging()
 
@@ -148,11 +151,10 @@ def _refresh() -> None:
 class Importer:
     """`__import__`, as one namespace has it. Each namespace has a `random` of its own."""
 
-    __slots__ = ("_random", "_seed", "saw_io")
+    __slots__ = ("_random", "_seed")
 
     def __init__(self, seed: int) -> None:
         self._seed = seed
-        self.saw_io = False
         self._random: ModuleType | None = None
 
     def __call__(
@@ -165,11 +167,10 @@ class Importer:
         name = str.__str__(name)
         if level or name not in views:
             return _import_withheld("." * level + name, fromlist)
+        imported.add(name)
         view = views[name]
         if name == "random":
             view = self._random = self._random or _seeded_random(self._seed)
-        elif name == "io":
-            self.saw_io = True
         elif name == "statistics" or name not in allowed.MODULES:
             _refresh()
         if not fromlist:

@@ -120,32 +120,31 @@ class Runner:
             self._load()
             return self._call(request.arguments or b"[null]")
         self._load()
-        try:
-            payload = self._encode_last(self._names.get(compiler.VALUE))
-        except values.TooLarge:
-            if not request.main:
-                raise
-            payload = b"null"  # A script's last expression is seldom meant as a value.
-        self._finalize()
+        payload = self._last_value()
+        if "io" in library.imported or "__del__" in request.source:
+            self._finalize()
         return payload
 
-    def _encode_last(self, value: object) -> bytes:
-        if value is None:
+    def _last_value(self) -> bytes:
+        if (value := self._names.get(compiler.VALUE)) is None:
             return b"null"
         try:
-            return self.encode(value)
-        except TypeError:
-            return self.encode(repr(value))
+            try:
+                return self.encode(value)
+            except TypeError:
+                return self.encode(repr(value))
+        except values.TooLarge:
+            if self.request.main:  # A script's last expression is seldom meant as a value.
+                return b"null"
+            raise
 
     def _finalize(self) -> None:
-        """Free the program's objects, as CPython does at exit, if one may still hold output."""
-        importer = self._names.get("__builtins__", {}).get("__import__")
-        if getattr(importer, "saw_io", False) or "__del__" in self.request.source:
-            self.channel.flush()
-            self.channel.restore_streams()
-            self._names = {}
-            guards.OWN.clear()
-            gc.collect()
+        """Free the program's objects, as CPython does at exit, since one may still hold output."""
+        self.channel.flush()
+        self.channel.restore_streams()
+        self._names = {}
+        guards.OWN.clear()
+        gc.collect()
 
     def _compile_only(self) -> bytes:
         request = self.request
@@ -186,7 +185,7 @@ class Runner:
 
     def _wind_up(self) -> None:
         """However a script ends, its threads and exit functions run, and its output is flushed."""
-        if self.request.call is None:
+        if library.imported and self.request.call is None:
             threads.finish()
             channel.flush_replacements()
 

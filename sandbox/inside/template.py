@@ -39,6 +39,7 @@ for kind in int, str, float, bool:
 def f(a):
     for x in a:
         if x: return [x + 1, "a"]
+print(*map(int, input().split()))
 f([1])"""
 
 
@@ -89,7 +90,9 @@ class Template:
         code = compiler.dump(_WARM_UP, compiler.PROGRAM, "keep value", main=False)
         self.runner.channel.descriptor = 1  # The null device.
         for _ in range(10):
-            self.runner.run(Request(_WARM_UP, 60, 0, 99, 99, code=code))
+            self.runner.run(Request(_WARM_UP, 60, 0, 99, 99, stdin=b"1\n", code=code))
+            self.runner.channel.close_streams()
+        library.imported.clear()
         clock.stop()
         clock.set_depth()
 

@@ -186,7 +186,7 @@ def act(north, east, south, west, here, memory):
     ("source", "message"),
     [
         ("def play(): pass", "must define act"),
-        ("import os\ndef act(*seen): pass", "rejected: line 1"),
+        ("import requests\ndef act(*seen): pass", "rejected: line 1"),
         ("def act(*seen):\n    return 1 / 0", "line 2: ZeroDivisionError"),
         ("def act(*seen): return 3", "gave 3: it must give an action's name"),
         ("def act(*seen): return 'nroth'", "did you mean 'north'"),

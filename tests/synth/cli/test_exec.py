@@ -38,7 +38,7 @@ def test_a_failure_keeps_the_output_and_names_the_cause(run, source, flags, said
 
 
 def test_json(run):
-    status, out, _ = run("\nimport os", "--json")
+    status, out, _ = run("\nimport requests", "--json")
     result = json.loads(out)
     assert (status, result["status"], result["error"]["line"]) == (1, "rejected", 2)
     assert json.loads(run("[1, None]", "--json")[1])["value"] == [1, None]

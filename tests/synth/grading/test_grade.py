@@ -58,7 +58,7 @@ def test_the_values_are_found_in_any_usual_assert(graded, test, expected, actual
         ("    return 1 // x", "error", "ZeroDivisionError", "line 2: ZeroDivisionError"),
         ("    assert x", "error", "AssertionError", "line 2: AssertionError"),
         ("    return (", "rejected", "syntax error", "line 2: SyntaxError"),
-        ("    import os", "rejected", "policy refusal", "line 2: PolicyError"),
+        ("    import requests", "rejected", "policy refusal", "line 2: PolicyError"),
         ("    return [0] * 10**10", "memory", "memory limit", ""),
     ],
 )
@@ -141,7 +141,7 @@ def test_each_name_in_mbpp_tests_has_the_right_owner(box, problem, right, wrong)
             {"prompt": "def f():\n ...\n", "test": "def check(c): assert c()", "entry_point": "F"},
             "its prompt begins 'f'",
         ),
-        (mbpp("import os", "assert f() == 1"), "cannot run: PolicyError"),
+        (mbpp("import requests", "assert f() == 1"), "cannot run: PolicyError"),
         (mbpp("from math import nothing", "assert f() == 1"), "cannot run: ImportError"),
         ({"test": "def check(candidate):\n    assert candidate() == f()"}, "entry_point"),
         ({"prompt": "def f():"}, "test_list"),
@@ -203,7 +203,7 @@ def test_a_sample_without_an_answer_fails_alone(box):
 
 
 def test_an_answer_cannot_have_the_tests_blamed(box):
-    answer = "from functools import partial\nf = partial(exec, 'import os', {})"
+    answer = "from functools import partial\nf = partial(exec, 'import requests', {})"
     assert not synth.grade([answer], mbpp("assert f() == 1"), sandbox=box)[0].passed
 
 

@@ -27,13 +27,12 @@ def test_code_that_never_runs_is_not_refused(graded, answer):
 @pytest.mark.parametrize(
     ("answer", "line"),
     [
-        ("import glob\nimport os\ndef f(x): return g(x)\ndef g(x): return os.sep and x", 2),
-        ("def main():\n    open('a')\n    open('b')\ndef f(x): return open(x)", 4),
+        ("import glob\nimport os\ndef f(x): return g(x)\ndef g(x): return glob.glob(x)", 4),
+        ("def main():\n    open('a')\n    open('b')\ndef f(x): return open('c')", 4),
         ("import no_such_module\n" + F, 1),
-        ("from os import *\n" + F, 1),
-        ("import os\ndef f(x): return eval('os') and x", 1),
-        ("import os\ndef g(a=os): pass\n" + F, 1),
-        ("import os\ndef g(): break\n" + F, 1),
+        ("from no_such_module import *\n" + F, 1),
+        ("import glob\ndef f(x): return eval('glob').glob(x)", 2),
+        ("import glob\ndef g(a=glob.glob): pass\n" + F, 2),
     ],
 )
 def test_code_that_may_matter_is_still_refused(graded, answer, line):

@@ -49,7 +49,7 @@ IN_AN_ACTION = {
     "private read first": ("gap //= 2", "{}", "'gap' may be read before it is assigned"),
     "private set on one path": ("if i:\n    t = 1\nj = t", "{}", "'t' may be read before"),
     "private set in a loop": ("for t in a: pass\nj = t", "{}", "'t' may be read before"),
-    "import": ("import os", "{}", "the sandbox refuses it"),
+    "import": ("import requests", "{}", "the sandbox refuses it"),
     "open": ("open('made', 'w')", "{}", "the sandbox refuses it"),
     "dunder": ("i = a.__class__", "{}", "the sandbox refuses it"),
 }

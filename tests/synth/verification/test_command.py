@@ -142,7 +142,7 @@ def test_pictures_are_written(run, root):
     ],
 )
 def test_bad_input(run, arguments, reason):
-    Path("s.py").write_text("import os\ndef sort(a): os.listdir()")
+    Path("s.py").write_text("import requests\ndef sort(a): requests.get(a)")
     status, out, err = run(*arguments)
     assert (status, out) == (2, "")
     assert reason in err
@@ -191,5 +191,5 @@ def test_a_row_carries_the_notes_that_a_marker_needs(synth_cli):
 def test_a_sort_may_be_given_numpy(synth_cli):
     Path("sort.py").write_text("import numpy as np\ndef sort(a): return np.sort(a).tolist()")
     line = "verify", "sort.py", "--effort", "light", "--elements", "naturals"
-    assert synth_cli(*line)[0] == 2
+    assert synth_cli(*line)[0] == 0
     assert synth_cli(*line, "--modules", "numpy")[0] == 0

@@ -279,9 +279,9 @@ def test_reverse(verify):
     ("source", "reason"),
     [
         ("x = 1\n\n\ndef sort(a):\n    return open('f')", "line 5.*open"),
-        ("import os\ndef sort(a): return os.sep and sorted(a)", "line 1.*os"),
-        ("import os\ndef tidy(a): return os.sep and sorted(a)", "line 1.*os"),
-        ("import numpy as np\ndef sort(a): return np.sort(a)", "numpy"),
+        ("import os\ndef sort(a): return os.listdir() and sorted(a)", "line 2.*os"),
+        ("import os\ndef tidy(a): return os.listdir() and sorted(a)", "line 2.*os"),
+        ("import pandas as pd\ndef sort(a): return pd.unique(a)", "pandas"),
         ("import math\n\ndef sort(a):\n    setattr(math, 'pi', 3)", "line 4"),
         ("def sort(a):\n    print 'a'", "line 2: SyntaxError.*Python 2"),
         ("a = [2, 1]\nprint a", "line 2.*Python 2"),
