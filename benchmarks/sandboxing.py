@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from statistics import median
@@ -212,6 +213,47 @@ def bench_fresh() -> Iterator[Figure]:
         what = f"Tiny programs a second, fresh process, workers={workers}"
         measured = f"{ours:,.0f}; human-eval {theirs:,.0f}"
         yield Figure(what, "15 times human-eval", measured, ours >= 15 * theirs, ours / theirs)
+
+
+def bench_many_tests() -> Iterator[Figure]:
+    """One script on 1,000 small inputs, each in a fresh process, against `python -I` on 100 of
+    them. Both use every core."""
+    scripts = {
+        "plain": "a, b = map(int, input().split()); print(a + b)",
+        "numpy": "import numpy; print(numpy.array(input().split(), int).sum())",
+    }
+    for name, source in scripts.items():
+
+        def by_subprocess(n: int, source: str = source) -> None:
+            line = [sys.executable, "-Ic", source]
+            assert subprocess.check_output(line, input=f"{n} 1\n", text=True) == f"{n + 1}\n"
+
+        began = time.perf_counter()
+        with Sandbox() as box:
+            jobs = (Job(source, stdin=f"{n} 1\n", main=True) for n in range(1000))
+            assert [int(result.stdout) for result in box.map(jobs)] == list(range(1, 1001))
+        ours = 1000 / (time.perf_counter() - began)
+        theirs = 100 / seconds(partial(spread, by_subprocess, 100, box.workers))
+        what = f"Tests of one {name} script a second, start included"
+        measured = f"{ours:,.0f}; subprocesses {theirs:,.0f}"
+        yield Figure(what, "10 times subprocesses", measured, ours >= 10 * theirs, ours / theirs)
+
+
+def bench_large_streams() -> Iterator[Figure]:
+    """A script copies 40 MB from its input to its output: the best of three."""
+    source, text = "import sys; sys.stdout.write(sys.stdin.read())", "1234567\n" * 5_000_000
+
+    def by_us() -> None:
+        assert box.run(source, stdin=text, main=True).stdout == text
+
+    def by_subprocess() -> None:
+        line = [sys.executable, "-Ic", source]
+        assert subprocess.check_output(line, input=text, text=True) == text
+
+    with Sandbox(Limits(output_kb=2**16), workers=1) as box:
+        ours, theirs = (min(map(seconds, [run] * 3)) for run in (by_us, by_subprocess))
+    measured = f"{ours * 1000:.0f} ms; a subprocess {theirs * 1000:.0f} ms"
+    yield Figure("40 MB in and out", "", measured, ratio=theirs / ours)
 
 
 def bench_calls() -> Iterator[Figure]:

@@ -47,9 +47,7 @@ FILENAMES = ("<program>", "<driver>", "<loaded>")
 FORMAT_METHODS = frozenset({"format", "format_map"})
 CHECKED_ATTRIBUTES = FORMAT_METHODS | allowed.SPECIAL_GUARDED | {"ctypes", "obj", "register"}
 _SPECIAL = allowed.SPECIAL_METHODS | allowed.SPECIAL_DATA
-_ALWAYS_IMPORTABLE = {*sys.stdlib_module_names, *allowed.MODULES, *allowed.PACKAGES}
 _RESERVED = {"__builtins__", "__build_class__", "__import__", "__loader__", "__spec__"}
-_WATCHED = {*_RESERVED, *allowed.WITHHELD, "open"}
 RESERVED_NAME = "<reserved>"
 """What is read in a reserved name's place by code that may never run. Its use is refused."""
 
@@ -102,6 +100,9 @@ def withheld_refusal(name: str) -> str:
     return f"{name} is not available: {allowed.WITHHELD[name]}"
 
 
+_WITHHELD_BUILTINS = {name: withheld_refusal(name) for name in allowed.WITHHELD}
+
+
 def file_refusal(file: object) -> str:
     return f"{file!r} cannot be opened; {_NO_FILES}"
 
@@ -145,7 +146,8 @@ class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
         self._hidden: set[str] = set()
         self._lenient = False  # Whether the code that is being visited may never run.
         self._bound: set[str | None] = set()
-        self._withheld: list[tuple[ast.Name, str]] = []  # With the refusals.
+        self._unusable = _WITHHELD_BUILTINS  # Names, with the refusals of their use.
+        self._withheld: list[tuple[ast.Name, str]] = []
         self._unlisted: list[ast.Attribute] = []
         self._functions: set[str] = set()
 
@@ -202,20 +204,18 @@ class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
         self._bound.add(name)
 
     def visit_Name(self, node: ast.Name) -> None:
-        if node.id not in _WATCHED:
-            return
-        if not isinstance(node.ctx, ast.Load):
-            self.check_name(node, node.id)
-        elif node.id in _RESERVED:
-            if node.id != "__import__":
-                self._refuse_reading(node)
-        elif node.id in allowed.WITHHELD and not self._lenient:
-            self._withheld.append((node, withheld_refusal(node.id)))
-
-    def _refuse_reading(self, node: ast.Name) -> None:
-        if not self._lenient:
-            self.check_name(node, node.id)
-        node.id = RESERVED_NAME
+        if node.id in _RESERVED:
+            if not isinstance(node.ctx, ast.Load):
+                self.check_name(node, node.id)
+            elif node.id != "__import__":
+                if not self._lenient:
+                    self.check_name(node, node.id)
+                node.id = RESERVED_NAME
+        elif node.id in self._unusable or node.id == "open":
+            if not isinstance(node.ctx, ast.Load):
+                self._bound.add(node.id)
+            elif node.id in self._unusable and not self._lenient:
+                self._withheld.append((node, self._unusable[node.id]))
 
     def visit_Call(self, node: ast.Call) -> object:
         if type(node.func) is ast.Name and node.func.id == "open" and not self._lenient:
@@ -267,12 +267,20 @@ class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
         if getattr(node, "is_lazy", False):
             self.error(node, "lazy imports are not allowed; write a plain import")
         for alias in node.names:
-            self.check_name(node, alias.asname or alias.name)
+            bound = alias.asname or alias.name.partition(".")[0]
             module, attributes = alias.name, alias.name.split(".")[1:]
             if isinstance(node, ast.ImportFrom):
                 module, attributes = "." * node.level + (node.module or ""), [alias.name]
-            if not self._lenient and not self._can_import(module):
+            package = module.partition(".")[0]
+            source = package if isinstance(node, ast.Import) and not alias.asname else module
+            if self._lenient or self._is_usable(source):
+                self.check_name(node, bound)
+            elif package not in sys.stdlib_module_names:
                 self.error(node, import_refusal(module))
+            elif self.main or bound == "*" or bound in _RESERVED:
+                self.check_name(node, bound)
+            else:
+                self._unusable = self._unusable | {bound: import_refusal(module)}
             # An import reads attributes. They are a view's, unless the program chose the importer.
             for name in attributes:
                 if self._exposed and (name == "*" or attribute_rule(name) != "free"):
@@ -282,9 +290,9 @@ class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
 
     visit_ImportFrom = visit_Import
 
-    def _can_import(self, module: str) -> bool:
-        package = module.partition(".")[0]
-        return module in self.modules or package in _ALWAYS_IMPORTABLE
+    def _is_usable(self, module: str) -> bool:
+        in_a_package = module.partition(".")[0] in allowed.PACKAGES
+        return in_a_package or module in allowed.MODULES or module in self.modules
 
     # Branches
 

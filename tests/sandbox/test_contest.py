@@ -238,7 +238,7 @@ def test_a_thread_that_raises_prints_its_traceback(box):
         ("import logging; logging.Formatter('%(a)s').formatMessage(len)", "public fields"),
         (
             "import logging; logging.basicConfig(format='{msg.__class__}', style='{')\n"
-            "logging.getLogger().handlers[0].format(logging.getLogger().makeRecord(*'abcde', (), 0))",
+            "log = logging.getLogger(); log.handlers[0].format(log.makeRecord(*'abcde', (), 0))",
             "public fields",
         ),
     ],
@@ -257,7 +257,8 @@ def test_numpys_plain_ways_out_are_withheld(box, use):
 def test_nothing_passes_from_one_run_of_a_source_to_the_next(either):
     source = """if 1:
         import atexit, gc, logging, os, sys, threading
-        print(input(), os.environ, sys.argv, logging.getLogger().handlers, gc.get_threshold()[0] > 9)
+        log = logging.getLogger()
+        print(input(), os.environ, sys.argv, log.handlers, gc.get_threshold()[0] > 9)
         os.environ["a"] = "b"; sys.argv.append(1); logging.basicConfig(); gc.set_threshold(9)
         threading.Thread(target=print, daemon=True).start(); atexit.register(print, "end")"""
     results = either.map(Job(source, stdin=str(n), main=True) for n in range(40))

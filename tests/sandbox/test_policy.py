@@ -24,6 +24,8 @@ def unfiltered():
 BEFORE_RUNNING = [
     ("import requests", "allowed modules"),
     ("from requests.auth import a", "requests.auth"),
+    ("import socket; socket.socket()", "socket is not available"),
+    ("from pathlib import Path as P; f = lambda: P()", "no files"),
     ("from . import x", "not available"),
     ("from math import __dict__", "internals"),
     ("open('notes.txt')", "no files"),
