@@ -114,8 +114,8 @@ MODULES = {
         path pathsep read sep stat urandom write"""),
     "os.path": _words("""abspath basename commonprefix dirname exists expanduser getsize isabs isdir
         isfile join normpath realpath sep split splitext"""),
-    "platform": _words("python_implementation python_version python_version_tuple"),
-    "pprint": _words("pformat pp pprint"),
+    "platform": _words("node python_implementation python_version python_version_tuple system"),
+    "pprint": _words("PrettyPrinter pformat pp pprint"),
     "queue": _words("Empty Full LifoQueue PriorityQueue Queue ShutDown SimpleQueue"),
     "random": _words("""Random SystemRandom betavariate binomialvariate choice choices expovariate
         gammavariate gauss getrandbits getstate lognormvariate normalvariate paretovariate randbytes
@@ -173,6 +173,12 @@ MODULES = {
 NEW_IN_3_14 = {"string.templatelib": _words("Interpolation Template convert")}
 if sys.version_info >= (3, 14):
     MODULES |= NEW_IN_3_14
+
+# Editors often import a name from the C module behind the public one.
+ALIASES = {
+    f"_{name}": name
+    for name in _words("bisect collections datetime decimal functools heapq io operator queue")
+}
 
 # Where these are installed, programs may use their public names, less those that are named here.
 PACKAGES = ("numpy", "scipy")

@@ -291,6 +291,7 @@ class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
     visit_ImportFrom = visit_Import
 
     def _is_usable(self, module: str) -> bool:
+        module = allowed.ALIASES.get(module, module)
         in_a_package = module.partition(".")[0] in allowed.PACKAGES
         return in_a_package or module in allowed.MODULES or module in self.modules
 

@@ -101,6 +101,7 @@ class Channel:
 
     def write_now(self, descriptor: int, data: bytes) -> int:
         """Write to descriptor 1 or 2, after all that has been printed."""
+        self.stream(STREAMS[descriptor])  # So that `drain` looks.
         self.flush()
         return self._write(_KINDS[descriptor], data)
 
@@ -135,13 +136,15 @@ class Channel:
 
     def flush(self) -> None:
         for writer in self._writers:
-            try:  # noqa: SIM105 (most jobs come here, and `suppress` touches more pages)
+            try:  # noqa: SIM105 (`suppress` would double the cost of `os.write`)
                 _flush(writer)
             except ValueError:  # The program closed it.
                 pass
 
     def drain(self) -> bytes:
         """The frames of all the output that is still here."""
+        if not self._writers:
+            return b""
         self.flush()
         return self.held_frames()
 

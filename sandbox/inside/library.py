@@ -165,6 +165,7 @@ class Importer:
                 preloading.require(name)
             return None
         name = str.__str__(name)
+        name = allowed.ALIASES.get(name, name)
         if level or name not in views:
             return _import_withheld("." * level + name, fromlist)
         imported.add(name)
@@ -197,14 +198,11 @@ def _import_withheld(name: str, members: Any) -> object:
         preloading.require(package)
     if package not in sys.stdlib_module_names and package not in views:
         raise ImportRefused(import_refusal(name))
-    reason = import_refusal(name)
-    if members:
-        return Withheld(reason, {member: Withheld(reason) for member in members})
-    found: object = Withheld(reason)
-    while "." in name:  # `import a.b as c` walks down from `a`.
+    found: object = Withheld(import_refusal(name))
+    while "." in name and not members:  # `import a.b` binds `a`, and `as` walks down from it.
         name, _, child = name.rpartition(".")
-        inside = {child: found}
-        found = _with(views[name], inside) if name in views else Withheld(reason, inside)
+        if name in views:
+            found = _with(views[name], {child: found})
     return found
 
 
@@ -217,6 +215,7 @@ def _with(view: ModuleType, members: dict[str, Any]) -> ModuleType:
 def require(*imports: tuple[str, ...]) -> None:
     """Refuse now what these imports, each a module and its members, would bind as withheld."""
     for module, *members in imports:
+        module = allowed.ALIASES.get(module, module)
         if module not in views:
             preloading.require(module)
             raise ImportRefused(import_refusal(module))

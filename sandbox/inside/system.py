@@ -18,6 +18,9 @@ environ: dict[str, str] = {}
 """It starts empty for each job."""
 
 
+_SYSTEM = os.uname().sysname
+
+
 class _State:
     channel: Channel
 
@@ -176,6 +179,7 @@ MEMBERS: dict[str, dict[str, object]] = {
         "isfile": exists,
         "realpath": _absolute,
     },
+    "platform": {"node": lambda: "sandbox", "system": lambda: _SYSTEM},
     "resource": {"getrlimit": lambda kind: (resource.RLIM_INFINITY,) * 2, "setrlimit": _ignore},
     "sys": {"gettrace": _ignore, "setswitchinterval": _ignore},
 }

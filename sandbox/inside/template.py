@@ -64,6 +64,7 @@ class Template:
         system.connect(self.runner.channel)
         self._warm_up()
         guards.mark_shared(v for view in library.views.values() for v in vars(view).values())
+        library.restore()  # The decimal context that programs get must not count as shared.
         self.confinement = confine.Confinement(setup.seccomp)
         self._settle()
         preloading.exit_at_a_missed_module(setup.tier)
@@ -92,7 +93,6 @@ class Template:
         for _ in range(10):
             self.runner.run(Request(_WARM_UP, 60, 0, 99, 99, stdin=b"1\n", code=code))
             self.runner.channel.close_streams()
-        library.imported.clear()
         clock.stop()
         clock.set_depth()
 

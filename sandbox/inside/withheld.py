@@ -6,30 +6,32 @@ from sandbox.policy import PolicyError, is_special
 
 
 class Withheld:
-    """Importing it is harmless. Any use is refused, with the reason."""
+    """Naming it, or a part of it, is harmless. Any use is refused, with the reason."""
 
-    __slots__ = ("__dict__", "_reason")
+    __slots__ = ("_reason",)
     __all__ = ()
     _reason: str
 
-    def __init__(self, reason: str, members: dict[str, object] | None = None) -> None:
-        """`members` are what the import statement itself will read."""
+    def __init__(self, reason: str) -> None:
         object.__setattr__(self, "_reason", reason)
-        vars(self).update(members or {})
 
-    def __getattr__(self, name: str) -> NoReturn:
+    def __getattr__(self, name: str) -> "Withheld":
         # With no `__name__`, an import cannot fall back on the real module's parts.
-        if is_special(name) and name != "__mro_entries__":
+        if is_special(name):
             raise AttributeError(name)
-        raise PolicyError(self._reason)
+        return self
+
+    def __mro_entries__(self, bases: object) -> tuple[type]:
+        """A class may derive from it, as unused unit tests do, but can have no instances."""
+        return (type("Withheld", (), {"__new__": self}),)
 
 
 def _refuse(self: Withheld, /, *_: object, **__: object) -> NoReturn:
     raise PolicyError(self._reason)
 
 
-_USES = "bool call contains enter eq exit float format ge getitem gt index iter le len lt repr"
-_CHANGES = "delattr delitem setattr setitem"
-_OPERATORS = "add and floordiv mod mul or sub truediv"
-for _use in (*f"{_USES} {_CHANGES} {_OPERATORS}".split(), *("r" + o for o in _OPERATORS.split())):
+_USES = """bool call contains delattr delitem enter eq exit float format ge getitem gt index
+    instancecheck iter le len lt repr setattr setitem subclasscheck
+    add and floordiv mod mul or sub truediv radd rand rfloordiv rmod rmul ror rsub rtruediv"""
+for _use in _USES.split():
     setattr(Withheld, f"__{_use}__", _refuse)

@@ -33,6 +33,10 @@ This page is generated from the code by `python tests/sandbox/{Path(__file__).na
 |---|---|
 {modules}
 
+These stand for the modules without the underscore:
+
+{names(allowed.ALIASES)}
+
 Any other module of the standard library may be imported, but not used.
 
 Of {names(allowed.PACKAGES)}, every public name is allowed, except these:

@@ -52,6 +52,10 @@ import resource; resource.setrlimit(resource.RLIMIT_CPU, resource.getrlimit(reso
 import socket, subprocess, pdb, ctypes, xml.dom.minidom as m, json.tool, logging.handlers; print(json.dumps(1))
 from pathlib import Path; from os import system; from logging import handlers; from shutil import *; print(1)
 from queue import deque; from os import sys; from fractions import Decimal; print(deque([Decimal(1)]), sys.maxsize)
+from _collections import deque; from _heapq import *; import _bisect; print(deque([1]), heappop([2]), _bisect.bisect_left([], 1))
+import pathlib, pdb, unittest; stop = pdb.set_trace|class T(unittest.TestCase):|  def test(self, p: pathlib.Path): pass|print(1)
+import decimal, platform, pprint; decimal.getcontext().prec = 3; pprint.PrettyPrinter(2).pprint([decimal.Decimal(1) / 3, platform.system()])
+import io, sys; sys.stdout = io.BytesIO(); put = sys.stdout.write; sys.stdout.write = lambda s: put(s.encode()); print(1); sys.__stdout__.buffer.write(sys.stdout.getvalue())
 from operator import __or__; print(__or__(1, 2))
 from collections import Iterable
 from fractions import gcd
@@ -229,9 +233,9 @@ def test_a_thread_that_raises_prints_its_traceback(box):
         ("import socket; socket.socket()", "socket is not available"),
         ("from subprocess import run; run('true')", "subprocess is not available"),
         ("from signal import SIGINT; print(SIGINT == 2)", "signal is not available"),
-        ("from unittest.mock import Mock\nclass A(Mock): pass", "mock is not available"),
-        ("import importlib.machinery as m; m.PathFinder", "machinery is not available"),
-        ("import json.scanner as m; m.re", "scanner is not available"),
+        ("from unittest.mock import Mock\nclass A(Mock): pass\nA()", "mock is not available"),
+        ("import importlib.machinery as m; m.PathFinder()", "machinery is not available"),
+        ("import json.scanner as m; m.re.compile('')", "scanner is not available"),
         ("if True: __builtins__['len']", "reserved"),
         ("if True: ().__class__", "type(x)"),
         ("if True: help(len)", "__doc__"),

@@ -117,7 +117,7 @@ LEFT_OUT = {
         pickle_by_global_name property verify""",
     "functools": "WRAPPER_ASSIGNMENTS WRAPPER_UPDATES singledispatchmethod",
     "hashlib": "algorithms_available algorithms_guaranteed file_digest",
-    "pprint": "PrettyPrinter isreadable isrecursive saferepr",
+    "pprint": "isreadable isrecursive saferepr",
     "re": "template",
     "secrets": "compare_digest",
     "string": "Formatter",

@@ -92,9 +92,9 @@ import random; random.Random()._randbelow
 import random|class R(random.Random): pass|R()._randbelow
 import typing; typing.List["x"]._name
 import typing; typing.get_type_hints
-from json import scanner; scanner.re
+from json import scanner; scanner.re.compile('')
 import os; os.sys.modules
-__import__('importlib', fromlist=['sys']).sys.modules
+__import__('importlib', fromlist=['sys']).sys.modules['os']
 import math; vars(math)
 vars(type)
 eval("().__class__")

@@ -32,7 +32,7 @@ def test_code_that_never_runs_is_not_refused(graded, answer):
         ("import no_such_module\n" + F, 1),
         ("from no_such_module import *\n" + F, 1),
         ("import glob\ndef f(x): return eval('glob').glob(x)", 2),
-        ("import glob\ndef g(a=glob.glob): pass\n" + F, 2),
+        ("import glob\ndef g(a=glob.glob('a')): pass\n" + F, 2),
     ],
 )
 def test_code_that_may_matter_is_still_refused(graded, answer, line):
