@@ -218,8 +218,10 @@ def bench_fresh() -> Iterator[Figure]:
 def bench_many_tests() -> Iterator[Figure]:
     """One script on 1,000 small inputs, each in a fresh process, against `python -I` on 100 of
     them. Both use every core."""
+    plain = "a, b = map(int, input().split()); print(a + b)"
     scripts = {
-        "plain": "a, b = map(int, input().split()); print(a + b)",
+        "plain": plain,
+        "templated": f"import bisect, collections, heapq, io, math, random, re, typing; {plain}",
         "numpy": "import numpy; print(numpy.array(input().split(), int).sum())",
     }
     for name, source in scripts.items():

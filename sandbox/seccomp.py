@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+from contextlib import suppress
 from functools import cache
 
 ALLOWED = (
@@ -32,6 +33,8 @@ def compiled_filter() -> bytes:
     except (ImportError, OSError, RuntimeError) as error:
         raise Unavailable(f"{error}; install libseccomp (on Debian, libseccomp2)") from None
     rules = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
+    with suppress(OSError):  # A search tree loads faster in each fork. It needs libseccomp 2.5.
+        rules.set_attr(pyseccomp.Attr.CTL_OPTIMIZE, 2)
     for name in ALLOWED:
         # Architectures differ in which of these they have.
         if (number := pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name)) >= 0:
