@@ -280,7 +280,7 @@ def test_reverse(verify):
     [
         ("x = 1\n\n\ndef sort(a):\n    return open('f')", "line 5.*open"),
         ("import os\ndef sort(a): return os.listdir() and sorted(a)", "line 2.*os"),
-        ("import os\ndef tidy(a): return os.listdir() and sorted(a)", "line 2.*os"),
+        ("import glob\ndef tidy(a): return glob.glob('*') and sorted(a)", "line 2.*glob"),
         ("import pandas as pd\ndef sort(a): return pd.unique(a)", "pandas"),
         ("import math\n\ndef sort(a):\n    setattr(math, 'pi', 3)", "line 4"),
         ("def sort(a):\n    print 'a'", "line 2: SyntaxError.*Python 2"),
