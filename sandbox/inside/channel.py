@@ -44,6 +44,8 @@ class Channel:
         self._hold = False
         self.stdin = b""
         self._source: Source | None = None
+        self._spare_source: Source | None = None
+        self._spare: dict[str, Any] = {}
         self._writers: list[io.TextIOWrapper] = []
         self._unopened = [_Unopened(self, name) for name in STREAMS]
         self._opened: dict[str, Any] = {}
@@ -70,21 +72,34 @@ class Channel:
     def source(self) -> "Source":
         """Descriptor 0, which every way of reading shares."""
         if self._source is None:
-            self._source = Source(self.stdin)
+            self._source = self._spare_source or Source()
+            self._spare_source = None
+            io.BytesIO.__init__(self._source, self.stdin)
         return self._source
 
+    def prepare(self) -> None:
+        """Make the first job's streams in advance. In a fork, that would touch many pages."""
+        self._spare = {name: self._new_stream(name) for name in STREAMS}
+        self._spare_source, self._source = self._source, None
+
+    def _new_stream(self, name: str) -> Any:
+        stream: Any
+        if descriptor := STREAMS.index(name):
+            sink = Sink(descriptor, partial(self._write, _KINDS[descriptor]))
+            stream = io.TextIOWrapper(sink, "utf-8", None, "\n", line_buffering=True)
+        else:
+            stream = io.TextIOWrapper(self.source(), "utf-8", "surrogatepass", "\n")
+        stream.mode = "w" if descriptor else "r"
+        return stream
+
     def stream(self, name: str) -> Any:
-        """A standard stream, made on first use, since many jobs use none."""
+        """A standard stream, opened on first use, since many jobs use none."""
         if name not in self._opened:
-            stream: Any
-            if descriptor := STREAMS.index(name):
-                sink = Sink(descriptor, partial(self._write, _KINDS[descriptor]))
-                stream = io.TextIOWrapper(sink, "utf-8", None, "\n", line_buffering=True)
+            stream = self._opened[name] = self._spare.pop(name, None) or self._new_stream(name)
+            if name != "stdin":
                 self._writers.append(stream)
-            else:
-                stream = io.TextIOWrapper(self.source(), "utf-8", "surrogatepass", "\n")
-            stream.mode = "w" if descriptor else "r"
-            self._opened[name] = stream
+            elif stream.buffer is not self.source():
+                stream = self._opened[name] = self._new_stream(name)
             if type(getattr(sys, name)) is _Unopened:
                 setattr(sys, name, stream)
         return self._opened[name]
@@ -97,6 +112,7 @@ class Channel:
         self._source = None
         self._opened.clear()
         self._writers.clear()
+        self._spare.clear()
         self.restore_streams()
 
     def write_now(self, descriptor: int, data: bytes) -> int:

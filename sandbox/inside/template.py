@@ -65,6 +65,7 @@ class Template:
         self._warm_up()
         guards.mark_shared(v for view in library.views.values() for v in vars(view).values())
         library.restore()  # The decimal context that programs get must not count as shared.
+        self.runner.channel.prepare()
         self.confinement = confine.Confinement(setup.seccomp)
         self._settle()
         preloading.exit_at_a_missed_module(setup.tier)
