@@ -3,7 +3,7 @@
 import os
 import threading
 import weakref
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import index
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_LIMITS = Limits()
 _LAYERS = ("policy", "fresh-process", "clean-start", "rlimits", "seccomp", "dies-with-parent")
+_SHARED_RUNS, _SHARED_BYTES = 64, 1 << 19
 _WAIVABLE = ("seccomp",)
 
 
@@ -62,6 +63,7 @@ class Sandbox:
         self.limits = limits
         self.workers = workers or usable_cores()
         self.isolation = isolation
+        self._has_modules = bool(modules)
         self._closed = False
         self._threads: ThreadPoolExecutor | None = None
 
@@ -142,6 +144,31 @@ class Sandbox:
             results += calls
         return results
 
+    def run_each(self, source: str, stdins: Iterable[str], **fields: Any) -> Iterator[Result]:
+        """Run a program from its start on each standard input, lazily and in order.
+
+        The limits apply to each run. Runs share a process, which is reset between them.
+        """
+        if (job := Job(source, **fields)).driver is not None or job.stdin:
+            raise ValueError("run_each takes no driver, and takes its input from stdins")
+        texts, waiting, most = iter(stdins), list[Request](), 1
+        if isinstance(submission := self._prepare(job), Result):
+            yield from (replace(submission) for _ in texts)
+            return
+        while True:
+            while len(waiting) < most and sum(len(each.stdin) for each in waiting) < _SHARED_BYTES:
+                if (text := next(texts, None)) is None:
+                    break
+                stdin = text.encode("utf-8", "surrogatepass")
+                waiting.append(submission._replace(stdin=stdin, shares_process=True))
+            if not waiting:
+                return
+            results = self._run_in_turn(*waiting)
+            del waiting[: len(results)]
+            yield from results
+            # The first run goes alone, since it is often the only one that is wanted.
+            most = 1 if self._has_modules else _SHARED_RUNS
+
     def close(self) -> None:
         """End every worker. Jobs still running in other threads raise `SandboxError`."""
         with self._submitting:
@@ -181,11 +208,11 @@ class Sandbox:
             raise TypeError(f"each input must be a tuple of arguments, not {type(args).__name__}")
         return values.encode([*args, dict(kwargs) if kwargs else None])
 
-    def _run_in_turn(self, request: Request) -> list[Result]:
+    def _run_in_turn(self, *requests: Request) -> list[Result]:
         queue = self._reservations
         reservation = queue.take()
         try:
-            return self._on_worker(reservation, [request], bool)
+            return self._on_worker(reservation, list(requests), bool)
         finally:
             queue.end(reservation)
 

@@ -75,6 +75,8 @@ class Request(NamedTuple):
     library_code: dict[str, bytes] | None = None
     spent_s: float = 0.0
     """What compiling has already taken of `timeout_s`."""
+    shares_process: bool = False
+    """It is one of several runs of one source, which may follow each other in a fresh process."""
 
 
 Submission = Request | Result  # A job that is refused unsent is already its result.

@@ -63,14 +63,18 @@ class Worker:
 
     def _run_fresh(self, requests: Sequence[Request]) -> list[Result]:
         results = []
-        for request, code in zip(requests, self._compile(requests), strict=False):
+        alike = requests[1:] if requests[0].shares_process else ()
+        for request, code in zip(
+            requests, self._compile(requests[: len(requests) - len(alike)]), strict=False
+        ):
             if not code.ok:
                 results.append(replace(code))
                 continue
             libraries = {source: self._library(source, request) for source in request.libraries}
             ready = request._replace(code=code.value, library_code=libraries, spent_s=code.cpu_s)
             self._fresh_slot = 3 - self._fresh_slot
-            results += self._exchange(self._fresh_slot, [ready])
+            others = (ready._replace(stdin=other.stdin) for other in alike)
+            results += self._exchange(self._fresh_slot, [ready, *others])
             if is_heavy(results[-1]):
                 break
         return results
@@ -124,6 +128,8 @@ class Worker:
         link = launcher.link(slot, first.memory_bytes)
         if isinstance(first.driver, str) and slot != _LASTING:
             requests = [first._replace(driver=launcher.driver_by_number(first.driver, slot))]
+        elif launcher.tier and slot != _LASTING:  # Its modules have state that nothing resets.
+            requests = [first]
         link.set_backstop(first.timeout_s)
         link.send(list(map(tuple, requests)))
         explain_death = partial(_explain_death, launcher, slot)

@@ -83,7 +83,7 @@ class Runner:
                 self._die(status, failure)
             payload = values.encode(list(failure))
         output = self.channel.drain()
-        if last and self.setup.reuse:
+        if last and (self.setup.reuse or request.shares_process):
             self._tidy()  # Finalizers are the program's code, so they run on its time.
         cpu_s = thread_time() - self.began_s
         if cpu_s > request.timeout_s:

@@ -1,11 +1,10 @@
-"""Judging a program by what it prints, with a fresh process for each test."""
+"""Judging a program by what it prints."""
 
 from collections.abc import Generator
-from contextlib import closing
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import zip_longest
 
-from sandbox import Job, Sandbox
+from sandbox import Sandbox
 from synth.grading.case_judge import CaseJudge, Miss, wrong_answer
 from synth.grading.grades import failure_from
 
@@ -16,19 +15,15 @@ class StreamJudge(CaseJudge):
     ) -> Generator[Miss | None, None, None]:
         inputs, outputs = self.cases.inputs, self.cases.outputs or ()
         room_kb = max(box.limits.output_kb, max(map(len, outputs)) / 256)
-        limits = replace(box.limits, output_kb=min(room_kb, 2**21))
-        jobs = (Job(source, stdin=text, main=True, limits=limits) for text in inputs)
-        # Most wrong answers fail the first test, and should not set the others going.
-        first = box.run(next(jobs))
-        with closing(box.map(jobs)) as rest:
-            for index, result in enumerate(chain([first], rest)):
-                if result.error:
-                    yield Miss(result.status, failure_from(result.status, result.error))
-                elif self.is_right(box, index, outputs[index], result.stdout):
-                    yield None
-                else:
-                    shown = self._first_difference(outputs[index], result.stdout)
-                    yield wrong_answer(outputs[index], result.stdout, shown)
+        limits = replace(box.limits, output_kb=min(room_kb, 2**21), value_kb=1)
+        for index, result in enumerate(box.run_each(source, inputs, main=True, limits=limits)):
+            if result.error:
+                yield Miss(result.status, failure_from(result.status, result.error))
+            elif self.is_right(box, index, outputs[index], result.stdout):
+                yield None
+            else:
+                shown = self._first_difference(outputs[index], result.stdout)
+                yield wrong_answer(outputs[index], result.stdout, shown)
 
     def _first_difference(self, expected: str, actual: str) -> tuple[str, str]:
         """The two outputs, from a little before the first token that differs."""

@@ -1,7 +1,7 @@
 """What rewards and the server share: workers and problems that last from call to call."""
 
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import tee
 from typing import Any
 
 from sandbox import Job, Result, Sandbox
@@ -23,16 +23,10 @@ class RetryingSandbox(Sandbox):
     def run(self, source: str | Job, **fields: Any) -> Result:
         return self._confirmed(super().run(source, **fields), source, fields)
 
-    def map(self, jobs: Iterable[Job | str]) -> Generator[Result, None, None]:
-        sent: deque[Job | str] = deque()
-
-        def noted() -> Iterator[Job | str]:
-            for job in jobs:
-                sent.append(job)
-                yield job
-
-        for result in super().map(noted()):
-            yield self._confirmed(result, sent.popleft(), {})
+    def run_each(self, source: str, stdins: Iterable[str], **fields: Any) -> Iterator[Result]:
+        sent, noted = tee(stdins)
+        for result, stdin in zip(super().run_each(source, sent, **fields), noted, strict=True):
+            yield self._confirmed(result, source, fields | {"stdin": stdin})
 
     def _confirmed(self, result: Result, job: str | Job, fields: dict[str, Any]) -> Result:
         for _ in range(CRASH_RUNS - 1):

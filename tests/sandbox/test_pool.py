@@ -302,3 +302,40 @@ def test_a_forked_caller_gets_workers_of_its_own(box):
 def test_bad_options_name_their_fault(options, kind, cause):
     with pytest.raises(kind, match=cause):
         Sandbox(**options)
+
+
+STATEFUL = """
+import decimal, os, random, sys
+try:
+    seen += 1
+except NameError:
+    seen = 0
+print(input(), seen, decimal.getcontext().prec, sys.getrecursionlimit(), os.environ.get("A"))
+print(random.random(), sys.get_int_max_str_digits())
+decimal.getcontext().prec = 3
+sys.setrecursionlimit(5000)
+sys.set_int_max_str_digits(0)
+os.environ["A"] = "1"
+sys.stdout = sys.stdin = None
+"""
+
+
+@pytest.mark.parametrize(
+    "prelude", ["", "import csv", "import numpy; print(numpy.seterr('raise'))"]
+)
+def test_run_each_gives_what_a_fresh_process_for_each_would(box, prelude):
+    source, stdins = prelude + STATEFUL, ["a", "b\nunread", "", "c"]
+    each = [(r.status, r.stdout) for r in box.run_each(source, stdins, main=True)]
+    assert each == [
+        (r.status, r.stdout) for r in (box.run(source, stdin=s, main=True) for s in stdins)
+    ]
+    assert each[-1][0] == "ok"
+
+
+def test_run_each_goes_on_after_a_limit(box):
+    stdins = ["", "", "spin", *[""] * 99]
+    results = box.run_each(
+        "import sys\nx = sys.stdin.read()\nwhile x: pass", stdins, limits=Limits(timeout_s=0.05)
+    )
+    assert [result.ok for result in results] == [not text for text in stdins]
+    assert [result.status for result in box.run_each("(", stdins[:3])] == ["rejected"] * 3

@@ -112,8 +112,8 @@ def test_each_test_has_the_whole_limit_and_a_fresh_state(function):
 
 
 def test_expected_outputs_never_enter_the_worker(box, monkeypatch):
-    sent, prepare = [], box._prepare
-    monkeypatch.setattr(box, "_prepare", lambda job: sent.append(job) or prepare(job))
+    sent, run = [], box._run_in_turn
+    monkeypatch.setattr(box, "_run_in_turn", lambda *jobs: sent.extend(jobs) or run(*jobs))
     for problem in apps(["a", "b"], ["secret"] * 2), apps([[1]], ["secret"], fn_name="f"):
         assert not synth.grade(["f = str"], problem, sandbox=box)[0].passed
     assert len(sent) == 3
