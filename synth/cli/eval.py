@@ -56,7 +56,7 @@ def command(
     out
         Where to write the verdicts, if not SAMPLES_results.jsonl.
     modules
-        A further module that samples and tests may import, such as numpy.
+        A further module that samples and tests may import, such as sympy.
     isolation
         "worker" reuses a process: faster, for samples from a source that you control.
     waive
@@ -161,8 +161,6 @@ def _advise(evaluation: Evaluation, asked_for: list[int]) -> None:
         _notice(f"Only {evaluation.problems:,} of {total:,} problems have samples, and are scored.")
     for size in sorted(set(asked_for) - set(evaluation.pass_at)):
         _notice(f"No pass@{size}: it needs at least {size} samples of every problem.")
-    if any("the module numpy" in reason for reason in evaluation.refusals):
-        _notice("To let samples import numpy, pass --modules numpy.")
     if evaluation.chat_replies:
         _notice(
             f"Rejected samples that look like chat: {evaluation.chat_replies:,}. Try --extract."

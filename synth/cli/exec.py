@@ -59,7 +59,7 @@ def command(
     seed
         Seeds the random module.
     modules
-        A further module that the program may import, such as numpy.
+        A further module that the program may import, such as sympy.
     waive
         Go on without this protection where the system lacks it: seccomp.
     json

@@ -60,7 +60,7 @@ def command(
         effort: light tries fewer and shorter lists, and takes no profile.
         plot: Draw cost against length, into a .png, .svg or .pdf file.
         trace: Draw an in-place sort at work, likewise.
-        modules: A further module that sorts may import, such as numpy.
+        modules: A further module that sorts may import, such as sympy.
         seed: Chooses the random lists.
         workers: Cores to use; all of them by default.
         csv: Print one row for each file, as CSV.
