@@ -36,6 +36,7 @@ class Objective:
             raise unknown("thing to minimize", minimize, names)
         self.name = "cost" if callable(minimize) else "steps" if minimize == "length" else minimize
         """What the front sets against length."""
+        self.is_work = minimize != "length"
         self.front_lists = ListSet(shuffled(60))
         """Where the front's costs are measured during the search."""
         # A sort that is sparing with swaps may take many steps, so only a race is cut short.

@@ -184,7 +184,9 @@ class SortTarget:
         else:
             unseen = ListSet([np.random.default_rng(seed).permutation(HEADLINE_LENGTH).tolist()])
             [value] = objective.cost(table, evaluator.run_in_sandbox(table, unseen.cases).counts)
-        return replace(finding, costs=(lengths(table)[0], value))
+        # The search's score was a slope to climb. What is reported is ranked by its true cost.
+        score = -value if objective.is_work else finding.score
+        return replace(finding, costs=(lengths(table)[0], value), score=score)
 
     def describe(self, finding: Finding) -> str:
         lines = [

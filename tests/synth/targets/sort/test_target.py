@@ -188,3 +188,8 @@ def test_an_empty_loop_that_only_sets_its_variable_becomes_an_assignment(make, t
     steps = SHELL[0], "up_to: k, k - 1", "end", *SHELL[1:]
     source = finish(make(minimize="comparisons"), steps, turn).source
     assert "pass" not in source
+
+
+def test_the_sort_that_is_shown_is_the_cheapest_on_the_front():
+    outcome = search(SortTarget(minimize="comparisons"), evaluations=100_000)
+    assert outcome.best.costs[1] == min(finding.costs[1] for finding in outcome.front)
