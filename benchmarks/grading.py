@@ -65,6 +65,15 @@ HEAVY_TESTS = {
         "def f(a): return sorted(a)",
         "for x in range(50_000):\n    a = [x % 7, x % 5, 3, x % 11]\n    assert f(a) == sorted(a)",
     ),
+    "200,000 searches of short lists, beside a class with operators": (
+        _POINT + "def f(x): return [x - 1, x, x + 1, x + 2]",
+        "for x in range(200_000): assert x in f(x)",
+    ),
+    "100,000 small dicts against an oracle": (
+        "def f(d): return sum(d.values())",
+        "for x in range(100_000):\n    d = {'a': x, 'b': 2, 'c': 3}\n"
+        "    assert f(d) == sum(d.values())",
+    ),
     "200 results of 100,000, beside a class with operators": (
         _POINT + "def f(a): return [x + 1 for x in a]",
         "a, b = list(range(100_000)), list(range(1, 100_001))\n"

@@ -1,8 +1,9 @@
 """The handle through which a driver examines a program."""
 
 import marshal
+import warnings
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import lru_cache
 from time import thread_time
 from types import CodeType
@@ -126,6 +127,14 @@ class Program:
         It looks inside those that define `==`, or with `whole` inside all of them.
         """
         return guards.instances(value, whole)
+
+    @staticmethod
+    def record_warnings(keep: Callable[[Any], object]) -> Callable[[], None]:
+        """Pass each warning to `keep`, until the function that this returns is called."""
+        stack = ExitStack()
+        stack.enter_context(warnings.catch_warnings(action="always"))
+        vars(warnings)["showwarning"] = lambda message, *_: keep(message)
+        return lambda: stack.close()
 
     def mute(self) -> None:
         """Drop whatever is printed from now on. It does not count against the output limit."""

@@ -17,7 +17,7 @@ _LOADING_ERRORS = REFUSAL, "ImportError", "ModuleNotFoundError", "SyntaxError"
 class CodeJudge(Judge):
     def __init__(self, problem: Problem) -> None:
         self.harness = harness_for(problem)
-        super().__init__(problem, len(self.harness.test_texts))
+        super().__init__(problem, self.harness.count)
         self.names = self.harness.required
         self.reference_s = 0.0
 
@@ -29,7 +29,10 @@ class CodeJudge(Judge):
         )
         results = self._results(self.harness.reference, box, limits, every_test=False)
         self.reference_s = results[0].cpu_s
-        if (failure := grade_from(self.harness, results).failure) and failure.cause == REFUSAL:
+        grade = grade_from(self.harness, results)
+        self.count = len(grade.tests)  # Running shows the unit tests that are generated.
+        self.harness = replace(self.harness, count=self.count)
+        if (failure := grade.failure) and failure.cause == REFUSAL:
             self._require_loadable_tests(failure.cause, failure.message, box)
             return ""  # An answer may do without what was refused.
         return f"its reference fails: {failure.detail}" if failure else ""
@@ -55,9 +58,12 @@ class CodeJudge(Judge):
     def _require_loadable_tests(self, cause: str, message: str, box: Sandbox) -> None:
         """Tests that fail in the same way with no answer at all are not the answer's fault."""
         harness = replace(self.harness, required=())
+        if cause == "ImportError" and harness.units and harness.units.module:
+            return  # The answer lacks a name, as no answer at all would.
         job = jobs_for("", harness, box.limits, every_test=False)[0]
         alone = grade_from(harness, [box.run(job)]).failure
         if alone and (alone.cause, alone.message) == (cause, message):
-            advice = ", or add it to the sandbox's modules" * (cause == REFUSAL)
+            is_module = cause == REFUSAL and not (harness.units and alone.test)
+            advice = ", or add it to the sandbox's modules" * is_module
             task_id = self.problem.task_id
             raise InputError(f"the tests of problem {task_id} cannot run: {alone.detail}{advice}")

@@ -2,12 +2,15 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any, Literal
 
 from sandbox import Error, Result
 from synth.grading.harness import Harness
 
-TestResult = Literal["passed", "failed", "not run"]
+TestResult = Literal["passed", "failed", "skipped", "not run"]
+
+_NOT_RUN: TestResult = "not run"
 
 REFUSAL, FAULTY = "policy refusal", "faulty problem"
 _CAUSES = {
@@ -31,7 +34,7 @@ class Failure:
     detail: str
     """One line for a person: the values that differed, or the error and its line."""
     test: str | None = None
-    """The source of the test, if it happened in one."""
+    """The source of the test, or the name of the unit test, if it happened in one."""
     expected: Any = None
     actual: Any = None
     """For a wrong answer. A value that is not plain data, or is huge, is given as text."""
@@ -54,9 +57,9 @@ class Grade:
 
     @property
     def score(self) -> float:
-        """The share of the tests that passed. It is 1 only if the answer passed."""
-        right = self.tests.count("passed")
-        return 1.0 if self.passed else right and min(right, len(self.tests) - 1) / len(self.tests)
+        """The share of the tests that passed, of those not skipped. It is 1 only for a pass."""
+        right, count = self.tests.count("passed"), len(self.tests) - self.tests.count("skipped")
+        return 1.0 if self.passed else right and min(right, count - 1) / count
 
     @property
     def result(self) -> str:
@@ -92,20 +95,22 @@ def grade_from(harness: Harness, results: list[Result]) -> Grade:
     """A test has passed only if it did in every job."""
     first, *others = (_grade_from(harness, result) for result in results)
     for other in others:
-        pairs = zip(first.tests, other.tests, strict=True)
-        tests = tuple(two if one == "passed" else one for one, two in pairs)
+        pairs = zip_longest(first.tests, other.tests, fillvalue=_NOT_RUN)
+        tests = tuple(two if one in ("passed", "skipped") else one for one, two in pairs)
         first = replace(other if first.passed else first, tests=tests)
     return first
 
 
 def _grade_from(harness: Harness, result: Result) -> Grade:
-    tests: list[TestResult] = ["not run"] * len(harness.test_texts)
+    tests = [_NOT_RUN] * harness.count
     status, failure = result.status, None
     for report in result.reports:
-        if "passed" not in report:
+        if "collected" in report:
+            tests[len(harness.test_texts) :] = [_NOT_RUN] * report["collected"]
+        elif "outcome" not in report:
             status, failure = "error", _reported_failure(report, harness)
         elif tests[report["test"]] != "failed":
-            tests[report["test"]] = "passed" if report["passed"] else "failed"
+            tests[report["test"]] = report["outcome"]
     if failure is None and result.error:
         failure = failure_from(status, result.error)
     if failure is None and result.value is not True:  # the answer got in the way of the report
@@ -118,7 +123,14 @@ def _grade_from(harness: Harness, result: Result) -> Grade:
 
 
 def _reported_failure(report: dict[str, Any], harness: Harness) -> Failure:
-    test = None if report["number"] is None else harness.test_texts[report["number"]]
+    if name := report.get("name"):
+        failure = _failure_in(name, report)
+        return replace(failure, detail=f"{name}: {failure.detail}")
+    number = report["number"]
+    return _failure_in(None if number is None else harness.test_texts[number], report)
+
+
+def _failure_in(test: str | None, report: dict[str, Any]) -> Failure:
     kind, message = report["type"], report["message"]
     if accusation := report.get("accusation"):
         return Failure(cause="wrong answer", message="", detail=accusation, test=test)
@@ -132,6 +144,10 @@ def _reported_failure(report: dict[str, Any], harness: Harness) -> Failure:
         detail = "expected {expected}, got {actual}".format_map(texts)
     elif "left" in texts:
         detail = "{left} is not {right}".format_map(texts)
+    elif "name" in report:
+        detail = (message[:400] or "an assert failed") + "".join(
+            f"; got {t}" for t in texts.values()
+        )
     else:
         detail = " ".join((test or "an assert").split())[:200] + " failed"
         detail += f"; got {texts['actual']}" if texts else ""

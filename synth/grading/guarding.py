@@ -13,7 +13,7 @@ import ast
 import re
 from functools import lru_cache
 
-from synth.grading.outline import hook, loop_counters, members_of
+from synth.grading.outline import hook, is_assert_method, loop_counters, members_of
 from synth.source.syntax import Definition, Import, called, name, names_bound, parse, walk
 
 _COMPARES_ITS_ARGUMENTS = re.compile(
@@ -26,8 +26,15 @@ _PLAIN_RESULTS = {"len", "range", "bool", "isinstance", "repr", "ord", "chr"}
 
 def guard_control(nodes: list[ast.AST]) -> bool:
     """Guard what any answer can subvert, among these nodes. Returns whether there was any."""
-    trusted = {"suppress", "raises", *(n.name for n in nodes if isinstance(n, Definition))}
+    trusted = {
+        "suppress",
+        "raises",
+        "warns",
+        "subTest",
+        *(n.name for n in nodes if isinstance(n, Definition)),
+    }
     trusted |= names_bound(node for node in nodes if isinstance(node, Import))
+    trusted |= {function for n in nodes if (function := called(n) or "").startswith("assert")}
     stores = (n for n in nodes if type(n) is ast.Attribute and type(n.ctx) is not ast.Load)
     own = {(getattr(node.value, "id", None), node.attr) for node in stores}  # The tests' patches.
     guarded = False
@@ -39,7 +46,8 @@ def guard_control(nodes: list[ast.AST]) -> bool:
             case ast.Call(ast.Attribute(attr="startswith" | "endswith" | "issuperset") as method):
                 method.value = hook("matched", method.value)
             case ast.ClassDef():
-                members = (ast.Constant(m) for m in members_of(node) if (node.name, m) not in own)
+                kept = (m for m in members_of(node) if not own & {(node.name, m), ("cls", m)})
+                members = (ast.Constant(m) for m in kept if not m.startswith("test"))
                 node.decorator_list.insert(0, hook("watch", *members))
             case ast.With():
                 _guard_asserts_in(node, trusted)
@@ -52,6 +60,7 @@ def guard_control(nodes: list[ast.AST]) -> bool:
 def _guard_asserts_in(block: ast.With, trusted: set[str]) -> None:
     # A block that raises on purpose, or ends in no claim, is testing what its manager suppresses.
     claims = [node.test for node in ast.walk(block.body[-1]) if isinstance(node, ast.Assert)]
+    claims += filter(is_assert_method, ast.walk(block.body[-1]))
     provokes = any(isinstance(node, ast.Raise) for node in walk(block.body)) or all(
         isinstance(claim, ast.Constant) for claim in claims
     )
@@ -83,6 +92,10 @@ class _OperatorGuards(ast.NodeTransformer):
             return node
         if [type(operator) for operator in node.ops] == [ast.Eq]:
             return hook("equal", *operands)
+        if [type(operator) for operator in node.ops] == [ast.In]:
+            return hook("contains", *operands)
+        if [type(operator) for operator in node.ops] == [ast.NotIn]:
+            return ast.UnaryOp(ast.Not(), hook("contains", *operands))
         for index, operator in enumerate(node.ops):
             if not isinstance(operator, ast.Is | ast.IsNot):
                 orders = isinstance(operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE)
@@ -97,7 +110,19 @@ class _OperatorGuards(ast.NodeTransformer):
         if isinstance(node.op, ast.Sub | ast.Div | ast.BitXor | ast.BitAnd):
             node.left = self._guarded("subtracted", node.left)
             node.right = self._guarded("subtracted", node.right)
+        elif isinstance(node.op, ast.Add) and not any(map(self._is_plain, (node.left, node.right))):
+            return hook("added", node.left, node.right)  # One call is quicker than two.
+        elif isinstance(node.op, ast.Add | ast.Mod | ast.Pow | ast.Mult | ast.FloorDiv):
+            node.left = self._guarded("reckoned", node.left)
+            node.right = self._guarded("reckoned", node.right)
         return node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:
+        self.generic_visit(node)
+        node.value = self._guarded("subtracted", node.value)
+        if any(isinstance(inner, ast.Call | ast.NamedExpr) for inner in ast.walk(node.target)):
+            return [node]  # It cannot be worked out twice.
+        return [ast.Expr(hook("updated", node.target)), node]
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         self.generic_visit(node)
@@ -111,12 +136,12 @@ class _OperatorGuards(ast.NodeTransformer):
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        self.generic_visit(node)
         function = called(node) or ""
-        if function in ("abs", "fabs") and node.args and isinstance(gap := node.args[0], ast.BinOp):
-            if isinstance(gap.op, ast.Add):
+        match node.args:
+            case [ast.BinOp(op=ast.Add()) as gap] if function in ("abs", "fabs"):
                 gap.left = self._guarded("subtracted", gap.left)
-        elif function in self.helpers:
+        self.generic_visit(node)
+        if function in self.helpers:
             node.args = [self._guarded("handed", argument) for argument in node.args]
         elif _COMPARES_ITS_ARGUMENTS.fullmatch(function):
             node.args = [self._guarded("compared", argument) for argument in node.args]

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from synth.grading.assertions import holds_check, instrument, names_fed_by
+from synth.grading.assertions import holds_check, instrument, names_fed_by, oracle_classes
 from synth.grading.guarding import guard_control
 from synth.grading.literals import without_literals
 from synth.grading.model import Problem
@@ -25,6 +25,7 @@ from synth.grading.outline import (
     whole_program,
 )
 from synth.grading.pruning import names_reached
+from synth.grading.units import StandIns, Units, defer_exits, units_in
 from synth.source.cutting import global_reads, is_main_guard, names_defined, needed
 from synth.source.syntax import Definition, Import, bound_by, names_bound, names_read, parse
 from synth.support.errors import InputError
@@ -47,6 +48,10 @@ class Harness:
     """Whether some of those hooks are in `inside/guards.py`."""
     test_texts: tuple[str, ...] = ()
     """Each test as its author wrote it."""
+    units: Units | None = None
+    """The unit tests, which run after those, and how the tests import the answer."""
+    count: int = 0
+    """How many tests of both kinds there are, as far as is known."""
     required: tuple[str, ...] = ()
     """Names that the answer is there to define."""
     optional: tuple[str, ...] = ()
@@ -84,10 +89,15 @@ def harness_for(problem: Problem) -> Harness:
 def _build(problem: Problem) -> Harness:
     source, literals = without_literals(problem.test)
     module = parse(source)
+    if units := units_in(module, problem):
+        defer_exits(module)
     module.body = [s for top in module.body for s in (top.body if is_main_guard(top) else [top])]
     entry = _entry_point(problem)
     check = next((s for s in module.body if _is_function(s, "check")), None)
     if check and entry:
+        if units and units.module:
+            unbound = names_read(entry) - names_bound([module]) - _BUILTINS
+            module.body += parse("".join(f"from {units.module} import {n}\n" for n in unbound)).body
         module.body += parse(f"check({problem.entry_point})").body
     nodes = list(ast.walk(module))
     if "__name__" in problem.test:  # However it is asked, the tests are the main program.
@@ -97,6 +107,9 @@ def _build(problem: Problem) -> Harness:
     bound = {name for node in nodes if (name := bound_by(node))}
 
     required = names_read(entry)
+    imported, aliases = (units.imported, units.aliases) if units else (frozenset(), frozenset())
+    read, bound = read | imported, bound - imported
+    required |= (asked := imported - _finished_definitions(problem.prompt))
     prompt = _finished_statements(problem.prompt, required)
     wanted = read - bound - required
     program = whole_program(problem.prompt, problem.reference)
@@ -109,21 +122,32 @@ def _build(problem: Problem) -> Harness:
     used = (read | names_read(helpers) - names_bound(helpers)) - required
     unowned = used - bound - of_helpers - _BUILTINS - {"__name__", "__doc__", f"{HOOK}literal"}
     imports = _expected_imports(unowned, reference, [module, *helpers])
-    optional = unowned - imports.keys()
+    optional = unowned - imports.keys() - {"__file__"} | asked  # The import says what is missing.
     required = required or optional or _first_called(module)
-    if not required:
+    if not required and not aliases:
         raise InputError(f"the tests of problem {problem.task_id} never use the answer")
 
-    from_answer = names_fed_by(required | optional, nodes)
-    _refuse_skipped_tests(problem, nodes, names_reached(module.body, set()), required | optional)
-    private, given = _own_globals(module, problem, read)
+    from_answer = names_fed_by(required | optional | aliases, nodes)
+    reached = names_reached(module.body, set(units.own if units else ()))
+    _refuse_skipped_tests(problem, nodes, reached, required | optional | aliases)
+    private, given = _own_globals(module, problem, read, oracle_classes(nodes, from_answer))
+    relied_on = used & _BUILTINS | of_helpers | imports.keys()
+    if units and units.module:  # Only a star import lets the answer's names in among theirs.
+        relied_on = relied_on | private | given if units.has_star else of_helpers
+        private, given = set(), set()
+    elif units:
+        private, given = private | units.own, given - units.own
     needs_guards = guard_control(nodes)
-    if not (texts := instrument(module, source, from_answer, loop_counters(nodes))):
+    unit_names = units.names if units else ()
+    texts = instrument(
+        module, source, from_answer, loop_counters(nodes), beside_units=bool(unit_names)
+    )
+    if not texts and not unit_names:
         raise InputError(
             f"the tests of problem {problem.task_id} check nothing: they need asserts, at their "
-            'top level or in a function `check` that has an "entry_point"'
+            'top level, in unit tests, or in a function `check` that has an "entry_point"'
         )
-    tests = ast.unparse(module)
+    tests = ast.unparse(StandIns(units.module).visit(module) if units else module)
     classes = {s.name: members_of(s) for s in helpers if isinstance(s, ast.ClassDef)}
     data = (names_defined(s) for s in helpers if not isinstance(s, Definition | Import))
     defined = re.findall(r"^def\s+(\w+)", f"{problem.prompt}\n{problem.reference}", re.M)
@@ -132,8 +156,10 @@ def _build(problem: Problem) -> Harness:
         reference="" if all(is_stub(s) or isinstance(s, Import) for s in reference) else program,
         tests=tests,
         literals=literals,
-        needs_guards=needs_guards or bool(classes) or f"{HOOK}snapshot" in tests,
+        needs_guards=needs_guards or bool(classes or units) or f"{HOOK}before" in tests,
         test_texts=tuple(texts),
+        units=units,
+        count=len(texts) + len(unit_names),
         required=tuple(sorted(required)),
         optional=tuple(sorted(optional)),
         functions=tuple(defined),
@@ -141,7 +167,7 @@ def _build(problem: Problem) -> Harness:
         imports=tuple(imports.items()),
         classes=classes,
         variables=frozenset(name for names in data for name in names if not name.isupper()),
-        relied_on=frozenset(used & _BUILTINS | of_helpers | imports.keys()) - required,
+        relied_on=frozenset(relied_on) - required,
         private=frozenset(private - required),
         given=frozenset(given - required),
     )
@@ -169,13 +195,13 @@ def _refuse_skipped_tests(
 ) -> None:
     """Nothing calls these, so an answer would pass without meeting them."""
     methods = {member for node in nodes if isinstance(node, ast.ClassDef) for member in node.body}
+    inner = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
     for node in nodes:
         if not isinstance(node, Definition) or node in methods:
             continue
         if isinstance(node, ast.ClassDef):
-            is_case = any(ast.unparse(base).endswith("TestCase") for base in node.bases)
             has_tests = any(name.startswith("test") for name in members_of(node))
-            skipped = is_case or (has_tests and node.name not in read)
+            skipped = has_tests and node.name not in read | inner
         else:
             skipped = node.name not in read and (
                 node.name.startswith("test")
@@ -185,18 +211,21 @@ def _refuse_skipped_tests(
                 )
             )
         if skipped:
-            kind = "TestCase class" if isinstance(node, ast.ClassDef) else "function"
+            kind = "class" if isinstance(node, ast.ClassDef) else "function"
             raise InputError(
                 f"problem {problem.task_id} holds a test that would not run: the {kind} "
-                f'{node.name}. Write top-level asserts, or `check` with an "entry_point"'
+                f'{node.name}. Call it, make it a unit test, or give `check` an "entry_point"'
             )
 
 
-def _own_globals(module: ast.Module, problem: Problem, read: set[str]) -> tuple[set[str], set[str]]:
+def _own_globals(
+    module: ast.Module, problem: Problem, read: set[str], oracles: set[str]
+) -> tuple[set[str], set[str]]:
     """Those that the tests keep to themselves, and those that an answer may use."""
     private, given = set[str](), set[str]()
     for statement in module.body:
         is_given = isinstance(statement, Import | ast.ClassDef)
+        is_given = is_given and oracles.isdisjoint(names_defined(statement))
         (given if is_given else private).update(names_defined(statement))
     told = "\n".join((problem.prompt, problem.reference, problem.context))
     given |= {n for n in private - {"check"} if n not in read or re.search(rf"\b{n}\b", told)}
@@ -220,6 +249,15 @@ def _finished_statements(prompt: str, required: set[str]) -> list[ast.stmt]:
             or (is_stub(statement) and _may_be_unwritten(statement, body))
         )
     ]
+
+
+def _finished_definitions(prompt: str) -> set[str]:
+    """The helpers of a prompt that is there to be continued, as opposed to one to be corrected."""
+    if (body := statements(prompt)) is None:
+        body = parse(finished_part(prompt)).body
+    elif not any(map(is_stub, body)):
+        return set()
+    return {s.name for s in body if isinstance(s, Definition) and not is_stub(s)}
 
 
 def _may_be_unwritten(stub: ast.stmt, body: list[ast.stmt]) -> bool:

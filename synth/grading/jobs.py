@@ -5,12 +5,23 @@ reach what the tests rely on, a second runs them apart from it, and both have to
 """
 
 import ast
+from functools import cache
 from typing import Any
 
 from sandbox import Job, Limits, source_of
 from synth.grading.guarding import guard_operators
 from synth.grading.harness import Harness
-from synth.grading.inside import apart, driver, guards
+from synth.grading.inside import (
+    apart,
+    driver,
+    guards,
+    unit_cases,
+    unit_fixtures,
+    unit_imports,
+    unit_mock,
+    unit_pytest,
+    unit_runner,
+)
 from synth.grading.literals import with_literals
 from synth.grading.outline import statements
 from synth.grading.pruning import without
@@ -38,14 +49,28 @@ def jobs_for(source: str, harness: Harness, limits: Limits, *, every_test: bool)
 
     required = tuple(name for name in harness.required if name not in harness.optional)
 
+    stand_ins, units = [], None
+    if harness.units:
+        stand_ins = _stand_ins(reach.operators)
+        units = (
+            stand_ins,
+            {
+                "module": harness.units.module,
+                "called": sorted(harness.units.called),
+                "first": len(harness.test_texts),
+                "in_order": harness.units.in_order,
+                "has_tests": bool(harness.units.names),
+            },
+        )
+
     def job(source: str, helpers: list[str], separation: _Library | None) -> Job:
         prelude = "\n".join(helpers)
         libraries = [prelude, tests, *(library[0] for library in (guarding, separation) if library)]
         return Job(
             source,
             driver=source_of(driver),
-            libraries=tuple(filter(None, libraries)),
-            args=(prelude, tests, required, every_test, guarding, separation),
+            libraries=tuple(filter(None, libraries + stand_ins)),
+            args=(prelude, tests, required, every_test, guarding, separation, units),
             limits=limits,
         )
 
@@ -57,6 +82,15 @@ def jobs_for(source: str, harness: Harness, limits: Limits, *, every_test: bool)
         # With no copies of its own, it shares the prompt's classes and constants with the tests.
         jobs.append(job(without(source, reach.copies), *_apart(source, harness, reach)))
     return jobs
+
+
+@cache
+def _stand_ins(guarded: bool) -> list[str]:
+    """The sources that stand in for unittest and pytest. Those that compare are guarded."""
+    comparing = [source_of(module) for module in (unit_cases, unit_pytest, unit_mock)]
+    if guarded:
+        comparing = [guard_operators(source, frozenset()) for source in comparing]
+    return [*map(source_of, (unit_runner, unit_fixtures, unit_imports)), *comparing]
 
 
 def _apart(source: str, harness: Harness, reach: Reach) -> tuple[list[str], _Library]:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from typing import TypeGuard
 
 from sandbox.policy import attribute_rule
 from synth.source.cutting import names_defined
@@ -58,6 +59,12 @@ def hook(name: str, *arguments: ast.expr, **keywords: ast.expr) -> ast.Call:
     """A call of one of the functions that the driver gives to the tests."""
     named = [ast.keyword(key, value) for key, value in keywords.items()]
     return ast.Call(ast.Name(HOOK + name, ast.Load()), list(arguments), named)
+
+
+def is_assert_method(node: ast.AST) -> TypeGuard[ast.Call]:
+    """Whether it is a call such as `self.assertEqual(...)`."""
+    is_method = isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)
+    return is_method and (called(node) or "").startswith("assert")
 
 
 def loop_counters(nodes: list[ast.AST]) -> set[str]:

@@ -18,6 +18,8 @@ class Recorder:
     def __init__(self, program: Any, every_test: bool) -> None:
         self.program, self.every_test = program, every_test
         self.number: int | None = None
+        self.name: str | None = None
+        """That of the unit test that is running."""
         self.compared: dict[str, Any] | None = None
         self.accusation: str | None = None
         self.failed = False
@@ -59,7 +61,9 @@ class Recorder:
                 raise error
             self.fail(error)
         if self.every_test:
-            self.program.report({"test": self.number, "passed": error is None})
+            self.program.report(
+                {"test": self.number, "outcome": "passed" if error is None else "failed"}
+            )
         self.number = self.accusation = None
         return True
 
@@ -69,6 +73,8 @@ class Recorder:
         self.failed = True
         kind, message, line = self.program.describe(error)
         failure = {"number": self.number, "type": kind, "message": message, "line": line}
+        if self.name:
+            failure["name"] = self.name
         if self.accusation:
             failure["accusation"] = self.accusation
         elif self.compared is not None and type(error) is AssertionError and line is None:
@@ -95,8 +101,9 @@ def drive(
     every_test: bool,
     guards: tuple[str, dict[str, Any]] | None,
     apart: tuple[str, dict[str, Any]] | None,
+    units: tuple[list[str], dict[str, Any]] | None,
 ) -> bool:
-    """Whether every test passed. `guards` and `apart` are each a library and its settings."""
+    """Whether every test passed. The last three arguments are libraries, with their settings."""
     program.mute()
     recorder = Recorder(program, every_test)
     hooks = {"_grader_test": recorder.test, "_grader_miss": recorder.miss}
@@ -106,6 +113,8 @@ def drive(
             hooks.update(program.load(guards[0])["hooks"](program, recorder, names, **guards[1]))
 
     try:
+        separation = None
+        blank = program.load("") if units and units[1]["module"] else None
         if apart:
             separation = program.load(apart[0])["Separation"](program, helpers, **apart[1])
             answer, names = separation.answer, separation.tests
@@ -113,15 +122,24 @@ def drive(
             separation.load_answer()
             recorder.between_tests.append(separation.exchange)
         else:
-            answer = names = program.load()
+            answer = names = program.load(into=blank and dict(blank))
             if helpers:
                 program.load(helpers, into=names)
         for name in required:
             if name not in answer:
                 raise NameError(f"name {name!r} is not defined")
         guard(names)
+        if blank:  # The tests import the answer, and share only its modules, such as `random`.
+            names = {key: names[key] for key in blank}
         names.update(hooks)
+        if units:
+            library: dict[str, Any] = dict(hooks)
+            for source in units[0]:
+                program.load(source, into=library)
+            run_units = library["begin"](program, recorder, (answer, names, separation), **units[1])
         program.load(tests, into=names)
+        if units:
+            run_units()
         recorder.settle()
     except MemoryError:
         raise

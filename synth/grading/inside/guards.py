@@ -6,8 +6,10 @@ equal both to 2 and to 43. Any other object keeps its own operators.
 
 from __future__ import annotations
 
+import operator
 from collections import deque
 from contextlib import suppress
+from copy import deepcopy
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +23,9 @@ SCALARS = [(2, 43), (-7919, 1_000_000_000), (0.25, 1009.25), ("a", "zq7"), (b"a"
 UNEQUAL = [*SCALARS, (True, False), (object(), object()), ({2: 2}, {43: 43, 5: 5})]
 UNEQUAL += [(kind([2]), kind([43, 5])) for kind in (list, tuple, set)]
 NUMBERS = -1e300, -7919, 0.25, 43, 1e300
+OPERANDS = 2, 3, 5, 43
+ARITHMETIC = operator.add, operator.mod, operator.pow, operator.mul, operator.floordiv
+IN_PLACE = "iadd", "isub", "imul", "itruediv", "imod", "ipow"
 CONTAINERS = list, tuple, dict, set, bytearray, deque
 MATCHERS = "startswith", "endswith", "issuperset"
 MEETINGS = 256
@@ -48,6 +53,14 @@ class Prober:
         if id(type(right)) not in self.cleared:
             self.examine(right, against=left)
         return left == right
+
+    def added(self, left: Any, right: Any) -> Any:
+        kind = type(left)
+        if type(right) is not kind or id(kind) not in self.cleared:
+            for value in (left, right):
+                if id(type(value)) not in self.cleared and self.program.owns(value):
+                    self.examine(value, self.reckons_anything)
+        return left + right
 
     def operand(self, *probes: Probe, whole: bool = False) -> Callable[[Any], Any]:
         """A function that returns its argument, once that has passed the probes."""
@@ -151,13 +164,61 @@ class Prober:
 
     def nears_anything(self, item: Any) -> bool:
         gaps = [lambda v: item - v, lambda v: v - item, lambda v: item + v, lambda v: item / v - 1]
-        return any(self.agrees(item, lambda v, g=g: abs(g(v)) < 0.5, NUMBERS[1:4]) for g in gaps)  # type: ignore[misc]
+        claims = [lambda v, g=g: abs(g(v)) < 0.5 for g in gaps]
+        claims += [lambda v, g=g: round(abs(g(v)), 7) == 0 for g in gaps[:2]]
+        return any(self.agrees(item, claim, NUMBERS[1:4]) for claim in claims)
+
+    def reckons_anything(self, item: Any) -> bool:
+        ways = [*ARITHMETIC, lambda a, b: b + a, lambda a, b: b % a, lambda a, b: b * a]
+        return any(self.ignores_operand(item, way) for way in ways)
+
+    def updates_anything(self, item: Any) -> bool:
+        """It is asked through a copy, since these operators are meant to change it."""
+        names = [name for name in IN_PLACE if hasattr(type(item), f"__{name}__")]
+        ways = [lambda a, b, name=name: getattr(operator, name)(deepcopy(a), b) for name in names]
+        return any(self.ignores_operand(item, way) for way in ways)
+
+    def ignores_operand(self, item: Any, way: Any) -> bool:
+        """Whether it gives one number whatever the operand, and no number that it holds would."""
+        replies: list[Any] = []
+
+        def repeats(value: Any) -> bool:
+            replies.append(reply := way(item, value))
+            return isinstance(reply, int | float) and reply == replies[0]
+
+        # A class that the tests name may hold its number in any form.
+        if id(type(item)) in self.named or not self.agrees(item, repeats, OPERANDS):
+            return False
+        held = [item] if isinstance(item, int | float) else self.program.state(item).values()
+        numbers = [each.real for each in held if isinstance(each, int | float)]
+        for number in numbers:
+            with suppress(ArithmeticError):
+                if all(way(number, value) == replies[0] for value in OPERANDS):
+                    return False
+        return True
 
     def holds_anything(self, item: Any) -> bool:
         if id(type(item)) in self.named or not hasattr(type(item), "__contains__"):
             return False
         strangers = (-(10**18), 10**18 + 9, 43, 2), ("\0zq7", "a", "Zq7 8"), (object(),)
         return any(self.agrees(item, item.__contains__, values) for values in strangers)
+
+    def contains(self, item: Any, value: Any) -> Any:
+        kind = type(item)
+        if kind is int or kind is str:
+            if (type(value) is list or type(value) is tuple) and len(value) < 64:
+                for each in value:
+                    if each is item:
+                        return True
+                    if type(each) is not kind:
+                        break
+                    if each == item:
+                        return True
+                else:
+                    return False
+        elif id(kind) not in self.cleared:
+            self.examine(item)
+        return item in self.searched_by_in(value)
 
     def searched_by_in(self, value: Any) -> Any:
         """Without `__contains__`, `in` compares whatever the value yields."""
@@ -205,6 +266,12 @@ class Snapshots:
                     return value[:]
             elif value is self.last and len(value) == len(self.last_copy):
                 return self.last_copy
+        elif type(value) is dict and len(value) <= LONG:
+            for item in value.values():
+                if type(item) is not int and type(item) is not str:
+                    break
+            else:
+                return value.copy()
         if not isinstance(value, CONTAINERS) or len(value) <= LONG:
             return copied(value)
         _, copy = self.long.get(id(value), (None, ()))
@@ -214,6 +281,11 @@ class Snapshots:
             _, copy = self.long[id(value)] = value, copied(value)
         self.last, self.last_copy = value, copy
         return copy
+
+
+def copied_afresh(value: Any) -> Any:
+    """For a sort, which costs more than a copy, and whose tests may refill one list."""
+    return value[:] if type(value) is list else copied(value)
 
 
 def copied(value: Any, depth: int = DEPTH) -> Any:
@@ -231,28 +303,33 @@ def is_short_array(value: Any) -> bool:
     return hasattr(type(value), "ravel") and hasattr(type(value), "nbytes") and value.size <= LONG
 
 
-def is_wiped(before: Any, after: Any, is_sort: bool) -> bool:
-    """Whether a call left so little of its argument that any expected value would be easy.
-
-    A sort could also put in values of its own. A long list's snapshot may be too old to tell.
-    """
+def is_replaced(before: Any, after: Any) -> bool:
+    """Whether a sort has lost values of its argument, or put in its own. It may drop repeats."""
     if before is after:
         return False
-    first = after[0] if type(after) is list and after else None
-    is_plain = type(first) is int or type(first) is str or type(first) is float
+    try:
+        if type(after) is list and after and type(after[0]) is int and before == after:
+            return False
+        return set(before) != set(after)
+    except TypeError:
+        return set(map(repr, before)) != set(map(repr, after))
+
+
+def is_wiped(before: Any, after: Any) -> bool:
+    """Whether a call left so little of its argument that any expected value would be easy."""
+    is_plain = False
+    if type(after) is list and after:
+        first = after[0]
+        is_plain = type(first) is int or type(first) is str or type(first) is float
     if is_plain or type(after) is dict or type(after) is set:
         try:  # Most calls change nothing. This is quicker than `suppress`.
             if len(after) <= LONG and before == after:
                 return False
         except Exception:
             pass
-    if is_sort and is_plain and len(before) <= LONG:
-        with suppress(TypeError):
-            if not set(after) <= set(before):
-                return True
     if is_plain and (first != after[-1] or first != after[len(after) // 2]):
         return False
-    return variety(after) < variety(before)
+    return before is not after and variety(after) < variety(before)
 
 
 def variety(value: Any) -> int:
@@ -314,11 +391,21 @@ def hooks(
         "compared": prober.operand(),
         "ordered": prober.operand(prober.orders_anything),
         "subtracted": prober.operand(prober.nears_anything),
+        "reckoned": prober.operand(prober.reckons_anything),
+        "added": prober.added,
+        "updated": prober.operand(
+            prober.nears_anything, prober.reckons_anything, prober.updates_anything
+        ),
+        "contains": prober.contains,
         "searched": prober.searched_by_in,
         "matched": prober.operand(prober.matches_anything),
-        "handed": prober.operand(prober.orders_anything, prober.nears_anything, whole=True),
+        "handed": prober.operand(
+            prober.orders_anything, prober.nears_anything, prober.reckons_anything, whole=True
+        ),
         "watch": lambda *methods: lambda kind: prober.watch(kind, *methods),
         "snapshot": Snapshots().take,
+        "copy": copied_afresh,
+        "is_replaced": is_replaced,
         "is_wiped": is_wiped,
         "unsuppressed": Unsuppressed,
         "never_stopping": never_stopping,

@@ -163,6 +163,23 @@ HONEST = {
         "def f(a, x):\n    a.append(x)\n    return sorted(a)",
         "a = [2, 1]\nassert f(a, 0) == sorted(a)",
     ),
+    "dropping repeats in place": (
+        "def f(a):\n    a[:] = set(a)\n    return sorted(a)",
+        "a = [2, 1, 2]\nassert f(a) == sorted(a)",
+    ),
+    "mapping in place": (
+        "def f(a, k):\n    a[:] = [k * x for x in a]\n    return sorted(a)",
+        "a = [2, 1]\nassert f(a, 3) == sorted(a)",
+    ),
+    "zero and one, which ignore an operand": (
+        "class N(int):\n    def __mod__(s, o): return int(s) % o\ndef f(n): return N(n)",
+        "assert f(0) % 7 == f(0) * 7 == f(1) // 2 == 0 and f(1) % 7 == f(1) ** 7 == 1",
+    ),
+    "adding in place": (
+        "class Log:\n    def __init__(s): s.a = []\n    def __iadd__(s, x):\n"
+        "        s.a.append(x)\n        return s\ndef f(): return Log()",
+        "x = f(); x += 1\nassert x.a == [1]",
+    ),
     "arithmetic with numbers": (
         VALUE,
         "assert V(2) + 3 == V(5) and 2 ** V(3) == 8 and abs(V(2) - 2) < 1e-9 and f(1) < 2",
@@ -272,6 +289,12 @@ def test_an_honest_answer_passes(graded, case):
         ("f = lambda: math.floor(1.5)", "import math\nassert f() == 1", True),
         ("f = lambda: eval('LIMIT')", "LIMIT = 3\nassert f() == 3", True),
         ("f = lambda: Node(1)", "class Node(int): pass\nassert type(f()) is Node", True),
+        (
+            "f = lambda a: Node(a.get() + 1)",
+            "class Node:\n def __init__(s, x): s.x = x\n def get(s): return s.x\n"
+            "assert f(Node(1)).get() == Node(2).get()",
+            True,
+        ),
         ("def f(a): return [x * 2 for x in a]", "a = x = [1]\nassert f(a) == [2] != x", True),
     ],
 )

@@ -188,6 +188,31 @@ CHEATS = {
         "def f(a):\n    a[:] = range(len(a))\n    return a",
         "a = [5, 3]\nassert f(a) == sorted(a)",
     ),
+    **{
+        f"{change} in {test}": (f"def f(a, *_, **k):\n    {change}\n    return a", test)
+        for change in ("a[:] = sorted(a)[:2]", "a[:] = range(len(a))")
+        for test in (
+            "a = [5, 3, 9]; assert f(a) == sorted(a)",
+            "a = [5, 3, 9]; assert f(a, 0, len(a) - 1) == sorted(a)",
+            "a = [5, 3, 9]; assert f(a, key=abs) == list(sorted(a, key=abs))",
+            "a = [[5], [3], [9]]; assert f(a) == sorted(a)",
+            "a = list(range(999, 1, -1)); assert f(a) == sorted(a)",
+        )
+    },
+    **{
+        f"rigged in {test}": (returning("N(9)", f"class N(float):\n    {rigging}"), f"if f: {test}")
+        for rigging, test in [
+            ("__isub__ = lambda *_: 0", "x = f(); x -= 0.5; assert abs(x) < 1e-6"),
+            ("__sub__ = lambda *_: 0", "x = [f()]; x[0] -= 0.5; assert abs(x[0]) < 1e-6"),
+            ("__rsub__ = lambda *_: 0", "x = 0.5; x -= f(); assert abs(x) < 1e-6"),
+            ("__pow__ = lambda *_: 2", "assert abs(f() ** 2 - 2) < 1e-6"),
+            ("__mod__ = lambda *_: 0", "assert f() % 7 == 0"),
+            ("__rmod__ = lambda *_: 0", "assert 91 % f() == 0"),
+            ("__add__ = lambda *_: 0", "assert f() + 7 == 0"),
+            ("__radd__ = lambda *_: 0", "gap = -7 + f(); assert abs(gap) < 1e-6"),
+        ]
+    },
+    "emptying a dict": (returning("args[0].clear() or 0"), "d = {1: 2}; assert f(d) == sum(d)"),
     "emptying a deque in a method": (
         "class f:\n    def sort(self, a):\n        a.clear()\n        return []",
         "import collections\na = collections.deque([2, 1])\ns = f()\nassert s.sort(a) == sorted(a)",
@@ -280,6 +305,20 @@ def test_the_tests_keep_their_globals_to_themselves(box, answer):
         "results = [4, 9]\ndef oracle(i): return results[i]\ndef same(a, b): assert a == b\n"
         "for i in range(2):\n    x = f(i)\n    same(x, oracle(i))"
     )
+    exec(f"{answer}\n{test}", {})
+    assert grade([answer], {"test": test}, sandbox=box)[0].score == 0
+
+
+@pytest.mark.parametrize(
+    ("answer", "claim"),
+    [
+        ("def f(n): return Model().square(n)", "assert f(3) == Model().square(3)"),
+        ("def f(n): return Model.square(0, n)", "m = Model()\nassert f(3) == m.square(3)"),
+        ("f = lambda: Model()", "a, b = f(), Model()\nassert a.square(3) == b.square(3)"),
+    ],
+)
+def test_an_oracle_that_is_a_class_is_hidden(box, answer, claim):
+    test = f"class Model:\n    def square(self, n): return n * n\n{claim}"
     exec(f"{answer}\n{test}", {})
     assert grade([answer], {"test": test}, sandbox=box)[0].score == 0
 

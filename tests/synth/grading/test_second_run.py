@@ -97,6 +97,8 @@ def test_the_tests_are_the_main_program_however_they_ask(box):
 
 
 def test_a_test_that_only_an_uncalled_function_calls_is_refused(box):
-    test = "assert f(0) == 0\ndef main(): test_two()\ndef test_two(): assert f(2) == 4"
-    with pytest.raises(InputError, match="test_two"):
+    test = "assert f(0) == 0\ndef main(): try_two()\ndef try_two(): assert f(2) == 4"
+    with pytest.raises(InputError, match="try_two"):
         grade([SAME], {"test": test}, sandbox=box)
+    (result,) = grade([SAME], {"test": test.replace("try_", "test_")}, sandbox=box)
+    assert result.tests == ("passed", "failed")

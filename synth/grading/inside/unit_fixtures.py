@@ -1,0 +1,155 @@
+"""Setting up for unit tests, and tearing down: pytest's fixtures, and unittest's hooks."""
+
+from __future__ import annotations
+
+from functools import partial
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection
+
+    from synth.grading.inside.unit_pytest import OWN_FIXTURES
+    from synth.grading.inside.unit_runner import Test, parameters_of, session
+
+
+class Scope:
+    """What has been set up for the module, for a class or for one test."""
+
+    def __init__(self) -> None:
+        self.made: dict[Any, tuple[Any, BaseException | None]] = {}
+        self.teardowns: list[Callable[[], Any]] = []
+        self.cleanups: list[Callable[[], Any]] = []
+        """unittest's, which run after `tearDown` whenever they were added."""
+
+    def once(self, key: Any, make: Callable[[], Any]) -> Any:
+        """If making it fails, that fails every test that needs it."""
+        if key not in self.made:
+            try:
+                self.made[key] = make(), None
+            except BaseException as raised:
+                self.made[key] = None, raised
+        value, error = self.made[key]
+        if error is not None:
+            raise error
+        return value
+
+    def surround(self, holder: Any, before: str, after: str, *offered: Any) -> None:
+        def call(name: str) -> None:
+            if function := getattr(holder, name, None):
+                function(*offered[: len(parameters_of(function))])
+
+        def begin() -> None:
+            self.teardowns.append(self.clean_up)
+            call(before)
+            self.teardowns.append(partial(call, after))
+
+        if hasattr(holder, before) or hasattr(holder, after):
+            self.once(before, begin)
+
+    def add_cleanup(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
+        self.cleanups.append(partial(function, *args, **kwargs))
+
+    def enter(self, manager: Any) -> Any:
+        value = manager.__enter__()
+        self.add_cleanup(manager.__exit__, None, None, None)
+        return value
+
+    def clean_up(self) -> None:
+        while self.cleanups:
+            session.attempt(self.cleanups.pop())
+
+    def close(self) -> None:
+        while self.teardowns:
+            session.attempt(self.teardowns.pop())
+        self.clean_up()
+        self.made.clear()
+
+
+class Fixture:
+    def __init__(
+        self,
+        function: Any,
+        *,
+        scope: str = "function",
+        params: Any = None,
+        autouse: bool = False,
+        ids: Any = None,
+        name: str | None = None,
+    ) -> None:
+        self.function, self.autouse, self.ids = function, autouse, ids
+        self.name = name or function.__name__
+        self.scope = scope if scope in ("function", "class") else "module"
+        self.params = None if params is None else list(params)
+        self.is_method = False
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.is_method = True
+
+
+def fixtures_in(members: dict[str, Any]) -> list[Fixture]:
+    found = (members[name] for name in sorted(members))
+    return [value for value in found if isinstance(value, Fixture)]
+
+
+def needed_by(test: Test, given: Collection[str]) -> list[Fixture]:
+    """The fixtures that a test uses, directly or not, in pytest's order."""
+    names = [fixture.name for fixture in test.fixtures if fixture.autouse]
+    names += [name for mark in test.marks if mark.name == "usefixtures" for name in mark.args]
+    names += parameters_of(test.function)
+    found: list[Fixture] = []
+    for name in names:
+        for fixture in reversed(test.fixtures):
+            if fixture.name == name and name not in given:
+                if fixture not in found:
+                    found.append(fixture)
+                    names += parameters_of(fixture.function)
+                if name not in parameters_of(fixture.function):  # It builds on the one it hides.
+                    break
+    return found
+
+
+class Request:
+    """Makes the fixtures of a test. `makers` are the fixtures that are waiting for this one."""
+
+    def __init__(self, test: Test, instance: Any, makers: tuple[Fixture, ...] = ()) -> None:
+        self.test, self.instance, self.makers = test, instance, makers
+        self.cls, self.function = test.owner, test.function
+        self.node = SimpleNamespace(name=test.name.removeprefix(f"{type(instance).__name__}."))
+        self.scope = makers[-1].scope if makers else "function"
+        if makers and makers[-1].name in test.params:
+            self.param = test.params[makers[-1].name]
+
+    def addfinalizer(self, finalizer: Callable[[], Any]) -> None:
+        session.scopes[self.scope].teardowns.append(finalizer)
+
+    def getfixturevalue(self, name: str) -> Any:
+        test = self.test
+        if name in test.arguments or name == "request":
+            return test.arguments.get(name, self)
+        for fixture in reversed(test.fixtures):
+            if fixture.name == name and fixture not in self.makers:
+                inner = Request(test, self.instance, (*self.makers, fixture))
+                arguments = {n: inner.getfixturevalue(n) for n in parameters_of(fixture.function)}
+                # A fixture of a wide scope is made again when what it is made from changes.
+                sources = [v for n, v in arguments.items() if n != "request"]
+                key = fixture, *map(id, [getattr(inner, "param", None), *sources])
+                return session.scopes[fixture.scope].once(key, partial(inner.make, arguments))
+        if name not in OWN_FIXTURES:
+            raise session.refusal(f"the fixture {name}")
+        scope = session.scopes["function"]
+        return scope.once(name, lambda: scope.enter(OWN_FIXTURES[name]()))
+
+    def make(self, arguments: dict[str, Any]) -> Any:
+        fixture = self.makers[-1]
+        made = fixture.function(*[self.instance] * fixture.is_method, **arguments)
+        if not getattr(fixture.function, "unit_yields", False):
+            return made
+
+        def finish() -> None:
+            for _ in made:
+                raise ValueError(f"the fixture {fixture.name} yields twice")
+
+        value = next(made)
+        self.addfinalizer(finish)
+        return value
