@@ -53,7 +53,7 @@ def _edits(node: ast.AST) -> Iterator[tuple[str, int | None, object]]:
 
     match node:
         case ast.Compare(ops=[operator], comparators=[right]):
-            yield from (("ops", 0, other()) for other in OPERATORS[type(operator)])
+            yield from (("ops", 0, other()) for other in OPERATORS.get(type(operator), ()))
             if not isinstance(right, ast.Subscript) and ast.unparse(right) != "pivot":
                 yield from off_by_one("comparators", 0, right)
         case ast.Constant(value) if type(value) is int:
@@ -66,7 +66,8 @@ def _edits(node: ast.AST) -> Iterator[tuple[str, int | None, object]]:
                 if bound := getattr(node, field):
                     yield from off_by_one(field, None, bound)
     for field in ("body", "orelse"):
-        for index, statement in enumerate(getattr(node, field, ())):
+        block = () if isinstance(node, ast.expr) else getattr(node, field, ())
+        for index, statement in enumerate(block):
             docstring = isinstance(statement, ast.Expr) and not isinstance(
                 statement.value, ast.Call
             )

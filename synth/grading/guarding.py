@@ -34,7 +34,6 @@ def guard_control(nodes: list[ast.AST]) -> bool:
         *(n.name for n in nodes if isinstance(n, Definition)),
     }
     trusted |= names_bound(node for node in nodes if isinstance(node, Import))
-    trusted |= {function for n in nodes if (function := called(n) or "").startswith("assert")}
     stores = (n for n in nodes if type(n) is ast.Attribute and type(n.ctx) is not ast.Load)
     own = {(getattr(node.value, "id", None), node.attr) for node in stores}  # The tests' patches.
     guarded = False
@@ -65,7 +64,7 @@ def _guard_asserts_in(block: ast.With, trusted: set[str]) -> None:
         isinstance(claim, ast.Constant) for claim in claims
     )
     for item in block.items:
-        if called(item.context_expr) not in trusted:
+        if called(item.context_expr) not in trusted and not is_assert_method(item.context_expr):
             kind = name("AssertionError" if provokes else "BaseException")
             item.context_expr = hook("unsuppressed", item.context_expr, kind)
 

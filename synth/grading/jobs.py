@@ -59,7 +59,7 @@ def jobs_for(source: str, harness: Harness, limits: Limits, *, every_test: bool)
                 "called": sorted(harness.units.called),
                 "first": len(harness.test_texts),
                 "in_order": harness.units.in_order,
-                "has_tests": bool(harness.units.names),
+                "has_tests": bool(harness.units.names) or "pytest" in harness.problem.test,
             },
         )
 

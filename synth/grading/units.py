@@ -77,6 +77,9 @@ def units_in(tree: ast.Module, problem: Problem) -> Units | None:
         and each not in cases
         and (each.name in calls if type(each) is ast.ClassDef else not _is_for_pytest(each, paths))
     }
+    if "fixture" not in problem.test and "pytest" not in problem.test:  # Nothing fills parameters.
+        helpers = (s.name for s in found if type(s) is ast.FunctionDef and _parameters(s, False))
+        by_hand |= {*helpers} & names_read([tree])
     found = [each for each in found if each.name not in by_hand]
     names = [name for each in found for name in _test_names(each)]
     names = names or [each.name for each in cases]

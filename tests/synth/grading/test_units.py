@@ -12,7 +12,8 @@ from textwrap import indent
 
 import pytest
 
-from synth.grading import grade
+from sandbox import Job, Sandbox
+from synth.grading import evaluate, grade
 from synth.grading.inside import unit_cases
 from synth.support.errors import InputError
 
@@ -122,6 +123,53 @@ def test_kinds_of_tests_mix_and_skips_earn_nothing(box):
 def test_a_function_that_the_tests_call_runs_once(box):
     test = "seen = []\ndef test(x):\n    seen.append(x)\n    assert f(len(seen)) == 2\ntest(1)"
     assert one(box, DOUBLE, test).tests == ("passed",)
+
+
+def test_a_helper_may_be_named_like_a_test(box):
+    test = case("def test(self): test_at(1)") + "\ndef test_at(x): assert f(x) == 2"
+    assert one(box, DOUBLE, test).tests == ("passed",)
+
+
+def test_the_answers_own_unit_tests_do_not_run(box):
+    demonstration = case("def test(self): self.fail()").replace("class T", "class Mine")
+    answer = f"{DOUBLE}\ndef test_mine(): assert False\n{demonstration}"
+    test = case("def test(self): self.assertEqual(f(1), 2)")
+    assert one(box, answer, test, entry_point="f").tests == ("passed",)
+
+
+def test_evaluating_stops_at_the_first_failure(tmp_path):
+    test = "from m import f\ndef test_a(): assert f(1) == 2\ndef test_b():\n    while f(0): pass"
+    files = tmp_path / "samples.jsonl", tmp_path / "problems.jsonl"
+    samples = [{"task_id": 1, "solution": text} for text in (DOUBLE, "f = lambda x: 1")]
+    files[0].write_text(json.dumps(samples))
+    files[1].write_text(json.dumps({"task_id": 1, "test": test, "module": "m"}))
+    evaluate(*files, out=(out := tmp_path / "out.jsonl"), workers=1)
+    details = [json.loads(line)["detail"] for line in out.read_text().splitlines()]
+    assert details == [None, "test_a: expected 2, got 1"]
+
+
+def test_approx_compares_arrays():
+    test = """import numpy, pytest
+@pytest.mark.parametrize("wanted", [[0.3, 0.3], 0.3, numpy.full(2, 0.3), [0.3, 0.4]])
+def test(wanted): assert f(numpy.full(2, 0.1)) == pytest.approx(wanted)"""
+    with Sandbox(modules=["numpy"], workers=1) as box:
+        assert one(box, "def f(a): return a + 0.2", test).tests == ("passed",) * 3 + ("failed",)
+
+
+def test_logs_are_seen(box):
+    if box.run(Job("import logging")).status == "rejected":
+        pytest.skip("the sandbox has no logging")
+    answer = "import logging\ndef f(): logging.getLogger('a.b').info('hello %s', 1)"
+    test = case(
+        "def test_a(self):",
+        "    with self.assertLogs() as seen: f()",
+        "    self.assertEqual(seen.output, ['INFO:a.b:hello 1'])",
+        "def test_b(self):",
+        "    with self.assertLogs('a', 'ERROR'): f()",
+        "def test_c(self):",
+        "    with self.assertNoLogs('a'): f()",
+    )
+    assert one(box, answer, test).tests == ("passed", "failed", "failed")
 
 
 def test_a_run_in_which_everything_is_skipped_fails(box):
