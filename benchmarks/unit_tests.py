@@ -36,15 +36,17 @@ def bench_exercism() -> Iterator[Figure]:
 
 def bench_mutants(each: int = 3) -> Iterator[Figure]:
     """Mutants of every example that passes here. Each differs from it in one place."""
-    verdicts = []
+    verdicts, differing = [], []
     with Sandbox(LIMITS, workers=1) as box:
         for row in _rows():
             if _passes(source := row["canonical_solution"], row, box):
                 pool = mutants(source)
                 for mutant in random.Random(0).sample(pool, min(each, len(pool))):
                     verdicts.append((_passes(mutant, row, box), _passes_plainly(mutant, row)))
+                    differing += [row["task_id"]] * (len(set(verdicts[-1])) > 1)
     same, wrong = sum(a == b for a, b in verdicts), sum(not b for _, b in verdicts)
     measured = f"{same} of {len(verdicts)}, of which {wrong} are wrong"
+    measured += "".join(f"; not one of {task}" for task in differing)
     yield Figure("Mutants that get CPython's verdict", "100%", measured, same == len(verdicts))
 
 

@@ -21,6 +21,7 @@ from synth.grading.inside import (
     unit_mock,
     unit_pytest,
     unit_runner,
+    unit_session,
 )
 from synth.grading.literals import with_literals
 from synth.grading.outline import statements
@@ -90,7 +91,7 @@ def _stand_ins(guarded: bool) -> list[str]:
     comparing = [source_of(module) for module in (unit_cases, unit_pytest, unit_mock)]
     if guarded:
         comparing = [guard_operators(source, frozenset()) for source in comparing]
-    return [*map(source_of, (unit_runner, unit_fixtures, unit_imports)), *comparing]
+    return [*map(source_of, (unit_session, unit_runner, unit_fixtures, unit_imports)), *comparing]
 
 
 def _apart(source: str, harness: Harness, reach: Reach) -> tuple[list[str], _Library]:

@@ -19,7 +19,7 @@ from synth.source.cutting import is_main_guard, names_defined
 from synth.source.syntax import Definition, Import, called, names_bound, names_read, parse, walk
 from synth.support.errors import InputError
 
-_OFFERED = {"unittest": {*UNITTEST, "mock"}, "pytest": {*PYTEST}}
+_OFFERED = {"unittest": {*UNITTEST, "mock", "SkipTest"}, "pytest": {*PYTEST}}
 _OFFERED |= {name: {*MOCK} for name in ("unittest.mock", "mock")}
 _OFFERED |= {name: {*vars(patch)} for name in ("unittest.mock.patch", "mock.patch")}
 _HOOKS = re.compile(r"(?:setUp|tearDown)Module|(?:setup|teardown)_(?:module|function)")

@@ -13,11 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from synth.grading.inside.unit_runner import Mark, session
-
-
-class SkipTest(Exception):
-    pass
+    from synth.grading.inside.unit_session import Mark, SkipTest, session
 
 
 def verify(holds: Any, msg: Any, claim: str, *values: Any, equal: bool = False) -> None:
@@ -340,7 +336,6 @@ def skip(reason: Any = "") -> Any:
 
 UNITTEST = {
     "TestCase": TestCase,
-    "SkipTest": SkipTest,
     "skip": skip,
     "skipIf": lambda condition, reason: Mark("skipif", bool(condition)),
     "skipUnless": lambda condition, reason: Mark("skipif", not condition),

@@ -1,4 +1,4 @@
-"""Setting up for unit tests, and tearing down: pytest's fixtures, and unittest's hooks."""
+"""Finding and making the fixtures that a test asks for."""
 
 from __future__ import annotations
 
@@ -9,82 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
 
-    from synth.grading.inside.unit_pytest import OWN_FIXTURES
-    from synth.grading.inside.unit_runner import Test, parameters_of, session
-
-
-class Scope:
-    """What has been set up for the module, for a class or for one test."""
-
-    def __init__(self) -> None:
-        self.made: dict[Any, tuple[Any, BaseException | None]] = {}
-        self.teardowns: list[Callable[[], Any]] = []
-        self.cleanups: list[Callable[[], Any]] = []
-        """unittest's, which run after `tearDown` whenever they were added."""
-
-    def once(self, key: Any, make: Callable[[], Any]) -> Any:
-        """If making it fails, that fails every test that needs it."""
-        if key not in self.made:
-            try:
-                self.made[key] = make(), None
-            except BaseException as raised:
-                self.made[key] = None, raised
-        value, error = self.made[key]
-        if error is not None:
-            raise error
-        return value
-
-    def surround(self, holder: Any, before: str, after: str, *offered: Any) -> None:
-        def call(name: str) -> None:
-            if function := getattr(holder, name, None):
-                function(*offered[: len(parameters_of(function))])
-
-        def begin() -> None:
-            self.teardowns.append(self.clean_up)
-            call(before)
-            self.teardowns.append(partial(call, after))
-
-        if hasattr(holder, before) or hasattr(holder, after):
-            self.once(before, begin)
-
-    def add_cleanup(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
-        self.cleanups.append(partial(function, *args, **kwargs))
-
-    def enter(self, manager: Any) -> Any:
-        value = manager.__enter__()
-        self.add_cleanup(manager.__exit__, None, None, None)
-        return value
-
-    def clean_up(self) -> None:
-        while self.cleanups:
-            session.attempt(self.cleanups.pop())
-
-    def close(self) -> None:
-        while self.teardowns:
-            session.attempt(self.teardowns.pop())
-        self.clean_up()
-        self.made.clear()
-
-
-class Fixture:
-    def __init__(
-        self,
-        function: Any,
-        *,
-        scope: str = "function",
-        params: Any = None,
-        autouse: bool = False,
-        ids: Any = None,
-        name: str | None = None,
-    ) -> None:
-        self.function, self.autouse, self.ids = function, autouse, ids
-        self.name = name or function.__name__
-        self.scope = scope if scope in ("function", "class") else "module"
-        self.params = None if params is None else list(params)
-        self.is_method = False
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.is_method = True
+    from synth.grading.inside.unit_pytest import OWN_FIXTURES, Fixture
+    from synth.grading.inside.unit_session import Test, parameters_of, session
 
 
 def fixtures_in(members: dict[str, Any]) -> list[Fixture]:

@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection
 
     from synth.grading.inside.unit_cases import UNITTEST, Raises, TestCase
-    from synth.grading.inside.unit_fixtures import Scope
     from synth.grading.inside.unit_mock import MOCK, Anything, MagicMock, Mock
     from synth.grading.inside.unit_pytest import PYTEST, Approx, ExceptionInfo
-    from synth.grading.inside.unit_runner import session, takes
+    from synth.grading.inside.unit_runner import run_tests
+    from synth.grading.inside.unit_session import SkipTest, session, takes
 
 
 def module_over(read: Callable[[], dict[str, Any]], written: list[dict[str, Any]]) -> Any:
@@ -51,7 +51,7 @@ class Imports:
         self.module = module_over(self.offered, [answer] if module else [answer, tests])
         mock = SimpleNamespace(**MOCK)
         self.modules = {
-            "unittest": SimpleNamespace(**UNITTEST, mock=mock),
+            "unittest": SimpleNamespace(**UNITTEST, mock=mock, SkipTest=SkipTest),
             "unittest.mock": mock,
             "mock": mock,
             "pytest": SimpleNamespace(**PYTEST),
@@ -120,7 +120,6 @@ def begin(
     The tests run what is `called` themselves, and have `first` tests that are not unit tests.
     """
     session.program, session.recorder = program, recorder
-    session.scopes = {name: Scope() for name in ("module", "class", "function")}
     session.imports = importer = Imports(module, *imports)
     tests = importer.tests
     for kind in (TestCase, Raises, ExceptionInfo, Approx, Anything, Mock, MagicMock):
@@ -136,6 +135,6 @@ def begin(
         foreign = before | importer.taken
         own = {k: v for k, v in tests.items() if foreign.get(k, run) is not v and k not in called}
         if has_tests:
-            session.run(own, first, in_order)
+            run_tests(own, first, in_order)
 
     return run

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from synth.grading.inside.unit_cases import verify
-    from synth.grading.inside.unit_runner import parameters_of, session
+    from synth.grading.inside.unit_session import parameters_of, session
 
 DEFAULT: Any = object()
 

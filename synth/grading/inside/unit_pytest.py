@@ -18,9 +18,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
     from synth.grading.inside.unit_cases import Raises, Warns, within
-    from synth.grading.inside.unit_fixtures import Fixture
     from synth.grading.inside.unit_mock import Patch, patch_dict
-    from synth.grading.inside.unit_runner import Failed, Mark, Param, Skipped, XFailed, session
+    from synth.grading.inside.unit_session import Failed, Mark, Param, Skipped, XFailed, session
 
 Captured = namedtuple("Captured", "out err")
 
@@ -132,6 +131,27 @@ def skip_now(reason: str = "", *, allow_module_level: bool = False) -> None:
 
 def xfail_now(reason: str = "") -> None:
     raise XFailed(reason)
+
+
+class Fixture:
+    def __init__(
+        self,
+        function: Any,
+        *,
+        scope: str = "function",
+        params: Any = None,
+        autouse: bool = False,
+        ids: Any = None,
+        name: str | None = None,
+    ) -> None:
+        self.function, self.autouse, self.ids = function, autouse, ids
+        self.name = name or function.__name__
+        self.scope = scope if scope in ("function", "class") else "module"
+        self.params = None if params is None else list(params)
+        self.is_method = False
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.is_method = True
 
 
 def fixture(function: Any = None, **options: Any) -> Any:

@@ -1,82 +1,28 @@
-"""Finding and running unit tests, in the ways of both unittest and pytest.
-
-The `unit_` files are loaded into one namespace, which the answer never sees. That is why they
-import each other only for the type checker.
-"""
+"""Finding and running unit tests, in the ways of both unittest and pytest."""
 
 from __future__ import annotations
 
-from collections import namedtuple
 from itertools import product
 from types import GeneratorType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Iterator
 
-    from synth.grading.inside.unit_cases import SkipTest, TestCase
-    from synth.grading.inside.unit_fixtures import Fixture, Request, Scope, fixtures_in, needed_by
-
-Test = namedtuple("Test", "name owner attribute function marks arguments params fixtures")
-"""`arguments` come from `parametrize`, and `params` holds each fixture's `request.param`."""
-
-
-class Failed(BaseException):
-    """Like pytest's, these three pass through a test's `except Exception`."""
-
-
-class Skipped(BaseException):
-    pass
-
-
-class XFailed(BaseException):
-    pass
-
-
-class Mark:
-    """A decorator that records itself. unittest's skips are marks too."""
-
-    def __init__(self, name: str, /, *args: Any, **kwargs: Any) -> None:
-        self.name, self.args, self.kwargs = name, args, kwargs
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if len(args) == 1 and not kwargs and callable(args[0]):
-            args[0].pytestmark = [*marks_of(args[0]), self]
-            return args[0]
-        return Mark(self.name, *self.args, *args, **self.kwargs | kwargs)
-
-    def applies(self) -> bool:
-        conditions = self.args or [self.kwargs.get("condition", True)]
-        if self.name != "skip" and any(isinstance(each, str) for each in conditions):
-            raise session.refusal("a mark's condition in quotes")
-        return self.name == "skip" or any(conditions)
-
-
-class Param:
-    def __init__(self, *values: Any, marks: Any = (), id: str | None = None) -> None:
-        self.values, self.marks, self.id = values, listed(marks), id
-
-
-def listed(marks: Any) -> list[Mark]:
-    return [marks] if isinstance(marks, Mark) else list(marks)
-
-
-def marks_of(target: Any) -> list[Mark]:
-    return listed(getattr(target, "pytestmark", ()))
-
-
-def takes(*parameters: str, yields: bool = False) -> Callable[[Any], Any]:
-    """The policy hides signatures, so the tests are rewritten to state them."""
-
-    def note(function: Any) -> Any:
-        function.unit_parameters, function.unit_yields = parameters, yields
-        return function
-
-    return note
-
-
-def parameters_of(function: Any) -> tuple[str, ...]:
-    return getattr(function, "unit_parameters", ())
+    from synth.grading.inside.unit_cases import TestCase
+    from synth.grading.inside.unit_fixtures import Request, fixtures_in, needed_by
+    from synth.grading.inside.unit_pytest import Fixture
+    from synth.grading.inside.unit_session import (
+        Mark,
+        Param,
+        Skipped,
+        SkipTest,
+        Test,
+        listed,
+        marks_of,
+        parameters_of,
+        session,
+    )
 
 
 def rows_of(
@@ -151,125 +97,83 @@ def collect(found: dict[str, Any], marks: list[Mark], fixtures: Any, owner: Any)
             yield from variants(test)
 
 
-class Session:
-    """One run of the tests."""
+def run_tests(found: dict[str, Any], first: int, in_order: bool) -> None:
+    """`found` are the globals that the tests set. `first` is the first free test number."""
+    others = [kind for kind in session.loaded if all(kind is not v for v in found.values())]
+    found = found | {f"{kind.__name__} {n}": kind for n, kind in enumerate(others)}
+    session.found = found = found if in_order else dict(sorted(found.items()))
+    tests = list(collect(found, listed(found.get("pytestmark", ())), [], None))
+    recorder, passes = session.recorder, first
+    session.program.report({"collected": len(tests)})
+    for index, test in enumerate(tests):
+        recorder.number, recorder.name, recorder.compared = first + index, test.name, None
+        session.outcome, session.expecting = "passed", None
+        session.attempt(run_one, test)
+        session.expecting = None
+        session.scopes["function"].close()
+        if index + 1 == len(tests) or tests[index + 1].owner is not test.owner:
+            session.scopes["class"].close()
+        if index + 1 == len(tests):
+            session.scopes["module"].close()
+        session.attempt(recorder.settle)
+        recorder.number = recorder.name = recorder.accusation = None
+        passes += session.outcome == "passed"
+        if recorder.every_test:
+            session.program.report({"test": first + index, "outcome": session.outcome})
+        elif recorder.failed:
+            return
+    if not passes:
+        raise SkipTest("every test was skipped" if tests else "no test was found")
 
-    def __init__(self) -> None:
-        self.program: Any = None
-        self.recorder: Any = None
-        self.scopes: dict[str, Scope] = {}
-        self.loaded: list[type] = []
-        """Classes that the tests gave to a loader of their own."""
-        self.imports: Any = None
-        self.result: list[Any] = []
-        """The value that the next comparison has from the answer, if it comes second."""
-        self.outcome = "passed"
-        self.expecting: Mark | None = None
-        self.found: dict[str, Any] = {}
 
-    def refusal(self, what: str) -> Any:
-        return self.program.PolicyError(f"{what} is not available to unit tests here")
+def run_one(test: Test) -> None:
+    if any(mark.name in ("skip", "skipif") and mark.applies() for mark in test.marks):
+        raise Skipped
+    xfail = next((mark for mark in test.marks if mark.name == "xfail" and mark.applies()), None)
+    if xfail and not xfail.kwargs.get("run", True):
+        raise Skipped
+    if xfail and not xfail.kwargs.get("only_in_body"):
+        session.expecting = xfail
+    instance, function, arguments = set_up(test)
+    hidden = hidden_asserts(instance)
+    session.expecting = xfail
+    returned = function(**arguments)
+    session.expecting = None
+    if replaced := hidden_asserts(instance) - hidden:
+        session.recorder.accuse(f"the answer replaced {min(replaced)}")
+    if isinstance(returned, GeneratorType) or hasattr(type(returned), "__await__"):
+        raise session.refusal("a test that yields or awaits")
+    if xfail and xfail.kwargs.get("strict") and session.outcome == "passed":
+        raise AssertionError(session.recorder.miss("it passed, but was expected to fail"))
 
-    def note_result(self, value: Any) -> Any:
-        self.result = [value]
-        return value
 
-    def run(self, found: dict[str, Any], first: int, in_order: bool) -> None:
-        """`found` are the globals that the tests set. `first` is the first free test number."""
-        others = [kind for kind in self.loaded if all(kind is not v for v in found.values())]
-        found = found | {f"{kind.__name__} {n}": kind for n, kind in enumerate(others)}
-        self.found = found = found if in_order else dict(sorted(found.items()))
-        tests = list(collect(found, listed(found.get("pytestmark", ())), [], None))
-        recorder, passes = self.recorder, first
-        self.program.report({"collected": len(tests)})
-        for index, test in enumerate(tests):
-            recorder.number, recorder.name, recorder.compared = first + index, test.name, None
-            self.outcome, self.expecting = "passed", None
-            self.attempt(self.run_one, test)
-            self.expecting = None
-            self.scopes["function"].close()
-            if index + 1 == len(tests) or tests[index + 1].owner is not test.owner:
-                self.scopes["class"].close()
-            if index + 1 == len(tests):
-                self.scopes["module"].close()
-            self.attempt(recorder.settle)
-            recorder.number = recorder.name = recorder.accusation = None
-            passes += self.outcome == "passed"
-            if recorder.every_test:
-                self.program.report({"test": first + index, "outcome": self.outcome})
-            elif recorder.failed:
-                return
-        if not passes:
-            raise SkipTest("every test was skipped" if tests else "no test was found")
-
-    def attempt(self, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
-        try:
-            work(*args, **kwargs)
-        except BaseException as error:
-            self.judge(error)
-
-    def judge(self, error: BaseException) -> None:
-        """Only the tests can skip, so a skip that came through the answer's code is a failure."""
-        kind = type(error)
-        if issubclass(kind, MemoryError):
-            raise error
-        is_excused = issubclass(kind, SkipTest | Skipped | XFailed)
-        is_excused = is_excused and self.program.describe(error)[2] is None
-        if self.expecting and not issubclass(kind, self.program.PolicyError):
-            is_excused |= issubclass(kind, self.expecting.kwargs.get("raises") or BaseException)
-        if not is_excused:
-            self.outcome = "failed"
-            self.recorder.fail(AssertionError(*error.args) if kind is Failed else error)
-        elif self.outcome == "passed":
-            self.outcome = "skipped"
-
-    def run_one(self, test: Test) -> None:
-        if any(mark.name in ("skip", "skipif") and mark.applies() for mark in test.marks):
-            raise Skipped
-        xfail = next((mark for mark in test.marks if mark.name == "xfail" and mark.applies()), None)
-        if xfail and not xfail.kwargs.get("run", True):
-            raise Skipped
-        if xfail and not xfail.kwargs.get("only_in_body"):
-            self.expecting = xfail
-        instance, function, arguments = self.set_up(test)
-        hidden = hidden_asserts(instance)
-        self.expecting = xfail
-        returned = function(**arguments)
-        self.expecting = None
-        if replaced := hidden_asserts(instance) - hidden:
-            self.recorder.accuse(f"the answer replaced {min(replaced)}")
-        if isinstance(returned, GeneratorType) or hasattr(type(returned), "__await__"):
-            raise self.refusal("a test that yields or awaits")
-        if xfail and xfail.kwargs.get("strict") and self.outcome == "passed":
-            raise AssertionError(self.recorder.miss("it passed, but was expected to fail"))
-
-    def set_up(self, test: Test) -> tuple[Any, Any, dict[str, Any]]:
-        """The instance of the test's class, the function to call, and its arguments."""
-        owner, module = test.owner, SimpleNamespace(**self.found)
-        is_case = bool(owner and issubclass(owner, TestCase))
-        instance = owner and (owner(test.attribute) if is_case else owner())
-        function = getattr(instance, test.attribute) if owner else test.function
-        request = Request(test, instance)
-        for name, scope in self.scopes.items():
-            match name:
-                case "module":
-                    scope.surround(module, "setUpModule", "tearDownModule", module)
-                    scope.surround(module, "setup_module", "teardown_module", module)
-                case "class" if owner:
-                    scope.surround(owner, "setUpClass", "tearDownClass")
-                    scope.surround(owner, "setup_class", "teardown_class")
-                case "function" if owner:
-                    scope.surround(instance, "setup_method", "teardown_method", function)
-                case "function":
-                    scope.surround(module, "setup_function", "teardown_function", function)
-            for fixture in needed_by(test, test.arguments):
-                if fixture.scope == name:
-                    request.getfixturevalue(fixture.name)
-        if is_case:
-            self.scopes["function"].surround(instance, "setUp", "tearDown")
-            return instance, function, {}
-        arguments = {name: request.getfixturevalue(name) for name in parameters_of(function)}
-        return instance, function, arguments
+def set_up(test: Test) -> tuple[Any, Any, dict[str, Any]]:
+    """The instance of the test's class, the function to call, and its arguments."""
+    owner, module = test.owner, SimpleNamespace(**session.found)
+    is_case = bool(owner and issubclass(owner, TestCase))
+    instance = owner and (owner(test.attribute) if is_case else owner())
+    function = getattr(instance, test.attribute) if owner else test.function
+    request = Request(test, instance)
+    for name, scope in session.scopes.items():
+        match name:
+            case "module":
+                scope.surround(module, "setUpModule", "tearDownModule", module)
+                scope.surround(module, "setup_module", "teardown_module", module)
+            case "class" if owner:
+                scope.surround(owner, "setUpClass", "tearDownClass")
+                scope.surround(owner, "setup_class", "teardown_class")
+            case "function" if owner:
+                scope.surround(instance, "setup_method", "teardown_method", function)
+            case "function":
+                scope.surround(module, "setup_function", "teardown_function", function)
+        for fixture in needed_by(test, test.arguments):
+            if fixture.scope == name:
+                request.getfixturevalue(fixture.name)
+    if is_case:
+        session.scopes["function"].surround(instance, "setUp", "tearDown")
+        return instance, function, {}
+    arguments = {name: request.getfixturevalue(name) for name in parameters_of(function)}
+    return instance, function, arguments
 
 
 def hidden_asserts(instance: Any) -> set[str]:
@@ -277,6 +181,3 @@ def hidden_asserts(instance: Any) -> set[str]:
     return {
         name for name in names if name.startswith(("assert", "fail")) and hasattr(TestCase, name)
     }
-
-
-session = Session()
