@@ -39,6 +39,7 @@ def command(
     function: str | None = None,
     elements: Elements = "ints",
     reverse: bool = False,
+    key: str | None = None,
     require: Repeated = (),
     effort: EffortName = "full",
     plot: Path | None = None,
@@ -56,6 +57,7 @@ def command(
         function: The function to check in each file that names none.
         elements: What the lists hold. Naturals are 0 to 1,000.
         reverse: Expect descending order.
+        key: The function by which the output must be in order, such as 'lambda r: r.age'.
         require: Any of stable, in-place and nlogn, with commas between.
         effort: light tries fewer and shorter lists, and takes no profile.
         plot: Draw cost against length, into a .png, .svg or .pdf file.
@@ -78,7 +80,7 @@ def command(
         picture_format(picture)
         require_writable(picture, inputs=specs)
 
-    options: dict[str, Any] = {"elements": elements, "reverse": reverse, "seed": seed}
+    options: dict[str, Any] = {"elements": elements, "reverse": reverse, "key": key, "seed": seed}
     pending = verify_files(
         specs,
         function=function,

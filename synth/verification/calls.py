@@ -65,6 +65,29 @@ def candidates(script: Script) -> dict[str, Candidate]:
     return {candidate.name: candidate for candidate in found}
 
 
+def record_classes(script: Script) -> dict[str, list[str]]:
+    """The arguments of each constructor that takes any values and only keeps them."""
+    found: dict[str, list[str]] = {}
+    for statement in script.statements:
+        match statement:
+            case ast.Assign([ast.Name(name)], ast.Call(maker, [_, fields])):
+                if ast.unparse(maker).endswith("namedtuple"):
+                    found[name] = re.findall(r"\w+", ast.unparse(fields))
+            case ast.ClassDef(name, body=body):
+                if any(isinstance(node, ast.Raise | ast.Assert) for node in ast.walk(statement)):
+                    continue
+                found[name] = [ast.unparse(n.target) for n in body if isinstance(n, ast.AnnAssign)]
+                for node in body:
+                    if isinstance(node, ast.FunctionDef) and node.name == "__init__":
+                        found[name] = [p.name for p in parameters_of(node.args)[1:]]
+    return found
+
+
+def has_ordered_class(script: Script) -> bool:
+    classes = (ast.unparse(s) for s in script.statements if isinstance(s, ast.ClassDef))
+    return any(re.search(r"def __[lg]t__|order=True|NamedTuple", each) for each in classes)
+
+
 def _methods(owner: str, methods: Methods) -> Iterator[Candidate]:
     constructor = parameters_of(methods["__init__"].args)[1:] if "__init__" in methods else []
     fields = [p for p in constructor if not p.is_varied]

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from synth.source.cutting import needed
 from synth.source.syntax import Import, bound_by, called, parse
-from synth.verification.inside.driver import ADOPT, CALL, KEY, STEP, WATCH
+from synth.verification.arguments import imports_for
+from synth.verification.inside.driver import ADOPT, CALL, KEY, RECORDS, STEP, WATCH
 
 # With only these imported, a program's future depends on its variables alone.
 PREDICTABLE = {"bisect", "collections", "copy", "heapq", "math", "operator", "sys", "typing"}
@@ -24,9 +25,18 @@ class Instrumented(NamedTuple):
 
 
 def instrument(
-    module: ast.Module, call: str, key: str | None, *, watch: bool, count_writes: bool
+    module: ast.Module,
+    call: str,
+    key: str | None,
+    records: str | None,
+    *,
+    watch: bool,
+    count_writes: bool,
 ) -> Instrumented:
-    """The module with steps counted, and with the call wrapped as a function of `a`."""
+    """The module with steps counted, and with the call wrapped as a function of `a`.
+
+    `records` is an expression for the functions that make and read one.
+    """
     tree: ast.AST = copy.deepcopy(module)
     if watch:
         tree = _Watcher(module).visit(tree)
@@ -36,7 +46,8 @@ def instrument(
     text = ast.unparse(tree)
     pairs = zip(_statements(parse(text)), _statements(tree), strict=True)
     lines: dict[int | None, int] = {new.lineno: old.lineno for new, old in pairs}
-    text += f"\ndef {CALL}(a): return {call}\ndef {KEY}(): return {key}\n"
+    for head, body in (f"{CALL}(a)", call), (f"{KEY}()", key), (f"{RECORDS}()", records):
+        text += f"\ndef {head}: {'; '.join([*imports_for(str(body)), f'return {body}'])}\n"
     return Instrumented(text, lines)
 
 

@@ -11,12 +11,23 @@ from synth.source.cutting import needed
 from synth.source.script import Script
 from synth.source.syntax import parse
 from synth.support.errors import InputError, unknown
-from synth.verification.arguments import ASCENDING, DESCENDING, KEY, Call, options_for
+from synth.verification.arguments import (
+    ASCENDING,
+    COMPARE,
+    DESCENDING,
+    KEY,
+    Call,
+    Parameter,
+    boolean_operators,
+    key_from_comparison,
+    options_for,
+)
 from synth.verification.calls import Candidate, candidates
 from synth.verification.domains import DOMAINS
-from synth.verification.naming import Claim, is_harness
-from synth.verification.probing import Probed, probe
-from synth.verification.questions import Question, listing, meant_for_other_input
+from synth.verification.naming import Claim, claim_on_records, is_harness
+from synth.verification.probing import Probed, with_operator
+from synth.verification.questions import Question, about_order, listing, meant_for_other_input
+from synth.verification.records import by_other_fields, probe_any
 from synth.verification.subject import Subject
 
 MOST_CANDIDATES = 40
@@ -28,6 +39,10 @@ class Located:
     subject: Subject
     refutable: bool = True
     """There is good reason to take it for a sort. If not, it can only pass."""
+    range_is_guessed: bool = False
+    """Nothing says which values the field of its records may hold."""
+    by_other_fields: tuple[Subject, ...] = ()
+    """The same sort, told to sort by a field that is not its default."""
     others: tuple[str, ...] = ()
     """The other functions that take a list."""
     callers: tuple[str, ...] = ()
@@ -41,6 +56,7 @@ def locate(
     *,
     elements: str = "ints",
     reverse: bool = False,
+    key: str | None = None,
     seed: int,
     sandbox: Sandbox | None,
 ) -> Iterator[Located]:
@@ -50,12 +66,14 @@ def locate(
     """
     if elements not in DOMAINS:
         raise unknown("kind of element", elements, DOMAINS)
+    if key:
+        key = ast.unparse(_parsed(key, f"the key {key!r} is not a Python expression"))
     script = Script(text)
     known = candidates(script)
     if not known and any(isinstance(s, ast.AsyncFunctionDef) for s in script.statements):
         raise InputError("no sort found: an `async def` cannot be checked; make it a plain `def`")
     with Sandbox() if sandbox is None else nullcontext(sandbox) as box:
-        finder = _Finder(script, known, elements, reverse, seed, box)
+        finder = _Finder(script, known, elements, reverse, key, seed, box)
         if function:
             yield finder.spelled_out(function) if "(" in function else finder.named(function)
         else:
@@ -68,23 +86,37 @@ class _Finder:
     known: dict[str, Candidate]
     elements: str
     reverse: bool
+    key: str | None
     seed: int
     sandbox: Sandbox
     probed: dict[str, Probed] = field(default_factory=dict)
 
     def spelled_out(self, text: str) -> Located:
-        try:
-            [statement] = parse(f"({text})").body
-        except (SyntaxError, ValueError):
-            raise InputError(f"{text!r} is neither a function's name nor a call") from None
+        statement = _parsed(text, f"{text!r} is neither a function's name nor a call")
         call = ast.unparse(statement)
         names = re.findall(r"[\w.]+(?=\()", call.replace("().", ".")) or [call]
         ours = [n for n in names if any(f"{other}.".startswith(f"{n}.") for other in self.known)]
         if not ours:
             raise unknown("function", names[0], self.known)
-        form, key, reverse = _read_order(statement, self.known, self.reverse)
-        subject = self._subject(form, key, reverse)
-        return Located(ours[0], probe(ours[0], subject).subject)
+        form, key, reverse, comparing = _read_order(statement, self.known, self.reverse)
+        subject = self._subject(form, key or self.key, reverse)
+        probed = probe_any(ours[0], subject, self.script)
+        if (
+            comparing
+            and probed.opposite
+            and self._may_ask_whether_to_swap(ours[0], probed, comparing)
+        ):
+            probed = replace(probed, subject=replace(probed.subject, reverse=not reverse))
+        return self._settled(ours[0], probed, told_order=bool(subject.key))
+
+    def _may_ask_whether_to_swap(self, name: str, probed: Probed, comparing: Parameter) -> bool:
+        """If so, it rightly sorts the other way than its comparison function says."""
+        assert comparing.default
+        form = probed.subject.form
+        template = form.template.replace(ast.unparse(comparing.default), COMPARE)
+        subject = replace(probed.subject, form=Call(template), layout=None)
+        operators = boolean_operators([comparing])
+        return with_operator(name, subject, operators).form.operator in (">", ">=")
 
     def named(self, name: str) -> Located:
         found = [c for c in self.known.values() if c.name == name]
@@ -116,13 +148,15 @@ class _Finder:
             or [c for c in found if not c.short_name.startswith("_")]
             or found
         )
+        if len(found) > 1:
+            found = [c for c in found if not self._sorts_records(c)] or found
         located, sort = self._located(found), found[0]
         others = [c for c in usable if c is not sort]
         reached = self._with_callees(sort)
         callers = [c for c in others if sort in self._with_callees(c) and c not in reached]
         return replace(
             located,
-            refutable=self._is_sort(sort),
+            refutable=located.refutable and self._is_sort(sort),
             others=tuple(c.name for c in others),
             callers=tuple(c.name for c in callers),
         )
@@ -131,7 +165,12 @@ class _Finder:
         """The less that its name says, the more its behaviour has to show."""
         if not (probed := self._probe_if_it_runs(candidate)):
             return candidate.claim is Claim.SORT and not candidate.guessed
-        match candidate.claim:
+        if self.key and candidate.claim is not Claim.OTHER_JOB:
+            return True
+        claim = candidate.claim
+        if probed.subject.layout and candidate.parameters:
+            claim = claim_on_records(candidate.short_name, candidate.parameters[0].name)
+        match claim:
             case Claim.SORT if candidate.guessed:
                 return probed.sorts
             case Claim.SORT:
@@ -142,10 +181,17 @@ class _Finder:
                 return probed.sorts_mixed
         return False
 
+    def _sorts_records(self, candidate: Candidate) -> bool:
+        probed = self._probe_if_it_runs(candidate) if candidate.calls else None
+        return bool(probed and probed.subject.layout)
+
     def _may_be_sort(self, candidate: Candidate) -> bool:
         """`sort_names` only uses the sort that it calls, but `zany_sort` may be built on it."""
-        callees = {c.claim for c in self.known.values() if c.short_name in candidate.mentions}
+        called = [c for c in self.known.values() if c.short_name in candidate.mentions]
+        callees = {c.claim for c in called}
         only_wraps = candidate.claim is Claim.SORT_OF_SOMETHING and callees == {Claim.SORT}
+        if only_wraps and (self.key or all(map(self._sorts_records, [*called, candidate]))):
+            only_wraps = False
         if only_wraps or candidate.claim is Claim.OTHER_JOB:
             return False
         if self._is_sort(candidate):
@@ -175,7 +221,15 @@ class _Finder:
             raise InputError(
                 f"{name} only prints its result; have it return the list, or sort it in place"
             )
-        return Located(name, probed.subject)
+        located = self._settled(name, probed, told_order=bool(self.key))
+        told = by_other_fields(name, probed.subject, self.script, candidate.parameters)
+        return replace(located, by_other_fields=tuple(told))
+
+    def _settled(self, name: str, probed: Probed, *, told_order: bool) -> Located:
+        if probed.doubt:
+            raise about_order(f"{name} {probed.doubt}", probed.subject)
+        guessed = bool(probed.subject.layout) and not told_order
+        return Located(name, probed.subject, not probed.order_is_guessed, guessed)
 
     def _probe(self, candidate: Candidate) -> Probed:
         """What the best of its calls does with the trial lists."""
@@ -184,7 +238,10 @@ class _Finder:
             for call in candidate.calls + candidate.bounded_calls:
                 if call in candidate.bounded_calls and not tries[0].idle:
                     break
-                tries.append(probe(candidate.name, self._subject(call, None, self.reverse)))
+                subject = self._subject(call, self.key, self.reverse)
+                operators = boolean_operators(list(candidate.parameters))
+                subject = with_operator(candidate.name, subject, operators)
+                tries.append(probe_any(candidate.name, subject, self.script))
                 if not tries[-1].wrong:
                     break
             best = min(tries, key=lambda probed: (not probed.sorts, probed.wrong))
@@ -200,7 +257,7 @@ class _Finder:
             return None
 
     def _subject(self, call: Call, key: str | None, reverse: bool) -> Subject:
-        module = self.script.needed_by(call.text(key, reverse))
+        module = self.script.needed_by(f"({call.text(key, reverse)}), ({key})")
         return Subject(module, call, DOMAINS[self.elements], reverse, self.sandbox, self.seed, key)
 
     def _with_callees(self, candidate: Candidate) -> set[Candidate]:
@@ -225,6 +282,9 @@ class _Finder:
         probed = self._probe(likeliest)  # If the sandbox refuses it, that is the news.
         if probed.need and likeliest.claim is not Claim.OTHER_JOB and not likeliest.guessed:
             return meant_for_other_input(likeliest.name, probed.need, probed.subject)
+        if probed.subject.layout and likeliest.claim is not Claim.OTHER_JOB:
+            doubt = probed.doubt or "may not be meant as a plain sort. To judge it by this key"
+            return about_order(f"{likeliest.name} {doubt}", probed.subject)
         if probed.opposite:
             reason = f"{likeliest.name} sorts the other way. To check it so"
             return Question(reason, likeliest.name, self.elements, not self.reverse)
@@ -243,13 +303,22 @@ class _Finder:
         )
 
     def _question(self, reason: str, function: str) -> Question:
-        return Question(reason, function, self.elements, self.reverse)
+        return Question(reason, function, self.elements, self.reverse, self.key)
+
+
+def _parsed(expression: str, complaint: str) -> ast.stmt:
+    try:
+        [statement] = parse(f"({expression})").body
+    except (SyntaxError, ValueError):
+        raise InputError(complaint) from None
+    return statement
 
 
 def _read_order(
     statement: ast.stmt, known: dict[str, Candidate], reverse: bool
-) -> tuple[Call, str | None, bool]:
-    """The call, with the key and the direction that its arguments ask for."""
+) -> tuple[Call, str | None, bool, Parameter | None]:
+    """The call, the key and direction that its arguments ask for, and its comparison function."""
+    comparing, direction = None, None
     key, node = None, getattr(statement, "value", None)
     # Anything around the call, such as `[::-1]`, may change the order again.
     while isinstance(node, ast.Call):
@@ -260,11 +329,19 @@ def _read_order(
             options = options_for(name)
             if isinstance(value, ast.Constant):
                 if options in ((DESCENDING,), (ASCENDING,)):
-                    reverse = bool(value.value) == (DESCENDING in options)
+                    direction = bool(value.value) == (DESCENDING in options)
+            elif COMPARE in options:
+                comparing = Parameter(name, "", value)
             elif KEY in options and not key:
                 key, slot = ast.unparse(value), ast.Name(KEY)
                 node.args = [slot if each is value else each for each in node.args]
                 for keyword in node.keywords:
                     keyword.value = slot if keyword.value is value else keyword.value
         node = node.func.value if isinstance(node.func, ast.Attribute) else None
-    return Call(ast.unparse(statement)), key, reverse
+    form = Call(ast.unparse(statement))
+    if comparing and comparing.default:  # It says the whole order, whatever --reverse says.
+        function = ast.unparse(comparing.default)
+        if key:
+            form, function = form.with_key(key), f"lambda x, y: ({function})(*map({key}, (x, y)))"
+        key, reverse = key_from_comparison(function), False
+    return form, key, reverse if direction is None else direction, comparing

@@ -18,11 +18,11 @@ MOST_FRAMES = 1200
 
 def plot_profile(profile: Profile, *, title: str = "", format: str = "png") -> bytes:
     """Comparisons, writes and steps against length, for each shape of input."""
-    figure = _figure(10, 3.4, title)
+    figure = _figure(11, 3.4, title)
     counts = "comparisons", "writes", "steps"
     for count, axes in zip(counts, figure.subplots(1, 3, sharex=True), strict=True):
         axes.set(title=count, xlabel="length")
-        for (shape, curve), marker in zip(profile.curves.items(), "os^vD", strict=False):
+        for (shape, curve), marker in zip(profile.curves.items(), "os^vDX", strict=False):
             points = [(cost.length, getattr(cost, count)) for cost in curve if getattr(cost, count)]
             growth = profile.growths[shape]
             label = f"{shape}: {growth}" if growth else shape
@@ -36,7 +36,7 @@ def plot_profile(profile: Profile, *, title: str = "", format: str = "png") -> b
         if count == "comparisons":
             bound = [cost.length for cost in shuffled], [cost.bound for cost in shuffled]
             axes.loglog(*bound, color="gray", linestyle="--", label="log2(n!)")
-            axes.legend(frameon=False, fontsize="small")
+            figure.legend(loc="outside right center", frameon=False, fontsize="small")
         elif not any(getattr(cost, count) for cost in shuffled):
             axes.set_ylim(1, 10)
             axes.text(0.5, 0.5, "none", ha="center", transform=axes.transAxes)
@@ -50,6 +50,7 @@ def trace_picture(
     function: str | None = None,
     elements: Elements = "ints",
     reverse: bool = False,
+    key: str | None = None,
     length: int = 48,
     format: str = "png",
     seed: int = 0,
@@ -57,7 +58,7 @@ def trace_picture(
 ) -> bytes:
     """An in-place sort at work on a shuffle: time runs to the right, and colour is value."""
     with locate(
-        source, function, elements=elements, reverse=reverse, seed=seed, sandbox=sandbox
+        source, function, elements=elements, reverse=reverse, key=key, seed=seed, sandbox=sandbox
     ) as found:
         name, subject = found.name, found.subject
         if subject.style.reading == "result":
@@ -67,7 +68,7 @@ def trace_picture(
     if not result.ok:
         raise InputError(f"cannot trace {name}: it does not finish a list of {length}")
 
-    ranks = {repr(value): rank for rank, value in enumerate(sorted(given))}
+    ranks = {repr(value): rank for rank, value in enumerate(sorted(subject.filled(given)))}
     frames: list[list[Any]] = [frame for frame in result.value if len(frame) == length]
     # [position, frame]. A cell that holds a placeholder, and no element, stays blank.
     image = [[ranks.get(repr(f[place]), float("nan")) for f in frames] for place in range(length)]

@@ -6,7 +6,9 @@ from random import Random
 from typing import Any, Literal, NamedTuple
 
 from synth.support.errors import InputError
+from synth.verification.arguments import COMPARE, THREE_WAY
 from synth.verification.domains import Domain, Values
+from synth.verification.inside.driver import ANSWER
 from synth.verification.subject import Style, Subject
 
 LENGTHS = 0, 1, 2, 2, 3, 3, 4, 5, 8, 16, 40, 70
@@ -40,13 +42,21 @@ class Seen(NamedTuple):
             return self.result[style.part] if len(self.result) > style.part else self.result
         return self.result
 
+    def is_right(self, style: Style) -> bool:
+        """Records that tie in their first field may come in any order."""
+        output = self.output(style)
+        if isinstance(output, list) and output and all(type(r) is tuple for r in output):
+            firsts = [[r[:1] for r in each if type(r) is tuple] for each in (output, self.expected)]
+            return firsts[0] == firsts[1] and all(record in output for record in self.given)
+        return bool(output == self.expected)
+
 
 class Need(NamedTuple):
     """What a function is meant for, where that is no list of our elements."""
 
     kind: Literal["input", "container", "text", "strings", "fractions", "records"]
-    field: str | int | None
-    """The attribute that it asks of its argument, or the subscript of each record."""
+    field: str | None
+    """The attribute that it asks of its argument."""
 
 
 @dataclass(frozen=True)
@@ -67,19 +77,33 @@ class Probed:
     """It left each long list as it was."""
     only_prints: bool
     """It printed a list in order, and did nothing else with it."""
+    finishes: bool
+    """It came to an end on some list of more than three."""
+    keeps_elements: bool
+    """Its output on such a list held some of the elements."""
     need: Need | None
+    doubt: str | None = None
+    """Why the subject's order of records is a guess, on which no verdict may rest."""
+    order_is_guessed: bool = False
+    """The order may be another one, so it can only pass."""
+
+
+def observe(name: str, subject: Subject, lists: list[Values]) -> list[Seen]:
+    """The calls that come to an end."""
+    result = subject.drive("probe", lists, steps=STEPS, cpu_s=1.2)
+    if result.status == "error" or (result.ok and result.value is None):
+        reason = subject.explain(result.error) if result.error else "it does not end"
+        raise InputError(f"{name} needs top-level code that fails: {reason}")
+    given = map(subject.filled, lists)
+    replies = zip(given, subject.expected_each(lists), result.value or (), strict=False)
+    return [Seen(given, expected, *reply) for given, expected, reply in replies if reply]
 
 
 def probe(name: str, subject: Subject) -> Probed:
     mixed = [*subject.domain.awkward[:7], *subject.domain.awkward[:3]]
     lists = [*_lists(subject.domain), mixed]
-    result = subject.drive("probe", lists, steps=STEPS, cpu_s=1.2)
-    if result.status == "error" or (result.ok and result.value is None):
-        reason = subject.explain(result.error) if result.error else "it does not end"
-        raise InputError(f"{name} needs top-level code that fails: {reason}")
-    replies = zip(lists, subject.expected_each(lists), result.value or (), strict=False)
-    finished = [Seen(given, expected, *reply) for given, expected, reply in replies if reply]
-    seen = [call for call in finished if call.given is not mixed]
+    finished, mixed = observe(name, subject, lists), subject.filled(mixed)
+    seen = [call for call in finished if call.given != mixed]
     long = [call for call in seen if len(call.given) > 3 and call.given != call.expected]
     if key := _key_of_list(long):
         return probe(name, replace(subject, form=subject.form.within(f"{{}}[{key!r}]")))
@@ -88,19 +112,38 @@ def probe(name: str, subject: Subject) -> Probed:
 
     style = _style([call for call in seen if len(call.given) > 1])
     outputs = [(call.given, call.output(style)) for call in long]
-    right = [call.given for call in finished if call.output(style) == call.expected]
+    right = [call.given for call in finished if call.is_right(style)]
+    finishes = any(len(call.given) > 3 for call in seen)
     return Probed(
         replace(subject, style=style),
         wrong=len(lists) - len(right),
         sorts_mixed=mixed in right,
         opposite=any(call.output(style) == call.expected[::-1] for call in long),
         idle=bool(outputs) and all(out == given for given, out in outputs),
-        need=None if any(len(call.given) > 3 for call in seen) else _need(subject),
+        finishes=finishes,
+        keeps_elements=any(_holds_elements(given, out) for given, out in outputs),
+        need=None if finishes or subject.layout else _need(subject),
         sorts=any(out != given and _is_sorted(given, out) for given, out in outputs),
         nearly_sorts=any(_is_nearly_sorted(given, out) for given, out in outputs),
         only_prints=all(call.result is None and call.after == call.given for call in seen)
         and any(_is_sorted(r.given, shown) for r in long for shown in (r.printed, *r.printed)),
     )
+
+
+def with_operator(name: str, subject: Subject, booleans: tuple[str, ...]) -> Subject:
+    """With the kind of comparison function that the sort expects, if it takes one."""
+    form = subject.form
+    if COMPARE not in form.template:
+        return subject
+    if len(booleans) == 1:  # Its name says.
+        return replace(subject, form=replace(form, operator=booleans[0]))
+    asking = replace(subject, form=form.with_comparison(ANSWER), key=None)
+    values = subject.domain.from_ranks([2, 0, 3, 1, 4])
+    if not asking.drive("takes_boolean", values, steps=STEPS, cpu_s=0.4).value:
+        return replace(subject, form=replace(form, operator=THREE_WAY))
+    asking = replace(asking, form=form.with_comparison("lambda x, y: x < y"), reverse=False)
+    operator = booleans[-1] if probe(name, asking).opposite else booleans[0]
+    return replace(subject, form=replace(form, operator=operator))
 
 
 def _need(subject: Subject) -> Need | None:

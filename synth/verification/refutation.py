@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Literal, TypeAlias
 
+from synth.verification.arguments import imports_for
 from synth.verification.domains import Values
 from synth.verification.inside.driver import most_listed
 from synth.verification.shrink import FailingCalls
@@ -43,9 +44,9 @@ class Refutation:
 
 
 def explain(found: FailingCalls, subject: Subject) -> Refutation:
-    *earlier, values = found.calls
+    *earlier, values = map(subject.filled, found.calls)
     fault, detail = found.attempt.fault, found.attempt.detail
-    expected = subject.expected(values)
+    expected = subject.expected(found.values)
     output = detail if fault in ("wrong", "overwritten") else None
     kind: Kind
     match fault:
@@ -53,10 +54,10 @@ def explain(found: FailingCalls, subject: Subject) -> Refutation:
             kind, output = "not a permutation", None
             message = f"the output has more than {most_listed(len(values)):,} elements"
         case "wrong":
-            kind, message = _wrong_output(values, output, expected)
+            kind, message = _wrong_output(values, output, expected, subject)
         case "overwritten":
             kind, message = "interference", "a later call changes an earlier call's result"
-            expected = subject.expected(earlier[-1])
+            expected = subject.expected(found.calls[-2])
         case "raises":
             error, text, line = detail
             kind = "raises"
@@ -78,9 +79,11 @@ def explain(found: FailingCalls, subject: Subject) -> Refutation:
         earlier, message = [], f"{message} (for some of its random choices)"
     elif earlier and kind != "interference":
         kind, message = "interference", f"calls affect each other: after an earlier call, {message}"
-    test = _regression_test([*earlier, values], found, subject)
+    test = _regression_test(found.calls[-1 - len(earlier) :], found, subject)
+    test = "; ".join([*imports_for(test), test])
     if subject.is_random:
         test = f"for _ in range({RANDOM_RUNS}): {test}"
+    values, expected, output, *earlier = map(subject.shown, (values, expected, output, *earlier))
     return Refutation(kind, message, values, expected, output, tuple(earlier), test)
 
 
@@ -89,10 +92,13 @@ def _at(subject: Subject, line: int | None) -> str:
     return f" at line {original}" if original else ""
 
 
-def _wrong_output(values: Values, output: Any, expected: Values) -> tuple[Kind, str]:
+def _wrong_output(
+    values: Values, output: Any, expected: Values, subject: Subject
+) -> tuple[Kind, str]:
     if not isinstance(output, list):
         return "not a list", f"returns {short_literal(output)}, not a list"
-    if not all(isinstance(element, int | float | str) for element in output):
+    parts = [p for x in output for p in (x if subject.layout and type(x) is tuple else [x])]
+    if not all(isinstance(part, int | float | str) for part in parts):
         return "not a permutation", "the output holds things that are not elements"
     lost, gained = Counter(values) - Counter(output), Counter(output) - Counter(values)
     if not lost and not gained:
@@ -100,7 +106,7 @@ def _wrong_output(values: Values, output: Any, expected: Values) -> tuple[Kind, 
             "in the opposite order" if output == expected[::-1] and len(output) > 2 else "unordered"
         )
     changes = [
-        f"{verb} {short_literal(list(elements.elements()))}"
+        f"{verb} {short_literal(subject.shown(list(elements.elements())))}"
         for verb, elements in (("loses", lost), ("gains", gained))
         if elements
     ]
@@ -109,15 +115,22 @@ def _wrong_output(values: Values, output: Any, expected: Values) -> tuple[Kind, 
 
 def _regression_test(calls: list[Values], found: FailingCalls, subject: Subject) -> str:
     *earlier, values = calls
-    call, style = subject.call, subject.style
+    call, style, layout = subject.call, subject.style, subject.layout
+
+    def source(given: Values) -> str:
+        if not layout:
+            return literal(given)
+        records = (layout.template.format(*map(_element, each)) for each in layout.fill(given))
+        return f"[{', '.join(records)}]"
+
     result = call if style.part is None else f"{call}[{style.part}]"
-    statements = [f"a = {literal(given)}; {call}" for given in earlier]
+    statements = [f"a = {source(given)}; {call}" for given in earlier]
     if found.attempt.fault == "overwritten":
         expected = literal(subject.expected(earlier[-1]))
         statements[-1] = f"a = {literal(earlier[-1])}; first = {result}"
         statements.append(f"a = {literal(values)}; {call}; assert first == {expected}")
         return "; ".join(statements)
-    statements.append(f"a = {literal(values)}")
+    statements.append(f"a = {source(values)}")
     returned = found.attempt.returns and found.attempt.fault == "wrong"
     if not style.known:
         statements.append(f"result = {call}")
@@ -131,7 +144,9 @@ def _regression_test(calls: list[Values], found: FailingCalls, subject: Subject)
     if subject.key:  # Elements with equal keys may come in any order.
         statements.append(f"out = {output}")
         order = f"key={subject.key}" + ", reverse=True" * subject.reverse
-        claim = f"sorted(out) == {literal(sorted(values))} and out == sorted(out, {order})"
+        kept = f"map({layout.reader}, out)" if layout else "out"
+        whole = literal(sorted(subject.filled(values)))
+        claim = f"sorted({kept}) == {whole} and out == sorted(out, {order})"
     return "; ".join([*statements, f"assert {claim}"])
 
 
@@ -155,6 +170,8 @@ def literal(values: Values) -> str:
 
 
 def _element(value: Any) -> str:
+    if type(value) is tuple and len(value) > 1:
+        return f"({', '.join(map(_element, value))})"
     return re.sub(r"^(-?inf|nan)$", r'float("\1")', repr(value))
 
 

@@ -45,6 +45,8 @@ class Report:
     """The list that it is given ends up sorted."""
     returns: bool = False
     """It gives its output back."""
+    order: str | None = None
+    """The key and the direction by which it was judged, unless the call passes that key."""
 
     @property
     def counterexample(self) -> Values | None:
@@ -62,7 +64,8 @@ class Report:
 
 
 def summarize(failure: Refutation) -> str:
-    return f"on {short_literal(failure.input)}, {failure.message}"
+    width = 120 if any(isinstance(each, dict) for each in failure.input) else 60
+    return f"on {short_literal(failure.input, width)}, {failure.message}"
 
 
 def _jsonable(value: Any) -> Any:

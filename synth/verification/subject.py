@@ -11,10 +11,11 @@ from typing import Any, Literal, TypeVar
 from sandbox import Error, Job, Limits, Result, Sandbox, source_of
 from synth.spec.specification import Specification
 from synth.support.errors import InputError
-from synth.verification.arguments import Call
+from synth.verification.arguments import IDENTITY, Call
 from synth.verification.domains import Domain, Values
-from synth.verification.inside import counters, driver
+from synth.verification.inside import counters, driver, records
 from synth.verification.instrument import Instrumented, imported_modules, instrument
+from synth.verification.layouts import Layout
 
 Value = TypeVar("Value")
 
@@ -63,6 +64,8 @@ class Subject:
     seed: int
     key: str | None = None
     """An expression for the function by which the output must be in order."""
+    layout: Layout | None = None
+    """If it sorts records. Each element of a list then becomes the first field of one."""
     style: Style = Style()
     tagged: bool = False
     """Equal elements must also keep their order."""
@@ -79,8 +82,14 @@ class Subject:
     @cached_property
     def code(self) -> Instrumented:
         watch = self.watch_after is not None
+        converters = f"({self.layout.maker}), ({self.layout.reader})" if self.layout else None
         return instrument(
-            self.module, self.call, self.key, watch=watch, count_writes=self.count_writes
+            self.module,
+            self.call,
+            self.key,
+            converters,
+            watch=watch,
+            count_writes=self.count_writes,
         )
 
     @property
@@ -94,9 +103,24 @@ class Subject:
     def variants(self) -> list["Subject"]:
         """The same sort by another key, in the other direction, and both, as far as it can."""
         keys = [self.key, self.domain.key][: 1 + (self.form.takes_key and not self.key)]
-        orders = [self.reverse, not self.reverse][: 1 + self.form.takes_order]
-        _, *others = product(keys, orders)
-        return [replace(self, key=key, reverse=reverse, spent_s=0) for key, reverse in others]
+        found: dict[str, Subject] = {}
+        # A comparison function gets its turn where no key function takes its place.
+        for form, key in product([self.form, self.form.with_key(self.key or IDENTITY)], keys):
+            for reverse in [self.reverse, not self.reverse][: 1 + form.takes_order]:
+                if form.takes_key or key == self.key:
+                    other = replace(self, form=form, key=key, reverse=reverse, spent_s=0)
+                    found.setdefault(other.call, other)
+        return list(found.values())[1:]
+
+    def filled(self, values: Values) -> Values:
+        """The list as the driver judges it: for a sort of records, the fields of each."""
+        return self.layout.fill(values) if self.layout else values
+
+    def shown(self, filled: Any) -> Any:
+        """Such a list as a report holds it."""
+        if self.layout and isinstance(filled, list):
+            return list(map(self.layout.plain, filled))
+        return filled
 
     def expected(self, values: Values) -> Values:
         return self.expected_each([values])[0]
@@ -131,8 +155,12 @@ class Subject:
         return [Attempt(*attempt) for attempt in result.value] if result.ok else []
 
     def drive(self, task: str, *arguments: Any, steps: int, cpu_s: float) -> Result:
+        libraries = {"counters": source_of(counters)}
+        if self.layout or task == "looks":
+            libraries["records"] = source_of(records)
         setup = {
-            "counters": source_of(counters),
+            "libraries": libraries,
+            "other_fields": list(self.layout.kinds[1:]) if self.layout else None,
             "steps": steps,
             "cpu_s": cpu_s,
             "reading": self.style.reading,
@@ -146,7 +174,7 @@ class Subject:
         job = Job(
             self.code.text,
             driver=source_of(driver),
-            libraries=[source_of(counters)],
+            libraries=list(libraries.values()),
             args=(task, setup, *arguments),
             limits=limits,
             seed=self.seed,

@@ -12,13 +12,16 @@ from synth.support.errors import InputError, unknown
 from synth.verification.domains import DOMAINS, Elements, Values
 from synth.verification.examine import Examination
 from synth.verification.inputs import EFFORTS, SHAPES, TINY, Effort
+from synth.verification.inside.records import ITEM
+from synth.verification.layouts import lay_out, spelled
 from synth.verification.locate import Located, locate
 from synth.verification.networks import verify_network
 from synth.verification.probing import probe
 from synth.verification.profile import GROWTH, Cost, Profile, measure, take_profile
-from synth.verification.questions import not_taken_for_sort
+from synth.verification.questions import not_taken_for_sort, range_in_doubt
 from synth.verification.refutation import Refutation, explain
 from synth.verification.report import Report, Tried, summarize
+from synth.verification.shrink import FailingCalls
 from synth.verification.subject import EXHAUSTED, Subject
 
 REQUIREMENTS = "stable", "in-place", "nlogn"
@@ -31,6 +34,7 @@ def verify_sort(
     function: str | None = None,
     elements: Elements = "ints",
     reverse: bool = False,
+    key: str | None = None,
     require: str | Iterable[str] = (),
     effort: EffortName = "full",
     profile: bool | None = None,
@@ -45,6 +49,8 @@ def verify_sort(
             where the file holds several sorts.
         elements: What the lists hold.
         reverse: Expect descending order.
+        key: Source of the function by which the output must be in order, such as
+            `lambda r: r["age"]`. Needed only where that cannot be told from the sort.
         require: Any of `stable`, `in-place` and `nlogn`.
         effort: `light` has fewer and shorter lists, for use inside a search.
         profile: Measure cost and stability. By default, at full effort only.
@@ -68,9 +74,15 @@ def verify_sort(
     report = verify_network(source, function, reverse=reverse)
     if report is None:
         with locate(
-            source, function, elements=elements, reverse=reverse, seed=seed, sandbox=sandbox
+            source,
+            function,
+            elements=elements,
+            reverse=reverse,
+            key=key,
+            seed=seed,
+            sandbox=sandbox,
         ) as found:
-            report = _verify(found, EFFORTS[effort], profiled, ties="nlogn" in required)
+            report = _verify(found, EFFORTS[effort], profiled, worst_case="nlogn" in required)
     if report.failure:
         return report
     unmet = {name: reason for name in required if (reason := _shortfall(name, report))}
@@ -111,21 +123,25 @@ def parse_requirements(require: str | Iterable[str]) -> list[str]:
     return names
 
 
-def _verify(found: Located, effort: Effort, profiled: bool, *, ties: bool) -> Report:
+def _verify(found: Located, effort: Effort, profiled: bool, *, worst_case: bool) -> Report:
     subject = found.subject
     examination = Examination(subject, effort)
-    report = _report(found.name, examination)
-    if report.failure:
-        report = replace(report, notes=tuple(_hints(report.failure, subject)))
+    example = examination.run()
+    report = _report(found.name, examination, example)
+    if example and report.failure:
+        report = replace(report, notes=tuple(_hints(report.failure, example.values, subject)))
+        # It fails on particular values and not on their order, and the field may never hold those.
+        if found.range_is_guessed and example.values != subject.domain.plainest(example.values):
+            raise range_in_doubt(report, subject)
     else:
-        report = _with_other_arguments(report, subject, effort)
+        report = _with_other_arguments(report, found, effort)
     if report.failure and not found.refutable:
         raise not_taken_for_sort(report, subject, found.others)
     if report.failure:
         return report
     # The five parts of a profile share what the checks left, and half as much again.
     share_s = max((1.5 * effort.cpu_s - subject.spent_s) / 5, 0.15)
-    profile = take_profile(subject, cpu_s=share_s, ties=ties) if profiled else None
+    profile = take_profile(subject, cpu_s=share_s, worst_case=worst_case) if profiled else None
     uses_builtin = _uses_builtin(subject)
     only_builtin = uses_builtin and _leaves_all_to_builtin(subject)
     notes = {
@@ -144,8 +160,7 @@ def _verify(found: Located, effort: Effort, profiled: bool, *, ties: bool) -> Re
     )
 
 
-def _report(name: str, examination: Examination) -> Report:
-    example = examination.run()
+def _report(name: str, examination: Examination, example: FailingCalls | None) -> Report:
     style = examination.subject.style
     in_place = style.reading == "argument" or (style.reading == "either" and examination.in_place)
     returns = style.reading == "result" or (style.reading == "either" and examination.returns)
@@ -160,6 +175,7 @@ def _report(name: str, examination: Examination) -> Report:
         returns=returns,
         longest=examination.longest,
         tried=tuple(examination.tried),
+        order=_order(examination.subject),
     )
     if not example:
         return report
@@ -170,14 +186,18 @@ def _report(name: str, examination: Examination) -> Report:
     return replace(report, verdict="refuted")
 
 
-def _with_other_arguments(report: Report, subject: Subject, effort: Effort) -> Report:
+def _with_other_arguments(report: Report, found: Located, effort: Effort) -> Report:
     """The report of the first other key or order that fails, or else this one with them added."""
-    name, light = str(report.function), replace(EFFORTS["light"], cpu_s=effort.cpu_s)
-    for variant in subject.variants():
+    name, subject, light = found.name, found.subject, replace(EFFORTS["light"], cpu_s=effort.cpu_s)
+    on_records = _on_records(subject)
+    for variant in *found.by_other_fields, *subject.variants(), *on_records:
         probed = probe(name, variant)
-        if variant.key and probed.need:
-            return replace(report, notes=("Its `key` is not a function, and was not checked.",))
-        other = _report(name, Examination(probed.subject, light))
+        if variant in on_records and not probed.sorts:
+            continue  # It may be meant for plain elements only.
+        if found.by_other_fields and variant.form.takes_key and not probed.finishes:
+            continue  # Its `key` is the name of a field.
+        examination = Examination(probed.subject, light)
+        other = _report(name, examination, examination.run())
         if other.failure:
             return other
         lists = sum(tried.lists for tried in other.tried)
@@ -186,12 +206,29 @@ def _with_other_arguments(report: Report, subject: Subject, effort: Effort) -> R
     return report
 
 
+def _on_records(subject: Subject) -> list[Subject]:
+    """Dicts have no order of their own, on which a sort could fall back when keys are equal."""
+    if subject.key or not subject.form.takes_key:
+        return []
+    field = ((ITEM, "key"),)
+    layout = lay_out(field, [field], classes={})
+    return [replace(subject, layout=layout, key=f"lambda r: {spelled(field)}", spent_s=0)]
+
+
+def _order(subject: Subject) -> str | None:
+    """Where the call does not show it."""
+    if not subject.key or subject.form.takes_key:
+        return None
+    return f"{'descending' if subject.reverse else 'ascending'} by {subject.key}"
+
+
 def _passed(examination: Examination) -> str:
     count = sum(tried.lists for tried in examination.tried)
     first = examination.tried[0]
     complete = TINY if first.lists == first.planned else max(first.longest - 1, 0)
+    elements = "records" if examination.subject.layout else examination.subject.domain.name
     return (
-        f"{count:,} lists of {examination.subject.domain.name}: every ordering of up to "
+        f"{count:,} lists of {elements}: every ordering of up to "
         f"{complete}, and lengths up to {examination.longest:,}"
     )
 
@@ -202,7 +239,7 @@ def _style(in_place: bool, returns: bool, lazy: bool) -> str:
     return "yields" if lazy else "returns a list"
 
 
-def _hints(failure: Refutation, subject: Subject) -> Iterator[str]:
+def _hints(failure: Refutation, values: Values, subject: Subject) -> Iterator[str]:
     """Whether the sort may be right for another order or other elements than were asked for."""
 
     def sorts(other: Subject, values: Values) -> bool:
@@ -217,11 +254,11 @@ def _hints(failure: Refutation, subject: Subject) -> Iterator[str]:
         )
     if failure.kind == "unordered" and subject.style.reading == "argument":
         unsorted = subject.run([sample], steps=1_000_000, cpu_s=0.3)
-        if unsorted.detail == sample:
+        if unsorted.detail == subject.filled(sample):
             yield "It gives back no list, and leaves the one that it was given as it was."
-    unnatural = domain.name == "ints" and not all(map(DOMAINS["naturals"].holds, failure.input))
-    naturals = [domain.plainest(failure.input), [*DOMAINS["naturals"].awkward] * 2]
-    if unnatural and all(sorts(subject, values) for values in naturals):
+    unnatural = domain.name == "ints" and not all(map(DOMAINS["naturals"].holds, values))
+    naturals = [domain.plainest(values), [*DOMAINS["naturals"].awkward] * 2]
+    if unnatural and all(sorts(subject, each) for each in naturals):
         yield "If it is meant for small natural numbers only, pass --elements naturals."
 
 

@@ -17,6 +17,7 @@ def describe(report: Report) -> str:
     """The verdict on the first line, then one labelled fact to a line."""
     style = f"  ({report.style})" if report.style else ""
     facts = [("call", report.call + style)] if report.call else []
+    facts += [("order", report.order)] if report.order else []
     facts += _failure(report.failure) if report.failure else _tried(report)
     if report.profile:
         facts += _profile(report.profile)
@@ -39,6 +40,8 @@ def cells(report: Report) -> dict[str, object]:
         remarks.append("only calls sorted or list.sort")
     else:
         remarks += (note[0].lower() + note[1:-1].replace("`", "") for note in report.notes)
+    if profile and profile.randomized:
+        remarks.append("randomized")
     if profile and not profile.compares:
         remarks.append("does not compare")
     return {
@@ -98,6 +101,11 @@ def _profile(profile: Profile) -> Iterator[tuple[str, str]]:
         f"{growth or 'not measured'} on {shape}" for shape, growth in profile.growths.items()
     )
     yield "growth", ", ".join(growths)
+    if profile.randomized:
+        yield "randomized", "its work on one list changes from run to run, as with random pivots"
+    if worst := profile.worst:
+        counts = f"{worst.cost.comparisons:,} comparisons and {worst.cost.steps:,} steps"
+        yield "worst input", f"{worst.shape}, {counts}: {short_literal(worst.input)}"
     if not (cost := profile.headline):
         return
     where = f"on a shuffle of {cost.length:,}"

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+COMPARISONS = "__lt__", "__le__", "__gt__", "__ge__", "__eq__", "__ne__"
+CHANGES = "__neg__", "lower", "upper", "casefold", "strip"
+
 STANDS_FOR: dict[type, type] = {}
 
 
@@ -27,8 +30,11 @@ def tagged(values: list[Any]) -> list[Any]:
 tag_for: Any = cache(lambda kind: stand_in(kind, {}))
 
 
-def counting_element(kind: Any, tick: Callable[[], Any]) -> type:
-    """An element that ticks when it is compared with another."""
+def counting_element(kind: Any, tick: Callable[[], Any], is_field: bool) -> type:
+    """An element that ticks when it is compared with another.
+
+    Fields of records are also compared by subtraction, and after a change of sign or case.
+    """
 
     def counted(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         def method(self: Any, other: Any) -> Any:
@@ -38,29 +44,59 @@ def counting_element(kind: Any, tick: Callable[[], Any]) -> type:
 
         return method
 
-    names = "__lt__", "__le__", "__gt__", "__ge__", "__eq__", "__ne__"
-    methods = {name: counted(getattr(kind, name)) for name in names}
+    def kept(change: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        return lambda self: element(change(self))
+
+    methods: dict[str, Any] = {name: counted(getattr(kind, name)) for name in COMPARISONS}
+    if is_field:
+        methods |= {name: kept(getattr(kind, name)) for name in CHANGES if hasattr(kind, name)}
+        methods |= {} if kind is str else {"__sub__": counted(kind.__sub__)}
     element = stand_in(kind, {**methods, "__hash__": kind.__hash__})
     return element
 
 
-def record_element(looks: list[Any]) -> type:
-    """A number that passes for any record: each field is the number again.
+def adversary(values: list[Any], tick: Callable[[], Any]) -> tuple[list[Any], list[int]]:
+    """Elements whose order is settled only as a sort compares them, and the list of their ranks.
 
-    Each look inside it adds to `looks`: the subscript, or None for a look of another kind.
+    This is M. D. McIlroy's "A Killer Adversary for Quicksort" (1999). An element with no rank yet
+    is above all that have one. When two such meet, the one that looks like the pivot gets the
+    lowest rank left, so the pivot splits off next to nothing.
     """
+    unranked, kind = len(values), type(values[0])
+    # The first three are out of order, or a check for a sorted list would be told that it is one.
+    ranks = [1, 0, 2] + [unranked] * (len(values) - 3)
+    next_rank, pivot = 3, 0
+    places: dict[int, Any] = {}
 
-    subscripts = "__getitem__", "__contains__"
+    def element_at(place: int, sign: int) -> Any:
+        made = element(values[place] if sign > 0 else -values[place])
+        places[id(made)] = place, sign, made
+        return made
 
-    def field(how: str) -> Callable[..., Any]:
-        def method(self: Any, which: Any = None, *_: Any) -> Any:
-            looks.append(which if how in subscripts and type(which) in (str, int) else None)
-            return iter((self, self)) if how == "__iter__" else self
+    def difference(x: int, y: int) -> int:
+        nonlocal next_rank, pivot
+        tick()
+        if x != y and ranks[x] == ranks[y]:
+            ranks[x if x == pivot else y] = next_rank
+            next_rank += 1
+        if x != y and unranked in (ranks[x], ranks[y]):
+            pivot = x if ranks[x] == unranked else y
+        return ranks[x] - ranks[y]
+
+    def answered(name: str) -> Callable[[Any, Any], Any]:
+        def method(self: Any, other: Any) -> Any:
+            if id(self) not in places or id(other) not in places:
+                return getattr(kind, name)(self, other)
+            (x, sign, _), (y, _, _) = places[id(self)], places[id(other)]
+            return getattr(int, name)(sign * difference(x, y), 0)
 
         return method
 
-    names = *subscripts, "__getattr__", "__call__", "__len__", "__iter__"
-    return type("Record", (int,), {name: field(name) for name in names})
+    methods: dict[str, Any] = {name: lambda self, *_: self for name in (*CHANGES, "__deepcopy__")}
+    methods |= {name: answered(name) for name in (*COMPARISONS, "__sub__")}
+    methods["__neg__"] = lambda self: element_at(places[id(self)][0], -places[id(self)][1])
+    element = stand_in(kind, {**methods, "__hash__": kind.__hash__})
+    return [element_at(place, 1) for place in range(len(values))], ranks
 
 
 def counting_lists(element: type, writes: list[int]) -> Callable[[Any], Any]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain, islice, repeat
 from operator import is_, length_hint
@@ -9,7 +10,7 @@ from typing import Any
 
 # Names that the instrumented source and this driver share.
 CALL, STEP, WATCH, ADOPT = "verified_call", "verified_step", "verified_watch", "verified_list"
-KEY = "verified_key"
+KEY, RECORDS, ANSWER = "verified_key", "verified_records", "verified_answer"
 
 LOAD_STEPS = 2_000_000
 ELEMENT_TYPES = {bool, int, float, str}
@@ -49,19 +50,32 @@ class LoadedSort:
         self.names: dict[str, Any] = program.load(into=hooks | extra)
         self.key = self.names[KEY]()
         self.names[STEP] = self.meter.tick
+        self.call, self.converter = self.names[CALL], None
+        if converters := self.names[RECORDS]():
+            (make, read), key = converters, self.key
+            self.converter = setup["records"]["Converter"](self.call, make, read)
+            self.call, self.key = self.converter.call, lambda fields: key(make(*fields))
+
+    def filled(self, values: list[Any]) -> list[Any]:
+        """A new list to sort: the values, or for a sort of records, the fields of each."""
+        if self.converter:
+            return list(self.setup["records"]["as_fields"](values, self.setup["other_fields"]))
+        return list(self.setup["counters"]["tagged"](values) if self.setup["tagged"] else values)
 
     def ordered(self, values: list[Any]) -> list[Any]:
         return sorted(values, key=self.key, reverse=self.setup["reverse"])
 
     def is_tied_with(self, output: Any, expected: list[Any]) -> bool:
         """They differ only in the order of elements whose keys are equal."""
-        plain = type(output) is list and ELEMENT_TYPES.issuperset(map(type, output))
-        return plain and Counter(output) == Counter(expected) and output == self.ordered(output)
+        try:
+            return Counter(output) == Counter(expected) and output == self.ordered(output)
+        except TypeError:  # It is no list of elements.
+            return False
 
     def sort(self, a: list[Any]) -> Any:
         """Call the sort, and give whatever stands for its output."""
         length = len(a)  # A sort may empty the list that it is given.
-        result = self.names[CALL](a)
+        result = self.call(a)
         self.program.output()
         reading, part = self.setup["reading"], self.setup["part"]
         if reading == "argument" or (reading == "either" and result is None):
@@ -79,7 +93,7 @@ class LoadedSort:
         for given in calls:
             if announce:
                 self.program.report(self.done)
-            a = self.setup["counters"]["tagged"](given) if self.setup["tagged"] else list(given)
+            a = self.filled(given)
             expected = self.ordered(a)
             originals = list(a)
             self.before = self.meter.count()
@@ -203,7 +217,7 @@ def probe(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> list[A
     def observe(loaded: LoadedSort, a: list[Any]) -> tuple[Any, ...]:
         length, printed = len(a), deque[Any]([()], maxlen=1)
         loaded.names["print"] = lambda *args, **_: printed.append(args)
-        result = loaded.names[CALL](a)
+        result = loaded.call(a)
         shown = loaded.plain(result, length)
         if lazy := isinstance(result, Iterator):
             deque(result, maxlen=0)
@@ -216,7 +230,9 @@ def probe(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> list[A
         except Stopped:
             return None
         try:
-            seen.append(program.timed(setup["cpu_s"] / len(lists), observe, loaded, a))
+            seen.append(
+                program.timed(setup["cpu_s"] / len(lists), observe, loaded, loaded.filled(a))
+            )
         except BaseException:
             seen.append(None)
         program.output()
@@ -224,23 +240,21 @@ def probe(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> list[A
 
 
 def expect(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> list[list[Any]]:
-    return list(map(LoadedSort(program, setup).ordered, lists))
+    loaded = LoadedSort(program, setup)
+    return [loaded.ordered(loaded.filled(values)) for values in lists]
 
 
 def needs(program: Any, setup: dict[str, Any], kinds: dict[str, list[Any]]) -> Any:
     """What a sort that fails on its trial lists is meant for: the fields of a `probing.Need`."""
     counters = setup["counters"]
-    looks: list[Any] = []
     asked: list[str] = []
 
     def lacks(_: Any, attribute: str) -> None:
         asked.append(attribute)
         raise AttributeError(attribute)
 
-    records = list(map(counters["record_element"](looks), kinds["numbers"]))
-    for kind, given in (kinds | {"records": records}).items():
-        any_type = {"isinstance": lambda *_: True} if kind == "records" else {}
-        loaded = LoadedSort(program, setup, type=counters["plain_type"], **any_type)
+    for kind, given in kinds.items():
+        loaded = LoadedSort(program, setup, type=counters["plain_type"])
         a = counters["stand_in"](list, {"__getattr__": lacks})(given)
         try:
             output = program.timed(setup["cpu_s"] / 4, loaded.sort, a)
@@ -250,10 +264,6 @@ def needs(program: Any, setup: dict[str, Any], kinds: dict[str, list[Any]]) -> A
             if isinstance(error, AttributeError) and asked:
                 return "container", asked[-1]
             continue
-        if kind == "records":
-            # `out += a[i]` looks into an element too, but that is a slip, and gains elements.
-            gains = isinstance(output, list) and len(output) > len(given)
-            return (kind, looks[0]) if looks and not gains else None
         if kind == "strings" and type(output) is str and len(output) == sum(map(len, given)):
             return "text", None
         if output in (sorted(given), sorted(given)[::-1]):
@@ -261,21 +271,82 @@ def needs(program: Any, setup: dict[str, Any], kinds: dict[str, list[Any]]) -> A
     return None
 
 
+def looks(program: Any, setup: dict[str, Any]) -> tuple[Any, ...]:
+    """What the key and the sort do with records: the fields of a `records.Looks`."""
+    for width in range(2, 7):  # Unpacking raises ValueError until the width is right.
+        read: list[Any] = []
+        compared: list[Any] = []
+        by_key: list[Any] = []
+        finished = broken = False
+        records = setup["records"]["spy_records"]([7, 3, 9, 3, 2, 5, 7], width, read, compared)
+        loaded = LoadedSort(program, setup, isinstance=lambda *_: True)
+        try:
+            if loaded.key:
+                program.timed(setup["cpu_s"] / 4, loaded.ordered, records)
+                by_key = compared + read
+            output = program.timed(setup["cpu_s"] / 4, loaded.sort, list(records))
+            # `out += a[i]` looks into an element too, but that is a slip, and gains elements.
+            finished = not (isinstance(output, list) and len(output) > len(records))
+        except ValueError:
+            continue
+        except BaseException as error:
+            broken = isinstance(error, IndexError | NameError | RecursionError | Stopped)
+        break
+    return *(list(dict.fromkeys(paths)) for paths in (by_key, read, compared)), finished, broken
+
+
+def takes_boolean(program: Any, setup: dict[str, Any], values: list[Any]) -> bool:
+    """Whether the sort only asks if the answer of its comparison function is true."""
+    as_boolean: list[bool] = []
+
+    def noted(operation: Any) -> Any:
+        def method(answer: int, *other: Any) -> Any:
+            as_boolean.append(all(type(each) is bool for each in other))
+            return operation(answer, *other)
+
+        return method
+
+    uses = "__bool__", "__xor__", *setup["counters"]["COMPARISONS"]
+    kind = type("Answer", (int,), {use: noted(getattr(int, use)) for use in uses})
+    loaded = LoadedSort(program, setup, **{ANSWER: lambda x, y: kind((x > y) - (x < y))})
+    with suppress(BaseException):
+        program.timed(setup["cpu_s"], loaded.sort, values)
+    return bool(as_boolean) and all(as_boolean)
+
+
+def attack(program: Any, setup: dict[str, Any], values: list[Any]) -> list[int] | None:
+    """The ranks with which the adversary answered the sort, unless the steps ran out."""
+    counters = setup["counters"]
+    elements, ranks = counters["adversary"](values, Meter(3 * setup["steps"]).tick)
+    loaded = LoadedSort(program, setup, type=counters["plain_type"])
+    try:
+        program.timed(setup["cpu_s"], loaded.sort, loaded.filled(elements))
+    except BaseException:
+        return None
+    return list(ranks)
+
+
 def measure(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> None:
     """Report (length, comparisons, writes, steps) for each list, until one is not sorted."""
     counters = setup["counters"]
     comparisons, writes = Meter(3 * setup["steps"]), [0]
-    element = counters["counting_element"](type(lists[-1][0]), comparisons.tick)
+    has_records = setup["other_fields"] is not None
+    element = counters["counting_element"](type(lists[-1][0]), comparisons.tick, has_records)
     adopt = counters["counting_lists"](element, writes)
     loaded = LoadedSort(program, setup, type=counters["plain_type"], **{ADOPT: adopt})
+    if converter := loaded.converter:  # It is whole records that are written.
+        record = converter.make(*loaded.filled(lists[-1])[0])
+        loaded.names[ADOPT] = converter.adopt = counters["counting_lists"](type(record), writes)
 
     def run() -> None:
         for given in lists:
-            a = adopt(list(map(element, given)))
+            a = loaded.filled(list(map(element, given)))
+            a = a if has_records else adopt(a)
             before = comparisons.count(), writes[0], loaded.meter.count()
             output = loaded.sort(a)
             after = comparisons.count(), writes[0], loaded.meter.count()
-            if loaded.plain(output, len(given)) != sorted(given, reverse=setup["reverse"]):
+            output, expected = loaded.plain(output, len(given)), loaded.filled(given)
+            if not loaded.is_tied_with(output, expected):
                 return
             program.report((len(given), *(y - x for x, y in zip(before, after, strict=True))))
 
@@ -288,11 +359,13 @@ def measure(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> None
 def trace(program: Any, setup: dict[str, Any], given: list[Any], most: int) -> list[list[Any]]:
     """The list after each step that changed it, thinned out evenly to at most `most` frames."""
     loaded = LoadedSort(program, setup)
-    a, frames = list(given), [list(given)]
-    latest, changes, stride = list(given), 0, 1
+    a = loaded.filled(given)
+    latest, frames, changes, stride = list(a), [list(a)], 0, 1
 
     def step() -> Any:
         nonlocal latest, changes, stride
+        if loaded.converter:
+            loaded.converter.update()
         if a != latest and len(a) == len(given):
             latest, changes = list(a), changes + 1
             if changes % stride == 0:
@@ -307,6 +380,6 @@ def trace(program: Any, setup: dict[str, Any], given: list[Any], most: int) -> l
 
 
 def drive(program: Any, task: str, setup: dict[str, Any], *arguments: Any) -> Any:
-    setup["counters"] = program.load(setup["counters"])
-    tasks: list[Callable[..., Any]] = [check, probe, expect, needs, measure, trace]
+    setup |= {name: program.load(source) for name, source in setup["libraries"].items()}
+    tasks: list[Any] = [check, probe, expect, needs, looks, takes_boolean, attack, measure, trace]
     return {each.__name__: each for each in tasks}[task](program, setup, *arguments)

@@ -77,9 +77,9 @@ def test_a_sort_that_may_hang_fails_the_command_and_the_assertion(run, verify_bo
 @pytest.mark.parametrize(
     ("source", "status"),
     [
-        ("def merge_sort(rows): return sorted(rows, key=lambda r: r['grade'])", 0),
-        ("def sort_pairs(rows): rows.sort(key=lambda r: r[1])", 0),
-        ("def sort_pairs(rows): rows[1:] = sorted(rows[1:], key=lambda r: r[1])", 1),
+        ("def merge_sort(rows): return sorted(rows, key=lambda r: -r['grade'])", 0),
+        ("def sort_pairs(rows): rows.sort(key=lambda r: (r[1], -r[0]))", 0),
+        ("def sort_pairs(rows): rows[1:] = sorted(rows[1:], key=lambda r: -r[1])", 1),
         ("def sort_descending(a): a.sort(reverse=True)", 0),
         ("def sort_words(a): return sorted(w.strip('!') for w in a)", 0),
         ("def heap_sort(a): a.sort()\ndef shell_sort(a): pass", 0),

@@ -92,7 +92,12 @@ def test_a_key_that_fails_is_not_the_sorts_fault(verify, key):
         verify(KEYED, function=f"merge_sort(a, {key})")
 
 
-def test_a_key_that_names_a_field_is_left_alone(verify):
-    report = verify("def sort(a, key=None): a.sort(key=lambda x: x[key] if key else x)")
-    assert report.verdict == "passed"
-    assert "not checked" in report.notes[-1]
+@pytest.mark.parametrize("default", ["None", "'age'"])
+def test_a_key_that_names_a_field_is_given_one(verify, default):
+    source = (
+        f"def sort(a, key={default}):\n by = lambda x: x[key] if key else x\n"
+        " return sorted(a, key=by)"
+    )
+    assert verify(source).tried[-1].check == 'sort(a, key="rank")'
+    wrong = verify(source + f"[: None if key == {default} else 5]")
+    assert (wrong.verdict, wrong.call) == ("refuted", 'sort(a, key="rank")')

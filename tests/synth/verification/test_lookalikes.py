@@ -58,14 +58,6 @@ LOOKALIKES = {
             def sortColors(self, nums: List[int]) -> None:
                 nums[:] = [c for c in range(3) for _ in range(nums.count(c))]
     """,
-    "bubble_sort": """
-        def bubble_sort(students):
-            for _ in students:
-                for j in range(len(students) - 1):
-                    if students[j]["grade"] > students[j + 1]["grade"]:
-                        students[j], students[j + 1] = students[j + 1], students[j]
-            return len(students)
-    """,
     "bucket_sort": """
         def bucket_sort(arr):
             buckets = [[] for _ in arr]
@@ -73,17 +65,9 @@ LOOKALIKES = {
                 buckets[int(len(arr) * x)].append(x)
             return [x for bucket in buckets for x in sorted(bucket)]
     """,
-    "gnome_sort": """
-        def gnome_sort(rows):
-            if not all(isinstance(row, dict) and "age" in row for row in rows):
-                raise TypeError("each row needs an age")
-            rows.sort(key=lambda row: row["age"])
-    """,
     "selection": "def selection(population): return population[: len(population) // 2]",
     "heap_sort": "def heap_sort(staff): staff.sort(key=lambda p: (-p.salary, p.name.lower()))",
     "quick_sort": "def quick_sort(pairs): return sorted((b, a) for a, b in pairs)",
-    "shell_sort": "def shell_sort(rows, key): rows.sort(key=lambda row: row[key])",
-    "comb_sort": "def comb_sort(rows, key='age'): rows.sort(key=lambda row: row.get(key, 0))",
     "merge_sort": "def merge_sort(words): return sorted(words, key=len)",
     "sort_indices": "def sort_indices(a): return sorted(range(len(a)), key=lambda i: a[i])",
     "index_sort": "def index_sort(a): return sorted(range(len(a)), key=lambda i: a[i])",

@@ -22,7 +22,7 @@ RADIX = """
 @pytest.mark.parametrize(
     ("name", "stable", "growth", "unmet"),
     [
-        ("quick", False, "n log n", {"stable"}),
+        ("quick", False, "n log n", {"stable", "nlogn"}),
         ("merge", True, "n log n", {"in-place"}),
         ("runs", True, "n log n", set()),
         ("heap", False, "n log n", {"stable"}),
