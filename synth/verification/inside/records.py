@@ -128,6 +128,7 @@ def spy_records(values: list[int], width: int, read: list[Any], compared: list[A
         "__setitem__": item,
         "__contains__": item,
         "__getattr__": attribute,
+        "__setattr__": lambda self, name, _: attribute(self, name),
         "__call__": lambda self, *arguments: look(self, OTHER if arguments else CALL),
         "__iter__": unpack,
         "__len__": length,

@@ -261,6 +261,8 @@ def test_values_that_a_field_may_never_hold_do_not_refute(verify):
         "def sort_by_age(rows): return [r.name for r in sorted(rows, key=lambda r: r.age)]",
         "def sort_users(users): return sorted((u for u in users if u.active), key=lambda u: u.age)",
         "class P:\n def __lt__(self, other): return True\n" + DECORATED,
+        "class S:\n def __init__(self, age, rank): self.age, self.rank = age, rank\n"
+        "def sort(a):\n a.sort(key=lambda s: s.age)\n for i, s in enumerate(a): s.rank = i",
         "def top_three(rows): return sorted(rows, key=lambda r: r[1])[:3]",
         "def sort(jobs): jobs.sort(key=lambda job: {'high': 0, 'low': 1}[job['priority']])",
         "def sort(rows): rows.sort(key=lambda row: [int(x) for x in row['date'].split('-')])",
