@@ -7,26 +7,19 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
-from sandbox import Error, Job, Sandbox, source_of
+from sandbox import Error, Sandbox, source_of
 from synth.grading.case_judge import CaseJudge, Miss, wrong_answer
 from synth.grading.grades import failure_from
-from synth.grading.inside import calls
 from synth.grading.judge import PATIENCE, REFERENCE_TIME, Faulty, scaled
 from synth.grading.model import Cases, Problem
 from synth.grading.outline import whole_program
 from synth.support.cache import cached
+from synth.verification.calling import Reply, call_each
+from synth.verification.inside import calls
 
 VALUE_KB = 2**19
-
-
-class Reply(NamedTuple):
-    """What one call came to. `inside/calls.py` has the kinds; any other is the job's status."""
-
-    kind: str
-    output: Any
-    cpu_s: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,23 +128,14 @@ class CallJudge(CaseJudge):
         """Make one call for each limit, from this case on."""
         times = PATIENCE if self.problem.paced else 2 * len(limits_s) + 1
         limits = replace(scaled(box.limits, self.problem, times), value_kb=VALUE_KB)
-        options = {
+        options: dict[str, Any] = {
             "shapes": self.cases.shapes,
             "reload": not self.problem.paced,
             "fingerprints": self.cases.outputs is None and not in_full,
             "every_test": every_test,
         }
-        inputs = list(self.cases.inputs[start : start + len(limits_s)])
-        arguments = self.problem.entry_point, inputs, limits_s
-        job = Job(source, driver=source_of(calls), args=arguments, kwargs=options, limits=limits)
-        result = box.run(job)
-        replies = [Reply(*reply) for report in result.reports for reply in report][: len(limits_s)]
-        has_failed = replies and replies[-1].kind not in calls.OUTPUTS
-        if len(replies) < len(limits_s) and not (has_failed and result.ok):
-            error = result.error or Error("Crash", "the calls were not all made")
-            status = "crashed" if result.ok else result.status
-            replies.append(Reply(status, [error.type, error.message, error.line]))
-        return replies
+        inputs = self.cases.inputs[start : start + len(limits_s)]
+        return call_each(box, source, self.problem.entry_point, inputs, limits_s, limits, **options)
 
 
 def _miss(reply: Reply, limit_s: float) -> Miss:

@@ -1,4 +1,4 @@
-"""The driver that calls an answer's function on inputs. It is never told what should come out."""
+"""The driver that calls a function on inputs. It is never told what should come out."""
 
 from __future__ import annotations
 
@@ -19,22 +19,27 @@ GRACE_S = 0.25
 def drive(
     program: Any,
     name: str,
-    inputs: list[str],
+    inputs: list[Any],
     limits_s: list[float],
     *,
     shapes: tuple[str, ...],
     reload: bool,
     fingerprints: bool,
     every_test: bool,
+    observer: tuple[str, dict[str, Any]] | None = None,
 ) -> None:
     """Reports lists of `[kind, output, cpu_s]`, until a call times out.
 
-    Without `every_test`, an exception ends it too.
+    Without `every_test`, an exception ends it too. An input is a list of arguments, or JSON text
+    of one. `observer` is a library, with its settings, that loads the program in our place.
     """
     program.mute()
     function, replies = None, []
-    for text, limit_s in zip(inputs, limits_s, strict=True):
-        arguments = json.loads(text)
+    load = program.load
+    if observer:
+        load = program.load(observer[0])["loader"](program, **observer[1])
+    for given, limit_s in zip(inputs, limits_s, strict=True):
+        arguments = json.loads(given) if type(given) is str else given
         for index in range(len(arguments)) if shapes else ():
             arguments[index] = shaped(arguments[index], shapes[min(index, len(shapes) - 1)].split())
         program.end_within(limit_s + GRACE_S)
@@ -42,7 +47,7 @@ def drive(
         try:
             if function is None or reload:
                 setcontext(Context())
-                function = find(program.timed(limit_s, program.load), name)
+                function = find(program.timed(limit_s, load), name)
             output = program.timed(limit_s, function, *arguments)
             spent_s = program.cpu_s() - began_s
             program.end_within(10 * limit_s)
