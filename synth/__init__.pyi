@@ -48,3 +48,5 @@ from .targets.task import TaskTarget as TaskTarget
 from .verification import assert_sorts as assert_sorts
 from .verification import verify_files as verify_files
 from .verification import verify_sort as verify_sort
+from .verification.functions.verify import assert_equivalent as assert_equivalent
+from .verification.functions.verify import verify as verify

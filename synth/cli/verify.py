@@ -1,4 +1,4 @@
-"""`synth verify`: check sorts for correctness, and measure their cost."""
+"""`synth verify`: check a function against a reference, or check sorts and measure their cost."""
 
 import csv as csv_format
 import json as json_format
@@ -17,7 +17,7 @@ from synth.cli.app import Repeated, notices, printable, results
 from synth.support.errors import InputError
 from synth.support.outputs import inert, picture_format, require_writable, write_output
 from synth.verification import FileReport, Report, plot_profile, trace_picture, verify_files
-from synth.verification.batch import expand, read_sort
+from synth.verification.batch import expand, read_sort, split_spec
 from synth.verification.domains import Elements
 from synth.verification.profile import HEADLINE_LENGTH
 from synth.verification.verify import EffortName
@@ -31,12 +31,17 @@ COLOURS = {
     "error": "yellow",
 }
 COLUMNS = ["file", *cells(Report("passed", ""))]
+SORT_OPTIONS = "--elements, --reverse, --require, --effort, --plot, --trace and --csv"
 NOT_IN_TABLE = "length", "unmet", "counterexample"
 
 
 def command(
     *files: str,
     function: str | None = None,
+    against: str | None = None,
+    spec: str | None = None,
+    examples: Path | None = None,
+    assume: Repeated = (),
     elements: Elements = "ints",
     reverse: bool = False,
     key: str | None = None,
@@ -50,11 +55,15 @@ def command(
     csv: bool = False,
     json: bool = False,
 ) -> int:
-    """Check sorts for correctness, and measure their cost.
+    """Check any function against a reference, or check sorts and measure their cost.
 
     Args:
         files: FILE, FILE:FUNCTION, or a folder. A file holds Python, or a network's pairs of wires.
         function: The function to check in each file that names none.
+        against: The reference, as FILE or FILE:FUNCTION. Without this or --spec, it is a sort.
+        spec: A Task to check against, as FILE.py or FILE.py:NAME. That file is trusted.
+        examples: A file of inputs for the reference, as `synth run` reads. Outputs are optional.
+        assume: A precondition, as an expression over the reference's parameters.
         elements: What the lists hold. Naturals are 0 to 1,000.
         reverse: Expect descending order.
         key: The function by which the output must be in order, such as 'lambda r: r.age'.
@@ -62,12 +71,22 @@ def command(
         effort: light tries fewer and shorter lists, and takes no profile.
         plot: Draw cost against length, into a .png, .svg or .pdf file.
         trace: Draw an in-place sort at work, likewise.
-        modules: A further module that sorts may import, such as sympy.
-        seed: Chooses the random lists.
+        modules: A further module that the code may import, such as sympy.
+        seed: Chooses the inputs.
         workers: Cores to use; all of them by default.
         csv: Print one row for each file, as CSV.
         json: Print one JSON object.
     """
+    if against or spec:
+        if reverse or require or plot or trace or csv or (elements, effort) != ("ints", "full"):
+            raise InputError(f"{SORT_OPTIONS} are for sorts, not for --against or --spec")
+        if len(files) != 1:
+            raise InputError("name one file to verify: synth verify FILE[:FUNCTION] --against ...")
+        code = f"{files[0]}:{function}" if function and not split_spec(files[0])[1] else files[0]
+        given = {"spec": spec, "examples": examples or (), "assume": assume, "seed": seed}
+        return _verify_function(code, against, given, modules, json)
+    if examples or assume:
+        raise InputError("--examples and --assume need a reference; name it with --against")
     specs = expand(files)
     single = len(files) == 1 and specs == list(files)
     if not specs:
@@ -108,6 +127,20 @@ def command(
     return max(2 if row.report is None else 0 if row.report.ok else 1 for row in rows)
 
 
+def _verify_function(
+    code: str, against: str | None, options: dict[str, Any], modules: Repeated, json: bool
+) -> int:
+    from synth.verification.functions.verify import verify
+
+    with Sandbox(workers=1, modules=modules) as box:
+        report = verify(Path(code), Path(against) if against else None, sandbox=box, **options)
+    if json:
+        print(json_format.dumps({"file": code, **report.as_json()}))
+    else:
+        _print_verdict(report.verdict, str(report))
+    return 0 if report.ok else 1
+
+
 def _draw(
     spec: str,
     report: Report,
@@ -140,8 +173,12 @@ def _print_one(row: FileReport, json: bool) -> None:
     if json:
         print(json_format.dumps(row.as_json()))
         return
-    text = Text(printable(describe(row.report)))
-    text.stylize(f"bold {COLOURS[row.report.verdict]}", 0, len(row.report.verdict))
+    _print_verdict(row.report.verdict, describe(row.report))
+
+
+def _print_verdict(verdict: str, description: str) -> None:
+    text = Text(printable(description))
+    text.stylize(f"bold {COLOURS[verdict]}", 0, len(verdict))
     results.print(text, soft_wrap=True)
 
 

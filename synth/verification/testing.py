@@ -20,16 +20,20 @@ def assert_sorts(sort: Callable[..., Any] | str | Path, **options: Any) -> Repor
     source runs in the sandbox. The options are those of `verify_sort`.
     """
     __tracebackhide__ = True  # pytest then points at the caller's line
-    if callable(sort):
-        source, function = _source_of(sort)
-    elif isinstance(sort, str) and ("\n" in sort or sort.startswith("def ")):
-        source, function = sort, None
-    else:
-        source, function = read_sort(str(sort))
+    source, function = source_and_name(sort)
     report = verify_sort(source, **{"function": function, "profile": False, **options})
     if not report.ok:
         raise AssertionError(describe(report))
     return report
+
+
+def source_and_name(code: Callable[..., Any] | str | Path) -> tuple[str, str | None]:
+    """Of a function, a `FILE[:FUNCTION]`, or source."""
+    if callable(code):
+        return _source_of(code)
+    if isinstance(code, str) and ("\n" in code or code.startswith("def ")):
+        return code, None
+    return read_sort(str(code))
 
 
 def _source_of(function: Callable[..., Any]) -> tuple[str, str]:

@@ -1,0 +1,183 @@
+"""What verifying a function came to, as values and as words."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from synth.spec.examples import UNKNOWN, Arguments, brief
+from synth.spec.places import items_of
+from synth.verification.functions.explorer import Mismatch
+
+_DISCARDS = {
+    "unfair": "broke the precondition",
+    "error": "made the reference raise",
+    "refused": "made the reference do what the sandbox refuses",
+    "exhausted": "took the reference too long",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FunctionReport:
+    function: str
+    """As it is called."""
+    seed: int
+    inputs: int
+    """The fair inputs on which it was compared."""
+    examples: int = 0
+    discarded: dict[str, int] = field(default_factory=dict)
+    assumed: tuple[str, ...] = ()
+    lines_never_run: tuple[int, ...] = ()
+    notes: tuple[str, ...] = ()
+    mismatch: Mismatch | None = None
+    test: str | None = None
+    """A test to paste, which fails as the function does."""
+
+    @property
+    def ok(self) -> bool:
+        return self.mismatch is None
+
+    @property
+    def verdict(self) -> Literal["passed", "refuted"]:
+        return "passed" if self.ok else "refuted"
+
+    @property
+    def counterexample(self) -> list[Any] | None:
+        """The list of arguments."""
+        return list(self.mismatch.case.example.arguments) if self.mismatch else None
+
+    @property
+    def summary(self) -> str:
+        if (mismatch := self.mismatch) is None:
+            given = f", {self.examples:,} of them examples" if self.examples else ""
+            return f"{self.function} is right on {self.inputs:,} inputs{given}"
+        example, expected = mismatch.case
+        call, actual = python_call(self.function, example.arguments), mismatch.actual
+        wanted = "" if example.output is UNKNOWN else f"; expected {brief(example.output)}"
+        match mismatch.fault:
+            case "arguments":
+                left, right = (
+                    list(each.changed or example.arguments) for each in (actual, expected)
+                )
+                return f"{call} leaves its arguments as {brief(left)}; expected {brief(right)}"
+            case "raises":
+                return f"{call} raises {actual.output}{wanted}"
+            case "hangs":
+                return f"{call} does not finish ({actual.output.type}){wanted}"
+        return f"{call} returns {brief(actual.output)}{wanted or ', which breaks a property'}"
+
+    def as_json(self) -> dict[str, Any]:
+        fields = {key: value for key, value in vars(self).items() if key != "mismatch"}
+        found: dict[str, Any] = dict.fromkeys(("fault", "expected", "actual"))
+        if mismatch := self.mismatch:
+            expected, actual = mismatch.case.example.output, mismatch.actual
+            found = {
+                "fault": mismatch.fault,
+                "expected": None if expected is UNKNOWN else as_json(expected),
+                "actual": as_json(actual.output) if actual.kind == "value" else None,
+            }
+        head = {"verdict": self.verdict, "summary": self.summary}
+        return head | {"counterexample": as_json(self.counterexample)} | found | fields
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines())
+
+    def _lines(self) -> Iterator[str]:
+        yield f"{self.verdict}: {self.summary}"
+        if self.mismatch and self.mismatch.earlier:
+            yield "  It goes wrong only after other calls, so it keeps something between them."
+        if self.assumed:
+            yield f"  Assumed, as in every example: {'; '.join(self.assumed)}."
+        if self.ok and self.discarded:
+            yield f"  Discarded: {discards(self.discarded)}."
+        if self.ok:
+            missed = ", ".join(map(str, self.lines_never_run))
+            yield f"  Lines that never ran: {missed}." if missed else "  Every line ran."
+        yield from (f"  {note}" for note in self.notes)
+        if self.test:
+            yield f"\nIt repeats with --seed {self.seed}. A test to paste:\n\n{self.test}"
+
+
+def discards(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {_DISCARDS[kind]}" for kind, count in counts.items())
+
+
+def python_call(function: str, arguments: Arguments) -> str:
+    return f"{function}({', '.join(map(literal, arguments))})"
+
+
+def literal(value: Any) -> str:
+    """Python for a plain value, the same in every process."""
+    match value:
+        case float() if value - value != 0:
+            return f'float("{value}")'
+        case int() if value.bit_length() > 4096:
+            return hex(value)
+        case dict():
+            return f"{{{', '.join(f'{literal(k)}: {literal(v)}' for k, v in value.items())}}}"
+        case list() | tuple() | set() | frozenset() if value:
+            items = ", ".join(map(literal, items_of(value)))
+            if isinstance(value, tuple):
+                return f"({items}{',' * (len(value) == 1)})"
+            forms = {list: "[{}]", set: "{{{}}}", frozenset: "frozenset({{{}}})"}
+            return forms[type(value)].format(items)
+    return repr(value)
+
+
+def as_json(value: Any) -> Any:
+    """Tuples and sets become lists, and what JSON has no form for becomes text."""
+    match value:
+        case list() | tuple() | set() | frozenset():
+            return list(map(as_json, items_of(value)))
+        case dict():
+            return {k if type(k) is str else literal(k): as_json(v) for k, v in value.items()}
+        case int() if value.bit_length() <= 4096:
+            return value
+        case float() if value - value == 0:
+            return value
+    return value if value is None or type(value) is str else literal(value)
+
+
+def equality_test(actual: str, expected: Any, tolerance: float) -> str:
+    """An expression that needs no import. It reads `actual` once, unless floats lie within."""
+    if not _holds_float(expected):
+        return f"{actual} == {literal(expected)}"
+    if isinstance(expected, float):
+        if expected - expected != 0:
+            return f"repr({actual}) == {repr(expected)!r}"
+        return f"abs({actual} - {expected!r}) <= {tolerance * max(1, abs(expected)):.3g}"
+    keys = expected if isinstance(expected, dict) else range(len(expected))
+    parts = [equality_test(f"{actual}[{literal(key)}]", expected[key], tolerance) for key in keys]
+    return " and ".join([f"len({actual}) == {len(expected)}", *parts])
+
+
+def _holds_float(value: Any) -> bool:
+    is_indexed = isinstance(value, list | tuple | dict)
+    return isinstance(value, float) or (is_indexed and any(map(_holds_float, items_of(value))))
+
+
+def pasteable_test(function: str, mismatch: Mismatch, broken: list[str], tolerance: float) -> str:
+    """`broken` are the names of the properties to check, where no output is expected."""
+    example, expected = mismatch.case
+    lines = [python_call(function, arguments) for arguments in mismatch.earlier]
+    call = python_call(function, example.arguments)
+    if mismatch.fault == "arguments":
+        lines += [f"arguments = {literal(list(example.arguments))}"]
+        call = f"{function}(*arguments)"
+    if expected.is_lazy or mismatch.actual.is_lazy:
+        call = f"[item for _, item in zip(range(1000), {call})]"
+    if mismatch.fault == "arguments":
+        after = list(expected.changed or example.arguments)
+        lines += [call, f"assert {equality_test('arguments', after, tolerance)}"]
+    elif example.output is UNKNOWN:
+        given = "".join(f"{literal(each)}, " for each in example.arguments)
+        lines += [f"output = {call}", *(f"assert {name}({given}output)" for name in broken)]
+    elif _holds_float(example.output):
+        lines += [
+            f"output = {call}",
+            f"assert {equality_test('output', example.output, tolerance)}",
+        ]
+    else:
+        lines += [f"assert {equality_test(call, example.output, tolerance)}"]
+    name = re.split(r"\W+", function)[-1]
+    return "\n    ".join([f"def test_{name}():", *lines])
