@@ -2,9 +2,11 @@
 
 import json as json_format
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -26,6 +28,9 @@ def command(
     timeout: float = LIMITS.timeout_s,
     memory_mb: float = LIMITS.memory_mb,
     extract: bool = False,
+    explore: bool = False,
+    save_tests: Path | None = None,
+    seed: int = 0,
     out: Path | None = None,
     modules: Repeated = (),
     isolation: Literal["process", "worker"] = "process",
@@ -53,6 +58,12 @@ def command(
         Memory for one sample.
     extract
         Cut the code out of chat replies.
+    explore
+        Also try each sample that passes against the problem's reference, on new inputs.
+    save_tests
+        Write the problems again, with added tests that catch every sample that exploring refuted.
+    seed
+        Chooses the inputs for --explore.
     out
         Where to write the verdicts, if not SAMPLES_results.jsonl.
     modules
@@ -73,7 +84,7 @@ def command(
         raise InputError(f"--workers must be at least 1, not {workers}")
     try:
         limits = replace(LIMITS, timeout_s=timeout, memory_mb=memory_mb)
-        with _showing_progress() as progress:
+        with _showing_progress() as showing:
             evaluation = evaluate(
                 samples,
                 problems,
@@ -86,7 +97,11 @@ def command(
                 waive=waive,
                 workers=workers,
                 ray=ray,
-                progress=progress,
+                explore=explore,
+                save_tests=save_tests,
+                seed=seed,
+                progress=partial(showing, "Graded", "samples"),
+                exploring_progress=partial(showing, "Explored", "problems"),
             )
     except ValueError as error:
         raise InputError(str(error)) from None
@@ -109,7 +124,7 @@ def _parse_k(text: str) -> list[int]:
 
 
 @contextmanager
-def _showing_progress() -> Iterator[Callable[[int, int], None]]:
+def _showing_progress() -> Iterator[Callable[[str, str, int, int], None]]:
     """A bar on a terminal; anywhere else a line now and then."""
     if notices.is_terminal:
         from rich.progress import MofNCompleteColumn, Progress
@@ -117,26 +132,34 @@ def _showing_progress() -> Iterator[Callable[[int, int], None]]:
         columns = *Progress.get_default_columns(), MofNCompleteColumn()
         with Progress(*columns, console=notices, transient=True) as bar:
             task = bar.add_task("Grading", total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total)
+            yield lambda verb, _, done, total: bar.update(
+                task, description=verb, completed=done, total=total
+            )
         return
     due = time.monotonic() + LOG_EVERY_SECONDS
 
-    def log(done: int, total: int) -> None:
+    def log(verb: str, things: str, done: int, total: int) -> None:
         nonlocal due
         if time.monotonic() >= due:
             due = time.monotonic() + LOG_EVERY_SECONDS
-            _notice(f"Graded {done:,} of {total:,} samples")
+            _notice(f"{verb} {done:,} of {total:,} {things}")
 
     yield log
 
 
 def _report(evaluation: Evaluation) -> Iterator[str]:
+    explored = evaluation.explored
     for size, score in evaluation.pass_at.items():
         base = evaluation.base_pass_at
         beside = f"  ({base[size]:.4f} on the base tests)" if base else ""
+        if explored:
+            beside = f"  ({explored.pass_at_before[size]:.4f} before exploring){beside}"
         yield f"{f'pass@{size}':<10}{score:.4f}{beside}"
     yield f"{evaluation.passed:,} of {evaluation.samples:,} samples passed"
     tables = {"Failed": evaluation.failures, "Refused by the sandbox": evaluation.refusals}
+    if explored:
+        yield f"Refuted by exploring: {explored.refuted:,}. Tests to add: {explored.added_tests:,}"
+        tables["Problems not explored"] = dict(Counter(explored.unexplored.values()).most_common())
     for title, counts in tables.items():
         if not counts:
             continue

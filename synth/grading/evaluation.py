@@ -1,14 +1,12 @@
 """Grading a file of samples as human-eval does: a results file, and pass@k."""
 
-import gzip
-import json
 import os
 import sqlite3
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, nullcontext
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -27,9 +25,20 @@ from synth.grading.samples import NO_ANSWER, Sample, answer_in, names_an_answer
 from synth.grading.scores import pass_at_k
 from synth.grading.spool import Spool
 from synth.support.errors import InputError
-from synth.support.files import replacing
 from synth.support.outputs import destination, require_writable
-from synth.support.records import Record, read_records
+from synth.support.records import Record, read_records, writing_records
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explored:
+    """What trying the passing samples against their references changed."""
+
+    pass_at_before: dict[int, float]
+    refuted: int
+    added_tests: int
+    """So few catch every refuted sample."""
+    unexplored: dict[str, str]
+    """Why each problem could not be explored, by its id. Its samples keep their verdicts."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +65,7 @@ class Evaluation:
     resumed: int
     """Samples whose verdicts came from an interrupted evaluation."""
     results: Path
+    explored: Explored | None = None
 
     def as_json(self) -> dict[str, Any]:
         def named(scores: dict[int, float]) -> dict[str, Any]:
@@ -63,6 +73,9 @@ class Evaluation:
 
         base = {} if self.base_pass_at is None else {"base": named(self.base_pass_at)}
         rest = {key: value for key, value in vars(self).items() if not key.endswith("pass_at")}
+        if explored := rest.pop("explored"):
+            rest |= {"before": named(explored.pass_at_before), **vars(explored)}
+            del rest["pass_at_before"]
         return named(self.pass_at) | base | rest | {"results": str(self.results)}
 
 
@@ -79,14 +92,27 @@ def evaluate(
     waive: Sequence[str] = (),
     workers: int | None = None,
     ray: str | None = None,
+    explore: bool = False,
+    save_tests: str | os.PathLike[str] | None = None,
+    seed: int = 0,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    exploring_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Evaluation:
-    """Grade a file of samples, write `SAMPLES_results.jsonl` (or `out`), and sum it up."""
+    """Grade a file of samples, write `SAMPLES_results.jsonl` (or `out`), and sum it up.
+
+    With `explore`, each sample that passes is also tried against its problem's reference, on new
+    inputs drawn from `seed`. `save_tests` then names a file for the problems with added tests.
+    """
     if any(size < 1 for size in k):
         raise InputError(f"k must be at least 1, not {min(k)}")
     results = Path(out or f"{os.fspath(samples)}_results.jsonl")
     files = [os.fspath(each) for each in (samples, problems) if isinstance(each, str | os.PathLike)]
     require_writable(results, inputs=files)
+    if save_tests:
+        if not explore:
+            raise InputError("--save-tests needs --explore, which finds the tests")
+        require_writable(Path(save_tests), inputs=[*files, str(results)])
+        problems = _readable_twice(problems)
     settings = SandboxSettings(
         limits=limits, isolation=isolation, modules=tuple(modules), waive=tuple(waive)
     )
@@ -98,13 +124,38 @@ def evaluate(
                 spool.add_verdicts(journal.saved())
                 run = partial(run_samples, settings=settings, workers=workers, ray=ray)
                 resumed = _grade_the_rest(spool, journal, run, progress)
-                tally = _write_results(spool, results, extract)
+                findings = None
+                if explore:
+                    from synth.grading.strengthening import explore_passing, save_problems
+
+                    with settings.start(workers) as box:
+                        findings = explore_passing(spool, box, seed, exploring_progress)
+                    if save_tests:
+                        save_problems(Path(save_tests), problems, findings)
+                tally = _write_results(
+                    spool, results, extract, findings.refuted if findings else {}
+                )
     except OSError as error:
         advice = "the verdicts so far are kept; make room, or choose another place with --out"
         raise InputError(f"cannot write {results}: {error.strerror}; {advice}") from None
     except sqlite3.OperationalError as error:
         raise InputError(f"cannot use the temporary folder: {error}; set TMPDIR") from None
-    return tally.evaluation(k, len(spool.catalogue), resumed, results)
+    evaluation = tally.evaluation(k, len(spool.catalogue), resumed, results)
+    if findings is None:
+        return evaluation
+    explored = Explored(
+        pass_at_before=tally.scores(k, tally.right_before),
+        refuted=tally.right_before.total() - evaluation.passed,
+        added_tests=sum(map(len, findings.tests.values())),
+        unexplored=findings.unexplored,
+    )
+    return replace(evaluation, explored=explored)
+
+
+def _readable_twice(problems: Problems) -> Problems:
+    if isinstance(problems, str | os.PathLike) and Path(problems).is_fifo():
+        raise InputError("--save-tests reads the problems twice, so they cannot come from a pipe")
+    return list(problems) if isinstance(problems, Iterator) else problems
 
 
 def _circumstances(settings: SandboxSettings, extract: bool) -> bytes:
@@ -149,20 +200,21 @@ def _grade_the_rest(
     return resumed
 
 
-def _write_results(spool: Spool, results: Path, extract: bool) -> "_Tally":
+def _write_results(
+    spool: Spool, results: Path, extract: bool, refuted: dict[str, dict[str, Any]]
+) -> "_Tally":
     tally, faults = _Tally(), spool.faults()
-    is_zipped = results.suffix.lower() == ".gz"
-    with (
-        replacing(destination(results)) as raw,
-        gzip.GzipFile("", "wb", 6, raw) if is_zipped else nullcontext(raw) as file,
-    ):
-        for task_id, fields, verdict in spool.graded():
+    with writing_records(results) as write:
+        for task_id, key, fields, verdict in spool.graded():
             # A fault may show late. Then the answers that failed before it do not count either.
             verdict = faults.get(task_id, verdict)
-            row = fields | verdict._asdict()
+            tally.right_before[task_id] += verdict.passed
+            found = verdict._asdict() | refuted.get(key, {})
+            verdict = Verdict(*map(found.get, Verdict._fields))  # type: ignore[arg-type]
+            row = fields | found
             if verdict.base_passed is None:
                 del row["base_passed"]
-            file.write(json.dumps(row).encode() + b"\n")
+            write(row)
             tally.add(task_id, verdict)
             if verdict.status == "rejected" and not extract:
                 tally.chat_replies += holds_chat(answer_in(Record(fields, ""))[0] or "")
@@ -173,6 +225,7 @@ class _Tally:
     def __init__(self) -> None:
         self.tried, self.right, self.failures, self.refusals = (Counter[str]() for _ in range(4))
         self.right_on_base, self.has_base = Counter[str](), False
+        self.right_before = Counter[str]()
         self.faults: dict[str, str] = {}
         self.unscored = self.chat_replies = 0
 
@@ -196,8 +249,8 @@ class _Tally:
             passed=self.right.total(),
             problems=len(self.tried),
             unattempted=known - len(self.tried.keys() | self.faults.keys()),
-            pass_at=self._scores(k, self.right),
-            base_pass_at=self._scores(k, self.right_on_base) if self.has_base else None,
+            pass_at=self.scores(k, self.right),
+            base_pass_at=self.scores(k, self.right_on_base) if self.has_base else None,
             failures=dict(self.failures.most_common()),
             refusals=dict(self.refusals.most_common()),
             faulty_problems=self.faults,
@@ -207,7 +260,7 @@ class _Tally:
             results=results,
         )
 
-    def _scores(self, k: Sequence[int], right: Counter[str]) -> dict[int, float]:
+    def scores(self, k: Sequence[int], right: Counter[str]) -> dict[int, float]:
         return {
             size: fmean(pass_at_k(count, right[task], size) for task, count in self.tried.items())
             for size in sorted(set(k))

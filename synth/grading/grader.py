@@ -52,7 +52,7 @@ def grade(
     samples = list(_paired(_as_records(answers), problems, extract))
     with nullcontext(sandbox) if sandbox else Sandbox(LIMITS) as box:
         if len(samples) == 1:
-            return [_grade_one(samples[0], box, True)]
+            return [grade_one(samples[0], box, True)]
         return list(examine(samples, box, every_test=True))
 
 
@@ -65,7 +65,7 @@ def examine(
     pending, running = deque[Future[Grade]](), set[Future[Grade]]()
     try:
         for sample in samples:
-            pending.append(future := threads.submit(_grade_one, sample, box, every_test))
+            pending.append(future := threads.submit(grade_one, sample, box, every_test))
             running.add(future)
             if len(running) > 2 * count:
                 running = wait(running, return_when=FIRST_COMPLETED).not_done
@@ -77,11 +77,16 @@ def examine(
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def _grade_one(sample: Sample, box: Sandbox, every_test: bool) -> Grade:
+def grade_one(sample: Sample, box: Sandbox, every_test: bool) -> Grade:
     judges = _judges_of(sample.problem, box)
     if (source := sample.program(judges[0].names)) is None:
         return combined([judge.not_run("no answer", NO_ANSWER) for judge in judges])
     return combined([judge.grade(source, box, every_test=every_test) for judge in judges])
+
+
+def program_of(sample: Sample, box: Sandbox) -> str | None:
+    """The source that is run for a sample."""
+    return sample.program(_judges_of(sample.problem, box)[0].names)
 
 
 def _judges_of(problem: Problem, box: Sandbox) -> list[Judge]:

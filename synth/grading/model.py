@@ -48,6 +48,8 @@ class Problem:
     """The name under which the tests import the answer."""
     reference: str = ""
     """A known solution, whole or as a completion. If it fails the tests, they are faulty."""
+    contract: str = ""
+    """Statements over the reference's parameters, which raise on an unfair input."""
     context: str = ""
     """Whatever else a model was told. An answer may use the globals of the tests that it names."""
     paced: bool = False

@@ -18,7 +18,7 @@ Problems = str | os.PathLike[str] | ProblemLike | Iterable[ProblemLike]
 
 def read_problems(problems: Problems) -> list[Problem]:
     """Problems from a file, from one record or several, or from a dict of records by id."""
-    return [_as_problem(task_id, entry) for task_id, entry in _entries(problems)]
+    return [_as_problem(task_id, entry) for task_id, entry in entries(problems)]
 
 
 def id_in(record: Record) -> str | None:
@@ -46,7 +46,7 @@ class Catalogue:
 
     def read(self, problems: Problems, aliases: Container[str]) -> Iterator[Problem]:
         """Note every id, and yield the problems that have these aliases, one at a time."""
-        for task_id, entry in _entries(problems):
+        for task_id, entry in entries(problems):
             self._by_alias.setdefault(alias(task_id), set()).add(task_id)
             problem = _as_problem(task_id, entry) if alias(task_id) in aliases else None
             digest = problem.digest if problem else ""
@@ -68,7 +68,7 @@ def _as_problem(task_id: str, entry: Problem | Record) -> Problem:
     return entry if isinstance(entry, Problem) else problem_from(entry, task_id)
 
 
-def _entries(problems: Problems) -> Iterator[tuple[str, Problem | Record]]:
+def entries(problems: Problems) -> Iterator[tuple[str, Problem | Record]]:
     """A record without an id, as TACO's are, goes by its key or its place, counted from 0."""
     keyed: Iterable[tuple[object, Any]]
     if isinstance(problems, str | os.PathLike):

@@ -8,6 +8,7 @@ from typing import Literal
 
 from sandbox import Limits, Sandbox
 from synth.grading.grader import examine
+from synth.grading.grades import Grade
 from synth.grading.journal import Verdict
 from synth.grading.samples import Sample
 
@@ -50,9 +51,12 @@ def run_samples(
 
 
 def _verdicts(samples: Iterable[Sample], box: Sandbox) -> Iterator[Verdict]:
-    for grade in examine(samples, box, every_test=False):
-        cause, detail = (f.cause, f.detail) if (f := grade.failure) else (None, None)
-        yield Verdict(grade.result, grade.passed, grade.status, cause, detail, grade.base_passed)
+    yield from map(verdict_of, examine(samples, box, every_test=False))
+
+
+def verdict_of(grade: Grade) -> Verdict:
+    cause, detail = (f.cause, f.detail) if (f := grade.failure) else (None, None)
+    return Verdict(grade.result, grade.passed, grade.status, cause, detail, grade.base_passed)
 
 
 def _on_node(settings: SandboxSettings, samples: list[Sample]) -> list[Verdict]:

@@ -5,6 +5,7 @@ import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from itertools import groupby
 from typing import Any
 
 from synth.grading.grades import FAULTY
@@ -17,7 +18,7 @@ _TABLES = """
     pragma journal_mode = off;
     create table problems (number integer primary key, problem blob);
     create table samples (spelling text, answer text, fields text, problem integer, key text);
-    create table verdicts (key text primary key, verdict text, is_faulty integer);
+    create table verdicts (key text primary key, verdict text, is_faulty integer, passed integer);
 """
 _IS_GRADED = "key in (select key from verdicts)"
 
@@ -68,8 +69,11 @@ class Spool:
         )
 
     def add_verdicts(self, verdicts: Iterable[tuple[str, Verdict]]) -> None:
-        rows = ((key, json.dumps(verdict), verdict.cause == FAULTY) for key, verdict in verdicts)
-        self._database.executemany("insert or replace into verdicts values (?, ?, ?)", rows)
+        rows = (
+            (key, json.dumps(verdict), verdict.cause == FAULTY, verdict.passed)
+            for key, verdict in verdicts
+        )
+        self._database.executemany("insert or replace into verdicts values (?, ?, ?, ?)", rows)
 
     def count(self, *, graded: bool) -> tuple[int, int]:
         """How many samples have a verdict, or have none; and how many of them are distinct."""
@@ -79,8 +83,19 @@ class Spool:
 
     def ungraded(self) -> Iterator[tuple[str, int, Sample]]:
         """Each once, with its key and its number of copies. A problem's samples come together."""
+        return self._samples(f"not {_IS_GRADED}")
+
+    def passing(self) -> Iterator[dict[str, Sample]]:
+        """For each sound problem, its distinct samples that pass, by their keys."""
+        faults = self.faults()
+        samples = self._samples("key in (select key from verdicts where passed)")
+        for task_id, group in groupby(samples, lambda row: row[2].problem.task_id):
+            if task_id not in faults:
+                yield {key: sample for key, _, sample in group}
+
+    def _samples(self, condition: str) -> Iterator[tuple[str, int, Sample]]:
         run, loaded, problem = self._database.execute, None, None
-        query = f"select key, count(), problem, answer from samples where not {_IS_GRADED}"
+        query = f"select key, count(), problem, answer from samples where {condition}"
         for key, copies, number, answer in run(
             f"{query} group by key order by problem, min(rowid)"
         ):
@@ -98,8 +113,9 @@ class Spool:
         rows = self._database.execute(query)
         return {self._ids[number]: Verdict(*json.loads(verdict)) for number, verdict in rows}
 
-    def graded(self) -> Iterator[tuple[str, dict[str, Any], Verdict]]:
-        """Each sample's problem, fields and verdict, in the order of the file."""
-        query = "select problem, fields, verdict from samples cross join verdicts using (key)"
-        for number, fields, verdict in self._database.execute(f"{query} order by samples.rowid"):
-            yield self._ids[number], json.loads(fields), Verdict(*json.loads(verdict))
+    def graded(self) -> Iterator[tuple[str, str, dict[str, Any], Verdict]]:
+        """Each sample's problem, key, fields and verdict, in the order of the file."""
+        query = "select problem, key, fields, verdict from samples cross join verdicts using (key)"
+        rows = self._database.execute(f"{query} order by samples.rowid")
+        for number, key, fields, verdict in rows:
+            yield self._ids[number], key, json.loads(fields), Verdict(*json.loads(verdict))

@@ -1,14 +1,17 @@
 """Records, as users bring them: JSON Lines or one JSON array, gzipped or not, or Parquet."""
 
+import gzip
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
 
 from synth.support.errors import InputError
-from synth.support.files import open_text
+from synth.support.files import open_text, replacing
+from synth.support.outputs import destination
 from synth.support.parquet import parquet_rows
 
 LIMIT_MB = 512
@@ -87,6 +90,17 @@ def read_records(path: Path) -> Iterator[Record]:
     with open_text(path) as file:
         for place, fields in json_values(file, json.JSONDecoder(), prefix=f"{path}, "):
             yield Record(fields, place)
+
+
+@contextmanager
+def writing_records(path: Path) -> Iterator[Callable[[Mapping[str, Any]], object]]:
+    """JSON Lines, gzipped if the name says so. The file is replaced once the block completes."""
+    is_zipped = path.suffix.lower() == ".gz"
+    with (
+        replacing(destination(path)) as raw,
+        gzip.GzipFile("", "wb", 6, raw) if is_zipped else nullcontext(raw) as file,
+    ):
+        yield lambda fields: file.write(json.dumps(fields, default=str).encode() + b"\n")
 
 
 def json_values(

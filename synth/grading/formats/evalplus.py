@@ -18,7 +18,7 @@ from synth.support.records import Record
 KEYS = "base_input", "plus_input"
 
 # JSON has no tuples, sets or complex numbers, and MBPP+ says nowhere in its file which were meant.
-# Here is a shape for each argument, of which the last repeats. `inside/calls.py` reads them.
+# Here is a shape for each argument, of which the last repeats. The calls' driver reads them.
 _SHAPES = {
     ("tuple",): "2 116 132 143 222 261 273 394 399 421 424 429 470 560 579 596 616 630 726 740 "
     "744 809",
@@ -55,6 +55,7 @@ def read(record: Record, task_id: str) -> Problem:
         prompt=record.text("prompt", ""),
         entry_point=entry_point,
         reference=reference,
+        contract=record.text("contract", ""),
         paced=True,
         cases=Cases(
             inputs=base + plus,
