@@ -29,12 +29,12 @@ OPERATORS = {
 DROPPABLE = ast.Assign, ast.AugAssign, ast.Expr, ast.Return, ast.Break, ast.If
 
 
-def mutants(source: str) -> list[str]:
+def mutants(source: str, edits: Callable[[ast.AST], Iterator[tuple]] | None = None) -> list[str]:
     """Each differs in one place: a comparison, a bound or constant off by one, a lost statement."""
     tree = ast.parse(source)
     found = {}
     for place, node in enumerate(ast.walk(tree)):
-        for field, index, replacement in _edits(node):
+        for field, index, replacement in (edits or _edits)(node):
             mutant = copy.deepcopy(tree)
             twin = next(itertools.islice(ast.walk(mutant), place, None))
             if index is None:
