@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from functools import partial
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
@@ -23,13 +22,15 @@ def kernel(function: Function) -> Function:
     """
     from numba import njit
 
+    from synth.support.kernel_cache import KernelCache
+
     watch_compilation()
-    compiled = partial(njit, function, nogil=True, error_model="numpy")
+    compiled = njit(function, nogil=True, error_model="numpy")
     try:
-        return cast(Function, compiled(cache=True))
+        compiled._cache = KernelCache(function)  # As `cache=True` does, with Numba's own class.
     except RuntimeError:  # Numba found no folder that it can write.
         note_missing_cache()
-        return cast(Function, compiled())
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:
