@@ -117,9 +117,7 @@ def _show(result: Result, file: Path, *, called: bool) -> None:
 
 def _pass_on(text: str, stream: TextIO) -> None:
     """Unchanged into a pipe or a file, and without its control characters to a terminal."""
-    text = printable(text) if stream.isatty() else text
-    stream.write(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding))
-    stream.flush()
+    print(printable(text) if stream.isatty() else text, end="", file=stream, flush=True)
 
 
 def _as_json(result: Result) -> str:

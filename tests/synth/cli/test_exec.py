@@ -1,6 +1,7 @@
 import io
 import json
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -79,3 +80,9 @@ def test_bad_usage(run, flags, cause):
 
 def test_a_missing_file(synth_cli):
     assert synth_cli("exec", "absent.py")[0] == 2
+
+
+def test_output_reaches_a_stream_that_has_no_encoding(run):
+    with redirect_stdout(io.StringIO()) as stream:
+        assert run("print('é')")[0] == 0
+    assert stream.getvalue() == "é\n"
