@@ -17,7 +17,7 @@ from synth.spec.examples import MAX_EXAMPLES, Example, brief
 from synth.support.errors import InputError
 from synth.support.files import read_text
 from synth.support.parquet import parquet_rows
-from synth.support.records import json_values
+from synth.support.records import json_values, opens_as_json
 
 FILE_LIMIT_MB = 16
 TITLE_ROWS = 50
@@ -37,9 +37,7 @@ def read_examples(path: Path) -> list[Example]:
         raise InputError(f"{path} is a {suffix} file; give CSV or JSON, plain or gzipped")
     text = "" if suffix == ".parquet" else read_text(path, limit_mb=FILE_LIMIT_MB)
     # A pipe has no suffix, and a .txt may hold either.
-    is_json = suffix in (".json", ".jsonl", ".ndjson") or (
-        suffix != ".csv" and text.lstrip().startswith(("[", "{"))
-    )
+    is_json = suffix in (".json", ".jsonl", ".ndjson") or (suffix != ".csv" and opens_as_json(text))
     try:
         if suffix == ".parquet":
             return _from_parquet(path)

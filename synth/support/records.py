@@ -103,6 +103,11 @@ def writing_records(path: Path) -> Iterator[Callable[[Mapping[str, Any]], object
         yield lambda fields: file.write(json.dumps(fields, default=str).encode() + b"\n")
 
 
+def opens_as_json(text: str) -> bool:
+    """Whether an array or an object is the first thing past white space and comments."""
+    return text.startswith(("[", "{"), next(_BLANK.finditer(text)).end())
+
+
 def json_values(
     file: TextIO, decoder: json.JSONDecoder, *, prefix: str = ""
 ) -> Iterator[tuple[str, Any]]:

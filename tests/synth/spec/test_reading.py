@@ -26,6 +26,8 @@ def read(name, text):
         ("a.csv", "Inputs, outputs\n\nid,expected,in2,in1,note\n1,[4],3,[1 -2],ü\n2,[],0,[]\n"),
         ("a.txt", "input\tinput\toutput\n[1,-2]\t3\t[4]\ninput\tinput\toutput\n[]\t0\t[]\n"),
         ("a.csv", "Results, so far\nid,list,index,answer\n1,[1 -2],3,[4]\n2,[],0,[]\n"),
+        ("a.txt", '# Two\n// cases\n{"in": [[1,-2],3], "out": [4]}\n{"in": [[],0], "out": []}'),
+        ("a.txt", "# Two {cases}\na,k,output\n[1 -2],3,[4]\n[],0,[]\n"),
         ("a.json", '[{"input": [[1,-2],3], "output": [4]},\n{"input": [[],0], "output": []}]'),
         ("a.json", '{"input": [[1,-2],3], "output": [4]}\n\n{"Output": [], "Input": [[],0.0]}'),
         (
