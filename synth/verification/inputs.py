@@ -44,7 +44,7 @@ class Effort:
 
 
 EFFORTS = {
-    "light": Effort(TINY, 9, 30, 2, 66, 257, 2_000_000, 4_000_000, cpu_s=40),
+    "light": Effort(TINY, 9, 30, 2, 66, 257, 2_000_000, 4_000_000, cpu_s=5),
     "full": Effort(7, 11, 200, 8, 130, 4097, 3_500_000, 10_000_000, cpu_s=5),
 }
 

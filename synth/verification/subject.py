@@ -139,6 +139,9 @@ class Subject:
     def run(self, calls: list[Values], *, steps: int, cpu_s: float) -> Attempt:
         """Make these calls in turn, up to the first fault."""
         result = self.drive("check", [calls], [], steps=steps, cpu_s=cpu_s)
+        if not result.ok and len(calls) > 1:
+            # To learn which call ends the job. Announcing each is too slow to do every time.
+            result = self.drive("check", [calls], [], True, steps=steps, cpu_s=cpu_s)
         if result.ok and result.value:
             attempt = Attempt(*result.value[0])
             if attempt.fault == "refused":

@@ -52,7 +52,7 @@ def verify_sort(
         key: Source of the function by which the output must be in order, such as
             `lambda r: r["age"]`. Needed only where that cannot be told from the sort.
         require: Any of `stable`, `in-place` and `nlogn`.
-        effort: `light` has fewer and shorter lists, for use inside a search.
+        effort: `light` has fewer and shorter lists.
         profile: Measure cost and stability. By default, at full effort only.
         seed: Chooses the random lists.
         sandbox: One to share between calls. Its limits are not used.

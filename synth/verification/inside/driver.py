@@ -185,7 +185,11 @@ def listed(value: Any, length: int) -> Any:
 
 
 def check(
-    program: Any, setup: dict[str, Any], scenarios: list[list[list[Any]]], until: list[str]
+    program: Any,
+    setup: dict[str, Any],
+    scenarios: list[list[list[Any]]],
+    until: list[str],
+    announce: bool = False,
 ) -> list[tuple[Any, ...]]:
     """Run each series of calls on a fresh load, until one ends in a fault of a wanted kind."""
     attempts = []
@@ -196,7 +200,7 @@ def check(
             break
         loaded = LoadedSort(program, setup, **extra)
         try:
-            fault = program.timed(cpu_s, loaded.check, calls, len(scenarios) == 1)
+            fault = program.timed(cpu_s, loaded.check, calls, announce)
         except BaseException as error:
             fault = loaded.fault(error)
         kind, detail = fault or (None, None)

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import astuple
 from textwrap import dedent
 
 import pytest
@@ -8,6 +9,8 @@ from benchmarks.verifying import FAULTS, faulty_source
 from sandbox import Sandbox
 from synth import InputError
 from synth.verification import Refutation, Report, describe
+from synth.verification.inputs import EFFORTS
+from synth.verification.locate import locate
 
 HYBRID = """
     def sort(a):
@@ -329,3 +332,19 @@ def test_the_test_for_a_fault_of_chance_fails_every_time(verify):
 def test_a_sorts_own_exception_is_its_fault_whatever_its_name(verify):
     report = verify("class PolicyError(Exception): pass\ndef sort(a): raise PolicyError")
     assert (report.verdict, report.failure.kind) == ("refuted", "raises")
+
+
+def test_the_call_that_ends_its_job_is_found_and_others_go_unannounced(verify_box, monkeypatch):
+    source = "def sort(a):\n    sum(range(10**12 * (len(a) == 5)))\n    return sorted(a)"
+    run, results = verify_box.run, []
+    with locate(source, seed=0, sandbox=verify_box) as found:
+        monkeypatch.setattr(verify_box, "run", lambda job: results.append(run(job)) or results[-1])
+        assert found.subject.run([[1], [2, 1]], steps=1000, cpu_s=1).done == 2
+        assert [result.reports for result in results] == [()]
+        stuck = found.subject.run([[1], [2, 1], [0] * 5, [3]], steps=1000, cpu_s=0.05)
+    assert (stuck.done, stuck.fault) == (2, "timeout")
+
+
+def test_light_effort_has_no_more_of_anything_than_full():
+    light, full = astuple(EFFORTS["light"]), astuple(EFFORTS["full"])
+    assert all(less <= more for less, more in zip(light, full, strict=True))
