@@ -40,6 +40,8 @@ class Search:
     progress: Callable[[Outcome], object] | None
     waited: Clock
     """How long the caller has been waiting, start-up included."""
+    earlier: Sequence[Finding] = ()
+    """What a resumed run had reported, to stand if there is no time to check anything again."""
     _interrupted: threading.Event = field(default_factory=threading.Event)
     _saved_rounds: dict[int, int] = field(default_factory=dict)
 
@@ -91,6 +93,8 @@ class Search:
             for index, own in zip(order, self.executor.conclude(order, end - clock()), strict=True):
                 concluded[index] = own
                 check_time()
+        if self.earlier and not any(f.verdict in FOUND for own in concluded.values() for f in own):
+            return [list(self.earlier)]
         leader = histories[order[0]]
         if not concluded and (finding := leader.best or leader.closest):
             return [[unchecked(finding, self.target)]]

@@ -142,7 +142,8 @@ def resume(
             with folder.reading(checkpoint_name(index)):
                 executor.restore(index, state)
         folder.reopen(plan, outcome)
-        return Search(plan, target, executor, folder, progress, clock).run()
+        earlier = _checked(outcome) if plan.budget.seconds else []
+        return Search(plan, target, executor, folder, progress, clock, earlier).run()
 
 
 def budget_for(target: Target, seconds: float | None, evaluations: int | None) -> Budget:
@@ -169,6 +170,12 @@ def _is_finished(outcome: Outcome, budget: Budget, *, extended: bool) -> bool:
         file=sys.stderr,
     )
     return True
+
+
+def _checked(outcome: Outcome) -> list[Finding]:
+    """A search that was killed had not yet taken its last look at its programs."""
+    is_checked = outcome.stopped and outcome.found
+    return [outcome.best, *outcome.front] if is_checked and outcome.best else []
 
 
 def _mention_new_versions(plan: Plan) -> None:

@@ -137,6 +137,19 @@ def test_only_programs_that_had_their_last_look_are_reported_as_verified(looks, 
     assert {finding.source for finding in outcome.front} == set(looked)
 
 
+def test_a_resumed_run_with_no_time_for_a_last_look_keeps_its_result(hang):
+    class Stuck(Hill):
+        def conclude(self, finding, turn):
+            return hang() if hanging else finding
+
+    hanging = False
+    first = synth.search(Stuck(), evaluations=500, out="run")
+    hanging = True
+    again = synth.resume("run", target=Stuck(), seconds=0.5, evaluations=1000)
+    assert (again.evaluations, again.found, again.source) == (1000, True, first.source)
+    assert [each.source for each in again.front] == [each.source for each in first.front]
+
+
 @pytest.mark.parametrize("start_up", [0, 1, 3])
 @pytest.mark.parametrize("closing", [0, 2, 100])
 def test_start_up_and_the_last_looks_come_out_of_the_budget(start_up, closing):
