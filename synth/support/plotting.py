@@ -7,6 +7,7 @@ from io import BytesIO
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 BLUE, GREEN, RED = "#2563eb", "#15803d", "#dc2626"
 
@@ -20,6 +21,8 @@ def drawing(kind: str, panels: int = 1) -> Iterator[tuple[Sequence[Axes], BytesI
     yield column, drawn
     for axes in column:
         axes.grid(alpha=0.25)
+        if axes.get_xscale() == "log":
+            axes.xaxis.set_minor_locator(LogLocator(subs=(2, 5)))  # More, and their labels overlap.
         legend = axes.get_legend()
         labels = [axes.title, axes.xaxis.label, axes.yaxis.label]
         for text in [*labels, *(legend.get_texts() if legend else ())]:

@@ -4,11 +4,13 @@ import re
 import shlex
 from dataclasses import replace
 from html.parser import HTMLParser
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 import synth
+from synth.support.plotting import drawing
 
 from .toys import Hill, Lock
 
@@ -130,3 +132,16 @@ def test_a_program_that_cannot_be_drawn_still_has_a_report():
 
     synth.search(Shy(), out="run")
     assert "No picture: it never ends" in synth.report("run", target=Shy()).read_text()
+
+
+@pytest.mark.parametrize("span", [(1200, 60_000), (110, 950), (300, 420), (1, 10**7)])
+def test_the_labels_of_a_log_axis_do_not_overlap(span):
+    with drawing("png") as ([axes], _):
+        axes.plot(span, [0, 1], label="leading candidate")
+        axes.set(xscale="log")
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    low, high = axes.get_xlim()
+    shown = (t for t in axes.get_xticklabels(which="both") if low <= t.get_position()[0] <= high)
+    boxes = sorted(tuple(t.get_window_extent().intervalx) for t in shown if t.get_text())
+    assert len(boxes) > 1
+    assert all(left[1] < right[0] for left, right in pairwise(boxes))
