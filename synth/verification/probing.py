@@ -118,7 +118,7 @@ def probe(name: str, subject: Subject) -> Probed:
         replace(subject, style=style),
         wrong=len(lists) - len(right),
         sorts_mixed=mixed in right,
-        opposite=any(call.output(style) == call.expected[::-1] for call in long),
+        opposite=2 * sum(call.output(style) == call.expected[::-1] for call in long) > len(long),
         idle=bool(outputs) and all(out == given for given, out in outputs),
         finishes=finishes,
         keeps_elements=any(_holds_elements(given, out) for given, out in outputs),

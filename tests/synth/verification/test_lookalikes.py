@@ -139,3 +139,8 @@ def test_a_sort_of_an_unknown_kind_does_not_pass_through_its_helper(verify, name
 def test_the_call_that_is_found(verify, source, call):
     report = verify(source)
     assert (report.verdict, report.call) == ("passed", call)
+
+
+def test_one_list_that_comes_out_descending_by_luck_is_no_sign_of_a_direction(verify):
+    with pytest.raises(InputError, match="no sort found"):
+        verify("def sortArrayByParity(a): return sorted(a, key=lambda x: x % 2)")
