@@ -23,6 +23,7 @@ def command(
         max_length: Room in a program, counting each `end`; 14 by default.
         held_out: The share of the examples that only check the result; 0.2 by default.
     """
+    from synth.contract import Target
     from synth.runs.targets import load_target
     from synth.support.plugins import load_python, names_python
     from synth.targets.task import Task, TaskTarget
@@ -34,7 +35,7 @@ def command(
     defined = load_python(task, default="task")
     if isinstance(defined, Task):
         return options.run(TaskTarget(defined, **settings), python=task)
-    if not hasattr(defined, "score"):
+    if not isinstance(defined, type | Target):
         kind = type(defined).__name__
         raise InputError(f"{task} gives an object of type {kind}, and not a Task or a target")
     if settings:

@@ -7,7 +7,7 @@ class OutOfSteps(BaseException):
     pass
 
 
-class Meter:
+class Tally:
     """The program finds one among its globals, as `synth_meter`."""
 
     def __init__(self, counters: int, columns: tuple[int, int, int], budget: int) -> None:
@@ -49,7 +49,7 @@ def drive(
     runs, given_up = [], False
     for case, budget in zip(cases, budgets, strict=True):
         arguments = [list(value) if type(value) is list else value for value in case]
-        meter = namespace["synth_meter"] = Meter(counters, columns, 0 if given_up else budget)
+        meter = namespace["synth_meter"] = Tally(counters, columns, 0 if given_up else budget)
         try:
             status, value = ok, program.plain(namespace[name](*arguments))
         except OutOfSteps:

@@ -8,14 +8,14 @@ import numpy as np
 
 from synth.contract import State
 
-Record = TypeVar("Record")
+Stored = TypeVar("Stored")
 
 
 def to_json(record: object, *, indent: int = -1) -> bytes:
     return msgspec.json.format(msgspec.json.encode(record, enc_hook=_plain), indent=indent) + b"\n"
 
 
-def from_json(data: bytes, kind: type[Record]) -> Record:
+def from_json(data: bytes, kind: type[Stored]) -> Stored:
     return msgspec.json.decode(data, type=kind, dec_hook=_table)
 
 

@@ -158,7 +158,7 @@ def fixture(function: Any = None, **options: Any) -> Any:
     return Fixture(function, **options) if function else lambda late: Fixture(late, **options)
 
 
-class Marks:
+class MarkGenerator:
     def __getattr__(self, name: str) -> Mark:
         return Mark(name)
 
@@ -202,7 +202,7 @@ PYTEST = {
     "skip": skip_now,
     "xfail": xfail_now,
     "fixture": fixture,
-    "mark": Marks(),
+    "mark": MarkGenerator(),
     "param": lambda *values, **options: Param(*values, **options),
     "main": lambda *_, **__: 0,
     **dict.fromkeys(("CaptureFixture", "FixtureRequest", "MonkeyPatch"), list),  # annotations
