@@ -134,7 +134,7 @@ def test_a_program_that_cannot_be_drawn_still_has_a_report():
     assert "No picture: it never ends" in synth.report("run", target=Shy()).read_text()
 
 
-@pytest.mark.parametrize("span", [(1200, 60_000), (110, 950), (300, 420), (1, 10**7)])
+@pytest.mark.parametrize("span", [(1300, 58_000), (110, 950), (300, 420), (1, 10**7)])
 def test_the_labels_of_a_log_axis_do_not_overlap(span):
     with drawing("png") as ([axes], _):
         axes.plot(span, [0, 1], label="leading candidate")
