@@ -12,7 +12,7 @@ from synth.contract import Learner, Target
 from synth.learners import choose_learner, name_of, setting_named, settings_of
 from synth.reports.standings import Comparison, Refusal, Trial
 from synth.runs.history import rank
-from synth.runs.island import Mismatch
+from synth.runs.island import UnsuitedLearner
 from synth.runs.start import budget_for, search
 from synth.runs.targets import close, copier, target_name
 from synth.support.errors import InputError, unknown
@@ -137,7 +137,7 @@ def _trial(
             workers=workers,
             until=None if goal is None else lambda best: rank(best)[1] >= goal,
         )
-    except Mismatch as refusal:
+    except UnsuitedLearner as refusal:
         return entry.target, entry.label, str(refusal)
     if outcome.stopped == "interrupted":
         raise KeyboardInterrupt

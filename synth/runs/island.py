@@ -40,7 +40,7 @@ VERIFIED_A_ROUND = 4
 _START, _ROUND, _CONCLUSION = range(3)
 
 
-class Mismatch(InputError):
+class UnsuitedLearner(InputError):
     """This learner cannot work on this target."""
 
 
@@ -76,7 +76,7 @@ class Island:
         try:
             learner.start(self.space, plan.rng(_START))
         except InputError as refusal:
-            raise Mismatch(str(refusal)) from None
+            raise UnsuitedLearner(str(refusal)) from None
         except MemoryError:
             raise InputError(f"these settings of {name_of(learner)} need too much memory") from None
 
@@ -200,9 +200,11 @@ class Island:
                 raise self._unmet(f"`{need}`")
         return batch
 
-    def _unmet(self, need: str) -> Mismatch:
+    def _unmet(self, need: str) -> UnsuitedLearner:
         learner = name_of(self.learner)
-        return Mismatch(f"the learner {learner} needs {need}, which this target does not give")
+        return UnsuitedLearner(
+            f"the learner {learner} needs {need}, which this target does not give"
+        )
 
     def _keep_closest(self, batch: Batch) -> None:
         top, closest = int(batch.scores.argmax()), self.history.closest

@@ -13,7 +13,7 @@ from synth.networks.network import Measure, Pair, fold, with_mirror, without_dea
 from synth.support.deadline import check_time, pieces, time_up
 from synth.support.kernels import Cores
 from synth.targets.network.prefix import Prefix
-from synth.targets.network.tables import COMPARE, Layout
+from synth.targets.network.tables import COMPARE, TableLayout
 from synth.targets.network.walk import Counts, Rules, Words, complete, walk
 
 ROOM = 1024
@@ -41,7 +41,7 @@ class Improved(NamedTuple):
 class Improver:
     """Keeps nothing between calls: all that a walk needs it reads off its table."""
 
-    layout: Layout
+    layout: TableLayout
     minimize: Measure
 
     def improve(self, pairs: list[Pair], budget: int, rng: np.random.Generator) -> Improved:

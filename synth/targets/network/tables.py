@@ -16,7 +16,7 @@ COMPARE = 1
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """How the networks for one goal lie in tables.
 
     Mirror symmetry halves a search but needs an even number of wires, so a sorter of an odd number

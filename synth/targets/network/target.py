@@ -18,7 +18,7 @@ from synth.networks.proof import count_inputs, refute
 from synth.networks.spot_check import try_in_sandbox
 from synth.support.conversion import convert
 from synth.support.errors import InputError, unknown
-from synth.targets.network.tables import Layout
+from synth.targets.network.tables import TableLayout
 
 if TYPE_CHECKING:
     from synth.targets.network.improver import Improver
@@ -57,7 +57,7 @@ class NetworkTarget:
         self.default_seconds = 60.0 if self.record or enough else 10.0
         known: int = getattr(self.record or lower_bound(self.goal), minimize)
         self._stop_at = known if enough is None else enough
-        self._layout = Layout(self.goal)
+        self._layout = TableLayout(self.goal)
         self.space = self._layout.space
 
     def network(self, table: Table) -> Network:
