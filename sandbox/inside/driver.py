@@ -26,6 +26,8 @@ class _Runner(Protocol):
 
     def encode(self, value: object) -> bytes: ...
 
+    def restore(self) -> None: ...
+
 
 class Program:
     """Its private attributes are out of a driver's reach, like those of any library object."""
@@ -146,6 +148,13 @@ class Program:
 
     def stdin(self, text: str) -> None:
         self._runner.channel.set_stdin(text)
+
+    def argv(self, *arguments: str) -> None:
+        guards.ARGV[1:] = map(str.__str__, arguments)
+
+    def reset(self) -> None:
+        """Put the streams and the modules back as they were when the job began."""
+        self._runner.restore()
 
     def cpu_s(self) -> float:
         """The CPU time that the job has used."""

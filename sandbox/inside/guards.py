@@ -68,12 +68,15 @@ _BARE = {
 _IMMUTABLE = {id(type(value)) for value in (None, True, 0, 0.0, "", b"", ())}
 
 
+ARGV = ["program"]
+
+
 class SysView(ModuleType):
     """The stand-in for sys. A program may replace its streams, which print and input then use."""
 
     def __getattr__(self, name: str) -> Any:
         if name in ("argv", "path"):  # A new list each time, so that a change to it is not kept.
-            return ["program"] if name == "argv" else []
+            return [*ARGV] if name == "argv" else []
         is_stream = name in STREAMS or name in FIRST_STREAMS
         return channel.current(name) if is_stream else super().__getattribute__(name)
 

@@ -72,6 +72,8 @@ def add(setup: Setup) -> None:
             if child not in members or name in allowed.MODULES:  # A function may share its name.
                 members[child] = view
     standins.install(views)
+    if numpy := sys.modules.get("numpy"):
+        _State.numpy_settings = numpy.geterr(), numpy.get_printoptions()
 
 
 def add_view(name: str, members: dict[str, Any]) -> None:
@@ -124,6 +126,7 @@ def _add_package(package: str, hidden: Set[str] = frozenset()) -> None:
 
 class _State:
     seed: int | None = None
+    numpy_settings: tuple[dict[str, Any], ...] = ()
 
 
 def reset(seed: int) -> None:
@@ -135,6 +138,11 @@ def restore() -> None:
     """A later job can be handed a Decimal without importing anything."""
     decimal.setcontext(decimal.Context())
     system.environ.clear()
+    del guards.ARGV[1:]
+    if _State.numpy_settings:
+        errors, printing = _State.numpy_settings
+        sys.modules["numpy"].seterr(**errors)
+        sys.modules["numpy"].set_printoptions(**printing)
     imported.clear()
     if "logging" in views:
         standins.restore_logging()

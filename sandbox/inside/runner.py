@@ -219,13 +219,18 @@ class Runner:
         guards.OWN.clear()
         threads.reset()
         gc.collect()
+        self.restore()
+
+    def restore(self) -> None:
+        """Undo all that a program can change outside its own namespace."""
         gc.enable()
         gc.set_threshold(*_GC_THRESHOLDS)
-        threads.forget()  # A finalizer may have left more.
+        threads.reset()  # A finalizer may have left more.
         self.channel.drain()
         self.channel.close_streams()
         clock.set_depth()
         library.restore()
+        library.reset(self.request.seed)
         sys.set_int_max_str_digits(_INT_DIGITS)
 
     def _time_out(self, frame: FrameType | None) -> None:

@@ -1,6 +1,5 @@
 """Judging a function by what it returns."""
 
-import json
 import reprlib
 import sys
 from collections.abc import Generator, Iterator
@@ -10,6 +9,7 @@ from threading import Lock
 from typing import Any
 
 from sandbox import Error, Sandbox, source_of
+from synth.grading import long_json
 from synth.grading.case_judge import CaseJudge, Miss, wrong_answer
 from synth.grading.grades import failure_from
 from synth.grading.judge import PATIENCE, REFERENCE_TIME, Faulty, scaled
@@ -50,8 +50,8 @@ class CallJudge(CaseJudge):
             return ""
         try:
             for text in self.cases.inputs:
-                json.loads(text)
-            self.expected = [Reply("value", json.loads(text)) for text in self.cases.outputs]
+                long_json.loads(text)
+            self.expected = [Reply("value", long_json.loads(text)) for text in self.cases.outputs]
         except (ValueError, RecursionError) as error:
             return f"a test is not JSON: {error}"
         self.limits_s = [box.limits.timeout_s] * self.count
@@ -76,8 +76,13 @@ class CallJudge(CaseJudge):
             else:
                 yield wrong_answer(wanted, actual, (_brief(wanted), _brief(actual)))
 
+    def is_right(self, box: Sandbox, index: int, expected: Any, actual: Any) -> bool:
+        if self.cases.checker and isinstance(actual, Opaque):
+            return False
+        return super().is_right(box, index, expected, actual)
+
     def checker_input(self, index: int) -> Any:
-        return json.loads(self.cases.inputs[index])
+        return long_json.loads(self.cases.inputs[index])
 
     def _replies(self, source: str, box: Sandbox, every_test: bool) -> Iterator[Reply]:
         """The base tests come first and alone, so that failing them costs little."""

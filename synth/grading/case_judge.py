@@ -1,24 +1,21 @@
 """Judging answers by inputs and outputs. The outputs are compared here, outside the sandbox."""
 
-import ast
 import re
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from sandbox import Job, Sandbox, source_of
+from sandbox import Sandbox
+from synth.grading.checker import Checker
 from synth.grading.grades import REFUSAL, Failure, Grade, TestResult
 from synth.grading.implied import with_implied_imports
-from synth.grading.inside import checking
-from synth.grading.judge import REFERENCE_TIME, Faulty, Judge, scaled
+from synth.grading.judge import REFERENCE_TIME, Judge, scaled
 from synth.grading.model import Cases, Problem
-from synth.grading.outline import statements
 from synth.grading.pruning import prune
 
 SHOWN = 200
-_ROLES = "in", "exp|ans|corr|jury|ref|want", "out|act|got|sub|user|part|res"
-"""How the names of a checker's parameters begin: the input, the expected output, and the actual."""
 
 
 class Miss(NamedTuple):
@@ -84,19 +81,12 @@ class CaseJudge(Judge):
     def is_right(self, box: Sandbox, index: int, expected: Any, actual: Any) -> bool:
         if not self.cases.checker:
             return self.cases.rule(self.cases.inputs[index], expected, actual)
-        name, order = _signature(self.cases.checker)
-        arguments = self.checker_input(index), expected, actual
-        limits = replace(scaled(box.limits, self.problem, REFERENCE_TIME), source_kb=2**12)
-        call = name, [arguments[role] for role in order]
-        result = box.run(
-            Job(self.cases.checker, driver=source_of(checking), args=call, limits=limits)
-        )
-        if result.error:
-            raise Faulty(f"its checker fails: {result.error}")
-        if result.value not in (True, False, None):
-            raise Faulty(f"its checker returns {result.value!r:.{SHOWN}}, and not True or False")
-        # A checker that only asserts returns nothing.
-        return bool(result.value) if "return" in self.cases.checker else result.value is None
+        limits = scaled(box.limits, self.problem, REFERENCE_TIME)
+        return self._checker.accepts(box, limits, self.checker_input(index), expected, actual)
+
+    @cached_property
+    def _checker(self) -> Checker:
+        return Checker(self.cases.checker)
 
     def checker_input(self, index: int) -> Any:
         return self.cases.inputs[index]
@@ -108,19 +98,3 @@ def wrong_answer(expected: Any, actual: Any, shown: tuple[str, str]) -> Miss:
         cause="wrong answer", message="", detail=detail, expected=expected, actual=actual
     )
     return Miss("error", failure)
-
-
-def _signature(checker: str) -> tuple[str, list[int]]:
-    """The checker's function, and the role of each of its parameters."""
-    for node in statements(checker) or []:
-        match node:
-            case ast.FunctionDef("check" | "checker", ast.arguments(args=[_, _, _] as parameters)):
-                roles = [_role(parameter.arg) for parameter in parameters]
-                return node.name, roles if sorted(roles) == [0, 1, 2] else [0, 1, 2]
-    raise Faulty("its checker must be Python that defines check(input, expected, output)")
-
-
-def _role(name: str) -> int:
-    words = name.lower().removeprefix("std").split("_")
-    fits = (role for role, starts in enumerate(_ROLES) if any(re.match(starts, w) for w in words))
-    return next(fits, -1)

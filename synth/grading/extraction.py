@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from textwrap import dedent, indent
 
 from synth.grading.outline import finished_part, is_stub, statements
@@ -68,8 +69,13 @@ def extract_program(reply: str) -> str:
     """The program in a reply, for tests by standard input: the last block that prints."""
     if len(reply) > _LONGEST or is_code(reply):
         return reply
-    pieces = map(_flush_left, _pieces(_without_thoughts(re.sub(r"\r\n?", "\n", reply))))
+    reply = _without_thoughts(re.sub(r"\r\n?", "\n", reply))
+    pieces = [*map(_flush_left, _pieces(reply))]
     signs = r"\b(?:print|stdout|write)\b", r"\b(?:input|stdin|open|read)\b"
+    if not _FENCE.search(reply):
+        starts = (reply[line.start() :] for line in re.finditer(r"^\S", reply, re.M))
+        runs = map(_until_prose, islice(starts, _PATIENCE))
+        pieces += islice((run for run in runs if re.search(signs[0], run)), 1)
 
     def likelihood(piece: str) -> tuple[bool, ...]:
         return is_code(piece), *(bool(re.search(sign, piece)) for sign in signs)
@@ -176,6 +182,10 @@ def _split(code: str) -> list[_Statement]:
 
 
 def _defines(node: ast.stmt, names: Collection[str]) -> bool:
+    if isinstance(node, ast.ClassDef) and node.name in names:
+        methods = [method for method in node.body if isinstance(method, Definition)]
+        if asked_for := [method for method in methods if method.name in names]:
+            return not any(map(is_stub, asked_for))  # Another, such as `__init__`, may be empty.
     if isinstance(node, Definition):
         return (not names or node.name in names) and not is_stub(node)
     is_lambda = isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda | ast.Name)

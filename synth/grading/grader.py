@@ -18,7 +18,7 @@ from synth.grading.code_judge import CodeJudge
 from synth.grading.grades import Grade, combined
 from synth.grading.judge import Judge
 from synth.grading.model import Problem
-from synth.grading.problems import Catalogue, Problems, alias, id_in, read_problems
+from synth.grading.problems import Catalogue, Problems, alias, id_in, plain, read_problems
 from synth.grading.samples import NO_ANSWER, Sample, answer_in, names_an_answer
 from synth.grading.stream_judge import StreamJudge
 from synth.support.errors import InputError
@@ -122,6 +122,7 @@ def _size(judges: list[Judge]) -> int:
 
 
 def _as_records(answers: Any) -> list[Record]:
+    answers = plain(answers) if hasattr(answers, "iterrows") else answers
     if isinstance(answers, os.PathLike) or (
         isinstance(answers, str) and re.fullmatch(r"[\w./-]+\.jsonl?(\.gz)?", answers)
     ):
@@ -133,7 +134,7 @@ def _as_records(answers: Any) -> list[Record]:
         answers = [{"task_id": key, "completion": text} for key, text in answers.items()]
     records = [
         Record(answer if isinstance(answer, Mapping) else {"completion": answer}, f"answer {index}")
-        for index, answer in enumerate(answers)
+        for index, answer in enumerate(map(plain, answers))
     ]
     if records and not any(map(names_an_answer, records)):
         raise records[0].error(NO_ANSWER)

@@ -10,6 +10,7 @@ from sandbox.allowed import MODULES
 # Where two have a name, the later one's is meant.
 _IMPLIED = """string re datetime collections heapq bisect copy math random statistics itertools
     functools operator io sys json typing""".split()  # noqa: SIM905
+_LIMITS = "import sys; sys.setrecursionlimit(50_000); sys.set_int_max_str_digits(50_000)"
 _FUTURE = re.compile(r"^from __future__ import [\w, ]+", re.M)
 
 
@@ -17,7 +18,7 @@ def with_implied_imports(source: str) -> tuple[str, int]:
     """The source behind imports of what it mentions, and how many lines that added."""
     imports = _imports()
     words = sorted(imports.keys() & re.findall(r"(?<![\w.])\w+", source))
-    lines = ["import sys", "sys.setrecursionlimit(50_000)", *(imports[word] for word in words)]
+    lines = [_LIMITS, *(imports[word] for word in words)]
     if futures := list(_FUTURE.finditer(source)):
         return f"{source[: futures[-1].end()]}; {'; '.join(lines)}{source[futures[-1].end() :]}", 0
     return f"{'; '.join(lines)}\n{source.removeprefix(chr(0xFEFF))}", 1

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Container, Iterable, Iterator, Mapping
+from math import isnan
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +23,35 @@ def read_problems(problems: Problems) -> list[Problem]:
 
 
 def id_in(record: Record) -> str | None:
-    if (key := next(filter(record.has, ID_KEYS), None)) is None:
+    key = next(filter(record.has, ID_KEYS), None)
+    # TACO names only some of its problems, and gives some the same name.
+    if key is None or (key == "name" and record.has("input_output")):
         return None
     if type(value := record.fields[key]) is not int and not isinstance(value, str):
         raise record.error(f'"{key}" must be a string or an integer, not {type(value).__name__}')
     return str(value).strip()
+
+
+def plain(value: Any) -> Any:
+    """The lists and dicts that a table or a row of pandas stands for, with None for its NaN."""
+    if hasattr(value, "iterrows"):
+        return (row for _, row in value.astype(object).iterrows())
+    if hasattr(value, "iloc"):
+        value = value.astype(object).where(value.notna(), None).to_dict()
+    if type(value) is dict:
+        fields = _listed(value).items()
+        return {key: None if type(v) is float and isnan(v) else v for key, v in fields}
+    return value
+
+
+def _listed(value: Any) -> Any:
+    """pandas reads the lists of a Parquet file as numpy's arrays, at any depth."""
+    if type(value) is dict:
+        return {key: _listed(item) for key, item in value.items()}
+    if not hasattr(value, "tolist"):
+        return value
+    items = value.tolist()
+    return [*map(_listed, items)] if getattr(value, "dtype", None) == "object" else items
 
 
 def alias(task_id: str) -> str:
@@ -71,6 +96,7 @@ def _as_problem(task_id: str, entry: Problem | Record) -> Problem:
 def entries(problems: Problems) -> Iterator[tuple[str, Problem | Record]]:
     """A record without an id, as TACO's are, goes by its key or its place, counted from 0."""
     keyed: Iterable[tuple[object, Any]]
+    problems = plain(problems)
     if isinstance(problems, str | os.PathLike):
         keyed = enumerate(read_records(Path(problems)))
     elif isinstance(problems, Problem):
@@ -88,7 +114,7 @@ def entries(problems: Problems) -> Iterator[tuple[str, Problem | Record]]:
         if isinstance(entry, Problem):
             yield entry.task_id, entry
         else:
-            record = entry if isinstance(entry, Record) else Record(entry, f"problem {key}")
+            record = entry if isinstance(entry, Record) else Record(plain(entry), f"problem {key}")
             yield id_in(record) or str(key), record
     if entry is None and isinstance(problems, str | os.PathLike):
         raise InputError(f"{problems} holds no problems")

@@ -36,9 +36,14 @@ class Sample:
 
 def _begun(starter: str, text: str, names: Collection[str]) -> str:
     """What goes before the text: nothing, if that defines the function itself."""
-    if any(re.search(rf"\b{re.escape(name)}\s*=|def +{re.escape(name)}\b", text) for name in names):
+    begun = starter.rstrip(" \t") if text[:1].isspace() else starter
+    name = "|".join(map(re.escape, names))
+    if re.search(rf"def +(?:{name})\b", text):
         return ""
-    return starter.rstrip(" \t") if text[:1].isspace() else starter
+    # A body may have a variable with its function's name.
+    is_body = not is_code(text) and is_code(begun + text)
+    binds = re.search(rf"\b(?:{name})\b[\w ,:]*=|import .*\b(?:{name})\b", text)
+    return "" if binds and not is_body else begun
 
 
 def answer_in(record: Record) -> tuple[str | None, bool]:

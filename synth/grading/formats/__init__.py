@@ -2,19 +2,27 @@
 
 from dataclasses import replace
 
-from synth.grading.formats import apps, code_contests, evalplus, human_eval, live_code_bench, mbpp
+from synth.grading.formats import (
+    apps,
+    code_contests,
+    evalplus,
+    human_eval,
+    live_code_bench,
+    mbpp,
+    open_r1,
+)
 from synth.grading.model import Problem
 from synth.support.records import Record
 
-_OF_CASES = evalplus, apps, live_code_bench, code_contests
+_OF_CASES = evalplus, apps, live_code_bench, code_contests, open_r1
 _OF_CODE = mbpp, human_eval
 KEYS = frozenset(key for each in (*_OF_CASES, *_OF_CODE) for key in each.KEYS)
 
 
 def problem_from(record: Record, task_id: str) -> Problem:
     """A record in two formats is refused, since one of its sets of tests would be skipped."""
-    marked = [each for each in (*_OF_CASES, *_OF_CODE) if any(map(record.has, each.KEYS))]
-    filled = [each for each in marked if any(record.fields.get(key) != "" for key in each.KEYS)]
+    marked = [each for each in (*_OF_CASES, *_OF_CODE) if _tests(record, each.KEYS)]
+    filled = [each for each in marked if any(_tests(record, each.KEYS))]
     if not marked:
         keys = ", ".join(f'"{each.KEYS[0]}"' for each in (*_OF_CODE, *_OF_CASES))
         raise record.error(f"a problem needs its tests under one of {keys}")
@@ -27,3 +35,9 @@ def problem_from(record: Record, task_id: str) -> Problem:
     if problem.cases and not problem.cases.inputs:
         return replace(problem, fault=problem.fault or "it has no tests")
     return problem
+
+
+def _tests(record: Record, keys: tuple[str, ...]) -> list[object]:
+    """Open R1's `generated_tests` only counts tests that are kept elsewhere."""
+    values = map(record.fields.get, keys)
+    return [value for value in values if not isinstance(value, int | float | None)]

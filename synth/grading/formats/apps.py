@@ -1,7 +1,9 @@
 """APPS and TACO: `input_output` holds standard input and output, or calls of `fn_name`."""
 
+import json
 from typing import Any
 
+from synth.grading import long_json
 from synth.grading.formats.contest import arguments_from_lines, contest_problem, same_value
 from synth.grading.model import Problem
 from synth.support.records import Record
@@ -10,7 +12,17 @@ KEYS = ("input_output",)
 
 
 def read(record: Record, task_id: str) -> Problem:
-    tests = Record(record.decoded("input_output") or {}, f'{record.place}, "input_output"')
+    try:
+        return _read(record, task_id)
+    except (TypeError, json.JSONDecodeError, long_json.TooLong, RecursionError) as error:
+        raise record.error(f'"input_output" is not JSON: {error}') from None
+
+
+def _read(record: Record, task_id: str) -> Problem:
+    stored = record.fields["input_output"]
+    if isinstance(stored, str):
+        stored = long_json.loads(stored.strip() or "{}")
+    tests = Record(stored or {}, f'{record.place}, "input_output"')
     inputs, outputs = tests.items("inputs"), tests.items("outputs")
     if tests.has("checker"):
         record = Record({**record.fields, "checker": tests.text("checker")}, record.place)
@@ -23,8 +35,8 @@ def read(record: Record, task_id: str) -> Problem:
     return contest_problem(
         record,
         task_id,
-        tests.as_json([each if isinstance(each, list) else [each] for each in inputs], "inputs"),
-        tests.as_json(outputs, "outputs"),
+        [long_json.dumps(each if isinstance(each, list) else [each]) for each in inputs],
+        [*map(long_json.dumps, outputs)],
         function=function,
         rule=_same_if_unwrapped if is_wrapped else same_value,
         shapes=("integer-keys", ""),
@@ -32,7 +44,13 @@ def read(record: Record, task_id: str) -> Problem:
 
 
 def _text(lines: Any) -> str:
-    return "".join(f"{line}\n" for line in lines) if isinstance(lines, list) else str(lines)
+    if isinstance(lines, list):
+        return "".join(f"{_line(line)}\n" for line in lines)
+    return _line(lines)
+
+
+def _line(value: Any) -> str:
+    return long_json.dumps(value) if type(value) is int else str(value)
 
 
 def _same_if_unwrapped(arguments: str, expected: Any, actual: Any) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -12,8 +13,18 @@ from synth.spec.equality import Equality
 from synth.support.records import Record
 
 TOLERANCE = 1e-5
-_VALUES = Equality(absolute=TOLERANCE, relative=TOLERANCE, tuples_are_lists=True)
 _NUMBER = re.compile(r"[-+]?(?:\d+|(\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d{1,3})?)", re.ASCII)
+
+
+class _Values(Equality):
+    def holds(self, actual: Any, expected: Any) -> bool:
+        """A share of a large whole number would pass a float that is nearly the answer."""
+        if type(expected) is int and type(actual) is float:
+            return actual - TOLERANCE <= expected <= actual + TOLERANCE
+        return super().holds(actual, expected)
+
+
+_VALUES = _Values(absolute=TOLERANCE, relative=TOLERANCE, tuples_are_lists=True)
 
 
 def contest_problem(
@@ -27,11 +38,13 @@ def contest_problem(
     **options: Any,
 ) -> Problem:
     """With a `function`, the inputs and outputs are JSON."""
-    fault = ""
+    fault, get = "", record.fields.get
     if len(inputs) != len(outputs):
         fault = f"it has {len(inputs):,} inputs and {len(outputs):,} outputs"
-    elif record.fields.get("input_file") or record.fields.get("output_file"):
+    elif get("input_file") or get("output_file") or get("input_mode") == "file":
         fault = "its programs read and write files"
+    elif get("interaction_format"):
+        fault = "it is interactive"
     return Problem(
         task_id=task_id,
         entry_point=function,
@@ -82,6 +95,11 @@ def _with_text_keys(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_with_text_keys, value))
     if isinstance(value, dict):
-        keys = (json.dumps(k) if k is None or isinstance(k, int | float) else k for k in value)
-        return dict(zip(keys, map(_with_text_keys, value.values()), strict=True))
+        return {_as_text(key): _with_text_keys(item) for key, item in value.items()}
     return value
+
+
+def _as_text(key: Any) -> Any:
+    with suppress(ValueError):  # too many digits
+        return json.dumps(key) if key is None or isinstance(key, int | float) else key
+    return key

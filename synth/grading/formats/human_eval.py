@@ -9,7 +9,7 @@ KEYS = ("test",)
 def read(record: Record, task_id: str) -> Problem:
     return Problem(
         task_id=task_id,
-        prompt=record.text("prompt", ""),
+        prompt=record.text("prompt", "") or record.text("complete_prompt", ""),
         test=record.text("test"),
         entry_point=record.text("entry_point", "").strip(),
         module=record.text("module", "").strip(),

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Iterator
-from decimal import Context, setcontext
 from hashlib import sha256
 from typing import Any
 
@@ -39,14 +39,17 @@ def drive(
     if observer:
         load = program.load(observer[0])["loader"](program, **observer[1])
     for given, limit_s in zip(inputs, limits_s, strict=True):
+        if reload:
+            sys.set_int_max_str_digits(0)  # For the arguments alone.
         arguments = json.loads(given) if type(given) is str else given
+        if reload:
+            program.reset()
         for index in range(len(arguments)) if shapes else ():
             arguments[index] = shaped(arguments[index], shapes[min(index, len(shapes) - 1)].split())
         program.end_within(limit_s + GRACE_S)
         began_s = program.cpu_s()
         try:
             if function is None or reload:
-                setcontext(Context())
                 function = find(program.timed(limit_s, load), name)
             output = program.timed(limit_s, function, *arguments)
             spent_s = program.cpu_s() - began_s

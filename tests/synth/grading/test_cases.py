@@ -320,3 +320,123 @@ def test_the_awkward_public_problems(data, box, name, tasks):
         {task: records[task]["canonical_solution"] for task in tasks}, records, sandbox=box
     )
     assert [grade.failure for grade in grades] == [None] * len(tasks)
+
+
+SCRIPT = """import sys
+def check(a, b, c): return a == b + c
+def main(input_path, output_path, submission_path):
+    with open(input_path) as given, open(submission_path, "r") as output:
+        if not check(int(given.readline()), *map(int, output.read().split())):
+            print(0)
+            sys.exit()
+    print(100)
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2], sys.argv[3])
+"""
+
+
+def test_open_r1s_codeforces_problems_bring_scripts_as_checkers(box):
+    tests = [{"input": "4\r\n", "output": "2 2\r\n"}]
+    problem = {"id": "1/A", "official_tests": tests, "generated_tests": 19.0, "input_mode": "stdio"}
+    answers = ["print(2, len(input()) + 1)", "print(1, 3)", "print(1, 1)", "print('a')", "pass"]
+    for checker, right in (None, 1), (SCRIPT, 2):
+        grades = synth.grade(answers, problem | {"generated_checker": checker}, sandbox=box)
+        causes = [grade.failure and grade.failure.cause for grade in grades]
+        assert causes == [None] * right + ["wrong answer"] * (5 - right)
+    for extra in {"input_mode": "file"}, {"interaction_format": "Ask."}:
+        assert synth.grade([ADD], problem | extra, sandbox=box)[0].failure.cause == "faulty problem"
+
+
+def test_verification_info_holds_tests(box):
+    test = {"fn_name": None, "input": "1 2\n", "output": "3\n", "type": "stdin_stdout"}
+    problem = {"verification_info": {"language": "python", "test_cases": [test]}, "test_list": []}
+    assert [g.passed for g in synth.grade([ADD, "print()"], problem, sandbox=box)] == [True, False]
+
+
+def test_no_output_makes_a_sound_checker_faulty(box):
+    checker = """def check(input, expected, output):
+    def total(items): return sum(items)
+    assert total(output) == input[0]"""
+    problem = apps([[4]], [[2, 2]], fn_name="f") | {"checker": checker}
+    answers = [f"f = lambda n: {value}" for value in ("None", "object()", "[1, 3]")]
+    causes = [g.failure and g.failure.cause for g in synth.grade(answers, problem, sandbox=box)]
+    assert causes == ["wrong answer", "wrong answer", None]
+
+
+def test_a_float_near_a_large_whole_number_is_wrong(box):
+    problem = apps([[1]], [[10**9 + 7, 1e9]], fn_name="f")
+    answers = [f"f = lambda _: [{value}, 1e9 + 1]" for value in ("1e9 + 7", "1e9")]
+    assert [g.passed for g in synth.grade(answers, problem, sandbox=box)] == [True, False]
+
+
+def test_integers_may_be_longer_than_python_converts(box):
+    text = '{"fn_name": "f", "inputs": [[{"a": N}]], "outputs": [[N0]]}'
+    problem = {"input_output": text.replace("N", "9" * 5000)}
+    answers = ["f = lambda x: int(str(x['a']) + '0')", "f = lambda x: x['a']"]
+    assert [g.passed for g in synth.grade(answers, problem, sandbox=box)] == [True, False]
+    with pytest.raises(InputError, match="limit of 200,000 digits"):
+        synth.grade(answers, {"input_output": text.replace("N", "9" * 200_001)}, sandbox=box)
+
+
+@pytest.mark.parametrize(
+    ("module", "read", "change"),
+    [
+        ("os", "len(os.environ) == 0", "os.environ['a'] = '1'"),
+        ("gc", "gc.isenabled()", "gc.disable()"),
+        ("decimal", "decimal.getcontext().prec == 28", "decimal.getcontext().prec = 5"),
+        ("sys", "sys.stderr is not None", "sys.stderr = None"),
+        ("numpy", "numpy.geterr()['over'] == 'warn'", "numpy.seterr(all='raise')"),
+    ],
+)
+def test_no_state_of_a_module_passes_from_call_to_call(box, module, read, change):
+    answer = f"import {module}\ndef f():\n    is_fresh = {read}\n    {change}\n    return is_fresh"
+    assert synth.grade([answer], apps([[]] * 2, [True] * 2, fn_name="f"), sandbox=box)[0].passed
+
+
+def test_tacos_problems_go_by_place_though_some_have_names(box):
+    problems = [apps(*SUMS.values()) | {"name": name} for name in (None, "A", "A")]
+    assert synth.grade({2: ADD}, problems, sandbox=box)[0].passed
+
+
+def test_a_row_may_hold_arrays_and_nan_as_those_of_pandas_do(box):
+    import numpy as np
+
+    group = {key: np.array(texts, object) for key, texts in SUMS.items()}
+    problem = {"id": np.int64(3), "public_tests": group, "checker": np.nan, "test": np.nan}
+    answer = {"id": np.int64(3), "completion": ADD, "solution": np.nan}
+    assert synth.grade([answer], [problem], sandbox=box)[0].tests == ("passed", "passed")
+
+
+def test_bigcodebench_has_its_own_key_for_the_prompt(box):
+    problem = {
+        "complete_prompt": 'import math\ndef task_func(x):\n    """The root."""\n',
+        "canonical_solution": "    return math.sqrt(x)",
+        "entry_point": "task_func",
+        "test": "import unittest\nclass TestCases(unittest.TestCase):\n"
+        "    def test_case_1(self): self.assertEqual(task_func(4), 2)",
+    }
+    answers = ["    return math.isqrt(x)", "    return x"]
+    assert [g.passed for g in synth.grade(answers, problem, sandbox=box)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("answer", "passes"),
+    [
+        ("    add = a + b\n    return add", True),
+        ("from operator import add", True),
+        (
+            "```\nclass Solution:\n  def __init__(_): pass\n  def add(_, a, b): return a + b\n"
+            "print(Solution().add(*input()))\n```",
+            True,
+        ),
+        ("    return {10**9999: 3}", False),
+    ],
+)
+def test_an_answer_may_continue_the_starter_or_stand_alone(box, answer, passes):
+    problem = apps([[1, 2]], [3], fn_name="add") | {"starter_code": "def add(a, b):\n\t"}
+    assert synth.grade([answer], problem, sandbox=box, extract=True)[0].passed == passes
+
+
+def test_a_program_is_cut_out_of_a_reply_without_fences(box):
+    reply = "Sure\nHere it is:\na, b = map(int, input().split())\nprint(a + b)\n\nThis adds them."
+    assert synth.grade([reply], apps(*SUMS.values()), sandbox=box, extract=True)[0].passed
