@@ -116,9 +116,7 @@ os.register_at_fork(after_in_child=_forget_judges)
 
 
 def _size(judges: list[Judge]) -> int:
-    problem, cases = judges[0].problem, judges[0].problem.cases
-    texts = [problem.test, *cases.inputs, *(cases.outputs or ())] if cases else [problem.test]
-    return min(8192 + sum(3 * len(text) + 100 for text in texts), _KEPT_BYTES // 4)
+    return min(8192 + 3 * judges[0].problem.size, _KEPT_BYTES // 4)
 
 
 def _as_records(answers: Any) -> list[Record]:

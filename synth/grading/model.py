@@ -65,5 +65,11 @@ class Problem:
         pickler.dump([getattr(self, name) for name in self.__dataclass_fields__])
         return sha256(data.getbuffer()).hexdigest()
 
+    @cached_property
+    def size(self) -> int:
+        """Roughly, the bytes that its tests take in memory."""
+        cases = [*self.cases.inputs, *(self.cases.outputs or ())] if self.cases else []
+        return sum(len(text) + 50 for text in [self.test, *cases])
+
     def __hash__(self) -> int:
         return hash(self.digest)

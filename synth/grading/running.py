@@ -3,7 +3,6 @@
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import islice
 from typing import Literal
 
 from sandbox import Limits, Sandbox
@@ -14,6 +13,8 @@ from synth.grading.samples import Sample
 
 BATCH_SIZES = 16, 256
 """The least and the most samples in one call on a cluster."""
+BATCH_BYTES = 1 << 22
+"""A call takes no further problem once its problems are this large."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +73,14 @@ def _warm_sandbox(settings: SandboxSettings) -> Sandbox:
 def _batches(samples: Iterator[Sample], count: int, cores: int) -> Iterator[list[Sample]]:
     """Smaller towards the end, so that the cores finish together."""
     least, most = BATCH_SIZES
-    while batch := list(islice(samples, min(most, max(least, count // (2 * cores))))):
+    batch, sizes = list[Sample](), dict[str, int]()
+    for sample in samples:
+        batch.append(sample)
+        sizes[sample.problem.task_id] = sample.problem.size
+        is_heavy = len(sizes) > 1 and sum(sizes.values()) > BATCH_BYTES
+        if is_heavy or len(batch) >= min(most, max(least, count // (2 * cores))):
+            yield batch
+            count -= len(batch)
+            batch, sizes = [], {}
+    if batch:
         yield batch
-        count -= len(batch)

@@ -12,7 +12,10 @@ import pytest
 import synth
 from sandbox import Limits, Sandbox
 from synth import InputError
+from synth.grading import read_problems
 from synth.grading.formats.contest import same_tokens
+from synth.grading.running import _batches
+from synth.grading.samples import Sample
 from synth.support.records import read_records
 
 ADD = "print(sum(map(int, input().split())))"
@@ -440,3 +443,9 @@ def test_an_answer_may_continue_the_starter_or_stand_alone(box, answer, passes):
 def test_a_program_is_cut_out_of_a_reply_without_fences(box):
     reply = "Sure\nHere it is:\na, b = map(int, input().split())\nprint(a + b)\n\nThis adds them."
     assert synth.grade([reply], apps(*SUMS.values()), sandbox=box, extract=True)[0].passed
+
+
+def test_a_cluster_is_sent_few_large_problems_at_once():
+    problems = read_problems([apps(["1" * size], ["1"]) for size in [2**21] * 4 + [1] * 17])
+    samples = (Sample(problem, ADD, True, False) for problem in problems)
+    assert [*map(len, _batches(samples, 21, 2))] == [2, 2, 16, 1]
