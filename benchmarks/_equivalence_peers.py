@@ -4,6 +4,7 @@ Both need type hints, which are written here from the examples. Both run the cod
 """
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -111,14 +112,20 @@ def _output(folder: str, *arguments: str) -> str:
             [PYTHON, "-u", *arguments],
             cwd=folder,
             capture_output=True,
-            timeout=5 * BUDGET_S,
-            preexec_fn=limit_memory,
+            timeout=30 * BUDGET_S,
+            preexec_fn=_limit,
         )
     except subprocess.TimeoutExpired as stop:
         return (stop.stdout or b"").decode(errors="replace")
     if done.returncode not in (0, 1) or b"Traceback" in done.stderr:
         print(f"a peer failed: {done.stderr[-200:]!r}", file=sys.stderr)
     return done.stdout.decode(errors="replace")
+
+
+def _limit() -> None:
+    """A peer stops itself after its budget. This also leaves it as much again for starting."""
+    limit_memory()
+    resource.setrlimit(resource.RLIMIT_CPU, (2 * BUDGET_S, 2 * BUDGET_S))
 
 
 def _hint(place: Place) -> str:

@@ -26,7 +26,7 @@ from benchmarks._function_mutants import (
     rewritten,
     wrong_mutants,
 )
-from sandbox import Sandbox
+from sandbox import Result, Sandbox
 from synth import InputError, verify
 from synth.grading import LIMITS
 from synth.source.syntax import parse
@@ -72,7 +72,11 @@ def bench_answers() -> Iterator[Figure]:
 
 
 def bench_mutants() -> Iterator[Figure]:
-    """Every tool is told the contract. For each problem, the hardest of some wrong mutants."""
+    """One wrong mutant of each problem, and if possible one that passes the base tests.
+
+    Every tool is told the contract, and gets 5 s of CPU time. We get the base inputs as examples,
+    and the peers get type hints that are made from them.
+    """
     require_peers()
     misses = {half: Counter[str]() for half in HALVES}
     with Sandbox(replace(LIMITS, timeout_s=0.3)) as box:
@@ -139,12 +143,22 @@ def _meets_contract(record: dict[str, Any], arguments: list[Any], box: Sandbox) 
     return box.run(source, call=record["entry_point"], args=arguments).ok
 
 
+class _MeteredSandbox(Sandbox):
+    cpu_s = 0.0
+
+    def run(self, source: Any, **fields: Any) -> Result:
+        result = super().run(source, **fields)
+        self.cpu_s += result.cpu_s
+        return result
+
+
 def _found_by(mutant: Mutant, box: Sandbox) -> dict[str, bool]:
     record, reference = mutant.record, reference_of(mutant.record)
     names = list(Function(File(reference, ""), record["entry_point"], box).defaults)
-    began = time.perf_counter()
-    verdict = _verdict(record, mutant.source, _with_contract(reference, record), box)
-    ours = verdict == "refuted" and time.perf_counter() - began <= BUDGET_S
+    began_s = time.thread_time()
+    with _MeteredSandbox(workers=1) as own:
+        verdict = _verdict(record, mutant.source, _with_contract(reference, record), own)
+    ours = verdict == "refuted" and time.thread_time() - began_s + own.cpu_s <= BUDGET_S
     return {"ours": ours} | peers_find(record, names, base_inputs(record), reference, mutant.source)
 
 

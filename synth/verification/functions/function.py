@@ -16,6 +16,7 @@ from synth.support.errors import InputError, unknown
 from synth.verification.calling import call_each
 from synth.verification.functions.probes import Probes
 from synth.verification.inside import observer
+from synth.verification.instrument import imported_modules
 
 PATIENCE_S = 2.0
 """The CPU time of a call that is made alone and without probes."""
@@ -71,7 +72,8 @@ class File:
         usable = {
             name: node
             for name, node in self.functions.items()
-            if _parameters(name, node) and not name.rpartition(".")[2].startswith(("test_", "__"))
+            if (_parameters(name, node) or node.args.vararg)
+            and not name.rpartition(".")[2].startswith(("test_", "__"))
         }
         uses = {
             name: names_read([node]) | {getattr(each, "attr", "") for each in ast.walk(node)}
@@ -118,6 +120,7 @@ class Function:
             check.body = list(precondition)
             self._module.body.append(check)
         self.constants = constants_in(self._module)
+        self._imports_numpy = any("numpy" in name for name in imported_modules(self._module))
         self.probes = Probes(self._module)
 
     @property
@@ -126,6 +129,11 @@ class Function:
         given = self.definition.args.defaults
         padded = [*[None] * (len(self.parameters) - len(given)), *given]
         return dict(zip((each.arg for each in self.parameters), padded, strict=False))
+
+    @property
+    def required(self) -> int:
+        """How many arguments it must be given."""
+        return list(self.defaults.values()).count(None)
 
     def call(
         self,
@@ -209,6 +217,8 @@ class Function:
                 output, rest = reply.output or ["Timeout", "", None], []
             if kind != "value" and output:
                 output = replace(error := Error(*output), line=lines.get(error.line))
+            if kind == "value" and self._imports_numpy:
+                output = _without_arrays(output)
             if kind == "rejected":
                 raise self.refusal(output)
             if kind == "unloadable":
@@ -220,3 +230,11 @@ class Function:
 def _parameters(name: str, node: ast.FunctionDef | ast.Lambda) -> list[ast.arg]:
     is_static = "staticmethod" in names_read(getattr(node, "decorator_list", []))
     return [*node.args.posonlyargs, *node.args.args][("." in name and not is_static) :]
+
+
+def _without_arrays(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_without_arrays, value))
+    if type(value) is dict:
+        return {key: _without_arrays(item) for key, item in value.items()}
+    return value.tolist() if hasattr(value, "dtype") else value

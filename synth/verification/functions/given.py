@@ -71,24 +71,31 @@ def _rows(path: Path, text: str) -> Iterator[tuple[str, dict[str, Any]]]:
         rows = [(reader.line_num, cells) for cells in reader if any(cells)]
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from None
+    header = rows[0][1] if rows else []
+    outputs, are_text = Columns(header).outputs, dict[str, bool]()
     for line, cells in rows[1:]:
-        if len(cells) != len(header := rows[0][1]):
-            raise InputError(
-                f"{path}, line {line} has {len(cells)} values, but the header has {len(header)}"
-            )
-        pairs = zip(header, cells, strict=True)
-        is_output = [at in Columns(header).outputs for at in range(len(header))]
-        fields = {
-            n: _value(cell) for at, (n, cell) in enumerate(pairs) if cell or not is_output[at]
-        }
-        yield f"{path}, line {line}", fields
+        place, fields = f"{path}, line {line}", {}
+        if len(cells) != len(header):
+            raise InputError(f"{place} has {len(cells)} values, but the header has {len(header)}")
+        for at, (name, cell) in enumerate(zip(header, cells, strict=True)):
+            if cell or at not in outputs:
+                fields[name] = _value(cell)
+                if are_text.setdefault(name, type(fields[name]) is str) != (
+                    type(fields[name]) is str
+                ):
+                    raise InputError(
+                        f"{place}: with {brief(cell)}, the column {brief(name)} holds both text "
+                        "and other values; if that is meant, give the examples as JSON Lines"
+                    )
+        yield place, fields
 
 
 def _value(cell: str) -> Any:
     """The value that a cell spells in JSON or in Python, or else its text."""
     for decode in (json.loads, ast.literal_eval):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return decode(cell)
+            value = decode(cell)
+            return cell if type(value) is tuple and not cell.startswith("(") else value
     return cell
 
 
@@ -103,7 +110,7 @@ def _unpacked(examples: list[Example], reference: Function) -> list[Example]:
     elif all(type(each) is list for each in packed):
         is_wrapped = len(packed) > 1 and all(len(each) == 1 for each in packed)
         is_wrapped |= all(len(each) == 1 and type(each[0]) is list for each in packed)
-        spread = list(map(tuple, packed)) if is_wrapped or _required(reference) > 1 else []
+        spread = list(map(tuple, packed)) if is_wrapped or reference.required > 1 else []
     pairs = zip(examples, spread or inputs, strict=True)
     return [Example(arguments, each.output, each.place) for each, arguments in pairs]
 
@@ -111,13 +118,9 @@ def _unpacked(examples: list[Example], reference: Function) -> list[Example]:
 def _fitting(example: Example, reference: Function) -> Example:
     count, names = len(example.arguments), reference.defaults
     most = count if reference.definition.args.vararg else len(names)
-    if not _required(reference) <= count <= most:
+    if not reference.required <= count <= most:
         raise InputError(
             f"{example.place}: the arguments {brief(list(example.arguments))} do not fit "
             f"{reference.name}({', '.join(names)})"
         )
     return example
-
-
-def _required(function: Function) -> int:
-    return list(function.defaults.values()).count(None)

@@ -194,6 +194,10 @@ def _report(explorer: Explorer, mismatch: Mismatch | None, seed: int) -> Functio
 
 def _notes(explorer: Explorer) -> Iterator[str]:
     function, corpus = explorer.function, explorer.corpus
+    if corpus:
+        keywords = [each.arg for each in corpus.reference.definition.args.kwonlyargs]
+        if unused := [*corpus.reference.defaults][max(map(len, corpus.seeds)) :] + keywords:
+            yield f"Left at their defaults: {', '.join(unused)}."
     if explorer.slow:
         call = python_call(function.callee, explorer.slow[0].example.arguments)
         yield f"Not compared where it needs far more steps or stack, as in {call[:200]}."

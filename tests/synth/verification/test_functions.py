@@ -179,6 +179,17 @@ def test_hints_bound_the_inputs(against):
     assert against(wrong, reference).counterexample == ["up", None]
 
 
+def test_flags_are_varied_and_other_defaults_are_named(against):
+    reference = "def f(a, reverse=False, key=None): return sorted(a, reverse=reverse)\nf([2, 1])"
+    assert against("def f(a, reverse=False): return sorted(a)", reference).counterexample[1] is True
+    assert against(reference, reference).notes == ("Left at their defaults: key.",)
+
+
+def test_an_array_is_its_list(against):
+    function = "import numpy as np\ndef f(*a): return np.array(a, float)"
+    assert against(function, "def f(*a): return list(a)\nf(1.5, 2.0)").ok
+
+
 def test_state_between_calls_is_shown(against):
     wrong = "def f(x, seen=[]):\n    seen.append(x)\n    return len(seen)"
     report = against(wrong, right := "def f(x: int): return 1")
@@ -270,9 +281,11 @@ def test_the_command_says_what_is_wrong_with_its_input(synth_cli):
     Path("f.py").write_text("def f(n): return n\n")
     Path("task.py").write_text("import synth\ntask = synth.Task(examples=[(1, 1), (2, 2)])\n")
     Path("wrong.csv").write_text("input,output\n1,2\n")
+    Path("mixed.csv").write_text("n\n1.5\nn/a\n")
     assert synth_cli("verify", "f.py", "--spec", "task.py")[0] == 0
     for options, message in [
         (["--against", "f.py", "--examples", "wrong.csv"], "the reference gives 1"),
+        (["--against", "f.py", "--examples", "mixed.csv"], "line 3: with 'n/a'"),
         (["--against", "f.py", "--reverse"], "are for sorts"),
         (["--against", "f.py", "--spec", "task.py"], "exactly one"),
         (["--against", "gone.py"], "gone.py"),
