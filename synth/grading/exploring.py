@@ -22,7 +22,6 @@ from synth.grading.samples import Sample
 from synth.source.example_calls import example_calls
 from synth.source.syntax import called
 from synth.spec.examples import Arguments, Example
-from synth.spec.places import magnitude
 from synth.spec.specification import Specification
 from synth.support.errors import InputError
 from synth.support.records import Record
@@ -79,7 +78,7 @@ def explore(problem: Problem, samples: Sequence[Sample], box: Sandbox, seed: int
     refuted: dict[int, tuple[AddedTest, Grade]] = {}
     caught: dict[str, set[int]] = {}
     for text in sorted(proposed, key=lambda text: (len(text), text)):
-        alone = _with_only(problem, text)
+        alone = _with_only(problem, [proposed[text]])
         for at, sample in enumerate(samples):
             grade = grade_one(replace(sample, problem=alone), box, False)
             if grade.failure and grade.failure.cause != FAULTY:
@@ -168,11 +167,16 @@ def _suspects(sample: Sample, corpus: Corpus, box: Sandbox) -> Iterator[Case]:
         explorer = Explorer(function, corpus.specification, corpus, compares_arguments=False)
         mismatch = explorer.explore(seed=corpus.seed, rounds=OWN_ROUNDS)
     except InputError:
-        # It cannot take probes, but the grader can run it: on the inputs that took new branches.
-        yield from (case for cases in corpus.rounds for case in cases if case.expected.features)
+        # It cannot take probes, but the grader can still run it on some of the shared inputs.
+        shared = [case for cases in corpus.rounds[:3] for case in cases]
+        problem = _with_only(sample.problem, [_as_test(sample.problem, corpus, c) for c in shared])
+        results = grade_one(replace(sample, problem=problem), box, True).tests
+        yield from [
+            case for case, result in zip(shared, results, strict=False) if result == "failed"
+        ][:1]
         return
-    tested = [case.example.arguments for case in corpus.examples]
-    if mismatch and mismatch.fault == "wrong" and mismatch.first_input in tested:
+    found = mismatch.first_found if mismatch and mismatch.fault == "wrong" else None
+    if any(case.example is found for case in corpus.examples):
         raise InputError("its tests accept other outputs than its reference's")
     if mismatch:
         yield mismatch.case
@@ -180,7 +184,7 @@ def _suspects(sample: Sample, corpus: Corpus, box: Sandbox) -> Iterator[Case]:
     if not explorer.slow:
         return
     # Whether a slow answer is too slow is for the grader's time limit to say.
-    bound = LARGER * max([1, *map(magnitude, tested)])
+    bound = LARGER * max([1, *(case.magnitude for case in corpus.examples)])
     modest = [case for cases in corpus.rounds for case in cases if case.magnitude <= bound]
     largest = sorted(modest, key=lambda case: -case.magnitude)[:ROUND]
     if case := explorer.first_difference(largest):
@@ -195,7 +199,8 @@ def _as_test(problem: Problem, corpus: Corpus, case: Case) -> AddedTest:
     return AddedTest(arguments, f"assert {equality_test(call, case.example.output, TOLERANCE)}")
 
 
-def _with_only(problem: Problem, test: str) -> Problem:
+def _with_only(problem: Problem, tests: Sequence[AddedTest]) -> Problem:
+    texts = tuple(test.text for test in tests)
     if problem.cases:
-        return replace(problem, test="", cases=replace(problem.cases, inputs=(test,), base=None))
-    return replace(problem, test=test)
+        return replace(problem, test="", cases=replace(problem.cases, inputs=texts, base=None))
+    return replace(problem, test="\n".join(texts))

@@ -64,9 +64,12 @@ def explore_passing(
 
 
 def save_problems(path: Path, problems: Problems, findings: Findings) -> None:
-    with writing_records(path) as write:
-        for fields in _strengthened(problems, findings):
-            write(fields)
+    try:
+        with writing_records(path) as write:
+            for fields in _strengthened(problems, findings):
+                write(fields)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _strengthened(problems: Problems, findings: Findings) -> Iterator[dict[str, Any]]:

@@ -105,8 +105,11 @@ def _is_match(_: float, __: str, expected: Any, actual: Any) -> bool:
 
 def _or_else(other_reading: Any, atol: float, arguments: str, expected: Any, actual: Any) -> bool:
     """For a problem whose text can be read in two ways."""
-    is_right = _is_close(atol, arguments, expected, actual)
-    return is_right or Equality().holds(actual, other_reading(actual, *json.loads(arguments)))
+    if _is_close(atol, arguments, expected, actual):
+        return True
+    with suppress(TypeError, ValueError, ArithmeticError):  # Exploring brings inputs of its own.
+        return Equality().holds(actual, other_reading(actual, *json.loads(arguments)))
+    return False
 
 
 def _anything(actual: Any, *_: Any) -> Any:

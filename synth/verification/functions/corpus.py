@@ -74,7 +74,7 @@ class Corpus:
         self._common: list[Assumption] = []
 
         given = [example.arguments for example in specification.given]
-        self.examples = self._add(given, [], EXAMPLE_STEPS)
+        self.examples = self._add(list(filter(specification.allows, given)), [], EXAMPLE_STEPS)
         fair = [case.example.arguments for case in self.examples]
         if fair:
             typical = median_low(case.expected.steps for case in self.examples)
@@ -148,7 +148,6 @@ class Corpus:
         return [case for case in cases if accepts(case.example, case.example.output)]
 
     def _add(self, inputs: list[Arguments], parents: list[Arguments], steps: int) -> list[Case]:
-        inputs = list(filter(self.specification.allows, inputs))
         observations = self._observe(inputs, steps)
         self.discarded.update(o.kind for o in observations if o.kind not in ("value", "skipped"))
         self.rounds.append(cases := self._fair(inputs, observations))

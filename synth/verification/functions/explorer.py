@@ -32,8 +32,8 @@ class Mismatch:
     actual: Observation
     earlier: Sequence[Arguments] = ()
     """Calls that must come first, where the function keeps something from one to the next."""
-    first_input: Arguments | None = None
-    """As it was found, before it was shrunk."""
+    first_found: Example | None = None
+    """The example before it was shrunk."""
 
 
 @dataclass
@@ -74,7 +74,7 @@ class Explorer:
                 if self.fault(case, actual) and self._suspects < _MOST_SUSPECTS:
                     self._suspects += 1
                     if mismatch := self._examined(case, cases[:at]):
-                        return replace(mismatch, first_input=case.example.arguments)
+                        return replace(mismatch, first_found=case.example)
                 if actual.features:
                     self.features.update(actual.features)
                     self._parents += [case.example.arguments] * (case.expected.steps < CALL_STEPS)

@@ -177,10 +177,11 @@ class Function:
 
     def _text(self, module: ast.Module) -> tuple[str, dict[int | None, int]]:
         """With the line of the file for each of its own."""
-        text = ast.unparse(module)
-        new, old = (
-            [n for n in ast.walk(t) if isinstance(n, ast.stmt)] for t in (parse(text), module)
-        )
+        try:
+            trees = parse(text := ast.unparse(module)), module
+        except (SyntaxError, RecursionError):
+            raise InputError(f"{self.file.label}: it is nested too deeply") from None
+        new, old = ([n for n in ast.walk(tree) if isinstance(n, ast.stmt)] for tree in trees)
         lines: dict[int | None, int] = {a.lineno: b.lineno for a, b in zip(new, old, strict=True)}
         return f"{text}\ndef {observer.CALL}(*given): return {self.callee}(*given)\n", lines
 

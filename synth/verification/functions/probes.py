@@ -39,9 +39,9 @@ class Probes(ast.NodeTransformer):
             case ast.BoolOp():
                 node.values[1:] = map(self._branch, node.values[1:])
             case ast.Compare(left, [operator], [right]) if _name(operator) in observer.OPERATORS:
-                return self._probe(observer.COMPARE, ast.Constant(_name(operator)), left, right)
+                return self._probe(observer.COMPARE, _number(operator), left, right)
             case ast.BinOp(left, operator, right) if _can_grow(node):
-                return _call(observer.GROW, ast.Constant(_name(operator)), left, right)
+                return _call(observer.GROW, _number(operator), left, right)
             case ast.Call(args=arguments):
                 node.args = [
                     _call(observer.CONSUME, each) if called(each) == "range" else each
@@ -78,6 +78,10 @@ def _call(function: str, *arguments: ast.expr) -> ast.Call:
 
 def _name(operator: ast.AST) -> str:
     return type(operator).__name__
+
+
+def _number(operator: ast.AST) -> ast.Constant:
+    return ast.Constant(observer.OPERATORS.index(_name(operator)))
 
 
 def _is_lambda(statement: ast.stmt) -> bool:

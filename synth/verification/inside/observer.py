@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import operator
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
+from operator import eq, ge, gt, le, lshift, lt, mul, ne
 from typing import Any
 
 CALL, PRECONDITION = "synth_call", "synth_precondition"
@@ -17,17 +17,9 @@ FEATURES = 32
 MOST_ITEMS = 1000
 """Of an iterator, which may be endless."""
 
-OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "Lt": operator.lt,
-    "LtE": operator.le,
-    "Gt": operator.gt,
-    "GtE": operator.ge,
-    "Eq": operator.eq,
-    "NotEq": operator.ne,
-    "Pow": operator.pow,
-    "LShift": operator.lshift,
-    "Mult": operator.mul,
-}
+OPERATORS = "Lt", "LtE", "Gt", "GtE", "Eq", "NotEq", "Pow", "LShift", "Mult"
+"""A probe is given the place of one. Its name could not be quoted within an f-string."""
+_APPLY: list[Callable[[Any, Any], Any]] = [lt, le, gt, ge, eq, ne, pow, lshift, mul]
 
 
 def loader(
@@ -62,24 +54,25 @@ def loader(
             raise timeout
         return True
 
-    def compare(probe: int, name: str, one: Any, other: Any) -> Any:
+    def compare(probe: int, operator: int, one: Any, other: Any) -> Any:
         """How near two numbers come is a feature, which leads the inputs to each boundary."""
         if type(one) is int and type(other) is int:
             gap = one - other
             bits = (gap if -8192 < gap < 8192 else 8192).bit_length()
             note(probe + 1 + 2 * bits + (gap < 0))
-        elif type(one) is float or type(other) is float:
+        elif type(one) in (int, float) and type(other) in (int, float):
             note(probe + 1 + (one == other))
-        return OPERATORS[name](one, other)
+        return _APPLY[operator](one, other)
 
-    def grow(name: str, one: Any, other: Any) -> Any:
+    def grow(operator: int, one: Any, other: Any) -> Any:
         """One operation in C can take any time, and so is charged by its size beforehand."""
         if type(one) is int and type(other) is int:
-            charge(max(other * (one.bit_length() - 1) if name == "Pow" else other, 0) // 8)
+            bits = other * (one.bit_length() - 1) if _APPLY[operator] is pow else other
+            charge(max(bits, 0) // 8)
         elif type(one) is int or type(other) is int:
             count, sequence = (one, other) if type(one) is int else (other, one)
             charge(max(count, 0) * len(sequence) // 8 if type(sequence) in (list, str) else 0)
-        return OPERATORS[name](one, other)
+        return _APPLY[operator](one, other)
 
     def consume(numbers: Any) -> Any:
         if type(numbers) is range:

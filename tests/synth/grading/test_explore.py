@@ -73,6 +73,11 @@ def test_one_answers_counterexample_is_tried_on_the_others():
     assert run([hidden, ANSWERS[2]], PROBLEMS["evalplus"], explore=True)[0].passed == 0
 
 
+def test_an_answer_that_cannot_take_probes_is_still_tried():
+    deep = "    return max(0, *numbers)" + " + 0" * 120 + "\n"
+    assert run([deep], PROBLEMS["evalplus"], explore=True)[0].explored.refuted == 1
+
+
 def test_a_contract_says_which_inputs_are_fair():
     contract = "\n    assert type(numbers) == list and max(numbers) > 0, 'invalid inputs'\n"
     truncating = "    return int(max(numbers))\n"
