@@ -13,6 +13,7 @@ from synth.spec.places import Place, items_of, places_of
 
 _SIZED = {str, bytes, list, tuple, set, frozenset, dict}
 _CLASSES = {"a-z": string.ascii_lowercase, "A-Z": string.ascii_uppercase, "0-9": string.digits}
+_WORD = re.compile(r"[^\W\d]+")
 _BRACKETS = "()", "[]", "{}", "<>"
 
 Trait = tuple[str, Callable[[Any], bool]]
@@ -52,8 +53,8 @@ class Assumption:
 def assumptions_from(
     examples: Sequence[Arguments], names: Sequence[str], constants: Iterable[Any]
 ) -> list[Assumption]:
-    """The characters of the reference's `constants` belong to every alphabet."""
-    spelt = {c for text in constants if isinstance(text, str) and len(text) < 64 for c in text}
+    """What the reference's `constants` spell belongs to every alphabet and vocabulary."""
+    spelt = {text for text in constants if isinstance(text, str) and len(text) < 64}
     places = list(places_of(examples))
     names = [*names, *(f"argument {at + 1}" for at in range(len(names), len(places)))]
     found = [
@@ -91,8 +92,18 @@ def _bounds(place: Place) -> Iterator[Trait]:
     elif place.types <= _SIZED:
         if all(place.values):
             yield "is longer than 1", lambda value: len(value) != 1
+        if (length := len(place.values[0])) <= 2 and place.types != {str}:
+            yield f"has the length {length}", lambda value: len(value) == length
         if is_ample:
             yield "has an even length", lambda value: len(value) % 2 == 0
+        if is_ample and place.types == {str}:
+            last = max("".join(place.values), default="")
+            yield f"has nothing after {last!r}", lambda text: max(text, default="") <= last
+        if len(place.items.values) >= 20:
+            yield (
+                "repeats no item",
+                lambda value: len(set(map(repr, items_of(value)))) == len(value),
+            )
 
 
 def _within(
@@ -156,7 +167,7 @@ def _text_traits(texts: Sequence[str], spelt: set[str]) -> Iterator[Trait]:
     whole = "".join(set(texts))
     if not (seen := set(whole)):
         return
-    allowed, words = seen | spelt, []
+    allowed, words = seen.union(*spelt), []
     for name, members in _CLASSES.items():
         # A few characters that come again and again are an alphabet. Others stand for their class.
         met = seen.intersection(members)
@@ -167,6 +178,10 @@ def _text_traits(texts: Sequence[str], spelt: set[str]) -> Iterator[Trait]:
     if rest := allowed.difference(*(_CLASSES[name] for name in words)):
         words.append(repr("".join(sorted(rest))))
     yield f"holds only {', '.join(words)}", allowed.issuperset
+    used = [word for text in set(texts) for word in _WORD.findall(text)]
+    if len(used) >= 3 * len(set(used)) > 3:
+        known = {*used, *(word for text in spelt for word in _WORD.findall(text))}
+        yield "has only known words", lambda text: known.issuperset(_WORD.findall(text))
     for pair in _BRACKETS:
         if whole.count(pair[0]) > 1:
             yield f"has balanced {pair}", lambda text, pair=pair: _is_balanced(text, pair)  # type: ignore[misc]
@@ -215,4 +230,4 @@ def _is_balanced(text: str, pair: str) -> bool:
 
 
 def _form(text: str) -> str:
-    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "9", text))
+    return _WORD.sub("a", re.sub(r"\d+", "9", text))
