@@ -164,6 +164,8 @@ class Program:
 def describe(error: BaseException) -> tuple[str, str, int | None]:
     kind = type(error)
     name = "PolicyError" if issubclass(kind, PolicyError) else _name(kind)
+    if name == "PolicyError" and not issubclass(kind, PolicyError):  # That name means a refusal.
+        name = f"{namespace.NOT_MAIN}.{name}"
     try:
         message = str.__str__(str(error))
     except (Exception, SystemExit, KeyboardInterrupt, GeneratorExit):

@@ -10,10 +10,10 @@ from typing import Any
 
 from sandbox import Error, Sandbox, source_of
 from synth.grading import long_json
-from synth.grading.case_judge import CaseJudge, Miss, wrong_answer
+from synth.grading.case_judge import CaseJudge, FailedCase, wrong_answer
 from synth.grading.grades import failure_from
 from synth.grading.judge import PATIENCE, REFERENCE_TIME, Faulty, scaled
-from synth.grading.model import Cases, Problem
+from synth.grading.model import InputTests, Problem
 from synth.grading.outline import whole_program
 from synth.support.cache import cached
 from synth.verification.calling import Reply, call_each
@@ -37,7 +37,7 @@ class Opaque:
 
 
 class CallJudge(CaseJudge):
-    def __init__(self, problem: Problem, cases: Cases) -> None:
+    def __init__(self, problem: Problem, cases: InputTests) -> None:
         super().__init__(problem, cases)
         self.names = (problem.entry_point,)
         self.reference = whole_program(problem.prompt, problem.reference)
@@ -59,7 +59,7 @@ class CallJudge(CaseJudge):
 
     def misses(
         self, source: str, box: Sandbox, every_test: bool
-    ) -> Generator[Miss | None, None, None]:
+    ) -> Generator[FailedCase | None, None, None]:
         for index, reply in enumerate(self._replies(source, box, every_test)):
             expected = self.expected[index]
             if "fingerprint" in (reply.kind, expected.kind) and reply.kind in calls.OUTPUTS:
@@ -143,12 +143,12 @@ class CallJudge(CaseJudge):
         return call_each(box, source, self.problem.entry_point, inputs, limits_s, limits, **options)
 
 
-def _miss(reply: Reply, limit_s: float) -> Miss:
+def _miss(reply: Reply, limit_s: float) -> FailedCase:
     error = Error(*reply.output) if reply.output else Error("Timeout", "")
     if reply.kind == "timeout":
         error = Error("Timeout", f"the call ran past its limit of {limit_s:.3g} s of CPU time")
     status = "rejected" if error.type == "PolicyError" else reply.kind
-    return Miss(status, failure_from(status, error))
+    return FailedCase(status, failure_from(status, error))
 
 
 def _value(reply: Reply) -> Any:

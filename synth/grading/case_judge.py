@@ -12,13 +12,13 @@ from synth.grading.checker import Checker
 from synth.grading.grades import REFUSAL, Failure, Grade, TestResult
 from synth.grading.implied import with_implied_imports
 from synth.grading.judge import REFERENCE_TIME, Judge, scaled
-from synth.grading.model import Cases, Problem
+from synth.grading.model import InputTests, Problem
 from synth.grading.pruning import prune
 
 SHOWN = 200
 
 
-class Miss(NamedTuple):
+class FailedCase(NamedTuple):
     """How one case went wrong. A case that went right is None."""
 
     status: str
@@ -26,13 +26,13 @@ class Miss(NamedTuple):
 
 
 class CaseJudge(Judge):
-    def __init__(self, problem: Problem, cases: Cases) -> None:
+    def __init__(self, problem: Problem, cases: InputTests) -> None:
         super().__init__(problem, len(cases.inputs))
         self.cases = cases
 
     def misses(
         self, source: str, box: Sandbox, every_test: bool
-    ) -> Generator[Miss | None, None, None]:
+    ) -> Generator[FailedCase | None, None, None]:
         """One for each case, in order, for as long as they are wanted."""
         raise NotImplementedError
 
@@ -92,9 +92,9 @@ class CaseJudge(Judge):
         return self.cases.inputs[index]
 
 
-def wrong_answer(expected: Any, actual: Any, shown: tuple[str, str]) -> Miss:
+def wrong_answer(expected: Any, actual: Any, shown: tuple[str, str]) -> FailedCase:
     detail = f"expected {shown[0][:SHOWN]}, got {shown[1][:SHOWN]}"
     failure = Failure(
         cause="wrong answer", message="", detail=detail, expected=expected, actual=actual
     )
-    return Miss("error", failure)
+    return FailedCase("error", failure)

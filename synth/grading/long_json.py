@@ -11,7 +11,7 @@ MOST_DIGITS = 200_000
 """Converting takes quadratic time."""
 
 
-class TooLong(ValueError):
+class TooManyDigits(ValueError):
     """A number has more than `MOST_DIGITS`."""
 
 
@@ -34,5 +34,5 @@ def dumps(value: Any) -> str:
 
 def _integer(digits: str) -> int:
     if len(digits) > MOST_DIGITS:
-        raise TooLong(f"a number has more than the limit of {MOST_DIGITS:,} digits")
+        raise TooManyDigits(f"a number has more than the limit of {MOST_DIGITS:,} digits")
     return int(Decimal(digits))

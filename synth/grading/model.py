@@ -13,7 +13,7 @@ Rule = Callable[[str, Any, Any], bool]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cases:
+class InputTests:
     """Tests as inputs and outputs. Only the inputs ever enter the answer's process."""
 
     inputs: tuple[str, ...]
@@ -38,7 +38,7 @@ class Problem:
     task_id: str
     test: str = ""
     """Python that defines `check(candidate)`, asserts at its top level, or holds unit tests."""
-    cases: Cases | None = None
+    cases: InputTests | None = None
     """Calls of the entry point, or without one, runs of the whole program."""
     prompt: str = ""
     """The code that a completion continues. The tests take their helpers from it."""

@@ -5,20 +5,20 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from sandbox import Sandbox
-from synth.grading.case_judge import CaseJudge, Miss, wrong_answer
+from synth.grading.case_judge import CaseJudge, FailedCase, wrong_answer
 from synth.grading.grades import failure_from
 
 
 class StreamJudge(CaseJudge):
     def misses(
         self, source: str, box: Sandbox, every_test: bool
-    ) -> Generator[Miss | None, None, None]:
+    ) -> Generator[FailedCase | None, None, None]:
         inputs, outputs = self.cases.inputs, self.cases.outputs or ()
         room_kb = max(box.limits.output_kb, max(map(len, outputs)) / 256)
         limits = replace(box.limits, output_kb=min(room_kb, 2**21), value_kb=1)
         for index, result in enumerate(box.run_each(source, inputs, main=True, limits=limits)):
             if result.error:
-                yield Miss(result.status, failure_from(result.status, result.error))
+                yield FailedCase(result.status, failure_from(result.status, result.error))
             elif self.is_right(box, index, outputs[index], result.stdout):
                 yield None
             else:

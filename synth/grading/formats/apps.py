@@ -14,7 +14,7 @@ KEYS = ("input_output",)
 def read(record: Record, task_id: str) -> Problem:
     try:
         return _read(record, task_id)
-    except (TypeError, json.JSONDecodeError, long_json.TooLong, RecursionError) as error:
+    except (TypeError, json.JSONDecodeError, long_json.TooManyDigits, RecursionError) as error:
         raise record.error(f'"input_output" is not JSON: {error}') from None
 
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from synth.grading.formats.human_eval import reference_in
-from synth.grading.model import Cases, Problem, Rule
+from synth.grading.model import InputTests, Problem, Rule
 from synth.spec.equality import Equality
 from synth.support.records import Record
 
@@ -50,7 +50,7 @@ def contest_problem(
         entry_point=function,
         reference=reference_in(record),
         fault=fault,
-        cases=Cases(
+        cases=InputTests(
             inputs=tuple(inputs),
             outputs=tuple(outputs),
             rule=rule or (same_value if function else same_tokens),

@@ -11,7 +11,7 @@ from itertools import zip_longest
 from typing import Any
 
 from synth.grading.formats import human_eval, mbpp
-from synth.grading.model import Cases, Problem, Rule
+from synth.grading.model import InputTests, Problem, Rule
 from synth.spec.equality import Equality
 from synth.support.records import Record
 
@@ -57,7 +57,7 @@ def read(record: Record, task_id: str) -> Problem:
         reference=reference,
         contract=record.text("contract", ""),
         paced=True,
-        cases=Cases(
+        cases=InputTests(
             inputs=base + plus,
             outputs=None,
             rule=rule,

@@ -57,7 +57,7 @@ class Separation:
                     is_function = callable(value) and not isinstance(value, type)
                     is_watched = (self.given or self.steers) and name not in self.given
                     is_wrapped = is_watched and is_function and hasattr(value, "__name__")
-                    self.tests[name] = Function(value, self) if is_wrapped else value
+                    self.tests[name] = IsolatedFunction(value, self) if is_wrapped else value
 
     def state(self) -> tuple[Any, int]:
         return self.random.getstate(), getcontext().prec
@@ -81,7 +81,7 @@ class Separation:
             self.left = self.state()
 
 
-class Function:
+class IsolatedFunction:
     """One of the answer's functions, as the tests have it."""
 
     def __init__(self, function: Callable[..., Any], separation: Separation) -> None:

@@ -314,19 +314,19 @@ class TestCase:
     assertRegexpMatches, assertNotRegexpMatches = assertRegex, assertNotRegex
 
 
-class Runner:
+class IdleRunner:
     """Stands for a suite, a loader, a runner and a result, since the grader runs every test."""
 
     failures = errors = skipped = ()
 
-    def __call__(self, *args: Any, **_: Any) -> Runner:
+    def __call__(self, *args: Any, **_: Any) -> IdleRunner:
         for each in (x for arg in args for x in (arg if isinstance(arg, list | tuple) else [arg])):
             kind = each if isinstance(each, type) else type(each)
             if issubclass(kind, TestCase) and kind not in session.loaded:
                 session.loaded.append(kind)
         return self
 
-    def __getattr__(self, name: str) -> Runner:
+    def __getattr__(self, name: str) -> IdleRunner:
         return self
 
 
@@ -342,6 +342,6 @@ UNITTEST = {
     "expectedFailure": lambda test: Mark("xfail", strict=True, only_in_body=True)(test),
     "addModuleCleanup": lambda *a, **k: session.scopes["module"].add_cleanup(*a, **k),
     "enterModuleContext": lambda cm: session.scopes["module"].enter(cm),
-    **dict.fromkeys(("main", "makeSuite", "TestSuite", "TextTestRunner"), Runner()),
-    **dict.fromkeys(("TestLoader", "defaultTestLoader"), Runner()),
+    **dict.fromkeys(("main", "makeSuite", "TestSuite", "TextTestRunner"), IdleRunner()),
+    **dict.fromkeys(("TestLoader", "defaultTestLoader"), IdleRunner()),
 }

@@ -35,7 +35,7 @@ def needed_by(test: Test, given: Collection[str]) -> list[Fixture]:
     return found
 
 
-class Request:
+class FixtureRequest:
     """Makes the fixtures of a test. `makers` are the fixtures that are waiting for this one."""
 
     def __init__(self, test: Test, instance: Any, makers: tuple[Fixture, ...] = ()) -> None:
@@ -55,7 +55,7 @@ class Request:
             return test.arguments.get(name, self)
         for fixture in reversed(test.fixtures):
             if fixture.name == name and fixture not in self.makers:
-                inner = Request(test, self.instance, (*self.makers, fixture))
+                inner = FixtureRequest(test, self.instance, (*self.makers, fixture))
                 arguments = {n: inner.getfixturevalue(n) for n in parameters_of(fixture.function)}
                 # A fixture of a wide scope is made again when what it is made from changes.
                 sources = [v for n, v in arguments.items() if n != "request"]

@@ -23,7 +23,7 @@ class Anything:
         return "<ANY>"
 
 
-class Call(tuple[Any, Any]):
+class MockCall(tuple[Any, Any]):
     args = property(lambda self: self[0])
     kwargs = property(lambda self: self[1])
 
@@ -40,7 +40,7 @@ class Mock:
         self.unit_spec, self.unit_wraps, self.unit_name = spec, wraps, name
         self.unit_effects: tuple[Any, Any] = None, None
         self.side_effect: Any = None
-        self.call_args_list: list[Call] = []
+        self.call_args_list: list[MockCall] = []
         self.configure_mock(**options)
 
     called = property(lambda self: bool(self.call_args_list))
@@ -80,7 +80,7 @@ class Mock:
         vars(self)[name] = value
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        self.call_args_list.append(Call((args, kwargs)))
+        self.call_args_list.append(MockCall((args, kwargs)))
         result = effect = self.side_effect
         if effect is None:
             result = DEFAULT
@@ -110,7 +110,7 @@ class Mock:
         verify(self.call_count == 1, None, "{} was called {} times", self, self.call_count)
 
     def assert_called_with(self, /, *args: Any, **kwargs: Any) -> None:
-        actual, expected = self.call_args, Call((args, kwargs))
+        actual, expected = self.call_args, MockCall((args, kwargs))
         verify(expected == actual, None, "{} != {}", actual, expected, equal=True)
 
     def assert_called_once_with(self, /, *args: Any, **kwargs: Any) -> None:
@@ -118,7 +118,7 @@ class Mock:
         self.assert_called_with(*args, **kwargs)
 
     def assert_any_call(self, /, *args: Any, **kwargs: Any) -> None:
-        self.assert_has_calls([Call((args, kwargs))])
+        self.assert_has_calls([MockCall((args, kwargs))])
 
     def assert_has_calls(self, calls: Any, any_order: bool = False) -> None:
         made, calls = self.call_args_list[:], list(calls)
@@ -258,7 +258,7 @@ MOCK = {
     "Mock": Mock,
     "MagicMock": MagicMock,
     "patch": patch,
-    "call": lambda *args, **kwargs: Call((args, kwargs)),
+    "call": lambda *args, **kwargs: MockCall((args, kwargs)),
     "ANY": Anything(),
     "DEFAULT": DEFAULT,
 }

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from synth.grading.inside.unit_cases import TestCase
-    from synth.grading.inside.unit_fixtures import Request, fixtures_in, needed_by
+    from synth.grading.inside.unit_fixtures import FixtureRequest, fixtures_in, needed_by
     from synth.grading.inside.unit_pytest import Fixture
     from synth.grading.inside.unit_session import (
         Mark,
@@ -153,7 +153,7 @@ def set_up(test: Test) -> tuple[Any, Any, dict[str, Any]]:
     is_case = bool(owner and issubclass(owner, TestCase))
     instance = owner and (owner(test.attribute) if is_case else owner())
     function = getattr(instance, test.attribute) if owner else test.function
-    request = Request(test, instance)
+    request = FixtureRequest(test, instance)
     for name, scope in session.scopes.items():
         match name:
             case "module":

@@ -56,6 +56,12 @@ def test_the_values_are_found_in_any_usual_assert(graded, test, expected, actual
     ("answer", "status", "cause", "detail"),
     [
         ("    return 1 // x", "error", "ZeroDivisionError", "line 2: ZeroDivisionError"),
+        (
+            "    raise type('PolicyError', (Exception,), {})",
+            "error",
+            "program.PolicyError",
+            "line 2",
+        ),
         ("    assert x", "error", "AssertionError", "line 2: AssertionError"),
         ("    return (", "rejected", "syntax error", "line 2: SyntaxError"),
         ("    import requests", "rejected", "policy refusal", "line 2: PolicyError"),
