@@ -187,9 +187,10 @@ def _text_traits(texts: Sequence[str], spelt: set[str]) -> Iterator[Trait]:
             yield f"has balanced {pair}", lambda text, pair=pair: _is_balanced(text, pair)  # type: ignore[misc]
     if whole.count(" ") >= 3:
         yield "has spaces only singly, between words", lambda text: " ".join(text.split()) == text
-    form = _form(texts[0])
-    if len(set(texts)) >= 3 and "9" in form and len(form) > 1:
-        yield f"has the form of {texts[0]!r}", lambda text: _form(text) == form
+    # The words are part of the form if only the numbers ever change.
+    form = _without_numbers if len(set(map(_without_numbers, texts))) == 1 else _without_words
+    if len(set(texts)) >= 3 and "9" in (first := form(texts[0])) and len(first) > 1:
+        yield f"has the form of {texts[0]!r}", lambda text: form(text) == first
 
 
 def _relations(
@@ -229,5 +230,9 @@ def _is_balanced(text: str, pair: str) -> bool:
     return min(depths) == depths[-1] == 0
 
 
-def _form(text: str) -> str:
-    return _WORD.sub("a", re.sub(r"\d+", "9", text))
+def _without_numbers(text: str) -> str:
+    return re.sub(r"\d+", "9", text)
+
+
+def _without_words(text: str) -> str:
+    return _WORD.sub("a", _without_numbers(text))
