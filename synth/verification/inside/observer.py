@@ -89,7 +89,7 @@ def loader(
         output = names[CALL](*arguments)
         is_lazy = False
         if packed := dumps(output):
-            charge(len(packed) // 16)
+            charge(len(packed) // 2)  # Huge numbers take few steps, but much time.
         else:
             is_lazy, output = isinstance(output, Iterator), as_data(program, output)
         changed = None if dumps(arguments) == before else as_data(program, arguments)
