@@ -73,11 +73,13 @@ class Lowered:
             shape, leaves = abstract(choice, self._frame, f"H{hole}")
             if len(leaves) > MAX_LEAVES:
                 raise Unsupported(f"a choice with more than {MAX_LEAVES} variables and numbers")
-            self._variant[action, hole, at] = shapes.setdefault(shape, len(shapes))
+            if set(shape.leaves) - {"int", "bool"}:
+                raise Unsupported(f"`{ast.unparse(choice)}`")
+            self._variant[action, hole, at] = shapes.setdefault(shape.code, len(shapes))
             self._leaves[action, hole, at] = [
-                self.registers.integers[leaf]
-                if isinstance(leaf, str)
-                else self.registers.constant(leaf)
+                self.registers.integers[leaf.id]
+                if isinstance(leaf, ast.Name)
+                else self.registers.constant(int(ast.literal_eval(leaf)))
                 for leaf in leaves
             ]
         return [ast.parse(shape, mode="eval").body for shape in shapes]

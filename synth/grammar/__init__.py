@@ -1,7 +1,24 @@
-"""Grammars: actions as data, and the programs that they spell."""
+"""Grammars: actions and expressions as data, and the programs that they spell."""
 
+from synth.grammar.fragment import well_typed
 from synth.grammar.frame import Frame
+from synth.grammar.inference import type_of
 from synth.grammar.language import Language
-from synth.grammar.model import Action, ActionError, Grammar
+from synth.grammar.model import Action, ActionError, Expression, Grammar
+from synth.grammar.operations import Operation, operations
+from synth.grammar.types import Type, TypeMismatch
 
-__all__ = ["Action", "ActionError", "Frame", "Grammar", "Language"]
+__all__ = [
+    "Action",
+    "ActionError",
+    "Expression",
+    "Frame",
+    "Grammar",
+    "Language",
+    "Operation",
+    "Type",
+    "TypeMismatch",
+    "operations",
+    "type_of",
+    "well_typed",
+]

@@ -50,7 +50,7 @@ def check_names(statements: list[ast.stmt], shared: Collection[str]) -> None:
             raise InputError(f"{name} looks like a hole, but is not declared in `holes`")
         if name in private and hasattr(builtins, name):
             raise InputError(f"assigning to {name!r} would hide the builtin from other actions")
-        if name not in private and not hasattr(builtins, name):
+        if name not in {*private, "math"} and not hasattr(builtins, name):
             near = get_close_matches(name, _COMMON_BUILTINS, n=1)
             raise unknown("name", name, [*shared, *private, *near])
     if early := read_unset(statements, private):

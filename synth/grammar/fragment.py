@@ -3,13 +3,18 @@
 import ast
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import islice, product
+from typing import NamedTuple
 
 import sandbox
 from synth.grammar import checks
 from synth.grammar.frame import Frame
+from synth.grammar.inference import check_types, type_of
 from synth.grammar.model import Action, Choices
+from synth.grammar.types import SCALARS, Type, TypeMismatch
 from synth.source import syntax
 from synth.support.errors import InputError, unknown
 
@@ -44,8 +49,45 @@ class Fragment:
 
 def parse_fragment(action: Action, frame: Frame, domains: Mapping[str, Choices]) -> Fragment:
     """Raises InputError, naming the file and the action, for any mistake in it."""
+    with _naming(action):
+        fragment = _parse(action, frame, domains)
+        _check_expansions(fragment, frame)
+        return fragment
+
+
+def well_typed(action: Action, frame: Frame, domains: Mapping[str, Choices]) -> Action | None:
+    """The action with only the choices that suit the frame's types, or None if none do."""
+    with _naming(action):
+        fragment = _parse(action, frame, domains)
+        kinds = [_kinds(choices, frame) for choices in fragment.holes.values()]
+
+        def suits(filling: Sequence[int]) -> bool:
+            try:
+                check_types(
+                    syntax.parse(syntax.unparse(fragment.fill(filling))).body,
+                    frame.types,
+                    frame.results,
+                )
+            except TypeMismatch:
+                return False
+            return True
+
+        fillings = islice(product(*map(dict.fromkeys, kinds)), MAX_CHOICES)
+        if (first := next(filter(suits, fillings), None)) is None:
+            return None
+        holes = dict(action.holes)
+        for hole, (name, choices) in enumerate(fragment.holes.items()):
+            good = {at for at in set(kinds[hole]) if suits((*first[:hole], at, *first[hole + 1 :]))}
+            if good != set(kinds[hole]):
+                pairs = zip(choices, kinds[hole], strict=True)
+                holes[name] = [ast.unparse(choice) for choice, kind in pairs if kind in good]
+        return replace(action, holes=holes)
+
+
+@contextmanager
+def _naming(action: Action) -> Iterator[None]:
     try:
-        return _parse(action, frame, domains)
+        yield
     except ValueError as error:  # Besides our own, Python's for a number too long to write out.
         raise action.mistake(error) from None
     except (RecursionError, MemoryError):
@@ -63,6 +105,7 @@ def _parse(action: Action, frame: Frame, domains: Mapping[str, Choices]) -> Frag
     if reach > MAX_DEPTH:
         raise InputError(f"the code is nested {reach} deep, and the limit is {MAX_DEPTH}")
 
+    module.body = syntax.rewrite(module, _without_math_import).body
     for node in checks.own_nodes(module.body):
         if isinstance(node, ast.Return) and node.value is None:
             node.value = ast.parse(frame.result, mode="eval").body
@@ -71,9 +114,12 @@ def _parse(action: Action, frame: Frame, domains: Mapping[str, Choices]) -> Frag
     for hole, choices in holes.items():
         _check_hole(hole, choices, module.body, frame, assigned=hole in assigned)
     private = checks.private_names(module.body) - {*frame.names, *holes}
-    fragment = Fragment(action, module.body, holes, private, reach, encloses)
-    _check_expansions(fragment, frame)
-    return fragment
+    return Fragment(action, module.body, holes, private, reach, encloses)
+
+
+def _without_math_import(node: ast.AST) -> syntax.Replacement:
+    """Every action may use `math`, and an import inside the function would hide it from others."""
+    return [] if isinstance(node, ast.Import) and ast.unparse(node) == "import math" else None
 
 
 def _parse_python(code: str, what: str) -> ast.Module:
@@ -98,15 +144,15 @@ def _choices(hole: str, domain: str | Choices, domains: Mapping[str, Choices]) -
     texts = domains[domain] if isinstance(domain, str) else domain
     if not 0 < len(texts) <= MAX_CHOICES:
         raise InputError(f"hole {hole} has {len(texts)} choices; it needs 1 to {MAX_CHOICES}")
-    choices = []
-    for text in texts:
-        match _parse_python(str(text).strip(), f"choice {text!r} of hole {hole}").body:
-            case [ast.Expr(value) as line] if not syntax.is_body(line):
-                checks.check_structure([line])
-                choices.append(value)
-            case _:
-                raise InputError(f"choice {text!r} of hole {hole} is not an expression")
-    return choices
+    return [parse_expression(str(text), f"choice {text!r} of hole {hole}") for text in texts]
+
+
+def parse_expression(code: str, what: str) -> ast.expr:
+    match _parse_python(code.strip(), what).body:
+        case [ast.Expr(value) as line] if not syntax.is_body(line):
+            checks.check_structure([line])
+            return value
+    raise InputError(f"{what} is not an expression")
 
 
 def _check_hole(
@@ -123,35 +169,59 @@ def _check_hole(
             raise InputError(f"hole {hole} is assigned, but {text!r} is not a variable or a cell")
 
 
+def _kinds(choices: list[ast.expr], frame: Frame) -> list[int]:
+    """For each choice, the first one of its shape."""
+    first: dict[Shape, int] = {}
+    return [first.setdefault(abstract(one, frame, "")[0], at) for at, one in enumerate(choices)]
+
+
 def _check_expansions(fragment: Fragment, frame: Frame) -> None:
     """Try the fragment with each kind of choice in each hole, one hole at a time."""
     first = [0] * len(fragment.holes)
     fillings = {tuple(first): None}
     for hole, choices in enumerate(fragment.holes.values()):
-        kinds = {abstract(choice, frame, "")[0]: at for at, choice in enumerate(choices)}
-        fillings |= {(*first[:hole], at, *first[hole + 1 :]): None for at in kinds.values()}
+        fillings |= {(*first[:hole], at, *first[hole + 1 :]): None for at in _kinds(choices, frame)}
     for filling in fillings:
         # Through text, so that the substituted names are marked as read or assigned.
         code = syntax.unparse(fragment.fill(filling))
         function = f"def {frame.name}({', '.join(frame.names)}):\n{textwrap.indent(code, ' ')}"
         if refusal := sandbox.check(function):
             raise InputError(f"the sandbox refuses it: {refusal.message}")
-        checks.check_names(syntax.parse(code).body, frame.names)
+        statements = syntax.parse(code).body
+        checks.check_names(statements, frame.names)
+        if not fragment.action.stored:
+            # One grammar serves tasks with different results, so what it returns is no mistake.
+            check_types(statements, frame.types)
 
 
-def abstract(choice: ast.expr, frame: Frame, prefix: str) -> tuple[str, list[str | int]]:
-    """A choice's shape, and the integer variables and literals that were taken out of it.
+class Shape(NamedTuple):
+    """A choice without its variables and literals: `i + 1` and `j + k` have one shape."""
 
-    `i + 1` and `j + k` have one shape, so whatever is worked out for one holds for both.
+    code: str
+    leaves: tuple[Type, ...]
+
+
+def abstract(choice: ast.expr, frame: Frame, prefix: str) -> tuple[Shape, list[ast.expr]]:
+    """A choice's shape, and the leaves that were taken out of it. Lists stay in the shape.
+
+    Whatever is worked out for one choice of a shape holds for all.
     """
-    integers = frame.integers
-    leaves: list[str | int] = []
+    own = syntax.names_bound([choice])
+    leaves: list[ast.expr] = []
 
     def take(node: ast.AST) -> ast.AST | None:
-        leaf = node.id if type(node) is ast.Name and node.id in integers else syntax.integer(node)
-        if leaf is None:
-            return None
-        leaves.append(leaf)
+        match node:
+            case ast.JoinedStr():
+                return node
+            case ast.Name(name) if frame.types.get(name) in SCALARS and name not in own:
+                leaves.append(node)
+            case ast.Constant(int() | float() | str()):
+                leaves.append(node)
+            case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
+                leaves.append(ast.Constant(-number))
+            case _:
+                return None
         return syntax.name(f"{prefix}LEAF{len(leaves) - 1}")
 
-    return ast.unparse(syntax.rewrite(choice, take)), leaves
+    code = ast.unparse(syntax.rewrite(choice, take))
+    return Shape(code, tuple(str(type_of(leaf, frame.types)) for leaf in leaves)), leaves

@@ -116,10 +116,11 @@ class Language:
         frame, code = self.frame, syntax.unparse(statements)
         if not statements or not isinstance(statements[-1], ast.Return):
             code = f"{code}\nreturn {frame.result}"
-        needed = read_unset(syntax.parse(code).body, frame.variables, cautious=True)
+        needed = read_unset(syntax.parse(code).body, [*frame.variables, "math"], cautious=True)
         setup = [f"{name} = {start}" for name, start in frame.variables.items() if name in needed]
         body = "\n".join([*setup, code.lstrip("\n")])
-        return f"def {frame.name}({', '.join(frame.parameters)}):\n{indent(body, '    ')}\n"
+        function = f"def {frame.name}({', '.join(frame.parameters)}):\n{indent(body, '    ')}\n"
+        return "import math\n\n\n" * ("math" in needed) + function
 
     def render(self, table: Table) -> str:
         return self.source(self.statements(table))

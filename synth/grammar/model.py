@@ -17,7 +17,7 @@ BUILTIN = Path(__file__).with_name("builtin")
 FILE_LIMIT_MB = 1
 MAX_ANCESTORS = 32
 
-Choices = Sequence[str | int]
+Choices = Sequence[str | int | float]
 """Python expressions. A bare number stands for itself."""
 
 
@@ -39,6 +39,8 @@ class Action:
     doc: str = ""
     origin: str = field(default="", compare=False)
     """The file that it came from, for messages."""
+    stored: bool = field(default=False, compare=False, repr=False)
+    """Whether it comes from a run folder. That has to open, so a type error is left to Python."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[\w-]+( [\w-]+)*", self.name):
@@ -52,30 +54,57 @@ class Action:
 
 
 @dataclass(frozen=True)
+class Expression:
+    """A Python expression whose holes are filled by other expressions."""
+
+    name: str
+    code: str
+    _: KW_ONLY
+    holes: Mapping[str, str] = field(default_factory=dict)
+    """The type of each hole. T and U stand for any of int, bool, float and str."""
+    cost: int = 1
+    """What it adds to the size of a program. Smaller programs are tried first."""
+    doc: str = ""
+    origin: str = field(default="", compare=False)
+
+    def mistake(self, problem: object) -> InputError:
+        place = f"{self.origin}: " if self.origin else ""
+        return InputError(f"{place}expression {self.name!r}: {problem}")
+
+
+@dataclass(frozen=True)
 class Grammar:
-    """A set of actions, and the named domains that their holes draw on."""
+    """A set of actions, the named domains that their holes draw on, and a set of expressions."""
 
     actions: Sequence[Action] = ()
     _: KW_ONLY
     domains: Mapping[str, Choices] = field(default_factory=dict)
+    expressions: Sequence[Expression] = ()
     name: str = "custom"
 
     def extend(
         self,
-        *actions: Action,
+        *parts: Action | Expression,
         remove: str | Iterable[str] = (),
         domains: Mapping[str, Choices] | None = None,
         name: str = "custom",
     ) -> "Grammar":
-        """A new grammar. An action or domain with a name that is already taken replaces it."""
-        if strays := [each for each in actions if not isinstance(each, Action)]:
+        """A new grammar. A part or domain with a name that is already taken replaces it."""
+        if strays := [each for each in parts if not isinstance(each, Action | Expression)]:
             raise InputError(f"extend takes each Action as an argument, not {strays[0]!r:.60}")
-        kept = {action.name: action for action in self.actions}
+        actions = {action.name: action for action in self.actions}
+        expressions = {expression.name: expression for expression in self.expressions}
         for unwanted in dict.fromkeys([remove] if isinstance(remove, str) else remove):
-            if kept.pop(unwanted, None) is None:
-                raise unknown("action to remove", unwanted, kept)
-        kept |= {action.name: action for action in actions}
-        return Grammar(tuple(kept.values()), domains={**self.domains, **(domains or {})}, name=name)
+            if not any([actions.pop(unwanted, None), expressions.pop(unwanted, None)]):
+                raise unknown("action to remove", unwanted, [*actions, *expressions])
+        actions |= {part.name: part for part in parts if isinstance(part, Action)}
+        expressions |= {part.name: part for part in parts if isinstance(part, Expression)}
+        return Grammar(
+            tuple(actions.values()),
+            domains={**self.domains, **(domains or {})},
+            expressions=tuple(expressions.values()),
+            name=name,
+        )
 
     @staticmethod
     def load(grammar: "str | os.PathLike[str] | Grammar") -> "Grammar":
@@ -88,6 +117,7 @@ class Grammar:
         ours = [_load(path, ()) for path in BUILTIN.glob("*.toml")]
         return any(
             all(action in own.actions for action in self.actions)
+            and all(expression in own.expressions for expression in self.expressions)
             and all(own.domains.get(name) == choices for name, choices in self.domains.items())
             for own in ours
         )
@@ -103,14 +133,24 @@ class Grammar:
             action.name: {"doc": action.doc, "holes": dict(action.holes), "code": action.code}
             for action in self.actions
         }
-        data = {"name": self.name, "domains": dict(self.domains), "actions": actions}
+        data: dict[str, Any] = {
+            "name": self.name,
+            "domains": dict(self.domains),
+            "actions": actions,
+        }
+        if self.expressions:
+            data["expressions"] = {
+                each.name: _ExpressionEntry(each.code, dict(each.holes), each.cost, each.doc)
+                for each in self.expressions
+            }
         return dict(msgspec.json.decode(msgspec.json.encode(data)))
 
     @staticmethod
     def from_data(data: object) -> "Grammar":
         """The inverse of `as_data`. It follows no `extends`, so it reads no file."""
         file = convert(data, _File, "the stored grammar")
-        return _apply(file, Grammar(), "the stored grammar", file.name or "custom")
+        grammar = _apply(file, Grammar(), "the stored grammar", file.name or "custom")
+        return replace(grammar, actions=tuple(replace(one, stored=True) for one in grammar.actions))
 
 
 @dataclass
@@ -121,12 +161,21 @@ class _Entry:
 
 
 @dataclass
+class _ExpressionEntry:
+    code: str
+    holes: dict[str, str] = field(default_factory=dict)
+    cost: int = 1
+    doc: str = ""
+
+
+@dataclass
 class _File:
     name: str | None = None
     extends: str | None = None
     remove: list[str] = field(default_factory=list)
     domains: dict[str, Any] = field(default_factory=dict)
     actions: dict[str, Any] = field(default_factory=dict)
+    expressions: dict[str, Any] = field(default_factory=dict)
 
 
 def _locate(name: str | os.PathLike[str], folder: Path) -> Path:
@@ -168,12 +217,14 @@ def _apply(file: _File, parent: Grammar, origin: str, name: str) -> Grammar:
         if isinstance(table, dict) and table.keys() & {"extends", "remove"}:
             problem = "`extends` and `remove` belong above the first table"
             raise InputError(f"{origin}: {place}: {problem}")
-    domains = _convert_each(file.domains, list[str | int], f"{origin}: domain")
+    domains = _convert_each(file.domains, list[str | int | float], f"{origin}: domain")
     actions = []
     for action, entry in _convert_each(file.actions, _Entry, f"{origin}: action").items():
         place = f"{origin}: action {action!r}: hole"
-        holes = _convert_each(entry.holes, str | list[str | int], place)
+        holes = _convert_each(entry.holes, str | list[str | int | float], place)
         actions.append(Action(action, entry.code, holes=holes, doc=entry.doc, origin=origin))
+    entries = _convert_each(file.expressions, _ExpressionEntry, f"{origin}: expression")
+    expressions = [Expression(own, **vars(entry), origin=origin) for own, entry in entries.items()]
     # A mistake in a replaced domain comes to light in the parent's actions.
     inherited = [
         replace(action, origin=f"{action.origin}, with the domains of {origin}")
@@ -183,7 +234,7 @@ def _apply(file: _File, parent: Grammar, origin: str, name: str) -> Grammar:
     ]
     try:
         parent = replace(parent, actions=inherited)
-        return parent.extend(*actions, remove=file.remove, domains=domains, name=name)
+        return parent.extend(*actions, *expressions, remove=file.remove, domains=domains, name=name)
     except InputError as error:
         raise InputError(f"{origin}: {error}") from None
 

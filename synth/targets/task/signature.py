@@ -63,7 +63,9 @@ class Signature:
     @property
     def frame(self) -> Frame:
         unused = {kind: iter(names) for kind, names in NAMES.items()}
-        parameters: dict[str, Any] = {next(unused[kind]): kind for kind in self.parameters}
+        parameters: dict[str, Any] = {
+            next(unused[kind]): "list[int]" if kind == "list" else kind for kind in self.parameters
+        }
         variables = dict.fromkeys("rti", "0")
         if "list" in self.parameters:
             variables = {"n": "len(a)", **variables, **dict.fromkeys("jxy", "0")}
@@ -89,7 +91,7 @@ def fit(
     grammar, frame = Grammar.load(grammar), signature.frame
     absent = set(WIDEST.frame.names) - set(frame.names)
 
-    def keep(choices: Choices) -> list[str | int]:
+    def keep(choices: Choices) -> list[str | int | float]:
         return [choice for choice in choices if not _uses(str(choice), absent)]
 
     answers = _ANSWERS[signature.returns]

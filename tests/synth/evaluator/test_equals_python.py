@@ -11,7 +11,10 @@ from synth.grammar import Action, Frame, Grammar, Language
 from synth.grammar.frame import SORT
 
 FRAME = Frame(
-    "solve", {"a": "list", "p": "int"}, {"n": "len(a)", "x": "0", "y": "1", "out": "[]"}, result="x"
+    "solve",
+    {"a": "list[int]", "p": "int"},
+    {"n": "len(a)", "x": "0", "y": "1", "out": "[]"},
+    result="x",
 )
 LIST_FRAME = Frame("solve", FRAME.parameters, FRAME.variables, result="out")
 

@@ -51,7 +51,7 @@ def test_only_the_programs_with_an_uncovered_action_use_the_sandbox():
     assert (status, result, counts["flip"]) == (OK, [3, 1, 2], 1)
 
 
-@pytest.mark.parametrize("code", ["a = sorted(a)[:1]", "a[0] = 'text'", "return 5", "a[0] = 0.5"])
+@pytest.mark.parametrize("code", ["a = sorted(a)[:1]", "a[0] = None", "return {}", "a[0] = 0.5"])
 def test_a_result_of_the_wrong_kind_is_an_error(code):
     with Sandbox(workers=1) as box:
         evaluator = evaluator_for(Action("odd", code), open_sandbox=lambda _: box)

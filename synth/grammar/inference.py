@@ -1,0 +1,287 @@
+"""The types of expressions, told from the types of the names in them.
+
+Outside the subset that has types, the answer is None. Only what is sure to be wrong is an error.
+"""
+
+import ast
+import math
+from collections.abc import Callable, Iterator, Mapping
+
+from synth.grammar.signatures import OPERATORS, returned
+from synth.grammar.types import (
+    EMPTY,
+    NUMBERS,
+    Type,
+    TypeMismatch,
+    Types,
+    common,
+    element_of,
+    is_list,
+    list_of,
+    type_of_value,
+)
+from synth.source import syntax
+
+Item = Type | tuple["Item", ...] | None
+"""What one turn of a loop gives: a value, or several from `zip` and `enumerate`."""
+Scope = Mapping[str, Type | None]
+
+_READS_ITEMS = (
+    "list",
+    "sorted",
+    "sum",
+    "min",
+    "max",
+    "any",
+    "all",
+    "math.prod",
+    "math.fsum",
+    ".join",
+)
+
+
+def type_of(node: ast.expr, scope: Scope) -> Type | None:
+    """Raises TypeMismatch, quoting the code, if it is sure to raise a TypeError."""
+    match node:
+        case ast.Name(name):
+            return scope.get(name)
+        case ast.Constant(value):
+            return type_of_value(value)
+        case ast.Attribute(ast.Name("math"), name):
+            return type_of_value(getattr(math, name, None)) if name[0] != "_" else None
+        case ast.JoinedStr(parts):
+            for part in parts:
+                type_of(part.value if isinstance(part, ast.FormattedValue) else part, scope)
+            return "str"
+        case ast.List(elements):
+            return list_of(common(*_each(elements, scope))) if elements else EMPTY
+        case ast.ListComp():
+            return list_of(_single(item_of(node, scope)))
+        case ast.UnaryOp(ast.Not(), operand):
+            type_of(operand, scope)
+            return "bool"
+        case ast.UnaryOp(ast.Invert(), operand):
+            return _apply(node, "operator.xor", type_of(operand, scope), "int")
+        case ast.UnaryOp(operator, operand):
+            return _apply(node, f"operator.{OPERATORS[type(operator)]}", type_of(operand, scope))
+        case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:
+            kinds = _each([left, right], scope)
+            if isinstance(operator, ast.Mod) and kinds[0] == "str":
+                return "str"
+            if isinstance(operator, ast.Add) and EMPTY in kinds:
+                return common(*kinds)
+            return _apply(node, f"operator.{OPERATORS[type(operator)]}", *kinds)
+        case ast.BoolOp(_, operands):
+            return common(*_each(operands, scope))
+        case ast.IfExp(test, body, orelse):
+            return common(*_each([test, body, orelse], scope)[1:])
+        case ast.Compare(left, operators, comparators):
+            kinds = _each([left, *comparators], scope)
+            for test, one, other in zip(operators, kinds, kinds[1:], strict=False):
+                if isinstance(test, ast.In | ast.NotIn):
+                    _apply(node, "operator.contains", other, one)
+                elif type(test) in OPERATORS:
+                    _apply(node, f"operator.{OPERATORS[type(test)]}", one, other)
+            return "bool"
+        case ast.Subscript():
+            return _subscript(node, scope)
+        case ast.Call():
+            return _call(node, scope)
+    return None
+
+
+def item_of(node: ast.expr, scope: Scope) -> Item:
+    """What a loop over it gives."""
+    match as_generator(node):
+        case ast.Call(ast.Name("range"), bounds, []):
+            _apply(node, "range", *_each(bounds, scope))
+            return "int"
+        case ast.Call(ast.Name("reversed" | "set"), [inner], []):
+            return item_of(inner, scope)
+        case ast.Call(ast.Attribute(ast.Name("dict"), "fromkeys"), [inner], []):
+            return item_of(inner, scope)
+        case ast.Call(ast.Name("enumerate"), [inner, *_]):
+            return "int", item_of(inner, scope)
+        case ast.Call(ast.Name("zip"), inners) if not any(type(x) is ast.Starred for x in inners):
+            return tuple(item_of(inner, scope) for inner in inners)
+        case ast.ListComp(element, loops) | ast.GeneratorExp(element, loops):
+            return type_of(element, scope_inside(loops, scope))
+    kind = type_of(node, scope)
+    _apply(node, "list", kind)
+    return element_of(kind)
+
+
+def scope_inside(loops: list[ast.comprehension], scope: Scope) -> Types:
+    """With the variables of a comprehension."""
+    inner = dict(scope)
+    for loop in loops:
+        item = item_of(loop.iter, inner)
+        inner |= dict.fromkeys(syntax.names_bound([loop.target]))
+        inner |= {
+            name.id: kind for name, kind in _pair(loop.target, item) if type(name) is ast.Name
+        }
+        _each(loop.ifs, inner)
+    return inner
+
+
+def as_generator(node: ast.expr) -> ast.expr:
+    """`map(f, L)` as `(f(item) for item in L)`, and anything else as it is."""
+    match node:
+        case ast.Call(ast.Name("map"), [ast.Name() as function, items], []):
+            loop = ast.comprehension(ast.Name("item", ast.Store()), items, [], 0)
+            return ast.GeneratorExp(ast.Call(function, [syntax.name("item")], []), [loop])
+    return node
+
+
+def callee(node: ast.Call) -> tuple[str, list[ast.expr]]:
+    """Its name as `returned` takes it, and its arguments, with a method's object first."""
+    match node.func:
+        case ast.Name(name):
+            return name, node.args
+        case ast.Attribute(ast.Name("math"), name):
+            return f"math.{name}", node.args
+        case ast.Attribute(receiver, name):
+            return f".{name}", [receiver, *node.args]
+    return "", node.args
+
+
+def _call(node: ast.Call, scope: Scope) -> Type | None:
+    name, arguments = callee(node)
+    kinds = _each(arguments, scope)
+    if name in _READS_ITEMS and len(arguments) == 1 + (name == ".join"):
+        kinds[-1] = list_of(_single(item_of(arguments[-1], scope)))
+    elif name in ("min", "max") and len(kinds) > 1:
+        return common(*kinds) if node.keywords or _apply(node, name, *kinds) else None
+    if name in ("len", "bool", "any", "all") and not all(kinds):
+        return "int" if name == "len" else "bool"
+    if any(keyword.arg not in ("key", "reverse") for keyword in node.keywords):
+        return None
+    if name in (".format", ".format_map", ".translate"):  # What they take depends on the values.
+        return "str" if kinds[0] == "str" else None
+    return None if name in scope else _apply(node, name, *kinds)
+
+
+def _subscript(node: ast.Subscript, scope: Scope) -> Type | None:
+    kind, index = type_of(node.value, scope), node.slice
+    if kind in NUMBERS:
+        raise _mismatch(node, f"a value of type {kind} has no elements")
+    bounds = [index.lower, index.upper, index.step] if isinstance(index, ast.Slice) else [index]
+    for bound in _each(list(filter(None, bounds)), scope):
+        if kind and bound not in ("int", "bool", None):
+            raise _mismatch(node, f"an index must be an int, not a {bound}")
+    return kind if isinstance(index, ast.Slice) else element_of(kind)
+
+
+def _each(nodes: list[ast.expr], scope: Scope) -> list[Type | None]:
+    return [type_of(node, scope) for node in nodes]
+
+
+def _single(item: Item) -> Type | None:
+    return None if isinstance(item, tuple) else item
+
+
+def _apply(node: ast.AST, function: str, *kinds: Type | None) -> Type | None:
+    try:
+        return returned(function, *kinds) if all(kinds) else None
+    except TypeMismatch as error:
+        raise _mismatch(node, error) from None
+
+
+def first_line(node: ast.AST) -> str:
+    return ast.unparse(ast.fix_missing_locations(node)).splitlines()[0]
+
+
+def _mismatch(node: ast.AST, problem: object) -> TypeMismatch:
+    return TypeMismatch(f"type error in `{first_line(node)}`: {problem}")
+
+
+# Statements
+
+
+def _in_order(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """With those inside their loops and tests, but not those of a function that they define."""
+    for statement in statements:
+        yield statement
+        if isinstance(statement, ast.If | ast.For | ast.While):
+            yield from _in_order([*statement.body, *statement.orelse])
+
+
+def _pair(target: ast.expr, item: Item) -> list[tuple[ast.expr, Type | None]]:
+    """Each variable or cell of an assignment's target, with the type that it is given."""
+    if not isinstance(target, ast.Tuple | ast.List):
+        return [(target, _single(item))]
+    fits = isinstance(item, tuple) and len(item) == len(target.elts)
+    items = item if isinstance(item, tuple) and fits else [None] * len(target.elts)
+    return [pair for each in zip(target.elts, items, strict=True) for pair in _pair(*each)]
+
+
+def _stores(node: ast.AST, scope: Scope) -> list[tuple[ast.expr, Type | None]]:
+    """What the statement itself puts where. Adding to a list gives it that element's type."""
+    match node:
+        case ast.Assign(targets, value):
+            item = tuple(_each(value.elts, scope)) if type(value) is ast.Tuple else None
+            return [pair for each in targets for pair in _pair(each, item or type_of(value, scope))]
+        case ast.AugAssign(target, ast.Add(), value) if is_list(type_of(target, scope)):
+            return [(target, list_of(_single(item_of(value, scope))))]
+        case ast.AugAssign(target, operator, value):
+            return [(target, type_of(ast.BinOp(target, operator, value), scope))]
+        case ast.For(target, items):
+            return _pair(target, item_of(items, scope))
+        case ast.Expr(ast.Call(ast.Attribute(target, "append" | "insert"), [*_, value]) as call):
+            type_of(call, scope)
+            return [(target, list_of(type_of(value, scope)))]
+        case ast.Expr(ast.Call(ast.Attribute(target, "extend"), [items]) as call):
+            type_of(call, scope)
+            return [(target, list_of(_single(item_of(items, scope))))]
+        case ast.Expr(value) | ast.If(value) | ast.While(value):
+            type_of(value, scope)
+    return []
+
+
+def private_types(
+    statements: list[ast.stmt], shared: Scope, merge: Callable[..., Type | None] = common
+) -> Types:
+    """`shared`, and each name of the statements' own, with all that it is given merged."""
+    nodes = list(_in_order(statements))
+    private = syntax.names_bound(statements) - shared.keys()
+    # What a `try`, a function or the like assigns is not followed, and so has no known type.
+    followed = ast.Assign | ast.AugAssign | ast.If | ast.For | ast.While | ast.Expr | ast.Return
+    hidden = syntax.names_bound(node for node in nodes if not isinstance(node, followed))
+    scope: Types = dict.fromkeys(hidden & private) | dict(shared)
+    while private:
+        before = dict(scope)
+        for node in nodes:
+            try:
+                stores = _stores(node, scope)
+            except TypeMismatch:  # It may rest on a type that is not settled yet.
+                continue
+            for target, kind in stores:
+                if isinstance(target, ast.Name) and target.id in private:
+                    scope[target.id] = merge(scope.get(target.id, kind), kind)
+        if scope == before:
+            break
+    return dict.fromkeys(private) | scope
+
+
+def check_types(statements: list[ast.stmt], shared: Scope, results: tuple[Type, ...] = ()) -> None:
+    """Raises TypeMismatch for a sure TypeError, or for storing or returning the wrong type."""
+    scope = private_types(statements, shared, _same)
+    for node in _in_order(statements):
+        wanted = [(type_of(target, scope), kind) for target, kind in _stores(node, scope)]
+        if isinstance(node, ast.Return) and node.value:
+            values = node.value.elts if type(node.value) is ast.Tuple else [node.value]
+            kinds = _each(values, scope)
+            if results and len(kinds) != len(results) and all(kinds):
+                raise _mismatch(node, f"the result is {', '.join(results)}")
+            wanted += zip(results, kinds, strict=False)
+        for place, kind in wanted:
+            if place and kind and not (common(place, kind) or _hold_numbers(place, kind)):
+                raise _mismatch(node, f"it gives {kind} where {place} is wanted")
+
+
+def _same(one: Type | None, other: Type | None) -> Type | None:
+    return common(one, other) if one == other or EMPTY in (one, other) else None
+
+
+def _hold_numbers(*kinds: Type) -> bool:
+    return all(element_of(kind) in NUMBERS for kind in kinds)
