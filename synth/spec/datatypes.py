@@ -1,88 +1,154 @@
 """The types that a synthesized function takes and returns, each with all that a search needs."""
 
-from collections.abc import Callable
+import struct
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
+from itertools import pairwise
+from random import Random
 from typing import Any
 
-import numpy as np
+from synth.spec import constants, distances, imitation
+from synth.spec.examples import Example
 
-from synth.spec.distances import integer_distances, list_distances
-from synth.spec.examples import UNKNOWN, brief
-from synth.support.errors import InputError
-
-MAX_LENGTH = 10_000
-MAX_BITS = 4096
+END_OF_STRING = -1
+"""In the cells of a list of strings, it follows each string's code points."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class DataType:
     name: str
     noun: str
-    holds: Callable[[Any], bool]
-    """Exactly: 1 is not True, and 1.0 is not 1."""
+    python: type
+    element: "DataType | None" = None
+    """Only a list has one."""
     encode: Callable[[Any], tuple[int, list[int]]]
     """As the compiled path gives a result: one word, and any cells."""
     decode: Callable[[int, list[int]], Any]
-    constants: Callable[[Any], list[int]]
-    """The numbers in a value."""
     distances: Callable[..., None]
     measures: int
     """How many errors `distances` gives for each output."""
+    mine: Callable[[Sequence[Example]], constants.Constants]
+    """The constants that some examples suggest. A list has those of its elements."""
+    imitate: Callable[[Sequence[Any], int, Random], Callable[[], Any]]
+    """Given a column's values and a margin, a function that draws more like them."""
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @property
+    def has_cells(self) -> bool:
+        return self.python in (list, str)
+
+    def admits(self, value: Any) -> bool:
+        """As a result. Python's arithmetic may leave an integer where a float is wanted."""
+        if self.element:
+            return type(value) is list and all(map(self.element.admits, value))
+        return type(value) is self.python or (self.python, type(value)) == (float, int)
+
+
+def _float_bits(number: float) -> int:
+    return int(struct.unpack("q", struct.pack("d", number))[0])
+
+
+def _bits_float(word: int) -> float:
+    return float(struct.unpack("d", struct.pack("q", word))[0])
+
+
+def _encode_strings(strings: list[str]) -> tuple[int, list[int]]:
+    cells = [cell for string in strings for cell in (*map(ord, string), END_OF_STRING)]
+    return len(cells), cells
+
+
+def _decode_strings(length: int, cells: list[int]) -> list[str]:
+    ends = [at for at, cell in enumerate(cells[:length]) if cell == END_OF_STRING]
+    return ["".join(map(chr, cells[before + 1 : end])) for before, end in pairwise([-1, *ends])]
+
+
+def _list_of(element: DataType, noun: str, measure: Callable[..., None]) -> DataType:
+    return DataType(
+        name=f"list[{element.name}]",
+        noun=f"a list of {noun}",
+        python=list,
+        element=element,
+        encode=lambda values: (len(values), [element.encode(value)[0] for value in values]),
+        decode=lambda length, cells: [element.decode(cell, []) for cell in cells[:length]],
+        distances=measure,
+        measures=3,
+        mine=element.mine,
+        imitate=imitation.of_lists(element.imitate),
+    )
 
 
 INT = DataType(
     name="int",
     noun="an integer",
-    holds=lambda value: type(value) is int,
+    python=int,
     encode=lambda value: (int(value), []),
     decode=lambda word, _: word,
-    constants=lambda value: [int(value)],
-    distances=integer_distances,
+    distances=distances.of_integers,
     measures=2,
+    mine=constants.of_integers,
+    imitate=imitation.of_integers,
 )
 BOOL = replace(
     INT,
     name="bool",
     noun="a Boolean",
-    holds=lambda value: type(value) is bool,
+    python=bool,
     decode=lambda word, _: bool(word),
+    mine=lambda _: {},
+    imitate=imitation.of_booleans,
 )
-LIST = DataType(
-    name="list",
-    noun="a list",
-    holds=lambda value: type(value) is list and all(type(each) is int for each in value),
-    encode=lambda value: (len(value), value),
-    decode=lambda length, cells: cells[:length],
-    constants=list,
-    distances=list_distances,
+FLOAT = DataType(
+    name="float",
+    noun="a float",
+    python=float,
+    encode=lambda value: (_float_bits(value), []),
+    decode=lambda word, _: _bits_float(word),
+    distances=distances.of_floats,
+    measures=2,
+    mine=constants.of_floats,
+    imitate=imitation.of_floats,
+)
+STR = DataType(
+    name="str",
+    noun="a string",
+    python=str,
+    encode=lambda value: (len(value), list(map(ord, value))),
+    decode=lambda length, cells: "".join(map(chr, cells[:length])),
+    distances=distances.of_strings,
     measures=3,
+    mine=constants.of_strings,
+    imitate=imitation.of_strings,
 )
-TYPES: dict[type, DataType] = {int: INT, bool: BOOL, list: LIST}
+LIST = replace(_list_of(INT, "integers", distances.of_integer_lists), name="list")
+BOOLS = _list_of(BOOL, "Booleans", distances.of_integer_lists)
+FLOATS = _list_of(FLOAT, "floats", distances.of_float_lists)
+STRS = replace(
+    _list_of(STR, "strings", distances.of_strings), encode=_encode_strings, decode=_decode_strings
+)
+
+TYPES = {each.name: each for each in (INT, BOOL, FLOAT, STR, LIST, BOOLS, FLOATS, STRS)}
+TYPES["list[int]"] = LIST
 
 
-def constants(*values: Any) -> list[int]:
-    known = (value for value in values if value is not UNKNOWN)
-    return [number for value in known for number in TYPES[type(value)].constants(value)]
+def mined_constants(examples: Sequence[Example]) -> constants.Constants:
+    return INT.mine(examples) | FLOAT.mine(examples) | STR.mine(examples)
 
 
-def as_typed(value: Any, role: str) -> Any:
-    """As a value of one of the types. Raises InputError, starting with `role`, if it is none."""
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    if isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim):
-        if len(value) > MAX_LENGTH:
-            raise InputError(f"{role} has {len(value):,} elements; the limit is {MAX_LENGTH:,}")
-        return [_integer(element, f"{role} holds") for element in value]
-    return _integer(value, f"{role} is")
+def atoms(*values: Any) -> list[Any]:
+    """The numbers, Booleans and characters that the values are made of."""
+    found: list[Any] = []
+    for value in values:
+        if isinstance(value, str):
+            found += value
+        elif isinstance(value, list | tuple):
+            found += atoms(*value)
+        elif isinstance(value, int | float):
+            found.append(value)
+    return found
 
 
-def _integer(value: Any, lead: str) -> int:
-    if type(value) is not int and (isinstance(value, bool) or not isinstance(value, Integral)):
-        raise InputError(
-            f"{lead} {brief(value)}, of type {type(value).__name__}; a task takes integers and "
-            "lists of integers, and returns one of those or a Boolean"
-        )
-    if (number := int(value)).bit_length() > MAX_BITS:
-        raise InputError(f"{lead} an integer of more than {MAX_BITS} bits")
-    return number
+def magnitude(*values: Any) -> int:
+    """Smaller for values that are easier to read."""
+    return sum(1 if isinstance(atom, str) else abs(int(atom)) for atom in atoms(*values))

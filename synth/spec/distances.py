@@ -1,6 +1,6 @@
 """How far the outputs of a batch lie from the right ones."""
 
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,20 @@ NO_OUTPUT = 1e30
 """The error of a run that failed: worse than that of any output."""
 
 Encoded: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64]]
-"""Words, [program, case], and cells, [program, cell]. The right outputs lack the first axis."""
+"""Words, [program, case], and cells, [program, cell]."""
+
+WINDOW = 64
+"""Strings are aligned this many characters at a time, a bit for each."""
+
+
+class Right(NamedTuple):
+    """The right outputs, and how near a float has to come."""
+
+    words: NDArray[np.int64]  # [case]
+    cells: NDArray[np.int64]  # [cell]
+    offsets: NDArray[np.int64]  # [case + 1]: where its cells start, here and in the outputs
+    absolute: float
+    relative: float
 
 
 class Marks(NamedTuple):
@@ -28,15 +41,13 @@ def _squashed(distance: float, scale: float) -> float:
 
 
 @kernel
-def integer_distances(
-    ran: NDArray[np.bool_], outputs: Encoded, right: Encoded, _: NDArray[np.int64], marks: Marks
-) -> None:
+def of_integers(ran: NDArray[np.bool_], outputs: Encoded, right: Right, marks: Marks) -> None:
     """Fill the marks. `ran` is [program, case].
 
     Both errors are the distance. The second counts it only for a multiple of the right output, so
     that a program which is out by a factor is not lost among those which are merely near.
     """
-    values, expected, (errors, losses) = outputs[0], right[0], marks
+    values, expected, (errors, losses) = outputs[0], right.words, marks
     for program in range(len(values)):
         for case in range(len(expected)):
             got, wanted = values[program, case], expected[case]
@@ -48,19 +59,14 @@ def integer_distances(
 
 
 @kernel
-def list_distances(
-    ran: NDArray[np.bool_],
-    outputs: Encoded,
-    right: Encoded,
-    offsets: NDArray[np.int64],
-    marks: Marks,
-) -> None:
-    """As `integer_distances`, with three errors for each case. A case's cells start at its offset.
+def of_integer_lists(ran: NDArray[np.bool_], outputs: Encoded, right: Right, marks: Marks) -> None:
+    """As `of_integers`, with three errors for each case.
 
     They are the distance cell by cell, the elements that are missing, and those that are too many.
     The last two pass over a shift, so they reward a filter or an insertion that is partly right.
     """
-    (lengths, cells), (expected_lengths, expected), (errors, losses) = outputs, right, marks
+    (lengths, cells), (errors, losses) = outputs, marks
+    expected_lengths, expected, offsets = right.words, right.cells, right.offsets
     for program in range(len(lengths)):
         for case in range(len(expected_lengths)):
             if not ran[program, case]:
@@ -85,3 +91,112 @@ def list_distances(
             errors[program, case, 1] = wanted - shared
             errors[program, case, 2] = got - shared
             losses[program, case] = _squashed(apart, 1.0 + wanted)
+
+
+@inline
+def _float_gap(got: float, wanted: float, absolute: float, relative: float) -> float:
+    """0 where `math.isclose` holds."""
+    gap = abs(got - wanted)
+    if not gap < NO_OUTPUT:  # NaN too
+        return NO_OUTPUT
+    return gap if gap > max(absolute, relative * max(abs(got), abs(wanted))) else 0.0
+
+
+@kernel
+def of_floats(ran: NDArray[np.bool_], outputs: Encoded, right: Right, marks: Marks) -> None:
+    """The distance, and how far the output is from following the right one from case to case.
+
+    The second is 0 for a program that is out by the same factor everywhere.
+    """
+    values, expected = outputs[0].view(np.float64), right.words.view(np.float64)
+    errors, losses = marks
+    for program in range(len(values)):
+        own = wanted = 0.0
+        for case in range(len(expected)):
+            if ran[program, case]:
+                own, wanted = own + abs(values[program, case]), wanted + abs(expected[case])
+        factor = wanted / own if own > 0 else 1.0
+        for case in range(len(expected)):
+            got, wanted = values[program, case], expected[case]
+            gap = _float_gap(got, wanted, right.absolute, right.relative)
+            scaled = _float_gap(got * factor, wanted, right.absolute, right.relative)
+            if not ran[program, case]:
+                gap = scaled = NO_OUTPUT
+            errors[program, case, 0] = gap
+            errors[program, case, 1] = min(gap, scaled)
+            losses[program, case] = _squashed(gap, 1.0 + abs(wanted))
+
+
+@kernel
+def of_float_lists(ran: NDArray[np.bool_], outputs: Encoded, right: Right, marks: Marks) -> None:
+    """The same three errors as `of_integer_lists`."""
+    lengths, (errors, losses) = outputs[0], marks
+    cells, expected = outputs[1].view(np.float64), right.cells.view(np.float64)
+    for program in range(len(lengths)):
+        for case in range(len(right.words)):
+            if not ran[program, case]:
+                errors[program, case, :], losses[program, case] = NO_OUTPUT, 1.0
+                continue
+            start, got, wanted = right.offsets[case], lengths[program, case], right.words[case]
+            apart, shared = float(abs(got - wanted)), 0
+            for at in range(got):
+                own = cells[program, start + at]
+                if at < wanted:
+                    gap = _float_gap(own, expected[start + at], right.absolute, right.relative)
+                    apart += _squashed(gap, 16.0)
+                if shared < wanted:
+                    gap = _float_gap(own, expected[start + shared], right.absolute, right.relative)
+                    shared += gap == 0
+            errors[program, case, 0] = apart
+            errors[program, case, 1] = wanted - shared
+            errors[program, case, 2] = got - shared
+            losses[program, case] = _squashed(apart, 1.0 + wanted)
+
+
+@inline
+def _shared_length(got: NDArray[np.int64], wanted: NDArray[np.int64], places: Any) -> int:
+    """Of the longest common subsequence, where `wanted` fits a window. `places` is all zeros.
+
+    After Hyyrö, "Bit-parallel LCS-length computation revisited", 2004. Characters are told apart
+    by their low byte, which can only make a wrong output seem a little nearer.
+    """
+    for at in range(len(wanted)):
+        places[wanted[at] & 255] |= np.uint64(1) << np.uint64(at)
+    unmatched = ~np.uint64(0)
+    for character in got:
+        matches = unmatched & places[character & 255]
+        unmatched = (unmatched + matches) | (unmatched - matches)
+    shared = 0
+    for at in range(len(wanted)):
+        places[wanted[at] & 255] = 0
+        shared += (unmatched >> np.uint64(at)) & np.uint64(1) == 0
+    return shared
+
+
+@kernel
+def of_strings(ran: NDArray[np.bool_], outputs: Encoded, right: Right, marks: Marks) -> None:
+    """The edit distance by insertions and deletions, the insertions alone, and what is left of
+    the right output after the start that the two share."""
+    (lengths, cells), (errors, losses) = outputs, marks
+    places = np.zeros(256, np.uint64)
+    for program in range(len(lengths)):
+        for case in range(len(right.words)):
+            if not ran[program, case]:
+                errors[program, case, :], losses[program, case] = NO_OUTPUT, 1.0
+                continue
+            start = right.offsets[case]
+            got = cells[program, start : start + lengths[program, case]]
+            wanted = right.cells[start : start + right.words[case]]
+            same = 0
+            while same < min(len(got), len(wanted)) and got[same] == wanted[same]:
+                same += 1
+            shared = same
+            for at in range(same, min(len(got), len(wanted)), WINDOW):
+                end = at + WINDOW if at + WINDOW < len(wanted) else max(len(got), len(wanted))
+                shared += _shared_length(got[at:end], wanted[at:end], places)
+            is_wrong = same < max(len(got), len(wanted))
+            apart = float(max(len(got) + len(wanted) - 2 * shared, is_wrong))
+            errors[program, case, 0] = apart
+            errors[program, case, 1] = len(wanted) - shared
+            errors[program, case, 2] = len(wanted) - same + is_wrong
+            losses[program, case] = _squashed(apart, 1.0 + len(wanted))

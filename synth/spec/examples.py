@@ -29,6 +29,13 @@ class Example:
         return repr(self.arguments)
 
     @property
+    def outputs(self) -> tuple[Any, ...]:
+        """For a task, whose several outputs are a tuple."""
+        if self.output is UNKNOWN:
+            return ()
+        return self.output if isinstance(self.output, tuple) else (self.output,)
+
+    @property
     def call(self) -> str:
         return f"solve({', '.join(map(brief, self.arguments))})"
 

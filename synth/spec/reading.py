@@ -143,7 +143,7 @@ def _from_csv(text: str) -> list[Example]:
     examples = table_examples(header, _within_limit(_data(text, delimiter, header_line, header)))
     for example in examples:
         for value in (*example.arguments, example.output):
-            if isinstance(value, str):
+            if isinstance(value, str) or (type(value) is list and str in map(type, value)):
                 raise InputError(
                     f"{example.place}: {brief(value) if value else 'an empty cell'} is not an "
                     "integer (digits alone), a list of them such as [1 2 3] or [], true or false"

@@ -52,7 +52,7 @@ def failures(sandbox: Sandbox, source: str, task: Task, examples: Sequence[Examp
 
 
 def _gives(task: Task, example: Example, output: Any) -> str:
-    if not task.properties or not task.result.holds(output):
+    if not task.properties or not task.types.is_output(output):
         return f"gives {brief(output)}"
     broken = task.properties[task.faults(example, output).index(True)]
     return f"gives {brief(output)}, which breaks {getattr(broken, '__name__', 'a property')}"

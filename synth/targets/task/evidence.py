@@ -6,15 +6,17 @@ docs/tasks.md explains the rule, and `bench_verdicts` in benchmarks/tasks.py mea
 from collections import Counter
 from collections.abc import Callable, Sequence
 from math import log2
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-from synth.spec.datatypes import constants
+from synth.spec.datatypes import atoms
 from synth.spec.examples import Example
 from synth.targets.task.task import Task
 
 LEAST_HELD_OUT = 2
 AMPLE_HELD_OUT = 30
 MOST_DISAGREEMENT = 0.01
+FLOAT_BITS = 10.0
+"""About three digits."""
 
 Doubt: TypeAlias = Literal["few_held_out", "few_bits", "rivals", "out_of_time"]
 
@@ -48,16 +50,24 @@ def output_bits(examples: Sequence[Example]) -> float:
     One lists each different output once, and then which goes where: a Boolean says at most a bit.
     The other points at the input that each number repeats: a median of three says about two bits.
     """
-    counts = Counter(tuple(constants(example.output)) for example in examples)
+    counts = Counter(tuple(atoms(example.output)) for example in examples)
     numbers = [number for output in counts for number in output]
-    spelling = log2(1 + max(numbers, default=0) - min(numbers, default=0))
+    spelling = _spelling_bits(numbers)
     listed = spelling * len(numbers) + sum(n * log2(len(examples) / n) for n in counts.values())
     pointed = 0.0
     for example in examples:
-        inputs = set(constants(*example.arguments))
-        for number in constants(example.output):
+        inputs = set(atoms(*example.arguments))
+        for number in atoms(example.output):
             pointed += log2(1 + len(inputs)) + spelling * (number not in inputs)
     return min(listed, pointed)
+
+
+def _spelling_bits(values: list[Any]) -> float:
+    """To say one of these, which are all numbers or all characters."""
+    if any(type(value) is float for value in values):
+        return FLOAT_BITS
+    numbers = [ord(value) if isinstance(value, str) else value for value in values]
+    return log2(1 + max(numbers, default=0) - min(numbers, default=0))
 
 
 def summary(examples: int, held_out: int, spent: int, doubt: Doubt | None) -> str:

@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from synth.evaluator import LIMIT, OK, Cases, Runs
-from synth.spec.datatypes import LIST, constants
-from synth.spec.distances import Marks
+from synth.spec.datatypes import atoms, magnitude
+from synth.spec.distances import Marks, Right
 from synth.spec.examples import UNKNOWN, Example
 from synth.targets.task.task import Task
 
@@ -37,7 +37,8 @@ class Marker:
             if example.output is not UNKNOWN and fits_machine(example):
                 words[case], own = task.result.encode(example.output)
                 cells[start : start + len(own)] = own
-        self._right = words, cells
+        tolerance = task.equality.absolute, task.equality.relative
+        self._right = Right(words, cells, self.cases.offsets, *tolerance)
         self._faults = lru_cache(REMEMBERED_OUTPUTS)(self._ask_properties)
 
     def mark(self, runs: Runs) -> Marks:
@@ -46,7 +47,7 @@ class Marker:
         shape, result = runs.status.shape, self._task.result
         marks = Marks(np.empty((*shape, result.measures), np.float32), np.empty(shape))
         outputs = runs.values, runs.cells
-        result.distances(runs.status == OK, outputs, self._right, self.cases.offsets, marks)
+        result.distances(runs.status == OK, outputs, self._right, marks)
         return marks
 
     def _mark_by_properties(self, runs: Runs) -> Marks:
@@ -54,7 +55,7 @@ class Marker:
         errors = np.full((*runs.status.shape, len(self._task.properties)), 2, np.float32)
         for case, start in enumerate(self.cases.offsets[:-1]):
             ran = runs.status[:, case] == OK
-            end = self.cases.offsets[case + 1] if self._task.result is LIST else start
+            end = self.cases.offsets[case + 1] if self._task.result.has_cells else start
             rows = np.column_stack([runs.values[ran, case], runs.cells[ran, start:end]])
             whole_rows = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
             outputs, which = np.unique(whole_rows, return_inverse=True)
@@ -70,13 +71,14 @@ class Marker:
 
 def fits_machine(example: Example) -> bool:
     """Whether its integers are small enough for the compiled path."""
-    return all(abs(number) < LIMIT for number in constants(*example.arguments, example.output))
+    values = atoms(*example.arguments, example.output)
+    return all(abs(value) < LIMIT for value in values if type(value) is int)
 
 
 def allowed_steps(example: Example) -> int:
-    """Enough for two nested loops over its lists, or for counting up to its integers."""
-    lists = [value for value in (*example.arguments, example.output) if isinstance(value, list)]
-    length = max(map(len, lists), default=0)
+    """Enough for two nested loops over its lists and strings, or to count up to its integers."""
+    values = *example.arguments, example.output
+    length = max((len(value) for value in values if isinstance(value, list | str)), default=0)
     counts = [abs(value) for value in example.arguments if isinstance(value, int)]
     count = max((k if k <= LONGEST_COUNT else k.bit_length() for k in counts), default=0)
     return 60 + 12 * length + 4 * length**2 + 6 * count + 4 * min(count, 8) ** 2
@@ -84,11 +86,13 @@ def allowed_steps(example: Example) -> int:
 
 def difficulty(example: Example) -> tuple[int, int]:
     """Orders examples from the quickest to run, and then from the easiest to read."""
-    return allowed_steps(example), sum(map(abs, constants(*example.arguments)))
+    return allowed_steps(example), magnitude(*example.arguments)
 
 
 def _room(example: Example, task: Task) -> int:
-    if task.result is not LIST:
+    if not task.result.has_cells:
         return 0
-    inputs = len(constants(*example.arguments))
-    return inputs + 2 + (inputs + 30 if example.output is UNKNOWN else len(example.output))
+    inputs = len(atoms(*example.arguments))
+    if example.output is UNKNOWN:
+        return 2 * inputs + 32
+    return inputs + 2 + task.result.encode(example.output)[0]

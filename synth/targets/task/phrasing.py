@@ -80,7 +80,11 @@ def _from_zero(statements: Statements, zeros: set[str]) -> Statements:
 
 def _with_plain_answer(statements: Statements, frame: Frame) -> Statements:
     """End in `return True` or `return -1`, where `r` does no more than carry that to the end."""
-    if frame.result == "out" or (statements and isinstance(statements[-1], ast.Return)):
+    if (
+        frame.result not in ("r", "bool(r)")
+        or frame.types["r"] != "int"
+        or (statements and isinstance(statements[-1], ast.Return))
+    ):
         return statements
     rest = [statement for statement in statements if "r" not in syntax.names([statement])]
     match [statement for statement in statements if statement not in rest]:

@@ -1,15 +1,15 @@
 """The part that each example plays in a search: a case, a check on the cases, or held out."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
+from typing import Any
 
 import numpy as np
 
 from synth.contract import State
-from synth.spec.datatypes import BOOL, constants
+from synth.spec.datatypes import BOOL, atoms, mined_constants
 from synth.spec.examples import Example, distinct
 from synth.support.errors import InputError
 from synth.targets.task.marking import Marker, difficulty, fits_machine
@@ -19,7 +19,6 @@ FIRST_CASES, MOST_CASES = 16, 64
 FRESH_EXAMPLES = 500
 EDGY_EXAMPLES, EDGY_BATCH, MOST_EDGY_BATCHES = 20_000, 1000, 50
 MOST_EDGY_NUMBERS = 1_000_000
-FREQUENT_CONSTANTS = 3
 SCREENED_NUMBERS = 20_000
 """The compiled path screens examples up to this size in all. The sandbox runs every one."""
 
@@ -80,7 +79,7 @@ class Pool:
             seen.update(new)
             yield list(new.values())
             count += len(new)
-            size += sum(len(constants(*each.arguments)) for each in new.values())
+            size += sum(len(atoms(*each.arguments)) for each in new.values())
             if not new or count >= EDGY_EXAMPLES or size >= MOST_EDGY_NUMBERS:
                 return
 
@@ -104,18 +103,9 @@ class Pool:
         """As many examples as the compiled path can run quickly, held out or not."""
         return sorted(_first_few(self.held_out) + self._screened(), key=difficulty)
 
-    def constants(self) -> list[int]:
-        """Numbers that keep turning up in outputs but not in their inputs, as a default does."""
-        counts = Counter(
-            number
-            for example in self._screened()
-            for number in sorted(
-                set(constants(example.output)) - set(constants(*example.arguments))
-            )
-        )
-        often = max(3, len(self._screened()) // 8)
-        commonest = counts.most_common(FREQUENT_CONSTANTS)
-        return [number for number, count in commonest if count >= often]
+    def constants(self) -> dict[str, list[Any]]:
+        """For the name of each domain, those that the examples which teach suggest."""
+        return mined_constants(self._screened())
 
     def snapshot(self) -> State:
         text = json.dumps([example.arguments for example in self._lessons])
@@ -135,7 +125,7 @@ def _first_few(examples: list[Example]) -> list[Example]:
     """Of those that the compiled path can run, as many as it screens."""
     few, size = [], 0
     for example in filter(fits_machine, examples):
-        if (size := size + 10 + len(constants(*example.arguments))) > SCREENED_NUMBERS:
+        if (size := size + 10 + len(atoms(*example.arguments))) > SCREENED_NUMBERS:
             break
         few.append(example)
     return few

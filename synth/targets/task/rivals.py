@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from synth.contract import Space, Table, Tables
 from synth.evaluator import OK
 from synth.grammar.variation import description_bits, mutate
-from synth.spec.datatypes import MAX_LENGTH, constants
+from synth.spec.datatypes import DataType, atoms
 from synth.spec.examples import Example, brief
+from synth.spec.inference import MAX_LENGTH
 from synth.support.kernels import Cores
 from synth.targets.programs import Programs
 from synth.targets.task.checking import answers, failures
@@ -100,14 +101,12 @@ class Rivals:
 
     def _answered(self, margin: int) -> list[Example]:
         """New inputs with the program's own outputs, easiest first."""
-        inputs = similar_inputs(self._examples, margin=margin)
+        inputs = similar_inputs(self._examples, self._task.parameters, margin=margin)
         own = answers(self._programs.sandbox(), self._source, inputs, seconds=PROBE_SECONDS)
         probes = [
             replace(each, output=output)
             for each, (output, fault) in zip(inputs, own, strict=True)
-            if not fault
-            and self._task.result.holds(output)
-            and len(constants(output)) <= MAX_LENGTH
+            if not fault and self._task.result.admits(output) and len(atoms(output)) <= MAX_LENGTH
         ]
         return sorted(filter(fits_machine, probes), key=difficulty)
 
@@ -131,7 +130,7 @@ class Rivals:
             probe, table = probes[at], comparison.tables[disputes[:, at].argmax()]
             source = phrase(language, language.statements(table))
             [(output, fault)] = answers(sandbox, source, [probe])
-            if fault or output == probe.output:
+            if fault or self._task.equality.holds(output, probe.output):
                 continue
             if not failures(sandbox, source, self._task, self._task.examples):
                 return {
@@ -153,29 +152,19 @@ class Rivals:
         return int(np.clip(MOST_STEPS // marker.cases.budgets.sum(), 8, most))
 
 
-def similar_inputs(examples: Sequence[Example], *, margin: int) -> list[Example]:
+def similar_inputs(
+    examples: Sequence[Example], types: Sequence[DataType], *, margin: int
+) -> list[Example]:
     """Inputs with the examples' lengths and ranges, which `margin` widens. None has an output."""
     rng = Random(0)
     columns = list(zip(*(example.arguments for example in examples), strict=True))
-    numbers = [sorted(constants(*column)) or [0] for column in columns]
-
-    def number(seen: list[int]) -> int:
-        if rng.random() < 0.5:
-            return rng.choice(seen)
-        return rng.randint(seen[0] - margin, seen[-1] + margin)
-
-    def like(value: int | list[int], seen: list[int]) -> int | list[int]:
-        if isinstance(value, int):
-            return number(seen)
-        return [number(seen) for _ in range(len(value) + rng.randint(-margin, margin))]
-
+    draws = [kind.imitate(own, margin, rng) for kind, own in zip(types, columns, strict=True)]
     inputs: list[Example] = []
     size = steps = 0
     while len(inputs) < PROBES and size < PROBED_NUMBERS and steps < MOST_STEPS / 8:
-        arguments = map(like, map(rng.choice, columns), numbers)
-        inputs.append(Example(tuple(arguments)))
+        inputs.append(Example(tuple(draw() for draw in draws)))
         size, steps = (
-            size + len(constants(*inputs[-1].arguments)),
+            size + len(atoms(*inputs[-1].arguments)),
             steps + allowed_steps(inputs[-1]),
         )
     return inputs

@@ -1,133 +1,83 @@
-"""What a task takes and returns, and fitting a grammar to that."""
+"""What a task takes and returns, and the names that a grammar has for those."""
 
-import os
-import textwrap
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections import Counter
+from dataclasses import dataclass
+from typing import cast
 
-from synth.grammar import Action, Frame, Grammar
-from synth.grammar.checks import read_unset
-from synth.grammar.model import Choices
-from synth.source import syntax
+from synth.grammar import Frame, Type
+from synth.spec.datatypes import BOOL, BOOLS, FLOAT, FLOATS, INT, LIST, STR, STRS, TYPES, DataType
+from synth.spec.inference import Types
 from synth.support.errors import InputError
 
-NAMES = {"list": "abc", "int": "kmpquv"}
-"""The parameters of each kind take these names, in order."""
+NAMES = {
+    "lists": ["a", "b", "c", "a4", "a5"],
+    "integers": ["k", "m", "p", "q", "u", "v", "k7", "k8"],
+    "floats": ["f", "g", "h", "f4", "f5", "f6"],
+    "strings": ["s", "s2", "s3", "s4", "s5", "s6"],
+    "lists of strings": ["words", "words2", "words3"],
+}
+"""The parameters of each family take these names, in order."""
 
-_RESULTS = {"int": "r", "bool": "bool(r)", "list": "out"}
-
-# The domains that depend on the type of the result.
-_ANSWERS: dict[str, dict[str, Choices]] = {
-    "int": {
-        "answer": ["i", "k", "m", "x", "p", "r", "t", "j", -1, 0, 1],
-        "found": ["i", "x", "k", "m", "p", "r"],
-        "otherwise": [-1, "n"],
-    },
-    "bool": {
-        "answer": ["False", "True"],
-        "found": ["False", "True"],
-        "otherwise": ["True", "False"],
-    },
-    "list": {"answer": ["out"], "found": [], "otherwise": []},
+FAMILIES = {
+    **dict.fromkeys([LIST, BOOLS, FLOATS], "lists"),
+    **dict.fromkeys([INT, BOOL], "integers"),
+    FLOAT: "floats",
+    STR: "strings",
+    STRS: "lists of strings",
 }
 
 
 @dataclass(frozen=True)
-class Signature:
-    parameters: tuple[str, ...]
-    returns: str
-
+class Signature(Types):
     def __post_init__(self) -> None:
         if not self.parameters:
             raise InputError("a task needs at least one input")
-        for kind, names in NAMES.items():
-            if (count := sum(each == kind for each in self.parameters)) > len(names):
-                raise InputError(f"a task may take up to {len(names)} {kind}s, not {count}")
+        for family, count in Counter(map(FAMILIES.__getitem__, self.parameters)).items():
+            if count > len(NAMES[family]):
+                raise InputError(
+                    f"a task may take up to {len(NAMES[family])} {family}, not {count}"
+                )
 
     @staticmethod
     def parse(text: str) -> "Signature":
         """From text such as `list, int -> bool`."""
         takes, _, returns = (part.strip() for part in text.lower().partition("->"))
-        parameters = tuple(takes.replace(",", " ").split())
-        if not set(parameters) <= set(NAMES) or returns not in _RESULTS:
+        parameters = takes.replace(",", " ").split()
+        if not {*parameters, returns} <= TYPES.keys():
             raise InputError(
                 f"a signature is written like 'list, int -> bool', not {text!r}; "
-                "it takes int and list, and returns int, bool or list"
+                f"the types are {', '.join(TYPES)}"
             )
-        return Signature(parameters, returns)
+        return Signature(tuple(TYPES[name] for name in parameters), (TYPES[returns],))
 
     def __str__(self) -> str:
-        return f"{', '.join(self.parameters)} -> {self.returns}"
+        return " -> ".join(", ".join(map(str, side)) for side in (self.parameters, self.results))
+
+    @property
+    def names(self) -> list[str]:
+        """What a grammar calls the parameters."""
+        unused = {family: iter(names) for family, names in NAMES.items()}
+        return [next(unused[FAMILIES[kind]]) for kind in self.parameters]
 
     @property
     def frame(self) -> Frame:
-        unused = {kind: iter(names) for kind, names in NAMES.items()}
-        parameters: dict[str, Any] = {
-            next(unused[kind]): "list[int]" if kind == "list" else kind for kind in self.parameters
-        }
-        variables = dict.fromkeys("rti", "0")
-        if "list" in self.parameters:
-            variables = {"n": "len(a)", **variables, **dict.fromkeys("jxy", "0")}
-        if self.returns == "list":
+        """For a task with one output. The variables r and t are floats if it has any."""
+        [result] = self.results
+        parameters = dict(zip(self.names, map(_annotation, self.parameters), strict=True))
+        involved = {kind.element or kind for kind in (*self.parameters, result)}
+        zero = "0.0" if FLOAT in involved else "0"
+        variables = {"r": zero, "t": zero, "i": "0"}
+        if sequence := next((name for name in ("a", "words", "s") if name in parameters), None):
+            element = "0.0" if FLOATS in self.parameters else "0"
+            variables = {"n": f"len({sequence})", **variables, "j": "0", "x": element, "y": element}
+        if STR in involved:
+            variables |= dict.fromkeys(["text", "word", "ch"], '""')
+        if result.element:
             variables["out"] = "[]"
-        return Frame("solve", parameters, variables, _RESULTS[self.returns])
+            return Frame("solve", parameters, variables, "out", {"out": _annotation(result)})
+        results = {INT: "r" if zero == "0" else "int(r)", BOOL: "bool(r)", FLOAT: "r", STR: "text"}
+        return Frame("solve", parameters, variables, results[result])
 
 
-WIDEST = Signature.parse("list " * len(NAMES["list"]) + "int " * len(NAMES["int"]) + "-> list")
-"""It has every name, so fitting a grammar to it drops nothing."""
-
-
-def fit(
-    grammar: str | os.PathLike[str] | Grammar,
-    signature: Signature = WIDEST,
-    *,
-    constants: Sequence[int] = (),
-) -> tuple[Grammar, Frame]:
-    """The grammar without the choices, and then the actions, that use a name the task lacks.
-
-    `constants` join the domain `value`. Mistakes are left in, for `Language` to name.
-    """
-    grammar, frame = Grammar.load(grammar), signature.frame
-    absent = set(WIDEST.frame.names) - set(frame.names)
-
-    def keep(choices: Choices) -> list[str | int | float]:
-        return [choice for choice in choices if not _uses(str(choice), absent)]
-
-    answers = _ANSWERS[signature.returns]
-    whole = {
-        **(dict.fromkeys(answers, ("out",)) if signature is WIDEST else answers),
-        **grammar.domains,
-    }
-    domains = {name: keep(choices) for name, choices in whole.items()}
-    if "value" in domains:
-        known = set(map(str, domains["value"]))
-        domains["value"] += [number for number in constants if str(number) not in known]
-
-    def is_emptied(domain: str | Choices) -> bool:
-        if isinstance(domain, str):
-            return domain in domains and not domains[domain]
-        return bool(domain) and not keep(domain)
-
-    def fitted(action: Action) -> Action:
-        holes = action.holes.items()
-        return replace(
-            action, holes={hole: own if isinstance(own, str) else keep(own) for hole, own in holes}
-        )
-
-    actions = [
-        fitted(action)
-        for action in grammar.actions
-        if not _uses(action.code, absent) and not any(map(is_emptied, action.holes.values()))
-    ]
-    if grammar.actions and not actions:
-        raise InputError(f"no action of the grammar {grammar.name!r} fits a task {signature}")
-    return Grammar(actions, domains=domains, name=grammar.name), frame
-
-
-def _uses(code: str, names: Collection[str]) -> bool:
-    """Whether it reads one of the names. One that it first assigns is private to it."""
-    try:
-        return bool(read_unset(syntax.parse(textwrap.dedent(code).strip()).body, names))
-    except (SyntaxError, RecursionError):
-        return False
+def _annotation(kind: DataType) -> Type:
+    return cast(Type, "list[int]" if kind is LIST else kind.name)

@@ -1,39 +1,18 @@
 """The target that searches a grammar for a task's `solve`."""
 
-import ast
 import os
 import textwrap
-from contextlib import suppress
-from dataclasses import replace
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 
 from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
-from synth.evaluator import TOO_BIG, Runs
 from synth.grammar import Grammar, Language
-from synth.grammar.variation import description_bits
-from synth.source import syntax
-from synth.spec.examples import Example
-from synth.support.deadline import OutOfTime, cancelled_jobs_as_out_of_time
 from synth.support.errors import InputError
-from synth.targets.programs import Programs
-from synth.targets.task import evidence
-from synth.targets.task.checking import Miss, failures
-from synth.targets.task.marking import difficulty
-from synth.targets.task.phrasing import phrase
-from synth.targets.task.pool import Pool
-from synth.targets.task.rivals import Rivals
-from synth.targets.task.signature import fit
+from synth.targets.task.single import SingleOutput
 from synth.targets.task.task import Task
 
-BIT_COST = 1e-5
-"""Off the score, for each bit that describes a program: of two right ones, the simpler wins."""
-PLAIN_BITS, ROUNDS_PER_BIT, LEAST_GRACE_ROUNDS = 20, 8, 10
-LISTED_FAILURES, SHOWN_FAILURES = 100, 8
+SHOWN_FAILURES = 8
 
 
 class _Settings(msgspec.Struct):
@@ -66,87 +45,29 @@ class TaskTarget:
     ) -> None:
         self.task = task if isinstance(task, Task) else Task.read(task)
         self._grammar, self._held_out = Grammar.load(grammar), held_out
-        self._pool = Pool(self.task, held_out)
-        fitted = fit(self._grammar, self.task.signature, constants=self._pool.constants())
-        self._programs = Programs(*fitted, rows=max_length)
-        _require_a_result(self.language)
-        self._stale = False
-        self._half_checked: Finding | None = None
-        """What was being checked when time ran out. A resumed run plays that round again."""
+        self._search = SingleOutput(
+            self.task, self._grammar, max_length=max_length, held_out=held_out
+        )
 
     @property
     def language(self) -> Language:
-        return self._programs.language
+        return self._search.language
 
-    @cached_property
+    @property
     def space(self) -> Space:
-        return replace(self.language.space, ranked=True)
+        return self._search.space
 
     def render(self, table: Table) -> str:
-        return self.language.render(table)
+        return self._search.render(table)
 
     def score(self, proposal: Proposal, turn: Turn) -> Batch:
-        tables = self.language.normalize(proposal.tables)
-        marker, bits = self._pool.scoring, description_bits(tables, self.space)
-        runs = self._programs.evaluator.run(tables, marker.cases, turn.cores)
-        errors, losses = marker.mark(runs)
-        loss = losses.mean(axis=1)
-        stale, self._stale = self._stale, False
-        return Batch(
-            tables,
-            1 - loss - BIT_COST * bits,
-            errors=errors.reshape(len(tables), -1),
-            fingerprints=runs.fingerprints,
-            steps=runs.steps,
-            promising=loss == 0,
-            stale=stale,
-        )
+        return self._search.score(proposal, turn)
 
     def verify(self, table: Table, turn: Turn) -> Finding:
-        """On the examples that teach, and only then, once it is tidied, on those held out."""
-        screen = self._pool.screening
-        runs = self._programs.evaluator.run(table[None], screen.cases)
-        wrong = (screen.mark(runs).losses[0] > 0) & (runs.status[0] != TOO_BIG)
-        if wrong.any():
-            return self._refuted(table, self.render(table), screen.examples[wrong.argmax()])
-        table, source = self._tidy(table, turn)
-        pool = self._pool
-        for examples in (pool.teaching, pool.held_out):
-            if failed := self._failures(source, examples):
-                return self._refuted(table, source, failed[0].example)
-
-        held_out = len(pool.held_out)
-        try:
-            with cancelled_jobs_as_out_of_time():
-                for examples in pool.drawn():
-                    if failed := self._failures(source, examples):
-                        return self._refuted(table, source, self._simplest(source, failed))
-                    held_out += len(examples)
-        except OutOfTime:
-            self._half_checked = _with_doubt(self._fitting(table, source, held_out), "out_of_time")
-            raise
-        finding = self._fitting(table, source, held_out)
-        return self._judged(finding, self._rivals(finding, turn))
+        return self._search.verify(table, turn)
 
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
-        """Show what would settle a program that only fits, or where the closest program fails."""
-        if finding.verdict in ("passed", "fits"):
-            rivals, witness = self._rivals(finding, turn), None
-            if "doubt" not in finding.facts:  # It is from a checkpoint of version 0.2.0.
-                finding = self._judged(finding, rivals)
-            with suppress(OutOfTime), cancelled_jobs_as_out_of_time():
-                witness = rivals.witness() if finding.verdict == "fits" else None
-            return replace(finding, facts=finding.facts | {"rival": witness})
-        if finding.verdict != "unverified":
-            return finding
-        if self._half_checked:
-            return self._half_checked
-        table, source = self._tidy(finding.table, turn)
-        examples = sorted([*self._pool.teaching, *self._pool.held_out], key=difficulty)
-        failed = self._failures(source, examples)
-        facts = self._facts(len(examples), len(self._pool.held_out), failed)
-        summary = f"wrong on {len(failed):,} of {len(examples):,} examples"
-        return replace(finding, table=table, source=source, summary=summary, facts=facts)
+        return self._search.conclude(finding, turn)
 
     def describe(self, finding: Finding) -> str:
         if finding.verdict == "fits":
@@ -158,79 +79,15 @@ class TaskTarget:
         return "\n".join(lines)
 
     def close(self) -> None:
-        self._programs.close()
-
-    def _failures(self, source: str, examples: list[Example]) -> list[Miss]:
-        return failures(self._programs.sandbox(), source, self.task, examples) if examples else []
-
-    def _simplest(self, source: str, failed: list[Miss]) -> Example:
-        def first_failing(examples: list[Example]) -> Example | None:
-            return next((miss.example for miss in self._failures(source, examples)), None)
-
-        easiest = min((miss.example for miss in failed), key=difficulty)
-        return self.task.shrink(easiest, first_failing)
-
-    def _fitting(self, table: Table, source: str, held_out: int) -> Finding:
-        bits = description_bits(table[None], self.space)[0]
-        is_slow = bool(self._programs.evaluator.slow)  # A round in the sandbox takes seconds.
-        return Finding(
-            table,
-            source,
-            "fits",
-            grace_rounds=1 if is_slow else _grace_rounds(bits),
-            score=1 - BIT_COST * bits,
-            facts=self._facts(len(self._pool.teaching) + held_out, held_out, []),
-        )
-
-    def _rivals(self, finding: Finding, turn: Turn) -> Rivals:
-        context = self.task, self._pool.sample(), self._programs, self.space
-        return Rivals(*context, finding.table, finding.source, turn.cores)
-
-    def _judged(self, finding: Finding, rivals: Rivals) -> Finding:
-        """With the verdict that the evidence allows a program that is right on every example."""
-        held_out, bits = (
-            finding.facts["held_out"],
-            description_bits(finding.table[None], self.space),
-        )
-        doubt = evidence.doubt_about(
-            self.task, held_out=held_out, bits=bits[0], disagreement=rivals.disagreement
-        )
-        return _with_doubt(finding, doubt)
-
-    def _refuted(self, table: Table, source: str, example: Example) -> Finding:
-        self._stale |= self._pool.learn(example)
-        summary = f"wrong on {example.call}"
-        return Finding(table, source, "refuted", summary, counterexample=list(example.arguments))
-
-    def _tidy(self, table: Table, turn: Turn) -> tuple[Table, str]:
-        """Needless rows are how a program fits its examples by luck, so they go."""
-        marker, programs = self._pool.tidying, self._programs
-        own = marker.mark(programs.evaluator.run(table[None], marker.cases)).losses[0]
-
-        def no_worse(runs: Runs) -> NDArray[np.bool_]:
-            return np.asarray((marker.mark(runs).losses <= own).all(axis=1))
-
-        table = programs.prune(table, marker.cases, no_worse, turn.cores)
-        return table, phrase(self.language, programs.polish(table, marker.cases, no_worse))
-
-    def _facts(self, examples: int, held_out: int, failed: list[Miss]) -> dict[str, Any]:
-        return {
-            "signature": str(self.task.signature),
-            "examples": examples,
-            "held_out": held_out,
-            "held_out_spent": self._pool.spent,
-            "failed": len(failed),
-            "failures": [miss.as_json() for miss in failed[:LISTED_FAILURES]],
-        }
+        self._search.close()
 
     # Checkpoints and run folders
 
     def snapshot(self) -> State:
-        return self._pool.snapshot() | {"stale": np.array(self._stale)}
+        return self._search.snapshot()
 
     def restore(self, state: State) -> None:
-        self._pool.restore(state)
-        self._stale = bool(state["stale"])
+        self._search.restore(state)
 
     @property
     def user_code(self) -> Task | None:
@@ -253,37 +110,6 @@ class TaskTarget:
             raise InputError("this run needs the Task that it was started with")
         grammar = Grammar.from_data(stored.grammar)
         return cls(task, grammar=grammar, max_length=stored.max_length, held_out=stored.held_out)
-
-
-def _require_a_result(language: Language) -> None:
-    """A grammar for sorts would spend the whole budget on programs that all return the same."""
-    [result] = syntax.names([syntax.parse(language.frame.result)]) - {"bool"}
-    fragments = language.fragments.values()
-    code = [statement for fragment in fragments for statement in fragment.statements]
-    choices = [each for fragment in fragments for own in fragment.holes.values() for each in own]
-    returns = any(isinstance(node, ast.Return) for node in syntax.walk(code))
-    if not returns and result not in syntax.names([*code, *choices]):
-        raise InputError(
-            f"no action of the grammar {language.grammar.name!r} returns, or sets the result "
-            f"`{result}`; a grammar for tasks extends general"
-        )
-
-
-def _grace_rounds(bits: float) -> int:
-    """A long program may be right by luck, so the longer it is, the longer we seek a simpler."""
-    return max(LEAST_GRACE_ROUNDS, round(ROUNDS_PER_BIT * (bits - PLAIN_BITS)))
-
-
-def _with_doubt(finding: Finding, doubt: evidence.Doubt | None) -> Finding:
-    facts = finding.facts
-    return replace(
-        finding,
-        verdict="fits" if doubt else "passed",
-        summary=evidence.summary(
-            facts["examples"], facts["held_out"], facts["held_out_spent"], doubt
-        ),
-        facts=facts | {"doubt": doubt, "rival": None},
-    )
 
 
 def _advice(facts: dict[str, Any]) -> str:

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from synth.spec.datatypes import TYPES, DataType, as_typed
+from synth.spec.datatypes import TYPES, DataType
 from synth.spec.examples import MAX_EXAMPLES, UNKNOWN, Arguments, Example, distinct
+from synth.spec.inference import Types, equality_for, infer_types, plain, rounded_to
 from synth.spec.reading import read_examples
 from synth.spec.specification import Specification
 from synth.support.deadline import check_time
@@ -23,12 +25,14 @@ DRAWN_EXAMPLES = 200
 class Task(Specification):
     """What `solve` has to do. Give it one of:
 
-    - `examples`: pairs of input and output. A tuple as the input holds several arguments.
+    - `examples`: pairs of input and output. A tuple as the input holds several arguments,
+      and a tuple as the output several outputs.
     - `reference`: a function that gives the right output, with a `strategy`.
     - `properties`: functions of the arguments and then the output, which return whether it is
-      right, with a `strategy` and the type that `solve` `returns`: int, bool or list.
+      right, with a `strategy` and the type that `solve` `returns`, such as `list[str]`.
 
     `strategy` is a Hypothesis strategy for the input, or a tuple of them, one for each argument.
+    `names` are what to call the parameters.
     """
 
     def __init__(
@@ -39,6 +43,7 @@ class Task(Specification):
         properties: Callable[..., object] | Sequence[Callable[..., object]] = (),
         returns: type | None = None,
         examples: Iterable[tuple[object, object] | Example] | None = None,
+        names: Sequence[str] = (),
     ) -> None:
         checks = (properties,) if callable(properties) else tuple(properties)
         if (reference is not None) + bool(checks) + (examples is not None) != 1:
@@ -47,16 +52,21 @@ class Task(Specification):
             raise InputError("a reference or a property is a function; give pairs as examples=")
         if (strategy is None) != (examples is not None):
             raise InputError("a reference or properties need a strategy, and examples take none")
-        if (returns in TYPES) != bool(checks):
-            raise InputError("properties, and only they, need returns=int, bool or list")
-        self._returns = returns
-        self._first: Example | None = None
+        if (returns is not None) != bool(checks):
+            raise InputError("properties, and only they, need returns=, such as int or list[str]")
+        self._returns = None if returns is None else _type_named(returns)
+        self._types: Types | None = None
+        self.names = tuple(names)
         inputs = None if strategy is None else _of_arguments(strategy)
+        given = () if examples is None else distinct(self._settled(_given(list(examples))))
+        self.decimals = rounded_to([example.output for example in given])
+        """To which the outputs that were given may have been rounded."""
         super().__init__(
-            given=() if examples is None else self._given(list(examples)),
+            given=given,
             reference=reference,
             properties=checks,
             strategy=None if inputs is None else lambda: inputs,
+            equality=equality_for(self.decimals),
         )
 
     @staticmethod
@@ -71,20 +81,30 @@ class Task(Specification):
     @cached_property
     def examples(self) -> Sequence[Example]:
         """Those given, or the same few drawn each time. No input is there twice."""
-        return self.given or distinct(self.draw(seed=0, count=DRAWN_EXAMPLES))
+        return self.given or distinct(self._settled(self.draw(seed=0, count=DRAWN_EXAMPLES)))
 
     @cached_property
+    def types(self) -> Types:
+        examples = self.examples
+        return self._types or infer_types(examples)
+
+    @property
+    def parameters(self) -> tuple[DataType, ...]:
+        return self.types.parameters
+
+    @property
     def result(self) -> DataType:
-        return TYPES[self._returns or type(self.examples[0].output)]
+        """Of a task with one output."""
+        [result] = self.types.results
+        return result
 
     @cached_property
     def signature(self) -> Signature:
-        first = self.examples[0]
-        parameters = tuple(TYPES[type(value)].name for value in first.arguments)
+        parameters, results = self.parameters, self.types.results
         try:
-            return Signature(parameters, self.result.name)
+            return Signature(parameters, results)
         except InputError as error:
-            raise InputError(f"{first.name}: {error}") from None
+            raise InputError(f"{self.examples[0].name}: {error}") from None
 
     @property
     def is_data(self) -> bool:
@@ -93,50 +113,36 @@ class Task(Specification):
 
     def example(self, arguments: Arguments) -> Example:
         check_time()
-        return self._like_the_first(_typed(super().example(_typed(Example(arguments)).arguments)))
+        example = plain(super().example(plain(Example(arguments)).arguments))
+        return self._types.conform(example) if self._types else example
 
     def faults(self, example: Example, output: Any) -> list[bool]:
         check_time()
         return super().faults(example, output)
 
     def accepts(self, example: Example, output: Any) -> bool:
-        return self.result.holds(output) and super().accepts(example, output)
+        return self.types.is_output(output) and super().accepts(example, output)
 
-    def _given(self, pairs: list[Any]) -> list[Example]:
-        if not pairs:
-            raise InputError("there are no examples")
-        if len(pairs) > MAX_EXAMPLES:
-            raise InputError(f"there are {len(pairs):,} examples; the limit is {MAX_EXAMPLES:,}")
-        examples = (_typed(_from_pair(pair, at)) for at, pair in enumerate(pairs, 1))
-        return distinct(map(self._like_the_first, examples))
-
-    def _like_the_first(self, example: Example) -> Example:
-        """Raises InputError unless it has the same types as the first that this task met."""
-        first = self._first = self._first or example
-        if len(example.arguments) != len(first.arguments):
-            raise InputError(
-                f"the number of inputs is {len(example.arguments)} in {example.name}, "
-                f"but {len(first.arguments)} in {first.name}"
-            )
-        columns = ((*each.arguments, each.output) for each in (example, first))
-        for number, values in enumerate(zip(*columns, strict=True), 1):
-            if type(values[0]) is not type(values[1]):
-                role = f"input {number}" if number <= len(first.arguments) else "the output"
-                own, usual = ("missing" if v is UNKNOWN else TYPES[type(v)].noun for v in values)
-                raise InputError(f"{role} is {own} in {example.name}, but {usual} in {first.name}")
-        return example
+    def _settled(self, examples: list[Example]) -> list[Example]:
+        """The first examples decide the types, which all later ones must have."""
+        types = infer_types(examples)
+        self._types = replace(types, results=(self._returns,)) if self._returns else types
+        return list(map(self._types.conform, examples))
 
 
-def _typed(example: Example) -> Example:
-    """Raises InputError for a value of a type that tasks do not support."""
-    try:
-        arguments = tuple(as_typed(value, "an input") for value in example.arguments)
-        if any(type(value) is bool for value in arguments):
-            raise InputError("an input is a Boolean; write it as 0 or 1")
-        output = UNKNOWN if example.output is UNKNOWN else as_typed(example.output, "the output")
-    except InputError as error:
-        raise InputError(f"{example.name}: {error}") from None
-    return Example(arguments, output, example.place)
+def _given(pairs: list[Any]) -> list[Example]:
+    if not pairs:
+        raise InputError("there are no examples")
+    if len(pairs) > MAX_EXAMPLES:
+        raise InputError(f"there are {len(pairs):,} examples; the limit is {MAX_EXAMPLES:,}")
+    return [plain(_from_pair(pair, at)) for at, pair in enumerate(pairs, 1)]
+
+
+def _type_named(annotation: object) -> DataType:
+    name = annotation.__name__ if type(annotation) is type else str(annotation)
+    if name not in TYPES:
+        raise InputError(f"returns is {name}; it must be int, bool, float, str or a list of one")
+    return TYPES[name]
 
 
 def _from_pair(pair: Any, number: int) -> Example:

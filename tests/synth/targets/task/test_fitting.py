@@ -17,14 +17,16 @@ def names(grammar, signature):
     return [action.name for action in fit(grammar, Signature.parse(signature))[0].actions]
 
 
-def test_the_widest_signature_keeps_every_action():
-    assert len(Language(*fit(GENERAL, WIDEST), rows=1).fragments) == len(GENERAL.actions)
+def test_every_action_suits_some_task():
+    signatures = Signature.parse("list, list, int, int -> int"), WIDEST
+    kept = {name for each in signatures for name in Language(*fit(GENERAL, each), rows=1).names}
+    assert kept == {"end", *(action.name for action in GENERAL.actions)}
 
 
 def test_what_a_task_lacks_is_dropped():
     assert {"each", "append", "read"}.isdisjoint(names(GENERAL, "int -> int"))
     assert {"count", "search", "if_shared"}.isdisjoint(names(GENERAL, "list -> list"))
-    fitted, _ = fit(GENERAL, Signature.parse("list -> int"), constants=[1, 99])
+    fitted, _ = fit(GENERAL, Signature.parse("list -> int"), constants={"integers": [1, 99]})
     assert "b[i]" not in fitted.domains["value"]
     assert [fitted.domains["value"].count(number) for number in (1, 99)] == [1, 1]
 
@@ -40,7 +42,7 @@ def test_a_users_action_is_fitted_too_but_a_typo_is_named():
 
 def test_a_bad_signature():
     with pytest.raises(InputError, match="is written like"):
-        Signature.parse("str -> int")
+        Signature.parse("dict -> int")
 
 
 @pytest.mark.parametrize(

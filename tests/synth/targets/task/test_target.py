@@ -11,7 +11,7 @@ import synth
 from sandbox import Sandbox
 from synth import Action, Cores, Grammar, InputError, Proposal, Task, TaskTarget, Turn
 from synth.targets.task import checking
-from synth.targets.task.target import LEAST_GRACE_ROUNDS
+from synth.targets.task.single import LEAST_GRACE_ROUNDS
 
 SUM = "each", "add: r, x"
 
@@ -81,7 +81,7 @@ def test_a_held_out_example_that_teaches_is_no_longer_counted():
         examples = [(k, 0 if k == changed else k) for k in range(1, 11)]
         return TaskTarget(Task(examples=examples))
 
-    held_out = odd_one_out(None)._pool.held_out[0].arguments[0]
+    held_out = odd_one_out(None)._search._pool.held_out[0].arguments[0]
     target = odd_one_out(held_out)
     assert score(target, ["set: r, k"]).promising[0]
     refuted = verify(target, "set: r, k")

@@ -1,0 +1,152 @@
+"""Fitting one grammar to a task: to the names that the task has, their types, and its constants."""
+
+import os
+import textwrap
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from synth.grammar import Action, Frame, Grammar, well_typed
+from synth.grammar.checks import read_unset
+from synth.grammar.model import Choices
+from synth.source import syntax
+from synth.spec.datatypes import FLOAT, FLOATS, INT, LIST, STR, STRS, TYPES, DataType
+from synth.support.errors import InputError, unknown
+from synth.targets.task.signature import FAMILIES, NAMES, Signature
+
+# The domains that depend on the type of the result.
+_ANSWERS: dict[type, dict[str, Choices]] = {
+    int: {
+        "answer": ["i", "k", "m", "x", "p", "r", "t", "j", -1, 0, 1],
+        "found": ["i", "x", "k", "m", "p", "r"],
+        "otherwise": [-1, "n"],
+    },
+    bool: {
+        "answer": ["False", "True"],
+        "found": ["False", "True"],
+        "otherwise": ["True", "False"],
+    },
+    float: {
+        "answer": ["r", "x", "f", "g", "t", "0.0", "1.0", "*floats"],
+        "found": ["x", "r", "f", "g", "0.0", "*floats"],
+        "otherwise": ["0.0", "*floats"],
+    },
+    str: {
+        "answer": ["*labels", "text", "word", "s", "ch", "s2", "''", "*strings"],
+        "found": ["*labels", "text", "word", "s", "ch", "s2", "''"],
+        "otherwise": ["*labels", "''", "s"],
+    },
+    list: {"answer": ["out"], "found": [], "otherwise": []},
+}
+MINED = "integers", "floats", "thresholds", "strings", "separators", "labels"
+
+
+def _widest(result: DataType, *kinds: DataType) -> Signature:
+    return Signature(tuple(kind for kind in kinds for _ in NAMES[FAMILIES[kind]]), (result,))
+
+
+WIDEST = _widest(LIST, LIST, INT, STR, STRS)
+"""It has the most names that a task without floats can have."""
+
+_EVERY_NAME = frozenset(_widest(LIST, LIST, INT, FLOAT, STR, STRS).frame.names)
+_KINDS_OF_TASK = [
+    _widest(result, *kinds)
+    for kinds in [(LIST, INT), (LIST, INT, STR, STRS), (FLOATS, INT, FLOAT, STR, STRS)]
+    for result in dict.fromkeys(TYPES.values())
+]
+
+
+def fit(
+    grammar: str | os.PathLike[str] | Grammar,
+    signature: Signature = WIDEST,
+    *,
+    constants: Mapping[str, Sequence[Any]] | None = None,
+) -> tuple[Grammar, Frame]:
+    """The grammar without the choices, and then the actions, that do not suit the task.
+
+    Those use a name that the task lacks, or a name as a type that it does not have here.
+    `constants` has those of the domains in `MINED`. Mistakes are left in, for `Language` to name.
+    """
+    grammar, frame = Grammar.load(grammar), signature.frame
+    domains = _domains(grammar, signature, constants or {})
+    actions = []
+    for action in grammar.actions:
+        if (named := _with_names_of(frame, action, domains)) is None:
+            continue
+        if typed := well_typed(named, frame, domains):
+            actions.append(typed)
+        elif not _suits_some_task(action, grammar):
+            actions.append(named)
+    if grammar.actions and not actions:
+        raise InputError(f"no action of the grammar {grammar.name!r} fits a task {signature}")
+    return replace(grammar, actions=actions, domains=domains), frame
+
+
+def _domains(
+    grammar: Grammar, signature: Signature, constants: Mapping[str, Sequence[Any]]
+) -> dict[str, Choices]:
+    mined = {name: list(map(_spelled, constants.get(name, ()))) for name in MINED}
+    whole = {**mined, **_ANSWERS[signature.results[0].python], **grammar.domains}
+    if "value" in whole:
+        whole["value"] = [*whole["value"], "*integers"]
+    absent = _EVERY_NAME - set(signature.frame.names)
+    return {name: _usable(choices, whole, absent) for name, choices in whole.items()}
+
+
+def _spelled(constant: Any) -> str | int:
+    return constant if type(constant) is int else repr(constant)
+
+
+def _usable(choices: Choices, domains: Mapping[str, Choices], absent: Collection[str]) -> Choices:
+    """A choice `*NAME` stands for those of that domain which are not there already."""
+    kept, written = [], set(map(str, choices))
+    for choice in choices:
+        if not str(choice).startswith("*"):
+            kept.append(choice)
+        elif (name := str(choice)[1:]) in domains:
+            others = {key: own for key, own in domains.items() if key != name}
+            kept += [
+                own for own in _usable(domains[name], others, absent) if str(own) not in written
+            ]
+            written.update(map(str, kept))
+        else:
+            raise unknown("domain", name, domains)
+    return [choice for choice in kept if _read_names(str(choice)).isdisjoint(absent)]
+
+
+def _with_names_of(frame: Frame, action: Action, domains: Mapping[str, Choices]) -> Action | None:
+    absent = _EVERY_NAME - set(frame.names)
+    if not _read_names(action.code).isdisjoint(absent):
+        return None
+    holes = dict(action.holes)
+    for hole, own in action.holes.items():
+        if isinstance(own, str):
+            if own in domains and not domains[own]:
+                return None
+        elif own:
+            try:
+                holes[hole] = _usable(own, domains, absent)
+            except InputError as error:
+                raise action.mistake(error) from None
+            if not holes[hole]:
+                return None
+    return replace(action, holes=holes)
+
+
+def _suits_some_task(action: Action, grammar: Grammar) -> bool:
+    """If it does not, its types are a mistake."""
+    for signature in _KINDS_OF_TASK:
+        frame, domains = signature.frame, _domains(grammar, signature, {})
+        if (named := _with_names_of(frame, action, domains)) and well_typed(named, frame, domains):
+            return True
+    return False
+
+
+@cache
+def _read_names(code: str) -> frozenset[str]:
+    """Those of a task that it reads. One that it first assigns is private to it."""
+    try:
+        return frozenset(read_unset(syntax.parse(textwrap.dedent(code).strip()).body, _EVERY_NAME))
+    except (SyntaxError, RecursionError):
+        return frozenset()
