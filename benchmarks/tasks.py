@@ -6,15 +6,13 @@ It counts as a success only if the source is then right on every example of a te
 saw. Where we draw the examples, each seed gets its own.
 """
 
-import gzip
-import json
 import statistics
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 import synth
-from benchmarks import DATA, Figure, Skip
+from benchmarks import DATA, Figure, Skip, suites
 from benchmarks._task_suite import HARDER, LISTS, LUHN, UNTUNED, Problem
 from sandbox import Sandbox
 from synth.contract import Verdict
@@ -91,10 +89,8 @@ def bench_verdicts() -> Iterator[Figure]:
 
     The rule was chosen on the first task and every second one after it; the rest were set aside.
     """
-    if not (paths := sorted(DATA.glob("suites/lists-*.jsonl.gz"))):
-        raise Skip(f"no {DATA / 'suites'}")
-    lines = b"".join(gzip.decompress(path.read_bytes()) for path in paths).splitlines()
-    tasks = list(map(json.loads, lines))
+    lists = (suite for suite in suites.SUITES.values() if suite.file.startswith("lists"))
+    tasks = [task for suite in lists for task in suites.problems(suite)]
     for half, own in {"set aside": tasks[1::2], "used to choose": tasks[::2]}.items():
         attempts = [_from_suite(task) for task in own]
         passed, fits = ([a.right for a in attempts if a.verdict == v] for v in ("passed", "fits"))
@@ -109,16 +105,11 @@ def bench_verdicts() -> Iterator[Figure]:
 
 
 def _from_suite(task: dict[str, Any]) -> Attempt:
-    def pair(example: dict[str, Any]) -> tuple[tuple[Any, ...], Any]:
-        inputs = tuple(value for key, value in example.items() if key.startswith("input"))
-        return inputs, example["output1"]
-
-    train, test = (list(map(pair, task[part])) for part in ("train", "test"))
-    try:
-        given = synth.Task(examples=train)
-    except synth.InputError:  # Some return lists of Booleans.
+    warm_up()
+    made = suites.attempt(task, evaluations=SUITE_EVALUATIONS, workers=1)
+    if made is None:
         return Attempt("unverified", False, 0.0)
-    return attempt(given, test, evaluations=SUITE_EVALUATIONS, workers=1)
+    return Attempt(made.outcome.verdict, made.right, made.outcome.seconds)
 
 
 def harder(name: str) -> Figure:

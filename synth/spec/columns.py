@@ -1,16 +1,20 @@
-"""Which columns of a table, or keys of an object, are a task's inputs and its output."""
+"""Which columns of a table, or keys of an object, are a task's inputs and its outputs."""
 
 import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Any
 
+from synth.spec.datatypes import TYPES
 from synth.spec.examples import Example, brief
 from synth.support.errors import InputError
 
 _INPUT = re.compile(r"(?<![a-z])(inputs?|in|args?|arguments?)(?![a-z])")
 _OUTPUT = re.compile(r"(?<![a-z])(outputs?|out|expected|result|answer)(?![a-z])")
-_LABEL = re.compile(r"(.*[\W_])?(id|#|no\.?|row|case|example)|unnamed: \d+|")
+_LABEL = re.compile(
+    r"(.*[\W_])?(id|#|no\.?|row|case|example)|unnamed: \d+|notes?|comments?|remarks?|"
+)
+_ONLY_A_ROLE = re.compile(rf"((train|test)\b|{_INPUT.pattern}|[\W\d])*")
 _NUMERAL = re.compile(r"[-+]?\d[\d.,\s]*")
 
 TELLING_RUN = 5
@@ -21,43 +25,67 @@ class Columns:
     """What the names say. Those that might label the rows are left for the values to settle."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        self.names = names = [name.strip().lower() for name in names]
-        self.outputs = [at for at, name in enumerate(names) if _OUTPUT.search(name)]
+        parts = [name.strip().lower().rpartition(":") for name in names]
+        self.declared = [TYPES.get(kind.strip()) if colon else None for _, colon, kind in parts]
+        """For each, the type that follows its name, as in `price:float`."""
+        self.names = names = [
+            part[0].strip() if declared else "".join(part)
+            for part, declared in zip(parts, self.declared, strict=True)
+        ]
+        self.outputs = self._in_order([at for at, name in enumerate(names) if _OUTPUT.search(name)])
         rest = [at for at in range(len(names)) if at not in self.outputs]
-        self.inputs = [at for at in rest if _INPUT.search(names[at])]
-        if all(re.search(r"\d", names[at]) for at in self.inputs):
-            self.inputs.sort(key=lambda at: float(re.findall(r"\d+", names[at])[-1]))
+        self.inputs = self._in_order([at for at in rest if _INPUT.search(names[at])])
         self.others = [at for at in rest if at not in self.inputs]
-        self.labels = [at for at in self.others if _LABEL.fullmatch(names[at])]
+        self.labels = [
+            at for at in self.others if _LABEL.fullmatch(names[at]) and not self.declared[at]
+        ]
+
+    def _in_order(self, columns: list[int]) -> list[int]:
+        if not all(re.search(r"\d", self.names[at]) for at in columns):
+            return columns
+        return sorted(columns, key=lambda at: float(re.findall(r"\d+", self.names[at])[-1]))
 
     @property
     def is_header(self) -> bool:
         return bool(self.outputs) and any(self.names[at] for at in self.inputs + self.others)
 
-    def example(self, values: Sequence[Any], place: str, ignored: Collection[int]) -> Example:
-        """If no name says that it is an input, all are that are not `ignored`."""
-        if len(self.outputs) > 1:
-            names = " and ".join(brief(self.names[at]) for at in self.outputs)
-            raise InputError(f"a task has one output, but there are {names}")
+    def arguments(self, values: Sequence[Any], place: str, ignored: Collection[int]) -> list[int]:
+        """The inputs. If no name says that it is one, all are that are not `ignored`."""
         others = [at for at in self.others if at not in ignored]
         for at in others if self.inputs else ():
-            if isinstance(values[at], int | list):
+            is_for_text = any(values[at] and type(values[at]) is str for at in self.outputs)
+            if values[at] is not None and (type(values[at]) is not str or is_for_text):
                 raise InputError(
                     f"{place}: is {brief(self.names[at])} an input? If so, put `input` in its "
                     "name; if not, remove it"
                 )
-        arguments = tuple(values[at] for at in self.inputs or others)
-        return Example(arguments, values[self.outputs[0]], place)
+        return self.inputs or others
 
+    def table_arguments(self, rows: Sequence[tuple[str, Sequence[Any]]]) -> list[int]:
+        """`rows` holds the place and the values of each."""
+        labels = {at: [values[at] for _, values in rows] for at in self.labels}
+        ignored = [at for at in labels if only_labels(labels[at], loosely=bool(self.inputs))]
+        if not self.inputs and ignored == self.others:  # As in a table of a sequence's terms.
+            named = [at for at in ignored if _numbers(labels[at])]
+            inputs = named or [at for at in ignored if self.names[at]]
+            ignored = [at for at in ignored if at not in inputs]
+        arguments = []
+        for place, values in rows:
+            arguments = self.arguments(values, place, ignored)
+        return arguments
 
-def table_examples(header: Sequence[str], rows: Sequence[tuple[str, list[Any]]]) -> list[Example]:
-    """`rows` holds the place and the values of each."""
-    columns = Columns(header)
-    labels = {at: [values[at] for _, values in rows] for at in columns.labels}
-    ignored = [at for at in labels if only_labels(labels[at], loosely=bool(columns.inputs))]
-    if not columns.inputs and ignored == columns.others:  # As in a table of a sequence's terms.
-        ignored = [at for at in ignored if not _numbers(labels[at])]
-    return [columns.example(values, place, ignored) for place, values in rows]
+    def example(self, values: Sequence[Any], place: str, arguments: Sequence[int]) -> Example:
+        outputs = tuple(values[at] for at in self.outputs)
+        output = outputs if len(outputs) > 1 else outputs[0]
+        return Example(tuple(values[at] for at in arguments), output, place)
+
+    def parameter_names(self, arguments: Sequence[int]) -> list[str]:
+        """Empty for one such as `input2`, which says nothing of what it holds."""
+        names = (self.names[at].replace("_", " ") for at in arguments)
+        return [
+            "" if _ONLY_A_ROLE.fullmatch(name) else re.sub(r"^input\W|\Winput$", "", name)
+            for name in names
+        ]
 
 
 def only_labels(values: Sequence[Any], *, loosely: bool) -> bool:

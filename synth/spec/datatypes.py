@@ -45,6 +45,10 @@ class DataType:
             return type(value) is list and all(map(self.element.admits, value))
         return type(value) is self.python or (self.python, type(value)) == (float, int)
 
+    def exactly(self, value: Any) -> Any:
+        """A value that it admits, with floats for any such integers."""
+        return list(map(self.element.exactly, value)) if self.element else self.python(value)
+
 
 def _float_bits(number: float) -> int:
     return int(struct.unpack("q", struct.pack("d", number))[0])

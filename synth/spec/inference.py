@@ -106,14 +106,14 @@ def _conformed(values: tuple[Any, ...], types: Sequence[DataType], role: str) ->
             title = _title(role, at, len(types))
             raise InputError(f"{title} is {_type_of(value).noun}, and not {wanted.noun} as before")
     return tuple(
-        _floats(value) if wanted in (FLOAT, FLOATS) else value
+        _as_floats(value, wanted) if wanted in (FLOAT, FLOATS) else value
         for value, wanted in zip(values, types, strict=True)
     )
 
 
-def _floats(value: Any) -> Any:
+def _as_floats(value: Any, wanted: DataType) -> Any:
     try:
-        return list(map(float, value)) if type(value) is list else float(value)
+        return wanted.exactly(value)
     except OverflowError:
         raise InputError("an integer among floats is too large to be one") from None
 
@@ -140,7 +140,7 @@ def _plain(value: Any, role: str) -> Any:
         raise InputError(f"{role} has {len(value):,} elements; the limit is {MAX_LENGTH:,}")
     elements = [_scalar(element, f"{role} holds") for element in value]
     if (kinds := set(map(type, elements))) == {int, float}:
-        return _floats(elements)
+        return _as_floats(elements, FLOATS)
     if len(kinds) > 1:
         names = " and ".join(sorted(kind.__name__ for kind in kinds))
         raise InputError(f"{role} is {brief(elements)}, which mixes {names}")

@@ -1,18 +1,17 @@
 """Files of examples: JSON, JSON Lines and CSV, perhaps gzipped, and Parquet."""
 
-import csv
 import io
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from decimal import Decimal
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from synth.spec.columns import Columns, only_labels, table_examples
+from synth.spec.cells import INTEGER, Cell, column_values, spelled
+from synth.spec.columns import Columns, only_labels
+from synth.spec.delimited import data_rows, find_header
 from synth.spec.examples import MAX_EXAMPLES, Example, brief
 from synth.spec.parquet import read_parquet
 from synth.support.errors import InputError
@@ -20,17 +19,22 @@ from synth.support.files import read_text
 from synth.support.records import json_values
 
 FILE_LIMIT_MB = 16
-TITLE_ROWS = 50
 MOST_LISTED_ARGUMENTS = 6
 
 _UNREAD = {".zip", ".xlsx", ".xls", ".ods", ".bz2", ".xz", ".zst", ".arrow", ".feather"}
 
-# Not "1.000", which is a thousand in half of the world.
-_INTEGER = re.compile(r"([-+]?\d{1,2000})(\.00?)?")
-_SCIENTIFIC = re.compile(r"[-+]?\d(\.\d+)?[eE]\+?\d{1,2}")
+
+class Examples(NamedTuple):
+    examples: list[Example]
+    names: list[str]
+    """What the file calls the inputs, as far as it does."""
 
 
 def read_examples(path: Path) -> list[Example]:
+    return read_named_examples(path).examples
+
+
+def read_named_examples(path: Path) -> Examples:
     """Raises InputError, naming the place, for any fault. The suffix tells the format."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in _UNREAD:
@@ -54,39 +58,80 @@ def _within_limit(entries: Iterator[tuple[str, Any]]) -> list[tuple[str, Any]]:
     return first
 
 
-def _from_parquet(path: Path) -> list[Example]:
+def _from_parquet(path: Path) -> Examples:
     rows = read_parquet(path, most_rows=MAX_EXAMPLES, most_values=FILE_LIMIT_MB * 2**19)
-    if rows and not Columns(list(rows[0])).is_header:
+    if not rows:
+        return Examples([], [])
+    if not (columns := Columns(list(rows[0]))).is_header:
         raise InputError(f"it needs inputs and a column `output`, but has {brief(list(rows[0]))}")
-    placed = [(f"row {at}", list(map(_typed, row.values()))) for at, row in enumerate(rows, 1)]
-    return table_examples(list(rows[0]), placed) if rows else []
+    stored = zip(*(_as_stored([row[name] for row in rows]) for name in rows[0]), strict=True)
+    placed = [(f"row {at}", list(values)) for at, values in enumerate(stored, 1)]
+    return _tabled(columns, placed, columns.table_arguments(placed))
 
 
-def _typed(value: Any) -> Any:
+def _as_stored(values: list[Any]) -> list[Any]:
     """A table library may have stored integers as floats, or lists as text."""
+    if all(isinstance(value, str) for value in values):
+        lists = list(map(spelled, values))
+        return lists if all(isinstance(each, list) for each in lists) else values
+    return list(map(_whole_if_it_is, values))
+
+
+def _whole_if_it_is(value: Any) -> Any:
     if isinstance(value, list):
-        return list(map(_typed, value))
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return int(value)
-    return _cell(value.strip()) if isinstance(value, str) else value
+        return list(map(_whole_if_it_is, value))
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+    return int(value) if is_whole else value
 
 
-def _from_json(text: str) -> list[Example]:
+def _from_json(text: str) -> Examples:
     entries, labels = [], defaultdict(list)
     for place, entry in _within_limit(_json_entries(text)):
         columns = Columns(list(entry) if isinstance(entry, dict) else [])
-        if not columns.inputs or not columns.outputs:
+        if not columns.is_header:
             raise InputError(f"{place}: expected `input` and `output`, but found {brief(entry)}")
         entries.append((place, columns, values := list(entry.values())))
         for at in columns.labels:
             labels[columns.names[at]].append(values[at])
+    if not entries:
+        return Examples([], [])
+    if not (first := entries[0][1]).inputs:
+        rows = _by_name(
+            [
+                (place, dict(zip(keys.names, values, strict=True)))
+                for place, keys, values in entries
+            ],
+            "keys",
+        )
+        return _tabled(first, rows, first.table_arguments(rows))
     ignored = {name for name, values in labels.items() if only_labels(values, loosely=True)}
-    examples = [
-        keys.example(values, place, [at for at in keys.labels if keys.names[at] in ignored])
-        for place, keys, values in entries
-    ]
-    is_packed = all(len(example.arguments) == 1 for example in examples)
-    return _with_arguments_spread(examples) if is_packed else examples
+    examples = []
+    for place, keys, values in entries:
+        if not keys.inputs:
+            raise InputError(
+                f"{place}: expected `input` and `output`, but found {brief(keys.names)}"
+            )
+        passed_over = [at for at in keys.labels if keys.names[at] in ignored]
+        examples.append(keys.example(values, place, keys.arguments(values, place, passed_over)))
+    if all(type(example.output) is dict for example in examples):
+        outputs = _by_name([(example.place, example.output) for example in examples], "outputs")
+        examples = [
+            replace(example, output=tuple(own) if len(own) != 1 else own[0])
+            for example, (_, own) in zip(examples, outputs, strict=True)
+        ]
+    read = Examples(examples, first.parameter_names(first.inputs))
+    is_numbered = first.names[first.inputs[0]][-1].isdigit()
+    is_packed = not is_numbered and all(len(example.arguments) == 1 for example in examples)
+    return _with_arguments_spread(read) if is_packed else read
+
+
+def _by_name(objects: list[tuple[str, dict[str, Any]]], what: str) -> list[tuple[str, list[Any]]]:
+    """The place and the values of each, in the order that the first has."""
+    names = objects[0][1].keys()
+    for place, named in objects:
+        if named.keys() != names:
+            raise InputError(f"{place}: the {what} are not {brief(list(names))}")
+    return [(place, [named[name] for name in names]) for place, named in objects]
 
 
 def _json_entries(text: str) -> Iterator[tuple[str, Any]]:
@@ -106,7 +151,7 @@ def _holds_objects(value: object) -> bool:
 
 
 def _whole_if_exact(text: str) -> int | float:
-    return int(whole[1]) if (whole := _INTEGER.fullmatch(text)) else float(text)
+    return int(whole[1]) if (whole := INTEGER.fullmatch(text)) else float(text)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -115,20 +160,18 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entry
 
 
-def _with_arguments_spread(examples: list[Example]) -> list[Example]:
+def _with_arguments_spread(read: Examples) -> Examples:
     """`input` may be the only argument, or hold them all: `[[1, 2], 3]` or `{"a": [], "k": 3}`."""
+    examples, names = read.examples, []
     inputs = [example.arguments[0] for example in examples]
     if all(type(each) is dict for each in inputs):
-        for example, named in zip(examples, inputs, strict=True):
-            if named.keys() != inputs[0].keys():
-                raise InputError(f"{example.place}: the inputs are not {brief(list(inputs[0]))}")
-        inputs = [[named[name] for name in inputs[0]] for named in inputs]
+        names = list(inputs[0])
+        placed = [(example.place, example.arguments[0]) for example in examples]
+        inputs = [values for _, values in _by_name(placed, "inputs")]
     elif not all(type(each) is list for each in inputs) or not _are_argument_lists(inputs):
-        return examples
-    return [
-        replace(example, arguments=tuple(own))
-        for example, own in zip(examples, inputs, strict=True)
-    ]
+        return read
+    pairs = zip(examples, inputs, strict=True)
+    return Examples([replace(example, arguments=tuple(own)) for example, own in pairs], names)
 
 
 def _are_argument_lists(lists: list[list[Any]]) -> bool:
@@ -138,78 +181,30 @@ def _are_argument_lists(lists: list[list[Any]]) -> bool:
     return are_nested or (len(lengths) == 1 and 0 < min(lengths) <= MOST_LISTED_ARGUMENTS)
 
 
-def _from_csv(text: str) -> list[Example]:
-    delimiter, header_line, header = _find_header(text)
-    examples = table_examples(header, _within_limit(_data(text, delimiter, header_line, header)))
-    for example in examples:
-        for value in (*example.arguments, example.output):
-            if isinstance(value, str) or (type(value) is list and str in map(type, value)):
-                raise InputError(
-                    f"{example.place}: {brief(value) if value else 'an empty cell'} is not an "
-                    "integer (digits alone), a list of them such as [1 2 3] or [], true or false"
-                )
-    return examples
+def _from_csv(text: str) -> Examples:
+    header = find_header(text)
+    columns, rows = Columns(header.names), _within_limit(data_rows(text, header))
+    width = len(header.names)
+    loose = [
+        (place, [*map(_loosely, cells), *[None] * (width - len(cells))]) for place, cells in rows
+    ]
+    arguments = columns.table_arguments(loose)
+    for at in (*arguments, *columns.outputs) if rows else ():
+        name = columns.names[at]
+        if short := next((place for place, cells in rows if len(cells) <= at), None):
+            raise InputError(f"{short} has no value for {brief(name)}")
+        cells = [Cell(place, own[at]) for place, own in rows]
+        values = column_values(name, cells, columns.declared[at], header.delimiter)
+        for (_, row), value in zip(loose, values, strict=True):
+            row[at] = value
+    return _tabled(columns, loose, arguments)
 
 
-def _data(
-    text: str, delimiter: str, header_line: int, header: list[str]
-) -> Iterator[tuple[str, list[Any]]]:
-    """The place and the values of each row under the header."""
-    for line, cells in _rows(text, delimiter):
-        if line <= header_line or not any(cells) or cells == header or _is_comment(cells):
-            continue
-        if any(cells[len(header) :]):
-            raise InputError(
-                f"line {line} has {len(cells)} values, but the header has {len(header)}"
-            )
-        cells += [""] * (len(header) - len(cells))
-        yield f"line {line}", [_cell(cell) for cell in cells]
+def _loosely(text: str) -> Any:
+    """What a cell seems to be, before its column has decided."""
+    return (text.strip() or None) if (value := spelled(text)) is None else value
 
 
-def _is_comment(cells: list[str]) -> bool:
-    """And not a spreadsheet's #N/A."""
-    return cells[0].startswith("#") and (cells[0].startswith("# ") or not any(cells[1:]))
-
-
-def _find_header(text: str) -> tuple[str, int, list[str]]:
-    """Its delimiter, line and names. A title may look like one, so the last above the data wins."""
-    # csv.Sniffer finds no delimiter in a file with a title, a comment or lists that hold commas.
-    found = []
-    for delimiter in ",;\t|":
-        for line, cells in islice(_rows(text, delimiter), TITLE_ROWS):
-            if Columns(cells).is_header:
-                found.append((line, len(cells), delimiter, cells))
-            elif sum(not isinstance(_cell(cell), str) for cell in cells) > 1:
-                break
-    if not found:
-        raise InputError("it needs a header that calls one column `output`, as `a,k,output` does")
-    line, _, delimiter, header = max(found)
-    return delimiter, line, header
-
-
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line and cells. A list may hold the delimiter without being quoted."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for pieces in reader:
-            cells: list[list[str]] = []
-            for piece in map(str.strip, pieces):
-                if cells and cells[-1][0].startswith("[") and "]" not in cells[-1][-1]:
-                    cells[-1].append(piece)
-                else:
-                    cells.append([piece])
-            yield reader.line_num, [" ".join(cell) for cell in cells]
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}") from None
-
-
-def _cell(text: str) -> Any:
-    """The value that the text spells, or else the text."""
-    if text.startswith("[") and text.endswith("]"):
-        return [_cell(word) for word in re.findall(r"\[+|[^\s,;\[]+", text[1:-1])]
-    if whole := _INTEGER.fullmatch(text.replace("\N{MINUS SIGN}", "-")):
-        return int(whole[1])
-    # A spreadsheet's 1.2E+11 has lost digits, but its 1.200E+03 has not.
-    if _SCIENTIFIC.fullmatch(text) and Decimal(text).as_tuple().exponent == 0:
-        return int(Decimal(text))
-    return {"true": True, "false": False}.get(text.lower(), text)
+def _tabled(columns: Columns, rows: list[tuple[str, list[Any]]], arguments: list[int]) -> Examples:
+    examples = [columns.example(values, place, arguments) for place, values in rows]
+    return Examples(examples, columns.parameter_names(arguments))

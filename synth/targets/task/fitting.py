@@ -11,33 +11,32 @@ from synth.grammar import Action, Frame, Grammar, well_typed
 from synth.grammar.checks import read_unset
 from synth.grammar.model import Choices
 from synth.source import syntax
-from synth.spec.datatypes import FLOAT, FLOATS, INT, LIST, STR, STRS, TYPES, DataType
+from synth.spec.datatypes import BOOL, FLOAT, FLOATS, INT, LIST, STR, STRS, TYPES, DataType
 from synth.support.errors import InputError, unknown
 from synth.targets.task.signature import FAMILIES, NAMES, Signature
 
 # The domains that depend on the type of the result.
-_ANSWERS: dict[type, dict[str, Choices]] = {
-    int: {
+_ANSWERS: dict[DataType, dict[str, Choices]] = {
+    INT: {
         "answer": ["i", "k", "m", "x", "p", "r", "t", "j", -1, 0, 1],
         "found": ["i", "x", "k", "m", "p", "r"],
         "otherwise": [-1, "n"],
     },
-    bool: {
+    BOOL: {
         "answer": ["False", "True"],
         "found": ["False", "True"],
         "otherwise": ["True", "False"],
     },
-    float: {
+    FLOAT: {
         "answer": ["r", "x", "f", "g", "t", "0.0", "1.0", "*floats"],
         "found": ["x", "r", "f", "g", "0.0", "*floats"],
         "otherwise": ["0.0", "*floats"],
     },
-    str: {
+    STR: {
         "answer": ["*labels", "text", "word", "s", "ch", "s2", "''", "*strings"],
         "found": ["*labels", "text", "word", "s", "ch", "s2", "''"],
         "otherwise": ["*labels", "''", "s"],
     },
-    list: {"answer": ["out"], "found": [], "otherwise": []},
 }
 MINED = "integers", "floats", "thresholds", "strings", "separators", "labels"
 
@@ -87,10 +86,14 @@ def _domains(
     grammar: Grammar, signature: Signature, constants: Mapping[str, Sequence[Any]]
 ) -> dict[str, Choices]:
     mined = {name: list(map(_spelled, constants.get(name, ()))) for name in MINED}
-    whole = {**mined, **_ANSWERS[signature.results[0].python], **grammar.domains}
+    frame = signature.frame
+    lists: dict[str, Choices] = {"answer": [frame.result], "found": [], "otherwise": []}
+    real = [name for name in (*frame.variables, *frame.parameters) if frame.types[name] == "float"]
+    answers = _ANSWERS.get(signature.results[0], lists)
+    whole = {**mined, **answers, "real": real, **grammar.domains}
     if "value" in whole:
         whole["value"] = [*whole["value"], "*integers"]
-    absent = _EVERY_NAME - set(signature.frame.names)
+    absent = _EVERY_NAME - set(frame.names)
     return {name: _usable(choices, whole, absent) for name, choices in whole.items()}
 
 

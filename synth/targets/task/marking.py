@@ -77,7 +77,7 @@ def fits_machine(example: Example) -> bool:
 
 def allowed_steps(example: Example) -> int:
     """Enough for two nested loops over its lists and strings, or to count up to its integers."""
-    values = *example.arguments, example.output
+    values = *example.arguments, *example.outputs
     length = max((len(value) for value in values if isinstance(value, list | str)), default=0)
     counts = [abs(value) for value in example.arguments if isinstance(value, int)]
     count = max((k if k <= LONGEST_COUNT else k.bit_length() for k in counts), default=0)

@@ -14,12 +14,14 @@ _WALKS = {"range(n)": "a", "range(n - 1, -1, -1)": "reversed(a)"}
 
 def phrase(language: Language, statements: Statements) -> str:
     frame, statements = language.frame, _reparsed(statements)
-    zeros = {name for name, start in frame.variables.items() if start == "0"}
+    zeros = {name for name, start in frame.variables.items() if start in ("0", "0.0")}
     idle = zeros - syntax.names_bound(statements)
-    statements = syntax.substitute(statements, dict.fromkeys(idle, ast.Constant(0)))
+    starts = {name: ast.parse(frame.variables[name], mode="eval").body for name in idle}
+    statements = syntax.substitute(statements, starts)
     statements = _reparsed(_from_zero(syntax.rewrite(statements, _as_extend), zeros))
     if not {"n", "a"} & syntax.names(statements, ast.Store):
         statements = _reparsed(_over_elements(statements, statements))
+    statements = _reparsed(_without_idle_positions(statements))
     return language.source(_with_plain_answer(statements, frame))
 
 
@@ -64,6 +66,21 @@ def _as_walk(node: ast.AST) -> tuple[str, str, str] | None:
             if ast.unparse(cell) == f"a[{index}]" and ast.unparse(span) in _WALKS:
                 return index, element, _WALKS[ast.unparse(span)]
     return None
+
+
+def _without_idle_positions(statements: Statements) -> Statements:
+    """A loop drops `enumerate` if nothing reads the position."""
+    updated = [node.target for node in syntax.walk(statements) if isinstance(node, ast.AugAssign)]
+    read = syntax.names_read(statements) | syntax.names(updated)
+
+    def plainer(node: ast.AST) -> syntax.Replacement:
+        match node:
+            case ast.For(ast.Tuple([ast.Name(index), element]), ast.Call(_, [items], []), body, []):
+                if syntax.called(node.iter) == "enumerate" and index not in read:
+                    return ast.For(element, items, syntax.rewrite(body, plainer), [], lineno=0)
+        return None
+
+    return syntax.rewrite(statements, plainer)
 
 
 def _from_zero(statements: Statements, zeros: set[str]) -> Statements:

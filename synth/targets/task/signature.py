@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import cast
 
 from synth.grammar import Frame, Type
 from synth.spec.datatypes import BOOL, BOOLS, FLOAT, FLOATS, INT, LIST, STR, STRS, TYPES, DataType
@@ -71,7 +70,11 @@ class Signature(Types):
             element = "0.0" if FLOATS in self.parameters else "0"
             variables = {"n": f"len({sequence})", **variables, "j": "0", "x": element, "y": element}
         if STR in involved:
-            variables |= dict.fromkeys(["text", "word", "ch"], '""')
+            variables["text"] = '""'
+        if {STR, STRS} & set(self.parameters):
+            variables |= dict.fromkeys(["word", "ch"], '""')
+        if result is BOOLS:
+            return Frame("solve", parameters, variables | {"out": "[]"}, "list(map(bool, out))")
         if result.element:
             variables["out"] = "[]"
             return Frame("solve", parameters, variables, "out", {"out": _annotation(result)})
@@ -80,4 +83,4 @@ class Signature(Types):
 
 
 def _annotation(kind: DataType) -> Type:
-    return cast(Type, "list[int]" if kind is LIST else kind.name)
+    return "list[int]" if kind is LIST else kind.name

@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sandbox import Sandbox
 from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
 from synth.evaluator import TOO_BIG, Runs
 from synth.grammar import Grammar, Language
 from synth.grammar.variation import description_bits
 from synth.source import syntax
 from synth.spec.examples import Example
+from synth.spec.inference import equality_for
 from synth.support.deadline import OutOfTime, cancelled_jobs_as_out_of_time
 from synth.support.errors import InputError
 from synth.targets.programs import Programs
-from synth.targets.task import evidence
-from synth.targets.task.checking import Miss, failures
+from synth.targets.task import evidence, naming
+from synth.targets.task.checking import Miss, answers, failures
 from synth.targets.task.fitting import fit
 from synth.targets.task.marking import difficulty
 from synth.targets.task.phrasing import phrase
@@ -120,6 +122,21 @@ class SingleOutput:
         summary = f"wrong on {len(failed):,} of {len(examples):,} examples"
         return replace(finding, table=table, source=source, summary=summary, facts=facts)
 
+    def rounded(self, source: str) -> str:
+        """Rounding as the outputs do, if that is what it takes to give exactly those."""
+        task, exact = self.task, equality_for(None)
+        if task.decimals is None:
+            return source
+        rounding = naming.rounded(source, task.decimals, is_list=bool(task.result.element))
+        for each in source, rounding:
+            outputs = [output for output, _ in answers(self.sandbox(), each, task.examples)]
+            if all(map(exact.holds, outputs, (example.output for example in task.examples))):
+                return each
+        return source
+
+    def sandbox(self) -> Sandbox:
+        return self._programs.sandbox()
+
     def close(self) -> None:
         self._programs.close()
 
@@ -196,7 +213,7 @@ class SingleOutput:
 
 def _require_a_result(language: Language) -> None:
     """A grammar for sorts would spend the whole budget on programs that all return the same."""
-    [result] = syntax.names([syntax.parse(language.frame.result)]) - {"bool", "int"}
+    [result] = syntax.names([syntax.parse(language.frame.result)]) & set(language.frame.variables)
     fragments = language.fragments.values()
     code = [statement for fragment in fragments for statement in fragment.statements]
     choices = [each for fragment in fragments for own in fragment.holes.values() for each in own]

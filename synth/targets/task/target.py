@@ -2,6 +2,7 @@
 
 import os
 import textwrap
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import msgspec
@@ -9,10 +10,14 @@ import msgspec
 from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
 from synth.grammar import Grammar, Language
 from synth.support.errors import InputError
+from synth.targets.task.checking import answers
+from synth.targets.task.naming import with_parameters
+from synth.targets.task.several import SeveralOutputs
 from synth.targets.task.single import SingleOutput
 from synth.targets.task.task import Task
 
 SHOWN_FAILURES = 8
+RECHECKED_EXAMPLES = 50
 
 
 class _Settings(msgspec.Struct):
@@ -20,6 +25,9 @@ class _Settings(msgspec.Struct):
     max_length: int
     held_out: float
     examples: list[tuple[list[Any], Any]] | None
+    names: list[str] = []
+    has_several_outputs: bool = False
+    """JSON does not tell a tuple from a list."""
 
 
 class TaskTarget:
@@ -45,7 +53,9 @@ class TaskTarget:
     ) -> None:
         self.task = task if isinstance(task, Task) else Task.read(task)
         self._grammar, self._held_out = Grammar.load(grammar), held_out
-        self._search = SingleOutput(
+        self._names = self.task.parameter_names
+        search = SeveralOutputs if len(self.task.types.results) > 1 else SingleOutput
+        self._search: SeveralOutputs | SingleOutput = search(
             self.task, self._grammar, max_length=max_length, held_out=held_out
         )
 
@@ -58,7 +68,7 @@ class TaskTarget:
         return self._search.space
 
     def render(self, table: Table) -> str:
-        return self._search.render(table)
+        return with_parameters(self._search.render(table), self._names)
 
     def score(self, proposal: Proposal, turn: Turn) -> Batch:
         return self._search.score(proposal, turn)
@@ -67,7 +77,22 @@ class TaskTarget:
         return self._search.verify(table, turn)
 
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
-        return self._search.conclude(finding, turn)
+        finding = self._search.conclude(finding, turn)
+        source, facts = finding.source, finding.facts
+        if isinstance(self._search, SingleOutput) and finding.verdict in ("passed", "fits"):
+            source = self._search.rounded(source)
+        if rival := facts.get("rival"):
+            facts = facts | {"rival": rival | {"source": self._named(rival["source"])}}
+        return replace(finding, source=self._named(source), facts=facts)
+
+    def _named(self, source: str) -> str:
+        """With the user's names, provided that the sandbox sees no difference."""
+        named = with_parameters(source, self._names)
+        if named == source:
+            return source
+        sandbox, examples = self._search.sandbox(), self.task.examples[:RECHECKED_EXAMPLES]
+        old, new = (repr(answers(sandbox, each, examples)) for each in (source, named))
+        return named if new == old else source
 
     def describe(self, finding: Finding) -> str:
         if finding.verdict == "fits":
@@ -96,14 +121,25 @@ class TaskTarget:
     def settings(self) -> dict[str, Any]:
         examples = [(list(example.arguments), example.output) for example in self.task.examples]
         stored = examples if self.task.is_data else None
-        settings = _Settings(self._grammar.as_data(), self.space.rows, self._held_out, stored)
+        settings = _Settings(
+            self._grammar.as_data(),
+            self.space.rows,
+            self._held_out,
+            stored,
+            list(self.task.names),
+            isinstance(self._search, SeveralOutputs),
+        )
         return msgspec.structs.asdict(settings)
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any], user_code: Task | None = None) -> Self:
         stored = msgspec.convert(settings, _Settings)
         if stored.examples is not None:
-            task = Task(examples=[(tuple(inputs), output) for inputs, output in stored.examples])
+            pairs = [
+                (tuple(inputs), tuple(output) if stored.has_several_outputs else output)
+                for inputs, output in stored.examples
+            ]
+            task = Task(examples=pairs, names=stored.names)
         elif isinstance(user_code, Task):
             task = user_code
         else:

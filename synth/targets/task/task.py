@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 from synth.spec.datatypes import TYPES, DataType
 from synth.spec.examples import MAX_EXAMPLES, UNKNOWN, Arguments, Example, distinct
 from synth.spec.inference import Types, equality_for, infer_types, plain, rounded_to
-from synth.spec.reading import read_examples
+from synth.spec.reading import read_named_examples
 from synth.spec.specification import Specification
 from synth.support.deadline import check_time
 from synth.support.errors import InputError
+from synth.targets.task.naming import identifiers
 from synth.targets.task.signature import Signature
 
 if TYPE_CHECKING:
@@ -59,7 +60,8 @@ class Task(Specification):
         self.names = tuple(names)
         inputs = None if strategy is None else _of_arguments(strategy)
         given = () if examples is None else distinct(self._settled(_given(list(examples))))
-        self.decimals = rounded_to([example.output for example in given])
+        columns = zip(*(example.outputs for example in given), strict=True)
+        self.decimals = min(filter(None, map(rounded_to, columns)), default=None)
         """To which the outputs that were given may have been rounded."""
         super().__init__(
             given=given,
@@ -72,9 +74,9 @@ class Task(Specification):
     @staticmethod
     def read(path: str | os.PathLike[str]) -> "Task":
         """From a file of examples: JSON, JSON Lines or CSV, perhaps gzipped, or Parquet."""
-        examples = read_examples(Path(path))
+        examples, names = read_named_examples(Path(path))
         try:
-            return Task(examples=examples)
+            return Task(examples=examples, names=names)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
@@ -105,6 +107,25 @@ class Task(Specification):
             return Signature(parameters, results)
         except InputError as error:
             raise InputError(f"{self.examples[0].name}: {error}") from None
+
+    @cached_property
+    def parameter_names(self) -> list[str]:
+        """As the result has them."""
+        if self.names and len(self.names) != len(self.parameters):
+            raise InputError(f"there are {len(self.names)} names for {len(self.parameters)} inputs")
+        return identifiers(self.names, self.signature.names)
+
+    def of_output(self, output: int, *, given: Sequence[int]) -> "Task":
+        """The task of finding one of several outputs, from the inputs and the `given` outputs."""
+
+        def extended(example: Example) -> Arguments:
+            return *example.arguments, *(example.output[other] for other in given)
+
+        count = len(self.parameters)
+        if self.strategy is None:
+            return Task(examples=[(extended(each), each.output[output]) for each in self.examples])
+        strategy = self.strategy().map(self.example).map(extended)
+        return Task(lambda *inputs: self.example(inputs[:count]).output[output], strategy)
 
     @property
     def is_data(self) -> bool:

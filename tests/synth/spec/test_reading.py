@@ -59,6 +59,55 @@ def test_a_json_input_is_one_argument_or_a_list_of_them(inputs, signature):
     assert str(Task.read("a.jsonl").signature) == signature
 
 
+@pytest.mark.parametrize(
+    ("text", "inputs"),
+    [
+        ("in,out\n007,1\nabc,2\n12,3\nd,4\n", ["007", "abc", "12", "d"]),
+        ("in,out\n007,1\n12,2\n", ["007", "12"]),
+        ("in:str,out\n007,1\n120,2\n", ["007", "120"]),
+        ("in: int,out\n007,1\n120,2\n", [7, 120]),
+        ('in:int,out\n"1,234",1\n', [1234]),
+        ("in:int;out\n1.234;1\n", [1234]),
+        ("in:float;out\n1,234;1\n", [1.234]),
+        ("in:float;out\n1.234,5;1\n2;2\n", [1234.5, 2.0]),
+        ("in:list[float],out\n[1],1\n", [[1.0]]),
+        ("in,out\n1,1\n2.5,2\n1e-3,3\n", [1.0, 2.5, 0.001]),
+        ("in;out\n1,5;1\n-2;2\n", [1.5, -2.0]),
+        ("in,out\n938.242.504,1\n", ["938.242.504"]),
+        ("in,out\n[],1\n[1],2\n[.5 2],3\n", [[], [1.0], [0.5, 2.0]]),
+        ('in,out\n"[""a b"" ""c,\\n""]",1\n[\'d\', \'\'],2\n', [["a b", "c,\n"], ["d", ""]]),
+        ("in,out\n[true false],1\n", [[True, False]]),
+        ('in,out\n a ,1\n"b\r\n""c""",2\n,3\n', [" a ", 'b\n"c"', ""]),
+        ("out, in\n1, a b \n", ["a b"]),
+        ("in,out\n# a,1\n#b,2\n# skipped\n[c,3\n", ["# a", "#b", "[c"]),
+        ("Names\nin,out\nann,x\nbob,the answer\ncy,z\n", ["ann", "bob", "cy"]),
+        ("in;out\na, b, out, c;x\nd;y\n", ["a, b, out, c", "d"]),
+        ("id,out\nab-1,1\ncd-2,2\n", ["ab-1", "cd-2"]),
+    ],
+)
+def test_the_whole_column_decides_its_type(text, inputs):
+    assert repr([arguments[0] for arguments, _ in read("a.csv", text)]) == repr(inputs)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "output2,First Name,age,output1,notes\n2.5,ann,3,x,none\n"),
+        ("a.json", '{"input_first name": "ann", "age input": 3, "out1": "x", "out2": 2.5}'),
+        ("a.json", '{"first name": "ann", "age": 3, "output1": "x", "output2": 2.5}'),
+        ("a.json", '{"input": {"first name": "ann", "age": 3}, "output": {"p": "x", "q": 2.5}}'),
+    ],
+)
+def test_names_and_several_outputs(name, text):
+    assert read(name, text) == [(("ann", 3), ("x", 2.5))]
+    assert Task.read(name).names == ("first name", "age")
+
+
+def test_a_numbered_input_is_one_argument_and_has_no_name():
+    assert read("a.json", '{"input1": [1, 2], "output1": "007"}') == [(([1, 2],), "007")]
+    assert Task.read("a.json").names == ("",)
+
+
 def test_booleans_stay_apart_from_integers_and_repeats_count_once():
     assert repr(read("a.csv", "in,out\n1,TRUE\n2,false\n1,true\n")) == repr(
         [((1,), True), ((2,), False)]
@@ -73,20 +122,30 @@ def test_large_integers_keep_every_digit():
     ("name", "text", "message"),
     [
         ("a.csv", "in,out\n[1],2\n[],0\n[1],3\n", r"line 2 and line 4 contradict.*both 2 and 3"),
-        ("a.csv", "in,out\n1,2\n[1],2\n", "input 1 is a list of integers in line 3, but an integer in line 2"),
+        (
+            "a.csv",
+            "in,out\n1,2\n[1],2\n",
+            "input 1 is a list of integers in line 3, but an integer in line 2",
+        ),
         ("a.csv", "in,out\n1,true\n2,1\n", "the output is an integer in line 3, but a Boolean"),
-        ("a.csv", "in,out\n1.5,2\n", r"line 2: '1.5' is not an integer"),
-        ("a.csv", "in;out\n1.000;2\n", r"line 2: '1.000' is not an integer"),
-        ("a.csv", 'in,out\n"1,234",2\n', r"line 2: '1,234' is not an integer"),
+        ("a.csv", "in;out\n1.000;2\n", r"line 2: '1.000' could have a point for thousands"),
+        ("a.csv", 'in,out\n"1,234",2\n', r"line 2: '1,234' could be text, or a number"),
+        ("a.csv", "in;out\n1,234;2\n", r"line 2: '1,234' could be text, or a number"),
+        ("a.csv", 'in,out\n"1,5",2\n', r"line 2: '1,5' could be text, or a number"),
+        ("a.csv", "in,out\n007,1\n120,2\n", r"line 2: '007' could be text.*`in:str`, `in:int`"),
         ("a.csv", "in,out\n1,234,2\n", "line 2 has 3 values, but the header has 2"),
-        ("a.csv", "in,out\n#N/A,2\n", "line 2: '#N/A' is not an integer"),
-        ("a.csv", "in,out\n1.2E+11,2\n", "line 2: '1.2E.11' is not an integer"),
-        ("a.csv", "in,out\n1\n", "line 2: an empty cell"),
-        ("a.csv", "in,out\n[1 x],2\n", "line 2: "),
-        ("a.csv", "in,out\n[[1] [2]],2\n", "line 2: "),
-        ("a.csv", "row,k,out\n1.5,2,3\n", "line 2: '1.5' is not an integer"),
+        ("a.csv", "in,out\n#N/A,2\n", "line 2: '#N/A' is a spreadsheet's error"),
+        ("a.csv", "in,out\nab,cd\nef,#VALUE!\n", "line 3: '#VALUE!' is a spreadsheet's error"),
+        ("a.csv", "in,out\n1.2E+11,2\n", "line 2: '1.2E.11' could be a float, or an integer"),
+        ("a.csv", "in,out\n1\n", "line 2 has no value for 'out'"),
+        ("a.csv", "in,out\n1,\n2,3\n", "line 2: an empty cell is not a number"),
+        ("a.csv", "in,out\n1,1\n2,2\n1O,3\n", "line 4: '1O' is not a number"),
+        ("a.csv", "in,out\n1,NA\n2,NA\n3,3\n", "line 2: 'NA' is not a number"),
+        ("a.csv", "in,out\n[1 x],2\n", r"line 2: '\[1 x\]' is not a list"),
+        ("a.csv", "in,out\n[[1] [2]],2\n", "line 2: .* is not a list"),
+        ("a.csv", "in:int,out\n1.5,2\n", "line 2: '1.5' is not an integer, as in must be"),
+        ("a.csv", "in,suffix,out\na,b,ab\n", "is 'suffix' an input"),
         ("a.csv", "in,k,out\n1,2,3\n", "is 'k' an input"),
-        ("a.csv", "in,out1,out2\n1,2,3\n", "one output, but there are 'out1' and 'out2'"),
         ("a.csv", "1,2\n3,4\n", "needs a header that calls one column `output`"),
         ("a.csv", "in,out\n", "there are no examples"),
         ("a.json", "[]", "there are no examples"),
