@@ -3,10 +3,9 @@
 import os
 import threading
 import weakref
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from operator import index
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_LIMITS = Limits()
 _LAYERS = ("policy", "fresh-process", "clean-start", "rlimits", "seccomp", "dies-with-parent")
+_SHARED_RUNS, _SHARED_BYTES = 64, 1 << 19
 _WAIVABLE = ("seccomp",)
 
 
@@ -33,7 +33,7 @@ class Sandbox:
         workers: How many jobs may run at once. By default, one for each core.
         isolation: "process" gives each job a fresh process. "worker" reuses processes, and is
             for programs from a generator that you control.
-        modules: More modules that programs may import, such as "numpy".
+        modules: More modules that programs may import, such as "sympy".
         globals: Plain data that every program finds as global variables.
         waive: `["seccomp"]` goes on without that wall on a machine that cannot raise it.
     """
@@ -63,12 +63,12 @@ class Sandbox:
         self.limits = limits
         self.workers = workers or usable_cores()
         self.isolation = isolation
+        self._has_modules = bool(modules)
         self._closed = False
         self._threads: ThreadPoolExecutor | None = None
 
         missing = {} if isolation == "process" else {"fresh-process": ""}
-        self._arrays = any(name.partition(".")[0] == "numpy" for name in modules)
-        data = values.encode(dict(globals), arrays=self._arrays) if globals else b""
+        data = values.encode(dict(globals)) if globals else b""
         reuse = isolation == "worker"
         setup = partial(_setup, Setup(modules, data, reuse, "seccomp" in waive), missing)
         self._all = [Worker(setup, reuse=reuse) for _ in range(self.workers)]
@@ -76,12 +76,12 @@ class Sandbox:
         weakref.finalize(self, _close_all, self._all)
         _OPEN.add(self)
 
-        missing |= self._all[-1].launcher.start()  # The others start when they are first needed.
+        missing |= (
+            self._all[-1].launchers[0].start()
+        )  # The others start when they are first needed.
         if "seccomp" in missing and "seccomp" not in waive:
             self.close()
             raise _no_seccomp(missing["seccomp"])
-        if self._arrays:
-            import_module("numpy")  # Arrays are decoded only where it is already loaded.
         self.protections = tuple(layer for layer in _LAYERS if layer not in missing)
         """The layers in force."""
 
@@ -144,6 +144,31 @@ class Sandbox:
             results += calls
         return results
 
+    def run_each(self, source: str, stdins: Iterable[str], **fields: Any) -> Iterator[Result]:
+        """Run a program from its start on each standard input, lazily and in order.
+
+        The limits apply to each run. Runs share a process, which is reset between them.
+        """
+        if (job := Job(source, **fields)).driver is not None or job.stdin:
+            raise ValueError("run_each takes no driver, and takes its input from stdins")
+        texts, waiting, most = iter(stdins), list[Request](), 1
+        if isinstance(submission := self._prepare(job), Result):
+            yield from (replace(submission) for _ in texts)
+            return
+        while True:
+            while len(waiting) < most and sum(len(each.stdin) for each in waiting) < _SHARED_BYTES:
+                if (text := next(texts, None)) is None:
+                    break
+                stdin = text.encode("utf-8", "surrogatepass")
+                waiting.append(submission._replace(stdin=stdin, shares_process=True))
+            if not waiting:
+                return
+            results = self._run_in_turn(*waiting)
+            del waiting[: len(results)]
+            yield from results
+            # The first run goes alone, since it is often the only one that is wanted.
+            most = 1 if self._has_modules else _SHARED_RUNS
+
     def close(self) -> None:
         """End every worker. Jobs still running in other threads raise `SandboxError`."""
         with self._submitting:
@@ -171,7 +196,7 @@ class Sandbox:
             int(limits.value_kb * 1024),
             job.call,
             self._arguments(job.args, job.kwargs) if job.args or job.kwargs else None,
-            job.stdin,
+            job.stdin.encode("utf-8", "surrogatepass"),
             bool(job.main),
             job.driver,
             tuple(job.libraries),
@@ -181,13 +206,13 @@ class Sandbox:
     def _arguments(self, args: Sequence[Any], kwargs: Mapping[str, Any] | None) -> bytes:
         if not isinstance(args, tuple | list):
             raise TypeError(f"each input must be a tuple of arguments, not {type(args).__name__}")
-        return values.encode([*args, dict(kwargs) if kwargs else None], arrays=self._arrays)
+        return values.encode([*args, dict(kwargs) if kwargs else None])
 
-    def _run_in_turn(self, request: Request) -> list[Result]:
+    def _run_in_turn(self, *requests: Request) -> list[Result]:
         queue = self._reservations
         reservation = queue.take()
         try:
-            return self._on_worker(reservation, [request], bool)
+            return self._on_worker(reservation, list(requests), bool)
         finally:
             queue.end(reservation)
 
@@ -249,7 +274,8 @@ class Sandbox:
     def _forget_processes(self) -> None:
         """Start with none. A forked caller must not use its parent's, or keep them alive."""
         for worker in self._all:
-            worker.launcher.disown()
+            for launcher in worker.launchers:
+                launcher.disown()
         self._reservations = Reservations(self._all)
         self._submitting = threading.Lock()
         self._threads = None
@@ -289,12 +315,12 @@ def _job(source: str | Job, fields: dict[str, Any]) -> Job:
 def _setup(setup: Setup, missing: dict[str, str]) -> Setup:
     """Add the filter. This is called while a template starts, so that the two overlap."""
     try:
-        return setup._replace(seccomp=seccomp.compiled_filter())
+        return setup._replace(seccomp=seccomp.compiled_filter(), packages="seccomp" not in missing)
     except seccomp.Unavailable as cause:
         if not setup.seccomp_waived:
             raise _no_seccomp(str(cause)) from None
         missing["seccomp"] = str(cause)
-        return setup
+        return setup._replace(packages=False)
 
 
 def _no_seccomp(cause: str) -> SandboxError:
@@ -318,4 +344,5 @@ def usable_cores() -> int:
 
 def _close_all(workers: list[Worker]) -> None:
     for worker in workers:
-        worker.launcher.close()
+        for launcher in worker.launchers:
+            launcher.close()

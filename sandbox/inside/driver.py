@@ -1,7 +1,9 @@
 """The handle through which a driver examines a program."""
 
+import marshal
+import warnings
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import lru_cache
 from time import thread_time
 from types import CodeType
@@ -78,6 +80,11 @@ class Program:
         """Call the function, and raise `Timeout` if it uses more CPU time than this."""
         return clock.timed(cpu_s, function, *args, **kwargs)
 
+    def end_within(self, cpu_s: float) -> None:
+        """End the job after this much more CPU time, or at its own limit. It can be put off."""
+        spent_s = self.cpu_s()
+        clock.start(min(spent_s + cpu_s, self._runner.request.timeout_s), spent_s)
+
     def report(self, value: object) -> None:
         """Send a value now, so that it arrives however the job ends."""
         self._runner.channel.send(protocol.frame(protocol.REPORT, self._runner.encode(value)))
@@ -96,6 +103,14 @@ class Program:
         return values.decode(values.encode(value, limit, dicts_only=True))
 
     @staticmethod
+    def packed(value: Any) -> bytes:
+        """Bytes to hash, equal only for equal values. Empty unless all its types are builtin."""
+        try:
+            return marshal.dumps(value, 2)  # Later versions also record which objects are shared.
+        except ValueError:
+            return b""
+
+    @staticmethod
     def owns(value: object) -> bool:
         """Whether loaded source made this class or function, or this instance's class."""
         return guards.is_own(value)
@@ -112,6 +127,14 @@ class Program:
         It looks inside those that define `==`, or with `whole` inside all of them.
         """
         return guards.instances(value, whole)
+
+    @staticmethod
+    def record_warnings(keep: Callable[[Any], object]) -> Callable[[], None]:
+        """Pass each warning to `keep`, until the function that this returns is called."""
+        stack = ExitStack()
+        stack.enter_context(warnings.catch_warnings(action="always"))
+        vars(warnings)["showwarning"] = lambda message, *_: keep(message)
+        return lambda: stack.close()
 
     def mute(self) -> None:
         """Drop whatever is printed from now on. It does not count against the output limit."""

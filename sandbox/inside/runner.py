@@ -10,7 +10,7 @@ from types import CodeType, FrameType
 from typing import Any, NoReturn
 
 from sandbox import protocol, values
-from sandbox.inside import channel, clock, compiler, driver, guards, library, namespace
+from sandbox.inside import channel, clock, compiler, driver, guards, library, namespace, threads
 from sandbox.model import Status
 from sandbox.policy import PolicyError, describe_refusal
 from sandbox.protocol import RESULT_HEADER, STATUSES, Request, Setup
@@ -18,6 +18,7 @@ from sandbox.protocol import RESULT_HEADER, STATUSES, Request, Setup
 _ErrorFields = tuple[str, str, int | None]
 _NO_FRAME = ("error return without exception set",)
 _INT_DIGITS = sys.get_int_max_str_digits()
+_GC_THRESHOLDS = gc.get_threshold()
 
 
 class _Rejected(Exception):
@@ -62,7 +63,7 @@ class Runner:
             for arguments in request.inputs:
                 self.channel.begin(request.stdin, request.output_bytes, hold=False)
                 if request.stdin:
-                    self.channel.set_stdin(request.stdin)
+                    self.channel.rewind()
                 self._attempt(self._call, arguments, last=False)
 
     def _attempt(self, work: Callable[..., bytes], *arguments: bytes, last: bool) -> bool:
@@ -82,7 +83,7 @@ class Runner:
                 self._die(status, failure)
             payload = values.encode(list(failure))
         output = self.channel.drain()
-        if last and self.setup.reuse:
+        if last and (self.setup.reuse or request.shares_process):
             self._tidy()  # Finalizers are the program's code, so they run on its time.
         cpu_s = thread_time() - self.began_s
         if cpu_s > request.timeout_s:
@@ -119,11 +120,31 @@ class Runner:
             self._load()
             return self._call(request.arguments or b"[null]")
         self._load()
-        value = self._names.get(compiler.VALUE)
+        payload = self._last_value()
+        if "io" in library.imported or "__del__" in request.source:
+            self._finalize()
+        return payload
+
+    def _last_value(self) -> bytes:
+        if (value := self._names.get(compiler.VALUE)) is None:
+            return b"null"
         try:
-            return self.encode(value)
-        except TypeError:
-            return self.encode(repr(value))
+            try:
+                return self.encode(value)
+            except TypeError:
+                return self.encode(repr(value))
+        except values.TooLarge:
+            if self.request.main:  # A script's last expression is seldom meant as a value.
+                return b"null"
+            raise
+
+    def _finalize(self) -> None:
+        """Free the program's objects, as CPython does at exit, since one may still hold output."""
+        self.channel.flush()
+        self.channel.restore_streams()
+        self._names = {}
+        guards.OWN.clear()
+        gc.collect()
 
     def _compile_only(self) -> bytes:
         request = self.request
@@ -149,11 +170,24 @@ class Runner:
         code = self._code()
         self._names = self.new_namespace()
         try:
-            exec(code, self._names)
+            try:
+                exec(code, self._names)
+            except (MemoryError, PolicyError):
+                raise
+            except BaseException:
+                self._wind_up()
+                raise
+            self._wind_up()
         except SystemExit as stop:
             if stop.code is not None and not (isinstance(stop.code, int) and stop.code == 0):
                 raise
         return b"null"
+
+    def _wind_up(self) -> None:
+        """However a script ends, its threads and exit functions run, and its output is flushed."""
+        if library.imported and self.request.call is None:
+            threads.finish()
+            channel.flush_replacements()
 
     def _call(self, arguments: bytes) -> bytes:
         name = self.request.call
@@ -179,12 +213,15 @@ class Runner:
 
     def _tidy(self) -> None:
         """Leave nothing of this job for the next."""
-        self.channel.begin("", self.request.output_bytes, hold=True)
+        self.channel.begin(b"", self.request.output_bytes, hold=True)
         self._names = {}
         self.channel.close_streams()
         guards.OWN.clear()
+        threads.reset()
         gc.collect()
         gc.enable()
+        gc.set_threshold(*_GC_THRESHOLDS)
+        threads.forget()  # A finalizer may have left more.
         self.channel.drain()
         self.channel.close_streams()
         clock.set_depth()

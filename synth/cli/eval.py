@@ -43,11 +43,12 @@ def command(
     samples
         JSON Lines, or .gz of that. Each line has "task_id", and "completion" or "solution".
     problems
-        The problems, in HumanEval's format or MBPP's.
+        The problems: HumanEval, MBPP, EvalPlus, APPS, TACO, LiveCodeBench, CodeContests or unit
+        tests, as JSON Lines, JSON or Parquet.
     k
         The values of k for pass@k, with commas between.
     timeout
-        Seconds of CPU time for one sample, over all of its tests.
+        Seconds of CPU time for one sample; for tests by input and output, for each test.
     memory_mb
         Memory for one sample.
     extract
@@ -55,7 +56,7 @@ def command(
     out
         Where to write the verdicts, if not SAMPLES_results.jsonl.
     modules
-        A further module that samples and tests may import, such as numpy.
+        A further module that samples and tests may import, such as sympy.
     isolation
         "worker" reuses a process: faster, for samples from a source that you control.
     waive
@@ -131,7 +132,9 @@ def _showing_progress() -> Iterator[Callable[[int, int], None]]:
 
 def _report(evaluation: Evaluation) -> Iterator[str]:
     for size, score in evaluation.pass_at.items():
-        yield f"{f'pass@{size}':<10}{score:.4f}"
+        base = evaluation.base_pass_at
+        beside = f"  ({base[size]:.4f} on the base tests)" if base else ""
+        yield f"{f'pass@{size}':<10}{score:.4f}{beside}"
     yield f"{evaluation.passed:,} of {evaluation.samples:,} samples passed"
     tables = {"Failed": evaluation.failures, "Refused by the sandbox": evaluation.refusals}
     for title, counts in tables.items():
@@ -158,8 +161,6 @@ def _advise(evaluation: Evaluation, asked_for: list[int]) -> None:
         _notice(f"Only {evaluation.problems:,} of {total:,} problems have samples, and are scored.")
     for size in sorted(set(asked_for) - set(evaluation.pass_at)):
         _notice(f"No pass@{size}: it needs at least {size} samples of every problem.")
-    if any("the module numpy" in reason for reason in evaluation.refusals):
-        _notice("To let samples import numpy, pass --modules numpy.")
     if evaluation.chat_replies:
         _notice(
             f"Rejected samples that look like chat: {evaluation.chat_replies:,}. Try --extract."

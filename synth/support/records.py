@@ -1,14 +1,15 @@
-"""Records, as users bring them: JSON Lines or one JSON array, gzipped or not."""
+"""Records, as users bring them: JSON Lines or one JSON array, gzipped or not, or Parquet."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
 
 from synth.support.errors import InputError
 from synth.support.files import open_text
+from synth.support.parquet import parquet_rows
 
 LIMIT_MB = 512
 """For one record."""
@@ -46,11 +47,25 @@ class Record:
             raise self.error(f'"{key}" must be a list of strings')
         return list(value)
 
-    def task_id(self, default: str | None = None) -> str:
-        value = self._get("task_id", default)
-        if type(value) is not int and not isinstance(value, str):
-            raise self.error(f'"task_id" must be a string or an integer, not {_kind(value)}')
-        return str(value).strip()
+    def items(self, key: str) -> list[Any]:
+        if not isinstance(value := self._get(key, []), list | tuple):
+            raise self.error(f'"{key}" must be a list, not {_kind(value)}')
+        return list(value)
+
+    def decoded(self, key: str) -> Any:
+        """A value that tables often store as JSON text. None if it is absent or blank."""
+        if not isinstance(value := self.fields.get(key), str):
+            return value
+        try:
+            return json.loads(value) if value.strip() else None
+        except (ValueError, RecursionError) as error:
+            raise self.error(f'"{key}" is not JSON: {error}') from None
+
+    def as_json(self, values: Iterable[Any], key: str) -> tuple[str, ...]:
+        try:
+            return tuple(map(json.dumps, values))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise self.error(f'"{key}" is not JSON: {error}') from None
 
     def _get(self, key: str, default: object) -> object:
         if self.has(key):
@@ -62,6 +77,13 @@ class Record:
 
 def read_records(path: Path) -> Iterator[Record]:
     """The records in order. Only one is in memory at a time, however large the file is."""
+    if path.suffix.lower() == ".parquet":
+        try:
+            for number, row in enumerate(parquet_rows(path), 1):
+                yield Record(row, f"{path}, row {number}")
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return
     with open_text(path) as file:
         for place, fields in json_values(file, json.JSONDecoder(), prefix=f"{path}, "):
             yield Record(fields, place)

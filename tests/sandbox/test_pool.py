@@ -29,7 +29,7 @@ def test_map_keeps_order_through_every_kind_of_end(either):
         90: (Job("sum(range(10**12))", limits=Limits(timeout_s=0.05)), "timeout"),
         91: (Job("bytes(10**8)", limits=Limits(memory_mb=8)), "memory"),
         120: (Job("#" * 10**6), "rejected"),
-        121: (Job("import os"), "rejected"),
+        121: (Job("import requests"), "rejected"),
         150: (Job("1 / 0"), "error"),
     }
     jobs = (special[n][0] if n in special else Job("input()", stdin=str(n)) for n in range(200))
@@ -154,7 +154,9 @@ def test_call_each_loads_once_and_limits_each_call(either):
     assert either.run("1").value == 1
 
 
-@pytest.mark.parametrize(("source", "status"), [("import os", "rejected"), ("1 / 0", "error")])
+@pytest.mark.parametrize(
+    ("source", "status"), [("import requests", "rejected"), ("1 / 0", "error")]
+)
 def test_call_each_gives_every_input_a_failure_to_load(either, source, status):
     assert [r.status for r in either.call_each(source, "f", [(), ()])] == [status] * 2
     assert either.call_each(source, "f", []) == []
@@ -300,3 +302,40 @@ def test_a_forked_caller_gets_workers_of_its_own(box):
 def test_bad_options_name_their_fault(options, kind, cause):
     with pytest.raises(kind, match=cause):
         Sandbox(**options)
+
+
+STATEFUL = """
+import decimal, os, random, sys
+try:
+    seen += 1
+except NameError:
+    seen = 0
+print(input(), seen, decimal.getcontext().prec, sys.getrecursionlimit(), os.environ.get("A"))
+print(random.random(), sys.get_int_max_str_digits())
+decimal.getcontext().prec = 3
+sys.setrecursionlimit(5000)
+sys.set_int_max_str_digits(0)
+os.environ["A"] = "1"
+sys.stdout = sys.stdin = None
+"""
+
+
+@pytest.mark.parametrize(
+    "prelude", ["", "import csv", "import numpy; print(numpy.seterr('raise'))"]
+)
+def test_run_each_gives_what_a_fresh_process_for_each_would(box, prelude):
+    source, stdins = prelude + STATEFUL, ["a", "b\nunread", "", "c"]
+    each = [(r.status, r.stdout) for r in box.run_each(source, stdins, main=True)]
+    assert each == [
+        (r.status, r.stdout) for r in (box.run(source, stdin=s, main=True) for s in stdins)
+    ]
+    assert each[-1][0] == "ok"
+
+
+def test_run_each_goes_on_after_a_limit(box):
+    stdins = ["", "", "spin", *[""] * 99]
+    results = box.run_each(
+        "import sys\nx = sys.stdin.read()\nwhile x: pass", stdins, limits=Limits(timeout_s=0.05)
+    )
+    assert [result.ok for result in results] == [not text for text in stdins]
+    assert [result.status for result in box.run_each("(", stdins[:3])] == ["rejected"] * 3
