@@ -2,17 +2,9 @@
 
 from synth.evaluator.cases import Cases
 from synth.evaluator.evaluator import Evaluator
-from synth.evaluator.machine import (
-    COMPARISONS,
-    ERROR,
-    LIMIT,
-    OK,
-    OUT_OF_STEPS,
-    STEPS,
-    SWAPS,
-    TOO_BIG,
-    Runs,
-)
+from synth.evaluator.machine.interpreter import COMPARISONS, STEPS, SWAPS
+from synth.evaluator.machine.memory import ERROR, LIMIT, OK, OUT_OF_STEPS, TOO_BIG
+from synth.evaluator.machine.running import Runs
 
 __all__ = [
     "COMPARISONS",

@@ -1,21 +1,32 @@
 """The inputs that programs are run on, packed once for the machine."""
 
+import ast
+import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from synth.evaluator import machine
-from synth.evaluator.assembly import Registers
+from synth.evaluator.machine.floats import HELD_LIMIT, HELD_ZERO
+from synth.evaluator.machine.memory import ADDRESS_SHIFT, FIRST_ADDRESS, HEADER_SIZE, LIMIT
+from synth.evaluator.machine.running import LIMITS, Inputs
 from synth.grammar import Frame
+from synth.grammar.types import Type, element_of, is_list
+from synth.spec.datatypes import TYPES
+
+SPARE_LENGTH = 128
+"""A text or a list may be twice as long as the room for a result, and this much more."""
+CELLS_PER_STEP, SCANS_PER_CELL, MOST_CELLS = 16, 8, 2**22
+"""What a run may make and scan grows with its steps, so no method is a way round that budget."""
 
 
 class Cases:
     """Arguments for a frame's function, with the steps that each call may take.
 
-    A list can grow to `room` elements, or to the length of the case's longest list if that is
-    more. Both `steps` and `room` are one number for all the cases, or one for each.
+    A text or a list that is returned can have `room` cells, or as many as the case's largest input
+    if that is more. Both `steps` and `room` are one number for all the cases, or one for each.
 
     With `give_up`, a program that runs out of steps gets none for the later cases.
     """
@@ -31,39 +42,77 @@ class Cases:
     ) -> None:
         self.arguments = arguments
         self.budgets = np.broadcast_to(steps, len(arguments)).astype(np.int64)
-        starts = [_starting_values(frame, case) for case in arguments]
-        longest = [max((len(start[name]) for name in frame.lists), default=0) for start in starts]
-        self.offsets = np.concatenate([[0], np.cumsum(np.maximum(longest, room))]).astype(np.int64)
-        """[case + 1]: where each case's list starts in `Runs.cells`."""
+        packing = _Packing(frame, arguments)
+        limits = np.empty(len(arguments), LIMITS)
+        limits["steps"] = np.where(packing.fits, self.budgets, -1)
+        limits["room"] = room = np.maximum(packing.largest, room)
+        limits["longest"] = longest = 2 * room + SPARE_LENGTH
+        limits["cells"] = np.minimum(CELLS_PER_STEP * (self.budgets + longest), MOST_CELLS)
+        limits["work"] = SCANS_PER_CELL * CELLS_PER_STEP * (self.budgets + longest)
 
-        layout = Registers(frame)
-        registers = np.zeros((len(starts), layout.named), np.int64)
-        cells = np.zeros(len(frame.lists) * self.offsets[-1], np.int64)
-        budgets = self.budgets.copy()
-        for case, start in enumerate(starts):
-            numbers = [start[name] for name in layout.integers]
-            numbers += [element for name in layout.lists for element in start[name]]
-            if max(map(abs, numbers), default=0) >= machine.LIMIT:
-                budgets[case] = -1
-                continue
-            for name, register in layout.integers.items():
-                registers[case, register] = start[name]
-            for which, (name, register) in enumerate(layout.lists.items()):
-                address = which * (self.offsets[case + 1] - self.offsets[case])
-                registers[case, register : register + 2] = len(start[name]), address
-                at = len(frame.lists) * self.offsets[case] + address
-                cells[at : at + len(start[name])] = start[name]
-        self.inputs = machine.Inputs(registers, cells, self.offsets, budgets, give_up)
+        rooms = [room * (element_of(result) is not None) for result in frame.results]
+        self.offsets = np.concatenate([[0], np.cumsum(rooms)]).astype(np.int64)
+        """[slot + 1]: where each text or list that is returned starts in `Runs.cells`."""
+        registers = _words(packing.registers).reshape(len(arguments), 1 + len(frame.names))
+        text, cells, starts = map(_words, (packing.text, packing.cells, packing.starts))
+        self.inputs = Inputs(registers, text, cells, starts, limits, self.offsets, give_up)
+        self.highest_code_point = int(text.max(initial=0))
+        lists = sum(map(is_list, frame.types.values()))
+        self.heap_cells = int((lists * (HEADER_SIZE + room) + limits["cells"]).max(initial=0))
+        """The most that a run needs, after the text."""
 
     def __len__(self) -> int:
         return len(self.arguments)
+
+    def slots(self, result: int) -> slice:
+        """Where one of several results lies along `Runs.values`, and starts along `offsets`."""
+        return slice(result * len(self), (result + 1) * len(self))
+
+
+class _Packing:
+    def __init__(self, frame: Frame, arguments: Sequence[Sequence[Any]]) -> None:
+        self.registers: list[int] = []
+        self.text: list[int] = []
+        self.cells: list[int] = []
+        self.starts: list[int] = []
+        self.fits: list[bool] = []
+        self.largest = np.zeros(len(arguments), np.int64)
+        for case, own in enumerate(arguments):
+            self.starts.append(len(self.cells))
+            self.fits.append(True)
+            self.registers.append(0)
+            for name, value in _starting_values(frame, own).items():
+                before = len(self.text) + len(self.cells)
+                self.registers.append(self._word(value, frame.types[name]))
+                size = len(self.text) + len(self.cells) - before
+                self.largest[case] = max(self.largest[case], size)
+
+    def _word(self, value: Any, own: Type) -> int:
+        if own == "str":
+            address = FIRST_ADDRESS + len(self.text)
+            self.text += map(ord, value)
+            return address << ADDRESS_SHIFT | len(value)
+        if element := element_of(own):
+            self.cells += [self._word(each, element) for each in value]
+            return len(value)
+        if own == "float" and isinstance(value, float):
+            return TYPES["float"].encode(math.nan if math.isnan(value) else value)[0]  # a quiet NaN
+        zero, limit = (HELD_ZERO, HELD_LIMIT) if own == "float" else (0, LIMIT)
+        if abs(value) < limit:
+            return zero + int(value)
+        self.fits[-1] = False
+        return 0
+
+
+def _words(numbers: list[int]) -> NDArray[np.int64]:
+    return np.array(numbers, np.int64)
+
+
+_literal = cache(ast.literal_eval)
 
 
 def _starting_values(frame: Frame, arguments: Sequence[Any]) -> dict[str, Any]:
     values = dict(zip(frame.parameters, arguments, strict=True))
     for name, start in frame.variables.items():
-        if start.startswith("len("):
-            values[name] = len(values[start[4:-1]])
-        else:
-            values[name] = [] if start == "[]" else int(start)
+        values[name] = len(values[start[4:-1]]) if start.startswith("len(") else _literal(start)
     return values

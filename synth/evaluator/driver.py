@@ -18,10 +18,15 @@ class Meter:
         self.counts[self.steps] += 1
         self.counts[self.swaps + number] += 1
 
-    def turn(self) -> None:
+    def turn(self) -> bool:
         self.counts[self.steps] += 1
         if self.counts[self.steps] > self.budget:
             raise OutOfSteps
+        return True
+
+    def turning(self, function: Any) -> Any:
+        """The function, as `map` or a sort will call it: once for each turn of their loop."""
+        return function and (lambda *arguments: self.turn() and function(*arguments))
 
     def comparing(self, value: Any) -> Any:
         self.counts[self.comparisons] += 1

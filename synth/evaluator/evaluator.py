@@ -8,13 +8,21 @@ import numpy as np
 
 from sandbox import Job, Result, Sandbox
 from synth.contract import Tables
-from synth.evaluator import machine, metering
+from synth.evaluator import metering
 from synth.evaluator.cases import Cases
-from synth.evaluator.library import Lowered
-from synth.evaluator.machine import Runs
+from synth.evaluator.lowering.library import Lowered
+from synth.evaluator.machine import linking, ops
+from synth.evaluator.machine.characters import characters
+from synth.evaluator.machine.interpreter import STEPS
+from synth.evaluator.machine.memory import ERROR, FIRST_ADDRESS, LIMIT, OK, OUT_OF_STEPS, TOO_BIG
+from synth.evaluator.machine.running import Runs, run_programs
 from synth.grammar import Language
+from synth.grammar.types import Type, element_of, is_list
+from synth.spec.datatypes import TYPES
 from synth.support.deadline import check_time, time_up
 from synth.support.kernels import Cores
+
+_ACCEPTED: dict[Type | None, Any] = {"int": int, "bool": int, "float": int | float, "str": str}
 
 
 class Evaluator:
@@ -28,21 +36,26 @@ class Evaluator:
         """For each action that runs in the sandbox, the reason."""
         self.counters = ("steps", "comparisons", "swaps", *language.names[1:])
         """The columns of `Runs.counts`."""
-        sizes = self._library.templates[:, [machine.HEAD_SIZE, machine.TAIL_SIZE]]
+        sizes = self._library.templates[:, [linking.HEAD_SIZE, linking.TAIL_SIZE]]
         self._longest_template = int(sizes.sum(axis=1).max())
+        self._integers_only = lowered.integers_only
 
     def run(self, tables: Tables, cases: Cases, cores: Cores | None = None) -> Runs:
         """Every program on every case."""
         tables = self.language.normalize(tables)
         runs = self._blank(len(tables), cases)
         linked, flag = np.empty(len(tables), np.bool_), time_up()
+        library, inputs = self._library, cases.inputs
+        highest = max(cases.highest_code_point, int(library.text.max(initial=0)))
+        table = None if self._integers_only else characters(highest)
+        text = np.concatenate([np.zeros(FIRST_ADDRESS, np.int64), inputs.text, library.text])
 
         def work(start: int, stop: int) -> None:
-            code = np.empty((tables.shape[1] + 1) * self._longest_template, machine.INSTRUCTION)
-            words = code.view(np.int32).reshape(len(code), -1)
-            machine.run_programs(
-                self._library, cases.inputs, tables, runs, linked, code, words, start, stop, flag
-            )
+            code = np.empty((tables.shape[1] + 1) * self._longest_template, ops.INSTRUCTION)
+            heap = np.empty(len(text) + cases.heap_cells, np.int64)
+            heap[: len(text)] = text
+            scratch = code, code.view(np.int32).reshape(len(code), -1), heap
+            run_programs(library, table, inputs, tables, runs, linked, *scratch, start, stop, flag)
 
         if cores:
             cores.split(len(tables), work)
@@ -76,40 +89,36 @@ class Evaluator:
             self._record(result, runs, program, cases)
         return runs
 
-    def result(self, runs: Runs, cases: Cases, program: int, case: int) -> int | list[int]:
-        """What one run returned, as a Python value."""
-        value = int(runs.values[program, case])
-        if self.language.frame.result not in self.language.frame.lists:
-            return value
-        return list(runs.cells[program, cases.offsets[case] :][:value].tolist())
+    def result(self, runs: Runs, cases: Cases, program: int, case: int) -> Any:
+        """What one run returned, as a Python value. Several results are a tuple."""
+        values = []
+        for result, own in enumerate(self.language.frame.results):
+            slot = cases.slots(result).start + case
+            cells = runs.cells[program, cases.offsets[slot] : cases.offsets[slot + 1]]
+            values.append(TYPES[own].decode(int(runs.values[program, slot]), cells.tolist()))
+        return tuple(values) if len(values) > 1 else values[0]
 
     def _record(self, result: Result, runs: Runs, program: int, cases: Cases) -> None:
         if not result.ok:
-            runs.status[program] = (
-                machine.OUT_OF_STEPS if result.status == "timeout" else machine.ERROR
-            )
+            runs.status[program] = OUT_OF_STEPS if result.status == "timeout" else ERROR
             return
-        returns_list = self.language.frame.result in self.language.frame.lists
+        types = self.language.frame.results
         for case, (status, value, counts) in enumerate(result.value):
-            runs.steps[program, case] = counts[machine.STEPS]
+            runs.steps[program, case] = counts[STEPS]
             runs.counts[program] += counts
-            start, stop = cases.offsets[case : case + 2]
-            if fault := _misfit(
-                value if returns_list else [value], stop - start if returns_list else 1
-            ):
+            values = value if len(types) > 1 else (value,)
+            if type(values) is not tuple or len(values) != len(types):
+                values = (None,) * len(types)
+            for at, (each, own) in enumerate(zip(values, types, strict=True)):
+                fault = _write(each, own, runs, program, cases, cases.slots(at).start + case)
                 status = status or fault
-            elif returns_list:
-                runs.values[program, case] = len(value)
-                runs.cells[program, start : start + len(value)] = value
-            else:
-                runs.values[program, case] = value
             runs.status[program, case] = status
 
     def _blank(self, programs: int, cases: Cases) -> Runs:
         each = programs, len(cases)
         return Runs(
             status=np.zeros(each, np.uint8),
-            values=np.zeros(each, np.int64),
+            values=np.zeros((programs, len(cases.offsets) - 1), np.int64),
             cells=np.zeros((programs, cases.offsets[-1]), np.int64),
             steps=np.zeros(each, np.int64),
             counts=np.zeros((programs, len(self.counters)), np.int64),
@@ -117,9 +126,16 @@ class Evaluator:
         )
 
 
-def _misfit(numbers: Any, room: int) -> int:
-    """The status for a result that cannot be written into `Runs`, or OK."""
-    if type(numbers) is not list or not all(isinstance(number, int) for number in numbers):
-        return machine.ERROR
-    too_big = len(numbers) > room or any(abs(number) >= machine.LIMIT for number in numbers)
-    return machine.TOO_BIG if too_big else machine.OK
+def _write(value: Any, own: Type, runs: Runs, program: int, cases: Cases, slot: int) -> int:
+    """Returns OK, or the status for a result that cannot be written into `Runs`."""
+    parts, wanted = (value, element_of(own)) if is_list(own) else ([value], own)
+    if type(parts) is not list or not all(isinstance(part, _ACCEPTED[wanted]) for part in parts):
+        return ERROR
+    if any(isinstance(part, int) and abs(part) >= LIMIT for part in parts):
+        return TOO_BIG
+    word, cells = TYPES[own].encode(value)
+    start, stop = cases.offsets[slot : slot + 2]
+    if len(cells) > stop - start:
+        return TOO_BIG
+    runs.values[program, slot], runs.cells[program, start : start + len(cells)] = word, cells
+    return OK

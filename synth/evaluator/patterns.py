@@ -3,7 +3,7 @@
 import ast
 from typing import NamedTuple
 
-from synth.source.syntax import same
+from synth.source.syntax import called, same
 
 
 class Cells(NamedTuple):
@@ -20,9 +20,20 @@ def compares_cells(left: ast.expr, right: ast.expr) -> bool:
 
 def two_cells(left: ast.expr, right: ast.expr) -> Cells | None:
     match left, right:
-        case ast.Subscript(one, first), ast.Subscript(other, second) if same(one, other):
-            return Cells(one, first, second)
+        case (ast.Subscript(_, ast.Slice()), _) | (_, ast.Subscript(_, ast.Slice())):
+            return None
+        case ast.Subscript(ast.Name() as one, first), ast.Subscript(other, second):
+            if same(one, other) and is_plain(first) and is_plain(second):
+                return Cells(one, first, second)
     return None
+
+
+def is_plain(expression: ast.expr) -> bool:
+    """Whether it changes nothing and takes no steps, so that it may be run once or twice."""
+    return not any(
+        isinstance(node, ast.comprehension | ast.keyword) or called(node) in ("pop", "map")
+        for node in ast.walk(expression)
+    )
 
 
 def exchange(statement: ast.AST) -> Cells | None:
@@ -54,7 +65,15 @@ def guarded_comparison(test: ast.expr) -> tuple[Cells, ast.cmpop, ast.Name] | No
 
 def _fixed(cells: Cells) -> bool:
     """Whether the second index is sure to be the same after the first cell is written."""
-    return not any(isinstance(node, ast.Subscript) for node in ast.walk(cells.second))
+    reads = ast.walk(cells.second)
+    return not any(isinstance(node, ast.Subscript) or _reads_cells(node) for node in reads)
+
+
+def _reads_cells(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(ast.Name("min" | "max"), [_, _, *_]) | ast.Call(ast.Name("len" | "abs")):
+            return False
+    return isinstance(node, ast.Call | ast.Compare)
 
 
 def _safe(index: ast.expr) -> bool:

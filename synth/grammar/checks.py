@@ -89,14 +89,14 @@ def read_unset(
                     unset = after if isinstance(statement, ast.If) else unset
                 case ast.For(target, iterable, body, orelse):
                     read(unset, target, iterable)
-                    follow(body, unset - syntax.names_bound([target]))
+                    follow(body, unset - _assigned([target]))
                     follow(orelse, unset)
                 case ast.Break() | ast.Continue() | ast.Return() | ast.Raise():
                     read(unset, statement)
                     return set()
                 case ast.Assign(targets):
                     read(unset, statement)
-                    unset = unset - syntax.names_bound(targets) - binds(statement)
+                    unset = unset - _assigned(targets) - binds(statement)
                 case ast.AugAssign():
                     read(unset, statement)
                 case _:
@@ -106,6 +106,12 @@ def read_unset(
 
     follow(statements, set(names))
     return early
+
+
+def _assigned(targets: list[ast.expr]) -> set[str]:
+    """Without the variables of a comprehension in an index."""
+    indices = [node for node in syntax.walk(targets) if isinstance(node, ast.Subscript)]
+    return syntax.names_bound(targets) - syntax.names_bound(indices)
 
 
 def _binds_as_it_goes(node: ast.AST) -> bool:

@@ -41,6 +41,15 @@ class Fragment:
     def expansions(self) -> int:
         return math.prod(len(choices) for choices in self.holes.values())
 
+    def visible(self, frame: Frame) -> dict[str, Type]:
+        """The frame's names that no comprehension or lambda of this code hides from a hole."""
+        nodes = list(syntax.walk(self.statements))
+        binders = [node.target for node in nodes if isinstance(node, ast.comprehension)]
+        hidden = syntax.names(binders) | {node.arg for node in nodes if isinstance(node, ast.arg)}
+        if hidden & self.holes.keys():
+            return {}
+        return {name: own for name, own in frame.types.items() if name not in hidden}
+
     def fill(self, choices: Sequence[int]) -> list[ast.stmt]:
         """The statements with the given choice in each hole."""
         chosen = zip(self.holes.items(), choices, strict=False)
@@ -172,7 +181,9 @@ def _check_hole(
 def _kinds(choices: list[ast.expr], frame: Frame) -> list[int]:
     """For each choice, the first one of its shape."""
     first: dict[Shape, int] = {}
-    return [first.setdefault(abstract(one, frame, "")[0], at) for at, one in enumerate(choices)]
+    return [
+        first.setdefault(abstract(one, frame.types, "")[0], at) for at, one in enumerate(choices)
+    ]
 
 
 def _check_expansions(fragment: Fragment, frame: Frame) -> None:
@@ -201,7 +212,9 @@ class Shape(NamedTuple):
     leaves: tuple[Type, ...]
 
 
-def abstract(choice: ast.expr, frame: Frame, prefix: str) -> tuple[Shape, list[ast.expr]]:
+def abstract(
+    choice: ast.expr, visible: Mapping[str, Type], prefix: str
+) -> tuple[Shape, list[ast.expr]]:
     """A choice's shape, and the leaves that were taken out of it. Lists stay in the shape.
 
     Whatever is worked out for one choice of a shape holds for all.
@@ -213,7 +226,7 @@ def abstract(choice: ast.expr, frame: Frame, prefix: str) -> tuple[Shape, list[a
         match node:
             case ast.JoinedStr():
                 return node
-            case ast.Name(name) if frame.types.get(name) in SCALARS and name not in own:
+            case ast.Name(name) if visible.get(name) in SCALARS and name not in own:
                 leaves.append(node)
             case ast.Constant(int() | float() | str()):
                 leaves.append(node)
@@ -224,4 +237,4 @@ def abstract(choice: ast.expr, frame: Frame, prefix: str) -> tuple[Shape, list[a
         return syntax.name(f"{prefix}LEAF{len(leaves) - 1}")
 
     code = ast.unparse(syntax.rewrite(choice, take))
-    return Shape(code, tuple(str(type_of(leaf, frame.types)) for leaf in leaves)), leaves
+    return Shape(code, tuple(str(type_of(leaf, visible)) for leaf in leaves)), leaves

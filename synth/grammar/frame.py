@@ -40,14 +40,6 @@ class Frame:
         parts = result.elts if isinstance(result, ast.Tuple) else [result]
         return tuple(_type(part, self.types) for part in parts)
 
-    @property
-    def lists(self) -> list[str]:
-        return [name for name in self.names if self.types[name] == "list[int]"]
-
-    @property
-    def integers(self) -> list[str]:
-        return [name for name in self.names if self.types[name] == "int"]
-
 
 def _type(node: ast.expr, scope: Mapping[str, Type]) -> Type:
     if (kind := type_of(node, scope)) is None:

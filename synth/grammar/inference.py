@@ -104,6 +104,8 @@ def item_of(node: ast.expr, scope: Scope) -> Item:
             return "int", item_of(inner, scope)
         case ast.Call(ast.Name("zip"), inners) if not any(type(x) is ast.Starred for x in inners):
             return tuple(item_of(inner, scope) for inner in inners)
+        case ast.Tuple(elements):
+            return common(*_each(elements, scope))
         case ast.ListComp(element, loops) | ast.GeneratorExp(element, loops):
             return type_of(element, scope_inside(loops, scope))
     kind = type_of(node, scope)

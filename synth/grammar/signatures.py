@@ -62,7 +62,7 @@ def returned(function: str, *arguments: Type) -> Type | None:
     except (TypeError, AttributeError) as error:
         raise TypeMismatch(str(error)) from None
     except (ValueError, ArithmeticError):  # It is the sample that does not suit.
-        return "float" if function.startswith("math.") else None
+        return "float" if function.startswith("math.") else {".index": "int"}.get(function)
 
 
 def _sample(kind: Type) -> Any:

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from synth.evaluator.library import Lowered
+from synth.evaluator.lowering.library import Lowered
 from synth.grammar import Frame, Grammar, Language
 from synth.grammar.fragment import Fragment
 from synth.grammar.frame import SORT

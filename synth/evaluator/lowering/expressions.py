@@ -1,0 +1,398 @@
+"""Lowering operators, conditions and literals."""
+
+import ast
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import reduce
+from typing import NamedTuple
+
+from synth.evaluator import patterns
+from synth.evaluator.lowering.assembly import (
+    NOTHING,
+    ZERO,
+    Assembly,
+    Label,
+    Registers,
+    Term,
+    Unsupported,
+    Word,
+    kind_of,
+)
+from synth.evaluator.machine import ops
+from synth.evaluator.machine.memory import FLOAT
+from synth.evaluator.machine.ops import ALWAYS, EQUAL, GREATER, LESS, UNORDERED
+from synth.grammar.inference import first_line, type_of
+from synth.grammar.types import EMPTY, NUMBERS, Type, Types, common, element_of, is_list
+from synth.source import syntax
+
+WHOLE = "int", "bool"
+
+_INTEGER_OPERATORS = {
+    ast.Mult: ops.MULTIPLY,
+    ast.FloorDiv: ops.DIVIDE,
+    ast.Mod: ops.MODULO,
+    ast.Pow: ops.POWER,
+    ast.BitAnd: ops.AND,
+    ast.BitOr: ops.OR,
+    ast.BitXor: ops.XOR,
+    ast.LShift: ops.LEFT,
+    ast.RShift: ops.RIGHT,
+}
+_FLOAT_OPERATORS = {
+    ast.Add: ops.FLOAT_ADD,
+    ast.Sub: ops.FLOAT_SUBTRACT,
+    ast.Mult: ops.FLOAT_MULTIPLY,
+    ast.Div: ops.TRUE_DIVIDE,
+    ast.FloorDiv: ops.FLOAT_DIVIDE,
+    ast.Mod: ops.FLOAT_MODULO,
+    ast.Pow: ops.FLOAT_POWER,
+}
+_OUTCOMES = {
+    ast.Lt: LESS,
+    ast.LtE: LESS | EQUAL,
+    ast.Eq: EQUAL,
+    ast.NotEq: LESS | GREATER,
+    ast.GtE: GREATER | EQUAL,
+    ast.Gt: GREATER,
+}
+
+
+class Pending(NamedTuple):
+    """The last instruction of an expression, before it is known where its value goes."""
+
+    op: int
+    x: Term = NOTHING
+    y: Term = NOTHING
+    extra: Word = ZERO
+    target: Word = ZERO
+    when: int = 0
+
+
+class Value(NamedTuple):
+    register: Word
+    type: Type
+
+
+def pending(op: int, *operands: Word, when: int = 0) -> Pending:
+    x, y, extra, target = *operands, *[ZERO] * (4 - len(operands))
+    return Pending(op, Term(x), Term(y), extra, target, when)
+
+
+def call(function: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(syntax.name(function), list(arguments), [])
+
+
+def unsupported(node: ast.AST, how: str = "") -> Unsupported:
+    return Unsupported(f"`{first_line(node)}`{how}")
+
+
+class Expressions(ABC):
+    def __init__(self, registers: Registers, variables: Mapping[str, Word], types: Types) -> None:
+        self.code, self.registers = Assembly(), registers
+        self.variables, self.types = dict(variables), types
+        self.counts_comparisons = True
+
+    @abstractmethod
+    def _call(self, node: ast.Call) -> Pending: ...
+
+    @abstractmethod
+    def _collect(self, node: ast.ListComp, wanted: Type) -> Word: ...
+
+    @abstractmethod
+    def _contains(self, container: ast.expr, element: ast.expr) -> Word:
+        """A register that holds where it is found, or -1."""
+
+    # Values
+
+    def type_of(self, node: ast.expr) -> Type:
+        if (own := type_of(node, self.types)) is None:
+            raise unsupported(node)
+        return own
+
+    def value(self, node: ast.expr) -> Value:
+        own = self.type_of(node)
+        own = "list[int]" if own == EMPTY else own
+        return Value(self.register(node, own), own)
+
+    def register(self, node: ast.expr, wanted: Type = "int") -> Word:
+        """For an operand, of which only the value matters: True is as good as 1."""
+        term = self.term(node, wanted)
+        return term.base if term.other == ZERO else self.store(Pending(ops.ADD, term))
+
+    def term(self, node: ast.expr, wanted: Type = "int") -> Term:
+        value = self._operand(node, wanted, self.type_of(node))
+        is_term = value.op == ops.MOVE or (value.op == ops.ADD and value.y == NOTHING)
+        return value.x if is_term else Term(self.store(value))
+
+    def kept(self, node: ast.expr, wanted: Type) -> Pending:
+        """For a value that stays what it is: in a variable, in a cell, or as a result."""
+        own = self.type_of(node)
+        self.code.keeps_booleans |= own == "bool" != wanted
+        return self._operand(node, wanted, own)
+
+    def store(self, value: Pending, dest: Word | None = None) -> Word:
+        dest = dest or self.code.private()
+        op, x, y, extra, target, when = value
+        self.code.emit(op, x, y, when=when, target=target, dest=dest, extra=extra)
+        return dest
+
+    def apply(self, op: int, *operands: Word, when: int = 0) -> Word:
+        return self.store(pending(op, *operands, when=when))
+
+    def constant(self, value: float | str | None) -> Word:
+        return Word(self.registers.constant(value))
+
+    def convert(self, value: Value, wanted: Type) -> Pending:
+        with self.bound(VALUE=value):
+            return self.kept(syntax.name("VALUE"), wanted)
+
+    @contextmanager
+    def bound(self, /, **values: Value | None) -> Iterator[None]:
+        """With names for some registers. One that is None cannot be read."""
+        outer = self.variables, self.types
+        self.types = self.types | {name: one and one.type for name, one in values.items()}
+        self.variables = self.variables | {name: one[0] for name, one in values.items() if one}
+        yield
+        self.variables, self.types = outer
+
+    def _operand(self, node: ast.expr, wanted: Type, own: Type) -> Pending:
+        if is_list(own) and is_list(wanted) and (made := self._new_list(node, wanted)):
+            return made
+        if own == wanted or (own, wanted) == ("bool", "int"):
+            return self._compute(node, own)
+        if own not in WHOLE or wanted != "float":
+            raise unsupported(node, f", of type {own}, in the place of {wanted}")
+        if (number := syntax.integer(node)) is not None:
+            return pending(ops.MOVE, Word(self.registers.held(number)))
+        return Pending(ops.HOLD_INTEGER, self.term(node))
+
+    def _compute(self, node: ast.expr, own: Type) -> Pending:
+        if (number := syntax.integer(node)) is not None:
+            return pending(ops.MOVE, self.constant(number))
+        match node:
+            case ast.Name(name):
+                return pending(ops.MOVE, self.variables[name])
+            case ast.Constant(float(literal) | str(literal)):
+                return pending(ops.MOVE, self.constant(literal))
+            case ast.Attribute(ast.Name("math"), name):
+                return pending(ops.MOVE, self.constant(getattr(math, name)))
+            case ast.Subscript(sequence, index):
+                return self.element(self.sequence(sequence), index)
+            case ast.Call():
+                return self._call(node)
+            case ast.Compare() | ast.UnaryOp(ast.Not()):
+                return self.truth(node)
+            case ast.IfExp(test, body, orelse):
+                return self._choose(test, body, orelse, own)
+            case ast.BoolOp(joiner, operands):
+                result, done = Value(self.code.private(), own), Label()
+                for operand in operands:
+                    self.store(self.kept(operand, own), result.register)
+                    self._branch_on(result, done, when=isinstance(joiner, ast.Or))
+                self.code.bind(done)
+                return pending(ops.MOVE, result.register)
+            case ast.UnaryOp(ast.UAdd(), operand):
+                return self._operand(operand, own, self.type_of(operand))
+        if own in WHOLE:
+            return self._integer(node)
+        return self._float(node) if own == "float" else self._joined(node, own)
+
+    def _integer(self, node: ast.expr) -> Pending:
+        match node:
+            case ast.BinOp(left, ast.Add() | ast.Sub() as operator, right):
+                sign = 1 if isinstance(operator, ast.Add) else -1
+                x, y = self.term(left), self.register(right)
+                if x.other == ZERO:
+                    return Pending(ops.ADD, Term(x.base, y, sign))
+                return Pending(ops.ADD, x, Term(ZERO, y, sign))
+            case ast.BinOp(left, operator, right) if type(operator) in _INTEGER_OPERATORS:
+                return Pending(
+                    _INTEGER_OPERATORS[type(operator)], self.term(left), self.term(right)
+                )
+            case ast.UnaryOp(operator, operand):
+                base = self.constant(-1) if isinstance(operator, ast.Invert) else ZERO
+                return Pending(ops.ADD, Term(base, self.register(operand), -1))
+        raise unsupported(node)
+
+    def _float(self, node: ast.expr) -> Pending:
+        match node:
+            case ast.BinOp(left, operator, right) if type(operator) in _FLOAT_OPERATORS:
+                operands = self.register(left, "float"), self.register(right, "float")
+                return pending(_FLOAT_OPERATORS[type(operator)], *operands)
+            case ast.UnaryOp(ast.USub(), operand):
+                return self._float(ast.BinOp(operand, ast.Mult(), ast.Constant(-1)))
+        raise unsupported(node)
+
+    def truth(self, test: ast.expr) -> Pending:
+        return self._choose(test, ast.Constant(True), ast.Constant(False), "bool")
+
+    def _choose(self, test: ast.expr, body: ast.expr, orelse: ast.expr, wanted: Type) -> Pending:
+        result, otherwise, done = self.code.private(), Label(), Label()
+        self.branch(test, otherwise, when=False)
+        self.store(self.kept(body, wanted), result)
+        self.code.jump(done)
+        self.code.bind(otherwise)
+        self.store(self.kept(orelse, wanted), result)
+        self.code.bind(done)
+        return pending(ops.MOVE, result)
+
+    # Texts and lists
+
+    def sequence(self, node: ast.expr) -> Value:
+        value = self.value(node)
+        if element_of(value.type) is None:
+            raise unsupported(node)
+        return value
+
+    def mutable(self, node: ast.expr) -> Value:
+        value = self.value(node)
+        if not is_list(value.type):
+            raise unsupported(node)
+        return value
+
+    def element(self, sequence: Value, index: ast.expr) -> Pending:
+        if isinstance(index, ast.Slice):
+            parts = index.lower, index.upper, index.step
+            bounds = [self.register(part) if part else self.constant(None) for part in parts]
+            return pending(ops.SLICE, sequence.register, *bounds, when=kind_of(sequence.type))
+        if sequence.type == "str":
+            return Pending(ops.CHARACTER, Term(sequence.register), self.term(index))
+        return Pending(ops.LOAD, self.term(index), extra=sequence.register)
+
+    def insert(self, into: Value, element: ast.expr, index: ast.expr | None = None) -> None:
+        place = self.term(index) if index else Term(self.constant(None))
+        cell = self.kept(element, str(element_of(into.type)))
+        term = cell.x if cell.op == ops.MOVE else Term(self.store(cell))
+        self.code.emit(ops.INSERT, place, term, when=kind_of(into.type), extra=into.register)
+
+    def _new_list(self, node: ast.expr, wanted: Type) -> Pending | None:
+        """A list that is written out takes the type of its place, as `[]` and `[0] * n` need to."""
+        match node:
+            case ast.List(elements):
+                made = Value(self.apply(ops.NEW_LIST), wanted)
+                for element in elements:
+                    self.insert(made, element)
+                return pending(ops.MOVE, made.register)
+            case ast.ListComp():
+                return pending(ops.MOVE, self._collect(node, wanted))
+            case ast.IfExp(test, body, orelse):
+                return self._choose(test, body, orelse, wanted)
+            case ast.BinOp():
+                return self._joined(node, wanted)
+        return None
+
+    def _joined(self, node: ast.expr, own: Type) -> Pending:
+        match node:
+            case ast.BinOp(left, ast.Add(), right):
+                operands = self.register(left, own), self.register(right, own)
+                return pending(ops.CONCATENATE, *operands, when=kind_of(own))
+            case ast.BinOp(left, ast.Mult(), right):
+                if self.type_of(left) in WHOLE:
+                    times, repeated = self.register(left), self.register(right, own)
+                else:
+                    repeated, times = self.register(left, own), self.register(right)
+                return pending(ops.REPEAT, repeated, times, when=kind_of(own))
+            case ast.JoinedStr(parts):
+                first, *rest = [*map(_as_text, parts)] or [ast.Constant("")]
+                whole = reduce(lambda text, part: ast.BinOp(text, ast.Add(), part), rest, first)
+                return self.kept(whole, own)
+        raise unsupported(node)
+
+    # Conditions
+
+    def branch(self, test: ast.expr, target: Label, *, when: bool) -> None:
+        """Go to `target` if the truth of the test equals `when`, and otherwise fall through."""
+        skip = Label()
+        match test:
+            case _ if (guarded := patterns.guarded_comparison(test)) and self._fused(*guarded[:2]):
+                cells, operator, bound = guarded
+                outcomes = _outcomes(operator, test, when)
+                self.on_cells(ops.BRANCH_INSIDE, cells, outcomes, target, self.register(bound))
+            case ast.UnaryOp(ast.Not(), operand):
+                self.branch(operand, target, when=not when)
+            case ast.BoolOp(joiner, [*earlier, last]):
+                decisive = isinstance(joiner, ast.Or)
+                for operand in earlier:
+                    self.branch(operand, target if decisive == when else skip, when=decisive)
+                self.branch(last, target, when=when)
+            case ast.Compare(left, [ast.In() | ast.NotIn() as operator], [right]):
+                found = Term(self._contains(right, left))
+                outcomes = EQUAL | GREATER if when == isinstance(operator, ast.In) else LESS
+                counted = self._counted(left, right)
+                self.code.emit(ops.BRANCH, found, when=outcomes, target=target, extra=counted)
+            case ast.Compare(left, [operator], [right]) if (
+                pair := patterns.two_cells(left, right)
+            ) and self._fused(pair, operator):
+                self.on_cells(ops.BRANCH_CELLS, pair, _outcomes(operator, test, when), target)
+            case ast.Compare():
+                self._compare(test, target, skip, when=when)
+            case _ if self.type_of(test) in WHOLE:
+                outcomes = LESS | GREATER if when else EQUAL
+                self.code.emit(ops.BRANCH, self.term(test), when=outcomes, target=target)
+            case _:
+                self._branch_on(self.value(test), target, when=when)
+        self.code.bind(skip)
+
+    def _branch_on(self, value: Value, target: Label, *, when: bool) -> None:
+        register, own = value
+        if own not in NUMBERS:
+            register = self.apply(ops.LENGTH, register, when=kind_of(own))
+        op, kind = (ops.BRANCH_VALUES, Word(FLOAT)) if own == "float" else (ops.BRANCH, ZERO)
+        outcomes = ALWAYS ^ EQUAL if when else EQUAL
+        self.code.emit(op, Term(register), when=outcomes, target=target, dest=kind)
+
+    def _compare(self, test: ast.Compare, target: Label, skip: Label, *, when: bool) -> None:
+        shared = common(*map(self.type_of, [test.left, *test.comparators]))
+        if shared in (None, EMPTY):
+            raise unsupported(test)
+        op = ops.BRANCH if shared in WHOLE else ops.BRANCH_VALUES
+        left, x = test.left, self.term(test.left, shared)
+        for link, (operator, right) in enumerate(zip(test.ops, test.comparators, strict=True), 1):
+            y, final = self.term(right, shared), link == len(test.ops)
+            outcomes = _outcomes(operator, test, when and final)
+            self.code.emit(
+                op,
+                x,
+                y,
+                when=outcomes ^ (UNORDERED if isinstance(operator, ast.NotEq) else 0),
+                target=skip if when and not final else target,
+                dest=Word(kind_of(shared)),
+                extra=self._counted(left, right),
+            )
+            left, x = right, y
+
+    def _counted(self, left: ast.expr, right: ast.expr) -> Word:
+        return Word(self.counts_comparisons and patterns.compares_cells(left, right))
+
+    def _fused(self, cells: patterns.Cells, operator: ast.cmpop) -> bool:
+        """Whether one instruction can compare them."""
+        return type(operator) in _OUTCOMES and self.type_of(cells.sequence) == "list[int]"
+
+    def on_cells(
+        self,
+        op: int,
+        cells: patterns.Cells,
+        when: int = 0,
+        target: Label | Word = ZERO,
+        dest: Word = ZERO,
+    ) -> None:
+        sequence = self.mutable(cells.sequence).register
+        x, y = self.term(cells.first), self.term(cells.second)
+        self.code.emit(op, x, y, when=when, target=target, dest=dest, extra=sequence)
+
+
+def _outcomes(operator: ast.cmpop, test: ast.expr, when: bool) -> int:
+    if type(operator) not in _OUTCOMES:
+        raise unsupported(test)
+    return _OUTCOMES[type(operator)] ^ (0 if when else ALWAYS)
+
+
+def _as_text(part: ast.expr) -> ast.expr:
+    match part:
+        case ast.FormattedValue(value, -1, None):
+            return call("str", value)
+        case ast.FormattedValue():
+            raise unsupported(ast.JoinedStr([part]))
+    return part

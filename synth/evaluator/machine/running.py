@@ -1,0 +1,240 @@
+"""The one kernel, which runs a batch of programs on a set of cases."""
+
+import hashlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synth.contract import Tables
+from synth.evaluator.machine import floats
+from synth.evaluator.machine.characters import Characters
+from synth.evaluator.machine.interpreter import STEPS, execute
+from synth.evaluator.machine.linking import LEAF, PRIVATES, Library, link
+from synth.evaluator.machine.memory import (
+    ADDRESS,
+    ADDRESS_SHIFT,
+    CAPACITY,
+    END,
+    END_OF_TEXT,
+    FIRST_ADDRESS,
+    FLOAT,
+    HEADER_SIZE,
+    LENGTH,
+    LIST,
+    LONGEST,
+    OK,
+    OUT_OF_STEPS,
+    STATUS,
+    TEXT,
+    TOO_BIG,
+    TOP,
+    WORK,
+    Heap,
+    extent,
+    unsigned,
+)
+from synth.support.deadline import Flag
+from synth.support.kernels import Function, allocation_free, inline, kernel
+
+LIMITS = np.dtype([(name, np.int64) for name in ("steps", "room", "longest", "cells", "work")])
+"""What one run may use. `steps` is -1 where the input itself is beyond the machine."""
+
+
+class Inputs(NamedTuple):
+    registers: NDArray[np.int64]  # [case, named register]; that of a list holds its length
+    text: NDArray[np.int64]  # [cell]: that of every case, which goes at FIRST_ADDRESS
+    cells: NDArray[np.int64]  # [cell]: the lists of every case, one after another
+    starts: NDArray[np.int64]  # [case]: where its lists start in `cells`
+    limits: NDArray[np.void]  # [case]: LIMITS
+    offsets: NDArray[np.int64]  # [slot + 1]: where it starts in `Runs.cells`
+    give_up: bool
+
+
+class Runs(NamedTuple):
+    """What a batch of programs did on a set of cases."""
+
+    status: NDArray[np.uint8]
+    """[program, case]"""
+    values: NDArray[np.int64]
+    """[program, slot]: the word of a result, which for a text or a list is how many cells it has.
+    The slots are each case's first result, then each case's second, and so on."""
+    cells: NDArray[np.int64]
+    """[program, cell]: the texts and lists returned; a slot's starts at `Cases.offsets[slot]`.
+    Where the result is a parameter, a run that fails leaves that list as it then was."""
+    steps: NDArray[np.int64]
+    """[program, case]: runs of actions, plus turns of loops."""
+    counts: NDArray[np.int64]
+    """[program, counter]: totals over the cases, in the order of `Evaluator.counters`."""
+    fingerprints: NDArray[np.uint64]
+    """[program]: a hash of how each run ended, and of every variable and list at that time."""
+
+
+@inline
+def _mix(fingerprint: Any, value: Any) -> Any:
+    return (fingerprint ^ (fingerprint >> np.uint64(29)) ^ np.uint64(value)) * np.uint64(
+        0x9E3779B97F4A7C15
+    )
+
+
+@allocation_free
+def _start(library: Library, inputs: Inputs, case: int, r: Any, heap: Heap) -> None:
+    """Set the named registers, and lay the case's lists out on an empty heap."""
+    limits, source = inputs.limits[case], inputs.starts[case]
+    top = FIRST_ADDRESS + len(inputs.text) + len(library.text)
+    for register in range(len(library.kinds)):
+        r[register] = inputs.registers[case, register]
+    for which in range(len(library.lists)):
+        register = unsigned(library.lists[which])
+        length, address, r[register] = r[register], top + HEADER_SIZE, top
+        heap[unsigned(top + LENGTH)], heap[unsigned(top + ADDRESS)] = length, address
+        heap[unsigned(top + CAPACITY)] = limits.room
+        for cell in range(length):
+            heap[unsigned(address + cell)] = inputs.cells[unsigned(source + cell)]
+        top, source = address + limits.room, source + length
+    heap[STATUS], heap[TOP], heap[END] = OK, top, top + limits.cells
+    heap[LONGEST], heap[WORK] = limits.longest, limits.work
+
+
+@allocation_free
+def _mix_cells(digest: Any, heap: Heap, kind: int, word: int) -> Any:
+    address, length = extent(heap, kind, word)
+    for cell in range(address, address + length):
+        digest = _mix(digest, heap[unsigned(cell)])
+    return _mix(digest, length)
+
+
+@allocation_free
+def _mix_value(digest: Any, heap: Heap, kind: int, word: int) -> Any:
+    if kind < TEXT:
+        return _mix(digest, word)
+    if kind != LIST + TEXT:
+        return _mix_cells(digest, heap, kind, word)
+    address, length = extent(heap, kind, word)
+    for cell in range(address, address + length):
+        digest = _mix_cells(digest, heap, TEXT, heap[unsigned(cell)])
+    return _mix(digest, length)
+
+
+@allocation_free
+def _mix_variables(digest: Any, library: Library, r: Any, heap: Heap) -> Any:
+    for register in range(1, len(library.kinds)):
+        digest = _mix_value(digest, heap, library.kinds[register], r[register])
+    for which in range(len(library.lists)):  # Two names for one list are not two equal lists.
+        for other in range(which):
+            if r[unsigned(library.lists[which])] == r[unsigned(library.lists[other])]:
+                digest = _mix(digest, which * len(library.lists) + other)
+    return digest
+
+
+@allocation_free
+def _write_out(heap: Heap, kind: int, word: int, cells: Any, start: int, stop: int) -> int:
+    """Returns the number of cells written, or -1 if they do not fit."""
+    address, length = extent(heap, kind, word)
+    if length > stop - start:
+        return -1
+    if kind != LIST + TEXT:
+        for cell in range(length):
+            cells[unsigned(start + cell)] = heap[unsigned(address + cell)]
+        for cell in range(start, start + length if kind == LIST + FLOAT else start):
+            cells[cell] = floats.word_of(floats.value_of(cells[cell]))
+        return length
+    at = start
+    for part in range(address, address + length):
+        first, size = extent(heap, TEXT, heap[part])
+        if size >= stop - at:
+            return -1
+        for cell in range(size):
+            cells[unsigned(at + cell)] = heap[unsigned(first + cell)]
+        cells[at + size] = END_OF_TEXT
+        at += size + 1
+    return at - start
+
+
+@allocation_free
+def _run_cases(
+    library: Library,
+    characters: Characters | None,
+    inputs: Inputs,
+    code: Any,
+    r: NDArray[np.int64],
+    heap: Heap,
+    runs: Runs,
+    program: int,
+    time_up: Flag,
+) -> None:
+    tally, cells, cases = runs.counts[program], runs.cells[program], len(inputs.limits)
+    fingerprint, given_up = np.uint64(1), False
+    for case in range(cases):
+        if time_up[0]:
+            return
+        _start(library, inputs, case, r, heap)
+        status, steps, pc, budget = TOO_BIG, 0, 0, inputs.limits[case].steps
+        if budget >= 0:
+            budget = 0 if given_up else budget
+            status, steps, pc = execute(code, r, heap, characters, budget, tally)
+            given_up |= inputs.give_up and status == OUT_OF_STEPS
+
+        # A program that has returned early cannot be carried on as one that has not.
+        digest = _mix_variables(np.uint64(2 * status + (pc == len(code))), library, r, heap)
+        first = int(code[pc - 1].extra) if status == OK else library.shown
+        for result in range(len(library.results) if first >= 0 else 0):
+            kind, word, slot = library.results[result], r[first + result], result * cases + case
+            digest = _mix_value(digest, heap, kind, word)
+            if kind == FLOAT:
+                word = floats.word_of(floats.value_of(word))
+            elif kind >= TEXT:
+                word = _write_out(
+                    heap, kind, word, cells, inputs.offsets[slot], inputs.offsets[slot + 1]
+                )
+                if word < 0:
+                    status, word = status or TOO_BIG, 0
+            runs.values[program, slot] = word
+        fingerprint = _mix(fingerprint, digest)
+        runs.status[program, case] = status
+        runs.steps[program, case] = steps
+        tally[STEPS] += steps
+    runs.fingerprints[program] = fingerprint
+
+
+def _named_for_this_folder(function: Function) -> Function:
+    """Numba's cache notices a change only to a kernel's own file, or to its name."""
+    sources = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
+    function.__qualname__ += f"_{hashlib.sha256(sources).hexdigest()[:12]}"
+    return function
+
+
+@kernel
+@_named_for_this_folder
+def run_programs(
+    library: Library,
+    characters: Characters | None,
+    inputs: Inputs,
+    tables: Tables,
+    runs: Runs,
+    linked: NDArray[np.bool_],
+    code: Any,
+    words: NDArray[np.int32],
+    heap: Heap,
+    start: int,
+    stop: int,
+    time_up: Flag,
+) -> None:
+    """Run normalized tables `start` to `stop`. `code` and `words` are one scratch buffer.
+
+    The heap already holds the text of the inputs, and then that of the library.
+    """
+    privates = (tables.shape[1] + 1) * library.templates[:, PRIVATES].max()
+    r = np.concatenate((library.registers, np.zeros(privates, np.int64)))
+    for register in library.texts:
+        r[register] += (FIRST_ADDRESS + len(inputs.text)) << ADDRESS_SHIFT
+    stack = np.empty((tables.shape[1] + 1, 4), np.int64)
+    added = np.zeros(LEAF + library.leaves.shape[1] * library.leaves.shape[3], np.int64)
+    for program in range(start, stop):
+        size = link(library, tables[program], words, stack, added)
+        linked[program] = size > 0
+        if size > 0:
+            _run_cases(library, characters, inputs, code[:size], r, heap, runs, program, time_up)
+        if time_up[0]:
+            return

@@ -1,0 +1,169 @@
+"""What texts and lists have in common: comparing, slicing, joining and searching."""
+
+from synth.evaluator.machine import ops
+from synth.evaluator.machine.floats import value_of
+from synth.evaluator.machine.memory import (
+    ABSENT,
+    FLOAT,
+    LIST,
+    LONGEST,
+    TEXT,
+    TOP,
+    WORK,
+    Heap,
+    decline,
+    extent,
+    fail,
+    finish,
+    push,
+    push_all,
+    scan,
+    text_at,
+    unsigned,
+)
+from synth.evaluator.machine.ops import EQUAL, GREATER, LESS, UNORDERED
+from synth.support.kernels import allocation_free
+
+
+@allocation_free
+def order(x: int, y: int) -> int:
+    return 1 << ((x >= y) + (x > y))
+
+
+@allocation_free
+def _compare_scalars(heap: Heap, kind: int, x: int, y: int) -> int:
+    if kind == FLOAT:
+        a, b = value_of(x), value_of(y)
+        return LESS if a < b else GREATER if a > b else EQUAL if a == b else UNORDERED
+    if kind == TEXT:
+        (one, length), (other, size) = extent(heap, TEXT, x), extent(heap, TEXT, y)
+        for cell in range(min(length, size)):
+            heap[WORK] -= 1
+            if heap[unsigned(one + cell)] != heap[unsigned(other + cell)]:
+                return order(heap[unsigned(one + cell)], heap[unsigned(other + cell)])
+        return order(length, size)
+    return order(x, y)
+
+
+@allocation_free
+def compare_cells(heap: Heap, kind: int, x: int, y: int) -> int:
+    """Of a list of that kind. Python first asks if they are one object, which a NaN shows."""
+    outcome = _compare_scalars(heap, kind - LIST, x, y)
+    heap[WORK] -= 1
+    if outcome == UNORDERED:
+        decline(heap)
+    return outcome
+
+
+@allocation_free
+def compare(heap: Heap, kind: int, x: int, y: int) -> int:
+    if kind < LIST:
+        return _compare_scalars(heap, kind, x, y)
+    (one, length), (other, size) = extent(heap, kind, x), extent(heap, kind, y)
+    for cell in range(min(length, size)):
+        outcome = compare_cells(heap, kind, heap[one + cell], heap[other + cell])
+        if outcome != EQUAL:
+            return outcome
+    return order(length, size)
+
+
+@allocation_free
+def _bound(index: int, length: int, backwards: bool, default: int) -> int:
+    if index == ABSENT:
+        return default
+    return min(max(index + length * (index < 0), -backwards), length - backwards)
+
+
+@allocation_free
+def count_between(start: int, stop: int, stride: int) -> int:
+    if stride == 1:  # Division is slow.
+        return max(0, stop - start)
+    return max(0, -((start - stop) // stride))
+
+
+@allocation_free
+def _slice(heap: Heap, kind: int, word: int, start: int, stop: int, stride: int) -> int:
+    if stride == 0:
+        return fail(heap)
+    address, length = extent(heap, kind, word)
+    stride, backwards = 1 if stride == ABSENT else stride, stride < 0
+    start = _bound(start, length, backwards, length - 1 if backwards else 0)
+    stop = _bound(stop, length, backwards, -1 if backwards else length)
+    count, top = count_between(start, stop, stride), heap[TOP]
+    if kind == TEXT and stride == 1:
+        return text_at(address + start, count)
+    heap[WORK] -= count
+    for taken in range(count):
+        push(heap, heap[unsigned(address + start + taken * stride)])
+    return finish(heap, kind, top)
+
+
+@allocation_free
+def _concatenate(heap: Heap, kind: int, left: int, right: int) -> int:
+    (address, length), (other, more) = extent(heap, kind, left), extent(heap, kind, right)
+    start = heap[TOP]
+    if kind == TEXT and address + length == start:  # It was made last, so it grows where it lies.
+        start = address
+    else:
+        push_all(heap, address, length)
+    push_all(heap, other, more)
+    return finish(heap, kind, start)
+
+
+@allocation_free
+def _repeat(heap: Heap, kind: int, word: int, times: int) -> int:
+    (address, length), start = extent(heap, kind, word), heap[TOP]
+    if float(length) * times > heap[LONGEST]:
+        return decline(heap)
+    for _ in range(times if length else 0):
+        push_all(heap, address, length)
+    return finish(heap, kind, start)
+
+
+@allocation_free
+def find(heap: Heap, kind: int, word: int, wanted: int, start: int, stride: int) -> int:
+    """The first place from `start` on, or back, of a cell of a list or a part of a text; or -1."""
+    address, length = extent(heap, kind, word)
+    part, size = extent(heap, TEXT, wanted) if kind == TEXT else (0, 1)
+    place = start
+    while 0 <= place <= length - size:
+        if kind == TEXT:
+            same = 0
+            while (
+                same < size
+                and heap[unsigned(address + place + same)] == heap[unsigned(part + same)]
+            ):
+                same += 1
+            heap[WORK] -= 1 + same
+            if same == size:
+                return place
+        elif compare_cells(heap, kind, heap[unsigned(address + place)], wanted) == EQUAL:
+            return place
+        place += stride
+    return -1
+
+
+@allocation_free
+def _search(heap: Heap, op: int, kind: int, word: int, wanted: int, start: int) -> int:
+    _, length = scan(heap, kind, word)
+    size = extent(heap, TEXT, wanted)[1] if kind == TEXT else 1
+    start = 0 if start == ABSENT else max(0, start + length * (start < 0))
+    backwards, count = op == ops.FIND_LAST, 0
+    while True:
+        place = find(
+            heap, kind, word, wanted, length - size if backwards else start, 1 - 2 * backwards
+        )
+        if op != ops.COUNT:
+            return fail(heap) if op == ops.INDEX and place < 0 else place
+        if place < 0:
+            return count
+        start, count = place + max(size, 1), count + 1
+
+
+@allocation_free
+def apply(heap: Heap, op: int, kind: int, a: int, b: int, c: int, d: int) -> int:
+    if op == ops.SLICE:
+        return _slice(heap, kind, a, b, c, d)
+    if op == ops.CONCATENATE:
+        return _concatenate(heap, kind, a, b)
+    return _repeat(heap, kind, a, b) if op == ops.REPEAT else _search(heap, op, kind, a, b, c)
