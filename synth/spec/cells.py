@@ -73,6 +73,8 @@ def column_values(
     if declared:
         return _as_declared(name, cells, declared)
     values = [spelled(cell.text) for cell in cells]
+    if None in values and (numbers := _with_marks(cells, delimiter)):
+        return numbers
     if doubt := _doubt(cells, values, delimiter):
         cell, problem = doubt
         raise InputError(
@@ -80,10 +82,17 @@ def column_values(
             f"it, or give the column's type in the header: `{name}:str`, `{name}:int` or "
             f"`{name}:float`"
         )
-    if None in values and delimiter != ",":
-        values = [_in_convention(cell.text, ",") for cell in cells]
     is_text = None in values or any(_PADDED.fullmatch(cell.text) for cell in cells)
     return [cell.text for cell in cells] if is_text else values
+
+
+def _with_marks(cells: Sequence[Cell], delimiter: str) -> list[Any] | None:
+    """Numbers such as 1,234.5 or 1,5, if there is only one way to read them."""
+    by_point, by_comma = ([_in_convention(cell.text, mark) for cell in cells] for mark in ".,")
+    if any("." in cell.text and "," in cell.text for cell in cells):
+        return next((values for values in (by_point, by_comma) if None not in values), None)
+    has_decimal_commas = delimiter != "," and not any("." in cell.text for cell in cells)
+    return by_comma if has_decimal_commas and None not in by_comma and None in by_point else None
 
 
 def _doubt(cells: Sequence[Cell], values: list[Any], delimiter: str) -> tuple[Cell, str] | None:
@@ -93,13 +102,9 @@ def _doubt(cells: Sequence[Cell], values: list[Any], delimiter: str) -> tuple[Ce
         return _doubt_about_numbers(cells, values, delimiter)
     if errors := [cell for cell in texts if _FORMULA_ERROR.fullmatch(cell.text)]:
         return errors[0], "is a spreadsheet's error"
-    if all(_in_convention(cell.text, ".") is not None for cell in cells):
+    marks = ".," if delimiter != "," or any("," in cell.text for cell in cells) else "."
+    if any(all(_in_convention(cell.text, mark) is not None for cell in cells) for mark in marks):
         return texts[0], "could be text, or a number with a mark for thousands or for decimals"
-    if all(_in_convention(cell.text, ",") is not None for cell in cells):
-        has_thousands = any("." in cell.text for cell in cells)
-        if any("," in cell.text for cell in cells) if delimiter == "," else has_thousands:
-            return texts[0], "could be text, or a number with a mark for thousands or for decimals"
-        return None
     if all(cell.text.startswith("[") and cell.text.endswith("]") for cell in cells):
         return texts[0], 'is not a list such as [1 2 3] or ["a", "b"]'
     others = len(cells) - len(texts)

@@ -10,6 +10,9 @@ from synth.grammar.tidy import Statements
 from synth.source import syntax
 
 _WALKS = {"range(n)": "a", "range(n - 1, -1, -1)": "reversed(a)"}
+_SCOPES = ast.comprehension | ast.Lambda | ast.NamedExpr
+LONGEST_RESULT = 60
+"""In characters."""
 
 
 def phrase(language: Language, statements: Statements) -> str:
@@ -22,7 +25,7 @@ def phrase(language: Language, statements: Statements) -> str:
     if not {"n", "a"} & syntax.names(statements, ast.Store):
         statements = _reparsed(_over_elements(statements, statements))
     statements = _reparsed(_without_idle_positions(statements))
-    return language.source(_with_plain_answer(statements, frame))
+    return language.source(_with_result_inline(_with_plain_answer(statements, frame), frame))
 
 
 def _reparsed(statements: Statements) -> Statements:
@@ -114,3 +117,31 @@ def _with_plain_answer(statements: Statements, frame: Frame) -> Statements:
     if value is None:
         return statements
     return [*rest, ast.Return(ast.Constant(value if frame.result == "r" else bool(value)))]
+
+
+def _with_result_inline(statements: Statements, frame: Frame) -> Statements:
+    """`r = k`, `r //= 7` and `return r` become `return k // 7`.
+
+    A last assignment moves into the result if that reads its variable once, and so nothing is
+    worked out twice.
+    """
+    rest = _reparsed(statements)
+    if rest and isinstance(last := rest[-1], ast.Return) and last.value:
+        rest, result = rest[:-1], last.value
+    else:
+        result = ast.parse(frame.result, mode="eval").body
+    while rest and not any(isinstance(node, _SCOPES) for node in ast.walk(result)):
+        match rest[-1]:
+            case ast.Assign([ast.Name(name)], value):
+                pass
+            case ast.AugAssign(ast.Name(name), operator, operand):
+                value = ast.BinOp(syntax.name(name), operator, operand)
+            case _:
+                break
+        reads = sum(isinstance(node, ast.Name) and node.id == name for node in ast.walk(result))
+        inlined = syntax.substitute(result, {name: value})
+        is_scalar = frame.types.get(name) in ("int", "float", "str")
+        if reads != 1 or not is_scalar or len(ast.unparse(inlined)) > LONGEST_RESULT:
+            break
+        rest, result = rest[:-1], inlined
+    return [*rest, ast.Return(result)]

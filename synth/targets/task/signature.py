@@ -70,9 +70,9 @@ class Signature(Types):
             element = "0.0" if FLOATS in self.parameters else "0"
             variables = {"n": f"len({sequence})", **variables, "j": "0", "x": element, "y": element}
         if STR in involved:
-            variables["text"] = '""'
+            variables["text"] = "''"
         if {STR, STRS} & set(self.parameters):
-            variables |= dict.fromkeys(["word", "ch"], '""')
+            variables |= dict.fromkeys(["word", "ch"], "''")
         if result is BOOLS:
             return Frame("solve", parameters, variables | {"out": "[]"}, "list(map(bool, out))")
         if result.element:

@@ -98,9 +98,17 @@ def test_programs_are_compiled_and_mean_the_same_once_phrased(signature, inputs)
             "if n > t:\n for element in a:\n  out.append(element)",
             "n = len(a)\n out = []\n if n > 0:\n  out.extend(a)\n return out",
         ),
+        ("int -> int", "r = k\nr += 1\nr //= 7", "return (k + 1) // 7"),
+        ("int -> int", "r = k + 1\nr *= r", "r = k + 1\n return r * r"),
+        (
+            "str -> str",
+            "for i, ch in enumerate(s):\n text += ch\ntext += s",
+            "text = ''\n for ch in s:\n  text += ch\n return text + s",
+        ),
     ],
 )
 def test_phrasing(signature, steps, plain):
     language = Language(*fit(GENERAL, Signature.parse(signature)), rows=1)
     phrased = phrase(language, ast.parse(steps).body)
-    assert phrased == ast.unparse(ast.parse(f"def solve(a):\n {plain}")) + "\n"
+    [parameter] = language.frame.parameters
+    assert phrased == ast.unparse(ast.parse(f"def solve({parameter}):\n {plain}")) + "\n"
