@@ -3,9 +3,10 @@
 import ast
 import math
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from synth.grammar import checks
 from synth.grammar.frame import Frame
 from synth.grammar.inference import check_types, type_of
 from synth.grammar.model import Action, Choices
-from synth.grammar.types import SCALARS, Type, TypeMismatch
+from synth.grammar.types import SCALARS, Type, TypeMismatch, element_of
 from synth.source import syntax
 from synth.support.errors import InputError, unknown
 
@@ -65,32 +66,55 @@ def parse_fragment(action: Action, frame: Frame, domains: Mapping[str, Choices])
 
 
 def well_typed(action: Action, frame: Frame, domains: Mapping[str, Choices]) -> Action | None:
-    """The action with only the choices that suit the frame's types, or None if none do."""
+    """The action with only choices that suit the frame's types together, or None if none do.
+
+    Where two choices suit apart but not together, that of the earlier hole goes.
+    """
+    if not action.typed:
+        return action
+    # Among integers alone, a float in their place is the writer's choice, and the sandbox runs it.
+    exact = any("float" in (own, element_of(own)) for own in frame.types.values())
     with _naming(action):
         fragment = _parse(action, frame, domains)
-        kinds = [_kinds(choices, frame) for choices in fragment.holes.values()]
+        kinds = [_by_type(own, fragment.visible(frame)) for own in fragment.holes.values()]
 
-        def suits(filling: Sequence[int]) -> bool:
+        @cache
+        def suits(filling: tuple[int, ...]) -> bool:
+            statements = syntax.parse(syntax.unparse(fragment.fill(filling))).body
             try:
-                check_types(
-                    syntax.parse(syntax.unparse(fragment.fill(filling))).body,
-                    frame.types,
-                    frame.results,
-                )
+                check_types(statements, frame.types, frame.results, exact=exact)
             except TypeMismatch:
                 return False
             return True
 
-        fillings = islice(product(*map(dict.fromkeys, kinds)), MAX_CHOICES)
-        if (first := next(filter(suits, fillings), None)) is None:
+        def fillings(choices: Iterable[Iterable[int]]) -> Iterator[tuple[int, ...]]:
+            return islice(product(*map(dict.fromkeys, choices)), MAX_CHOICES)
+
+        if (first := next(filter(suits, fillings(kinds)), None)) is None:
             return None
-        holes = dict(action.holes)
-        for hole, (name, choices) in enumerate(fragment.holes.items()):
-            good = {at for at in set(kinds[hole]) if suits((*first[:hole], at, *first[hole + 1 :]))}
-            if good != set(kinds[hole]):
+        holes, good = dict(action.holes), [[at] for at in first]
+        for hole, (name, choices) in reversed(list(enumerate(fragment.holes.items()))):
+            good[hole] = [
+                at
+                for at in dict.fromkeys(kinds[hole])
+                if all(map(suits, fillings([*good[:hole], [at], *good[hole + 1 :]])))
+            ]
+            if set(good[hole]) != set(kinds[hole]):
                 pairs = zip(choices, kinds[hole], strict=True)
-                holes[name] = [ast.unparse(choice) for choice, kind in pairs if kind in good]
+                holes[name] = [ast.unparse(choice) for choice, at in pairs if at in good[hole]]
         return replace(action, holes=holes)
+
+
+def _by_type(choices: list[ast.expr], visible: Mapping[str, Type]) -> list[int]:
+    """For each choice, the first one of its type. One whose type is not known stands alone."""
+    first: dict[Type | None, int] = {}
+    kinds = []
+    for at, choice in enumerate(choices):
+        own = None
+        with suppress(TypeMismatch):
+            own = type_of(choice, visible)
+        kinds.append(first.setdefault(own, at) if own else at)
+    return kinds
 
 
 @contextmanager
@@ -200,7 +224,7 @@ def _check_expansions(fragment: Fragment, frame: Frame) -> None:
             raise InputError(f"the sandbox refuses it: {refusal.message}")
         statements = syntax.parse(code).body
         checks.check_names(statements, frame.names)
-        if not fragment.action.stored:
+        if fragment.action.typed:
             # One grammar serves tasks with different results, so what it returns is no mistake.
             check_types(statements, frame.types)
 

@@ -80,8 +80,11 @@ def type_of(node: ast.expr, scope: Scope) -> Type | None:
             for test, one, other in zip(operators, kinds, kinds[1:], strict=False):
                 if isinstance(test, ast.In | ast.NotIn):
                     _apply(node, "operator.contains", other, one)
+                    other = element_of(other)
                 elif type(test) in OPERATORS:
                     _apply(node, f"operator.{OPERATORS[type(test)]}", one, other)
+                if one and other and not _alike(one, other):
+                    raise _mismatch(node, f"{one} never equals {other}")
             return "bool"
         case ast.Subscript():
             return _subscript(node, scope)
@@ -265,8 +268,17 @@ def private_types(
     return dict.fromkeys(private) | scope
 
 
-def check_types(statements: list[ast.stmt], shared: Scope, results: tuple[Type, ...] = ()) -> None:
-    """Raises TypeMismatch for a sure TypeError, or for storing or returning the wrong type."""
+def check_types(
+    statements: list[ast.stmt],
+    shared: Scope,
+    results: tuple[Type, ...] = (),
+    *,
+    exact: bool = False,
+) -> None:
+    """Raises TypeMismatch for a sure TypeError, or for storing or returning the wrong type.
+
+    Only with `exact` is a float wrong in the place of an integer.
+    """
     scope = private_types(statements, shared, _same)
     for node in _in_order(statements):
         wanted = [(type_of(target, scope), kind) for target, kind in _stores(node, scope)]
@@ -275,9 +287,10 @@ def check_types(statements: list[ast.stmt], shared: Scope, results: tuple[Type, 
             kinds = _each(values, scope)
             if results and len(kinds) != len(results) and all(kinds):
                 raise _mismatch(node, f"the result is {', '.join(results)}")
-            wanted += zip(results, kinds, strict=False)
+            # An integer for a Boolean result is judged by its value.
+            wanted += zip(["int" if own == "bool" else own for own in results], kinds, strict=False)
         for place, kind in wanted:
-            if place and kind and not (common(place, kind) or _hold_numbers(place, kind)):
+            if place and kind and not _may_hold(place, kind, exact=exact):
                 raise _mismatch(node, f"it gives {kind} where {place} is wanted")
 
 
@@ -285,5 +298,15 @@ def _same(one: Type | None, other: Type | None) -> Type | None:
     return common(one, other) if one == other or EMPTY in (one, other) else None
 
 
-def _hold_numbers(*kinds: Type) -> bool:
-    return all(element_of(kind) in NUMBERS for kind in kinds)
+def _alike(one: Type, other: Type) -> bool:
+    if is_list(one) and is_list(other):
+        return EMPTY in (one, other) or common(element_of(one), element_of(other)) is not None
+    return common(one, other) is not None
+
+
+def _may_hold(place: Type, given: Type, *, exact: bool) -> bool:
+    held, new = element_of(place) or place, element_of(given) or given
+    too_wide = (held == "bool" and new in ("int", "float")) or (
+        exact and (held, new) == ("int", "float")
+    )
+    return _alike(place, given) and not too_wide

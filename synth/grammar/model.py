@@ -39,8 +39,9 @@ class Action:
     doc: str = ""
     origin: str = field(default="", compare=False)
     """The file that it came from, for messages."""
-    stored: bool = field(default=False, compare=False, repr=False)
-    """Whether it comes from a run folder. That has to open, so a type error is left to Python."""
+    typed: bool = field(default=True, compare=False, repr=False)
+    """False if it is from a run that version 0.2.0 stored, which has to resume with all of its
+    choices. A type error in it is left to Python."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[\w-]+( [\w-]+)*", self.name):
@@ -138,7 +139,7 @@ class Grammar:
             "domains": dict(self.domains),
             "actions": actions,
         }
-        if self.expressions:
+        if all(action.typed for action in self.actions):
             data["expressions"] = {
                 each.name: _ExpressionEntry(each.code, dict(each.holes), each.cost, each.doc)
                 for each in self.expressions
@@ -150,7 +151,8 @@ class Grammar:
         """The inverse of `as_data`. It follows no `extends`, so it reads no file."""
         file = convert(data, _File, "the stored grammar")
         grammar = _apply(file, Grammar(), "the stored grammar", file.name or "custom")
-        return replace(grammar, actions=tuple(replace(one, stored=True) for one in grammar.actions))
+        typed = file.expressions is not None
+        return replace(grammar, actions=tuple(replace(one, typed=typed) for one in grammar.actions))
 
 
 @dataclass
@@ -175,7 +177,7 @@ class _File:
     remove: list[str] = field(default_factory=list)
     domains: dict[str, Any] = field(default_factory=dict)
     actions: dict[str, Any] = field(default_factory=dict)
-    expressions: dict[str, Any] = field(default_factory=dict)
+    expressions: dict[str, Any] | None = None
 
 
 def _locate(name: str | os.PathLike[str], folder: Path) -> Path:
@@ -223,7 +225,7 @@ def _apply(file: _File, parent: Grammar, origin: str, name: str) -> Grammar:
         place = f"{origin}: action {action!r}: hole"
         holes = _convert_each(entry.holes, str | list[str | int | float], place)
         actions.append(Action(action, entry.code, holes=holes, doc=entry.doc, origin=origin))
-    entries = _convert_each(file.expressions, _ExpressionEntry, f"{origin}: expression")
+    entries = _convert_each(file.expressions or {}, _ExpressionEntry, f"{origin}: expression")
     expressions = [Expression(own, **vars(entry), origin=origin) for own, entry in entries.items()]
     # A mistake in a replaced domain comes to light in the parent's actions.
     inherited = [
