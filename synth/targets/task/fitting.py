@@ -11,7 +11,7 @@ from synth.grammar import Action, Frame, Grammar, well_typed
 from synth.grammar.checks import read_unset
 from synth.grammar.model import Choices
 from synth.source import syntax
-from synth.spec.datatypes import BOOL, FLOAT, FLOATS, INT, LIST, STR, STRS, TYPES, DataType
+from synth.spec.datatypes import BOOL, BOOLS, FLOAT, FLOATS, INT, LIST, STR, STRS, TYPES, DataType
 from synth.support.errors import InputError, unknown
 from synth.targets.task.signature import FAMILIES, NAMES, Signature
 
@@ -42,18 +42,20 @@ MINED = "integers", "floats", "thresholds", "strings", "separators", "labels"
 
 
 def _widest(result: DataType, *kinds: DataType) -> Signature:
-    return Signature(tuple(kind for kind in kinds for _ in NAMES[FAMILIES[kind]]), (result,))
+    return Signature(
+        tuple(kind for kind in dict.fromkeys(kinds) for _ in NAMES[FAMILIES[kind]]), (result,)
+    )
 
 
-WIDEST = _widest(LIST, LIST, INT, STR, STRS)
+WIDEST = _widest(LIST, LIST, INT, BOOL, BOOLS, STR, STRS)
 """It has the most names that a task without floats can have."""
 
-_EVERY_NAME = frozenset(_widest(LIST, LIST, INT, FLOAT, STR, STRS).frame.names)
 _KINDS_OF_TASK = [
     _widest(result, *kinds)
-    for kinds in [(LIST, INT), (LIST, INT, STR, STRS), (FLOATS, INT, FLOAT, STR, STRS)]
+    for kinds in [(LIST, INT), WIDEST.parameters, (FLOATS, FLOAT, INT, BOOL, BOOLS, STR, STRS)]
     for result in dict.fromkeys(TYPES.values())
 ]
+_EVERY_NAME = frozenset(name for each in _KINDS_OF_TASK for name in each.frame.names)
 
 
 def fit(

@@ -13,17 +13,24 @@ NAMES = {
     "integers": ["k", "m", "p", "q", "u", "v", "k7", "k8"],
     "floats": ["f", "g", "h", "f4", "f5", "f6"],
     "strings": ["s", "s2", "s3", "s4", "s5", "s6"],
+    "Booleans": ["flag", "flag2", "flag3", "flag4", "flag5", "flag6"],
+    "lists of Booleans": ["flags", "flags2", "flags3"],
     "lists of strings": ["words", "words2", "words3"],
 }
 """The parameters of each family take these names, in order."""
 
 FAMILIES = {
-    **dict.fromkeys([LIST, BOOLS, FLOATS], "lists"),
-    **dict.fromkeys([INT, BOOL], "integers"),
+    LIST: "lists",
+    FLOATS: "lists",
+    INT: "integers",
+    BOOL: "Booleans",
+    BOOLS: "lists of Booleans",
     FLOAT: "floats",
     STR: "strings",
     STRS: "lists of strings",
 }
+_SEQUENCES = "a", "words", "s", "flags"
+"""n is the length of the first of these that a task has."""
 
 
 @dataclass(frozen=True)
@@ -60,15 +67,14 @@ class Signature(Types):
 
     @property
     def frame(self) -> Frame:
-        """For a task with one output. The variables r and t are floats if it has any."""
+        """For a task with one output. The variables r, t, x and y are floats if it has any."""
         [result] = self.results
         parameters = dict(zip(self.names, map(_annotation, self.parameters), strict=True))
         involved = {kind.element or kind for kind in (*self.parameters, result)}
         zero = "0.0" if FLOAT in involved else "0"
         variables = {"r": zero, "t": zero, "i": "0"}
-        if sequence := next((name for name in ("a", "words", "s") if name in parameters), None):
-            element = "0.0" if FLOATS in self.parameters else "0"
-            variables = {"n": f"len({sequence})", **variables, "j": "0", "x": element, "y": element}
+        if sequence := next((name for name in _SEQUENCES if name in parameters), None):
+            variables = {"n": f"len({sequence})", **variables, "j": "0", "x": zero, "y": zero}
         if STR in involved:
             variables["text"] = "''"
         if {STR, STRS} & set(self.parameters):
@@ -76,8 +82,9 @@ class Signature(Types):
         if result is BOOLS:
             return Frame("solve", parameters, variables | {"out": "[]"}, "list(map(bool, out))")
         if result.element:
-            variables["out"] = "[]"
-            return Frame("solve", parameters, variables, "out", {"out": _annotation(result)})
+            name = "parts" if result is STRS else "out"
+            declared = {name: _annotation(result)}
+            return Frame("solve", parameters, variables | {name: "[]"}, name, declared)
         results = {INT: "r" if zero == "0" else "int(r)", BOOL: "bool(r)", FLOAT: "r", STR: "text"}
         return Frame("solve", parameters, variables, results[result])
 

@@ -11,6 +11,7 @@ import synth
 from sandbox import Sandbox
 from synth import Action, Cores, Grammar, InputError, Task, TaskTarget, Turn
 from synth.grammar import Language
+from synth.targets.programs import Programs
 from synth.targets.task import Signature, fit, naming
 
 GENERAL = Grammar.load("general")
@@ -125,11 +126,27 @@ def test_an_action_is_dropped_if_it_suits_other_types_and_named_if_it_suits_none
     def names(action, signature):
         return Language(*fit(GENERAL.extend(action), Signature.parse(signature)), rows=1).names
 
-    shout = Action("shout", "out.append(s.upper())")
-    assert "shout" in names(shout, "str -> list[str]")
-    assert "shout" not in names(shout, "str -> list")
+    shout = Action("shout", "return s.upper()")
+    assert "shout" in names(shout, "str -> str")
+    assert "shout" not in names(shout, "str -> int")
     with pytest.raises(InputError, match="action 'wrong'"):
         names(Action("wrong", "r += s"), "str -> int")
+
+
+@pytest.mark.parametrize(
+    ("inputs", "result"),
+    [
+        ("bool, list[bool], int, str", "str"),
+        ("list[str], list", "list[str]"),
+        ("list[float], list, float, int", "int"),
+        ("str, float", "list[float]"),
+        ("list[float], list[bool]", "list[bool]"),
+    ],
+)
+def test_the_grammar_is_compiled_whatever_the_types(inputs, result):
+    signature = Signature.parse(f"{inputs} -> {result}")
+    fitted = fit(GENERAL, signature, constants={"separators": " ", "thresholds": [0.5]})
+    assert not Programs(*fitted, rows=1).evaluator.slow
 
 
 def test_a_choice_may_stand_for_a_whole_domain():
