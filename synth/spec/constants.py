@@ -60,17 +60,19 @@ def _defaults(examples: Sequence[Example], kind: type) -> list[Any]:
 
 
 def _thresholds(examples: Sequence[Example]) -> list[int | float]:
-    """Where a long run of one output starts or ends, along a number or the length of an input."""
-    found: list[int | float] = []
+    """The ends of a stretch, of an input's values or lengths, that one output has to itself."""
     outputs = [repr(each.output) for each in examples if each.output is not UNKNOWN]
-    long = max(5, len(outputs) // 10)
+    counts, found = Counter(outputs), []
+
+    def is_stretch(run: list[tuple[float, str]]) -> bool:
+        return len(run) == counts[run[0][1]] >= max(4, len(outputs) // 20)
+
     for column in zip(*(each.arguments for each in examples), strict=True) if outputs else ():
         sizes = (len(value) if isinstance(value, str | list) else value for value in column)
         ordered = groupby(sorted(zip(sizes, outputs, strict=True)), key=lambda pair: pair[1])
-        runs = [[size for size, _ in run] for _, run in ordered]
-        for lower, upper in pairwise(runs):
-            if max(len(lower), len(upper)) >= long and lower[-1] < upper[0]:
-                found.append(_roundest(lower[-1], upper[0]))
+        for lower, upper in pairwise(list(run) for _, run in ordered):
+            if (is_stretch(lower) or is_stretch(upper)) and lower[-1][0] < upper[0][0]:
+                found.append(_roundest(lower[-1][0], upper[0][0]))
     return list(dict.fromkeys(found))[:MOST_THRESHOLDS]
 
 
