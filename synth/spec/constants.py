@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
+from fractions import Fraction
 from itertools import groupby, pairwise
-from math import floor
+from os.path import commonprefix
 from typing import Any
 
 from synth.spec.examples import UNKNOWN, Example
@@ -77,11 +78,12 @@ def _thresholds(examples: Sequence[Example]) -> list[int | float]:
 
 
 def _roundest(low: float, high: float) -> int | float:
-    """The number with the fewest digits from one to the other."""
-    for power in range(len(str(int(max(abs(low), abs(high))))), -1, -1):
-        if (number := floor(high) // 10**power * 10**power) >= low:
-            return int(number)
-    return next((near for d in range(1, 7) if low <= (near := round(high, d)) <= high), high)
+    """A multiple of the largest of ... 100, 50, 10, 5, 1, 0.5 ... that has one in this range."""
+    for power in range(len(str(int(max(abs(low), abs(high))))), -7, -1):
+        for step in Fraction(10) ** power, Fraction(10) ** power / 2:
+            if (number := Fraction(high) // step * step) >= low:
+                return int(number) if number.denominator == 1 else float(number)
+    return high
 
 
 def _labels(examples: Sequence[Example]) -> list[str]:
@@ -97,19 +99,18 @@ def _labels(examples: Sequence[Example]) -> list[str]:
 
 
 def _affixes(examples: Sequence[Example]) -> tuple[str, str]:
-    """The start and the end that all outputs share, but for those that recur as a whole."""
-    counts = Counter(text for each in examples for text in _within(each.outputs, str) if text)
-    for texts in set(counts), {text for text, count in counts.items() if count == 1}:
-        if len(texts) > 1:
-            start, end = _shared_start(texts), _shared_start({text[::-1] for text in texts})[::-1]
-            if start or end:
-                return start, end
-    return "", ""
+    """The start and the end that the different outputs share, but for a few."""
+    texts = {text for each in examples for text in _within(each.outputs, str) if text}
+    return _shared_start(texts), _shared_start({text[::-1] for text in texts})[::-1]
 
 
 def _shared_start(texts: set[str]) -> str:
-    first, last = min(texts), max(texts)
-    return first[: next((at for at, own in enumerate(first) if own != last[at]), len(first))]
+    ordered, exceptions = sorted(texts), len(texts) // 5
+    if len(ordered) < 2:
+        return ""
+    # What the two ends of a sorted stretch share, all of it does.
+    stretches = zip(ordered, ordered[-1 - exceptions :], strict=False)
+    return max((commonprefix(ends) for ends in stretches), key=len)  # noqa: RUF071 (not paths)
 
 
 def _separators(texts: Sequence[list[str]], outputs: Sequence[list[str]]) -> list[str]:

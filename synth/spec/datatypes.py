@@ -110,7 +110,7 @@ FLOAT = DataType(
     encode=lambda value: (_float_bits(value), []),
     decode=lambda word, _: _bits_float(word),
     distances=distances.of_floats,
-    measures=2,
+    measures=3,
     mine=constants.of_floats,
     imitate=imitation.of_floats,
 )

@@ -102,29 +102,50 @@ def _float_gap(got: float, wanted: float, absolute: float, relative: float) -> f
     return gap if gap > max(absolute, relative * max(abs(got), abs(wanted))) else 0.0
 
 
+@inline
+def _fit_line(
+    own: NDArray[np.float64], wanted: NDArray[np.float64], errors: NDArray[np.float32]
+) -> None:
+    """Fill `errors`, [case], with what is left after the best line from `own` to `wanted`.
+
+    A case in which either is not finite is left out, and keeps NO_OUTPUT.
+    """
+    count = own_sum = wanted_sum = spread = shared = 0.0
+    for case in range(len(own)):
+        if abs(own[case]) + abs(wanted[case]) < NO_OUTPUT:
+            count, own_sum, wanted_sum = count + 1, own_sum + own[case], wanted_sum + wanted[case]
+    for case in range(len(own)):
+        if abs(own[case]) + abs(wanted[case]) < NO_OUTPUT:
+            spread += (own[case] - own_sum / count) ** 2
+            shared += (own[case] - own_sum / count) * (wanted[case] - wanted_sum / count)
+    slope = shared / spread if spread > 0 else 0.0
+    for case in range(len(own)):
+        left = abs(wanted_sum / count + slope * (own[case] - own_sum / count) - wanted[case])
+        # A line through a few points fits whatever they are.
+        errors[case] = left if left < NO_OUTPUT and 2 * count > len(own) else NO_OUTPUT
+
+
 @kernel
 def of_floats(ran: NDArray[np.bool_], outputs: Encoded, right: Right, marks: Marks) -> None:
-    """The distance, and how far the output is from following the right one from case to case.
+    """The distance, then what is left of it after the best line, and after the best power law.
 
-    The second is 0 for a program that is out by the same factor everywhere.
+    The last two favour a program that lacks only a last step, such as a factor or a root. The
+    line is after Keijzer, "Improving Symbolic Regression with Interval Arithmetic and Linear
+    Scaling", 2003.
     """
     values, expected = outputs[0].view(np.float64), right.words.view(np.float64)
-    errors, losses = marks
+    (errors, losses), own, logs = marks, np.empty(len(expected)), np.log(np.abs(expected))
     for program in range(len(values)):
-        own = wanted = 0.0
         for case in range(len(expected)):
-            if ran[program, case]:
-                own, wanted = own + abs(values[program, case]), wanted + abs(expected[case])
-        factor = wanted / own if own > 0 else 1.0
+            own[case] = values[program, case] if ran[program, case] else np.nan
+        _fit_line(own, expected, errors[program, :, 1])
+        _fit_line(np.log(np.abs(own)), logs, errors[program, :, 2])
         for case in range(len(expected)):
-            got, wanted = values[program, case], expected[case]
-            gap = _float_gap(got, wanted, right.absolute, right.relative)
-            scaled = _float_gap(got * factor, wanted, right.absolute, right.relative)
-            if not ran[program, case]:
-                gap = scaled = NO_OUTPUT
+            gap = _float_gap(own[case], expected[case], right.absolute, right.relative)
             errors[program, case, 0] = gap
-            errors[program, case, 1] = min(gap, scaled)
-            losses[program, case] = _squashed(gap, 1.0 + abs(wanted))
+            losses[program, case] = _squashed(gap, 1.0 + abs(expected[case]))
+        if not losses[program].any():
+            errors[program] = 0
 
 
 @kernel

@@ -56,8 +56,18 @@ def test_the_distance_between_strings_counts_insertions_and_deletions(got, wante
 def test_floats_have_a_tolerance_and_nan_is_never_near():
     assert marks(FLOAT, 1.004, 1.0, 0.005)[1] == marks(FLOATS, [1.004], [1.0], 0.005)[1] == 0
     assert marks(FLOAT, 1.006, 1.0, 0.005)[1] > 0
-    assert marks(FLOAT, float("nan"), 1.0)[0] == pytest.approx([NO_OUTPUT] * 2)
+    assert marks(FLOAT, float("nan"), 1.0)[0] == pytest.approx([NO_OUTPUT] * 3)
     assert marks(FLOATS, [float("nan")], [1.0])[1] > 0
+
+
+def test_a_float_that_lacks_only_a_last_step_is_marked_as_near():
+    wanted = np.array([1.0, 2.0, 5.0, 9.0])
+    got = np.array([3 * wanted + 1, wanted**2, wanted[::-1]])
+    made = Marks(np.empty((3, 4, 3), np.float32), np.empty((3, 4)))
+    right = Right(wanted.view(np.int64), np.zeros(0, np.int64), np.zeros(5, np.int64), 0.0, 0.0)
+    outputs = got.view(np.int64), np.zeros((3, 0), np.int64)
+    FLOAT.distances(np.ones((3, 4), bool), outputs, right, made)
+    assert (made.errors.max(axis=1) < 1e-6).tolist() == [[0, 1, 0], [0, 0, 1], [0, 0, 0]]
 
 
 def test_constants_are_mined():
