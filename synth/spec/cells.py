@@ -30,6 +30,8 @@ _ELEMENT = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s,;]+""", re.DO
 class Cell(NamedTuple):
     place: str
     text: str
+    value: Any
+    """What it spells by itself, or None."""
 
 
 def spelled(text: str) -> Any:
@@ -72,7 +74,7 @@ def column_values(
         return [cell.text for cell in cells]
     if declared:
         return _as_declared(name, cells, declared)
-    values = [spelled(cell.text) for cell in cells]
+    values = [cell.value for cell in cells]
     if None in values and (numbers := _with_marks(cells, delimiter)):
         return numbers
     if doubt := _doubt(cells, values, delimiter):
@@ -139,7 +141,7 @@ def _in_convention(text: str, decimal_mark: str) -> int | float | None:
 
 
 def _as_declared(name: str, cells: Sequence[Cell], declared: DataType) -> list[Any]:
-    readings = [[spelled(cell.text) for cell in cells]]
+    readings = [[cell.value for cell in cells]]
     if declared in (INT, FLOAT):
         marks = ".," if declared is INT or any("." in cell.text for cell in cells) else ",."
         readings += [[_in_convention(cell.text, mark) for cell in cells] for mark in marks]

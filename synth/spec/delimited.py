@@ -52,24 +52,25 @@ def data_rows(text: str, header: Header) -> Iterator[tuple[str, list[str]]]:
     """The place and the cells of each row under the header. A row may lack its last cells."""
     width = len(header.names)
     rows = _rows(text, header.delimiter, is_spaced=header.is_spaced)
-    has_values = False
+    above = ""
     for line, cells in rows:
         bare = [cell.strip() for cell in cells]
         if line <= header.line or bare == header.names or not any(cells if cells[1:] else bare):
             continue
-        if _is_comment(bare, has_values=has_values):
+        if _is_comment(bare, above):
             continue
         if any(bare[width:]):
             raise InputError(f"line {line} has {len(cells)} values, but the header has {width}")
-        has_values = spelled(cells[0]) is not None
+        above = cells[0]
         yield f"line {line}", cells[:width]
 
 
-def _is_comment(cells: list[str], *, has_values: bool) -> bool:
-    """And not #N/A, nor text. `has_values` says that the cell above holds no text."""
+def _is_comment(cells: list[str], above: str) -> bool:
+    """And not #N/A, nor text. `above` is the first cell of the last row of data."""
     if not cells[0].startswith("#"):
         return False
-    return len(cells) == 1 or (has_values and (cells[0].startswith("# ") or not any(cells[1:])))
+    is_plain = cells[0].startswith("# ") or not any(cells[1:])
+    return len(cells) == 1 or (is_plain and spelled(above) is not None)
 
 
 def _rows(text: str, delimiter: str, *, is_spaced: bool) -> Iterator[tuple[int, list[str]]]:
@@ -94,7 +95,7 @@ def _with_lists_whole(pieces: list[str], delimiter: str) -> list[str]:
         if opened is not None and piece.rstrip(' "').endswith("]"):
             joiner = "," if delimiter == "," else " "
             whole = joiner.join(cells[opened:]).strip(' "')
-            if spelled(whole) is not None:
+            if whole != piece and spelled(whole) is not None:
                 cells[opened:] = [whole]
             opened = None
     return cells

@@ -181,26 +181,27 @@ def _are_argument_lists(lists: list[list[Any]]) -> bool:
 
 def _from_csv(text: str) -> Examples:
     header = find_header(text)
-    columns, rows = Columns(header.names), _within_limit(data_rows(text, header))
-    width = len(header.names)
-    loose = [
-        (place, [*map(_loosely, cells), *[None] * (width - len(cells))]) for place, cells in rows
+    columns, width = Columns(header.names), len(header.names)
+    rows = [
+        [Cell(place, text, spelled(text)) for text in texts]
+        for place, texts in _within_limit(data_rows(text, header))
     ]
-    arguments = columns.table_arguments(loose)
+    table = [(row[0].place, [*map(_loosely, row), *[None] * (width - len(row))]) for row in rows]
+    arguments = columns.table_arguments(table)
     for at in (*arguments, *columns.outputs) if rows else ():
         name = columns.names[at]
-        if short := next((place for place, cells in rows if len(cells) <= at), None):
-            raise InputError(f"{short} has no value for {brief(name)}")
-        cells = [Cell(place, own[at]) for place, own in rows]
-        values = column_values(name, cells, columns.declared[at], header.delimiter)
-        for (_, row), value in zip(loose, values, strict=True):
-            row[at] = value
-    return _tabled(columns, loose, arguments)
+        if short := next((row for row in rows if len(row) <= at), None):
+            raise InputError(f"{short[0].place} has no value for {brief(name)}")
+        cells = [row[at] for row in rows]
+        decided = column_values(name, cells, columns.declared[at], header.delimiter)
+        for (_, values), value in zip(table, decided, strict=True):
+            values[at] = value
+    return _tabled(columns, table, arguments)
 
 
-def _loosely(text: str) -> Any:
-    """What a cell seems to be, before its column has decided."""
-    return (text.strip() or None) if (value := spelled(text)) is None else value
+def _loosely(cell: Cell) -> Any:
+    """What it seems to be, before its column has decided."""
+    return (cell.text.strip() or None) if cell.value is None else cell.value
 
 
 def _tabled(columns: Columns, rows: list[tuple[str, list[Any]]], arguments: list[int]) -> Examples:

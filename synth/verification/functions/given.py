@@ -61,10 +61,14 @@ def _read(path: Path, parameters: list[str]) -> Iterator[Example]:
 
 def _rows(path: Path, text: str) -> Iterator[tuple[str, dict[str, Any]]]:
     with suppress(InputError):  # A task's table may have titles, and lists that are not quoted.
-        for example in read_examples(path):
-            fields = {f"input{at}": value for at, value in enumerate(example.arguments)}
-            yield f"{path}, {example.place}", fields | {"output": example.output}
-        return
+        examples = read_examples(path)
+        values = (value for example in examples for value in (*example.arguments, *example.outputs))
+        # What is text to a task may spell a tuple, a dict or None.
+        if not any(isinstance(value, str | float) for value in values):
+            for example in examples:
+                fields = {f"input{at}": value for at, value in enumerate(example.arguments)}
+                yield f"{path}, {example.place}", fields | {"output": example.output}
+            return
     delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
