@@ -86,6 +86,10 @@ class SeveralOutputs:
     def sandbox(self) -> Sandbox:
         return self._search().sandbox()
 
+    def rounded(self, source: str) -> str:
+        """Each output was rounded when it was found."""
+        return source
+
     def render(self, table: Table) -> str:
         return self._joined(self._search().render(self._inward(table)))
 

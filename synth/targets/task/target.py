@@ -2,6 +2,7 @@
 
 import os
 import textwrap
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -9,6 +10,7 @@ import msgspec
 
 from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
 from synth.grammar import Grammar, Language
+from synth.support.deadline import OutOfTime, cancelled_jobs_as_out_of_time
 from synth.support.errors import InputError
 from synth.targets.task.checking import answers
 from synth.targets.task.naming import with_parameters
@@ -77,22 +79,24 @@ class TaskTarget:
         return self._search.verify(table, turn)
 
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
+        """The program as it is shown: rounding as the outputs do, and with the user's names."""
         finding = self._search.conclude(finding, turn)
-        source, facts = finding.source, finding.facts
-        if isinstance(self._search, SingleOutput) and finding.verdict in ("passed", "fits"):
-            source = self._search.rounded(source)
+        source, facts = with_parameters(finding.source, self._names), finding.facts
+        if finding.verdict in ("passed", "fits"):
+            with suppress(OutOfTime), cancelled_jobs_as_out_of_time():
+                source = source if self._behave_alike(source, finding.source) else finding.source
+                source = self._search.rounded(source)
         if rival := facts.get("rival"):
-            facts = facts | {"rival": rival | {"source": self._named(rival["source"])}}
-        return replace(finding, source=self._named(source), facts=facts)
+            named = with_parameters(rival["source"], self._names)
+            facts = facts | {"rival": rival | {"source": named}}
+        return replace(finding, source=source, facts=facts)
 
-    def _named(self, source: str) -> str:
-        """With the user's names, provided that the sandbox sees no difference."""
-        named = with_parameters(source, self._names)
-        if named == source:
-            return source
+    def _behave_alike(self, one: str, other: str) -> bool:
+        """A user's action may define functions, whose names renaming does not follow."""
+        if one == other:
+            return True
         sandbox, examples = self._search.sandbox(), self.task.examples[:RECHECKED_EXAMPLES]
-        old, new = (repr(answers(sandbox, each, examples)) for each in (source, named))
-        return named if new == old else source
+        return answers(sandbox, one, examples) == answers(sandbox, other, examples)
 
     def describe(self, finding: Finding) -> str:
         if finding.verdict == "fits":

@@ -266,6 +266,12 @@ def test_the_command_reads_examples(synth_cli, name, text):
     assert (status, len(text), type(number)) == (1, 1, float)
 
 
+def test_a_cell_of_the_examples_may_spell_a_tuple(synth_cli):
+    Path("f.py").write_text("def f(pair): return pair[0] + 1\n")
+    Path("a.csv").write_text('input,output\n"(1, 2)",2\n"(4, 0)",5\n')
+    assert synth_cli("verify", "f.py", "--against", "f.py", "--examples", "a.csv")[0] == 0
+
+
 def test_the_command_says_what_is_wrong_with_its_input(synth_cli):
     Path("f.py").write_text("def f(n): return n\n")
     Path("task.py").write_text("import synth\ntask = synth.Task(examples=[(1, 1), (2, 2)])\n")

@@ -158,3 +158,22 @@ def test_a_choice_may_stand_for_a_whole_domain():
     assert choices("'-'", "*strings", "s") == ["'-'", '"\'"']
     with pytest.raises(InputError, match=r"action 'add'.*did you mean 'strings'"):
         choices("*stirngs")
+
+
+def test_an_integer_action_keeps_its_own_names_that_text_tasks_have_too():
+    code = "s = 0\nfor f in a:\n    text = f * 2\n    s += text\nr = s"
+    grammar = GENERAL.extend(Action("doubled", code))
+    assert "doubled" in [action.name for action in synth.survey_grammar(grammar).actions]
+    assert (
+        "doubled" not in Language(*fit(grammar, Signature.parse("list, str -> int")), rows=1).names
+    )
+
+
+def test_text_that_only_fits_comes_with_an_input_that_would_settle_it():
+    task = Task(examples=[(s, s[0]) for s in ["aba", "cdc", "efge"]], names=["name"])
+    found = concluded(task, "words: s.split()", "set_text: text, word[0]")
+    rival = found.facts["rival"]
+    assert (found.verdict, rival["source"].startswith("def solve(name):")) == ("fits", True)
+    sources = found.source, rival["source"]
+    assert [outputs(each, rival["input"])[0] for each in sources] == rival["outputs"]
+    assert len(set(rival["outputs"])) == 2
