@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from synth.evaluator.machine import ops
-from synth.evaluator.machine.memory import LIMIT, Heap, decline, fail
+from synth.evaluator.machine.memory import LIMIT, Heap, decline, fail, without_call
 from synth.support.kernels import allocation_free
 
 HELD_ZERO, HELD_LIMIT = 0x7FF4 << 48, 2**50
@@ -38,7 +38,7 @@ def hold(heap: Heap, whole: float) -> int:
     return HELD_ZERO + int(whole) if abs(whole) < HELD_LIMIT else decline(heap)
 
 
-@allocation_free
+@without_call
 def arithmetic(heap: Heap, op: int, left: int, right: int) -> int:
     x, y = value_of(left), value_of(right)
     whole = holds_integer(left) and holds_integer(right)

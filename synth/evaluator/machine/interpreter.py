@@ -26,6 +26,7 @@ from synth.evaluator.machine.memory import (
     signed,
     text_at,
     unsigned,
+    without_call,
 )
 from synth.evaluator.machine.sequences import order
 from synth.support.kernels import allocation_free, inline
@@ -59,7 +60,7 @@ def _power(x: int, y: int) -> int:
     return value
 
 
-@allocation_free
+@without_call
 def execute(
     code: Any, r: NDArray[np.int64], heap: Heap, table: Characters | None, budget: int, tally: Any
 ) -> tuple[int, int, int]:

@@ -4,12 +4,13 @@ A text is its address and length in one word, and never changes, so a slice of i
 A list is the address of a header, so two names may share one. Nothing is freed during a run.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
-from synth.support.kernels import allocation_free, inline
+from synth.support.kernels import Function, allocation_free, inline
 
 Heap = NDArray[np.int64]
 
@@ -32,6 +33,14 @@ LENGTH, ADDRESS, CAPACITY, HEADER_SIZE = range(4)
 ADDRESS_SHIFT = 32
 END_OF_TEXT = -1
 """Follows each text of a list, where that is written out as cells."""
+
+
+def without_call(function: Function) -> Function:
+    """As `allocation_free`, but merged into its caller, where a call would be much of the cost.
+
+    Unlike `inline`, it is compiled only once.
+    """
+    return cast(Function, njit(_nrt=False, forceinline=True, error_model="numpy")(function))
 
 
 @inline

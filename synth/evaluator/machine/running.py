@@ -34,12 +34,14 @@ from synth.evaluator.machine.memory import (
     Heap,
     extent,
     unsigned,
+    without_call,
 )
 from synth.support.deadline import Flag
 from synth.support.kernels import Function, allocation_free, inline, kernel
 
 LIMITS = np.dtype([(name, np.int64) for name in ("steps", "room", "longest", "cells", "work")])
 """What one run may use. `steps` is -1 where the input itself is beyond the machine."""
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Inputs(NamedTuple):
@@ -73,12 +75,10 @@ class Runs(NamedTuple):
 
 @inline
 def _mix(fingerprint: Any, value: Any) -> Any:
-    return (fingerprint ^ (fingerprint >> np.uint64(29)) ^ np.uint64(value)) * np.uint64(
-        0x9E3779B97F4A7C15
-    )
+    return (fingerprint ^ (fingerprint >> np.uint64(29)) ^ np.uint64(value)) * _GOLDEN_RATIO
 
 
-@allocation_free
+@without_call
 def _start(library: Library, inputs: Inputs, case: int, r: Any, heap: Heap) -> None:
     """Set the named registers, and lay the case's lists out on an empty heap."""
     limits, source = inputs.limits[case], inputs.starts[case]
@@ -97,27 +97,33 @@ def _start(library: Library, inputs: Inputs, case: int, r: Any, heap: Heap) -> N
     heap[LONGEST], heap[WORK] = limits.longest, limits.work
 
 
-@allocation_free
+@without_call
 def _mix_cells(digest: Any, heap: Heap, kind: int, word: int) -> Any:
     address, length = extent(heap, kind, word)
+    own = _mix(_GOLDEN_RATIO, length)  # Apart from the digest, so that the processor can overlap.
     for cell in range(address, address + length):
-        digest = _mix(digest, heap[unsigned(cell)])
-    return _mix(digest, length)
+        own = _mix(own, heap[unsigned(cell)])
+    return _mix(digest, own)
 
 
 @allocation_free
-def _mix_value(digest: Any, heap: Heap, kind: int, word: int) -> Any:
-    if kind < TEXT:
-        return _mix(digest, word)
-    if kind != LIST + TEXT:
-        return _mix_cells(digest, heap, kind, word)
-    address, length = extent(heap, kind, word)
+def _mix_texts(digest: Any, heap: Heap, header: int) -> Any:
+    address, length = extent(heap, LIST, header)
     for cell in range(address, address + length):
         digest = _mix_cells(digest, heap, TEXT, heap[unsigned(cell)])
     return _mix(digest, length)
 
 
-@allocation_free
+@without_call
+def _mix_value(digest: Any, heap: Heap, kind: int, word: int) -> Any:
+    if kind < TEXT:
+        return _mix(digest, word)
+    if kind == LIST + TEXT:
+        return _mix_texts(digest, heap, word)
+    return _mix_cells(digest, heap, kind, word)
+
+
+@without_call
 def _mix_variables(digest: Any, library: Library, r: Any, heap: Heap) -> Any:
     for register in range(1, len(library.kinds)):
         digest = _mix_value(digest, heap, library.kinds[register], r[register])
@@ -128,7 +134,7 @@ def _mix_variables(digest: Any, library: Library, r: Any, heap: Heap) -> Any:
     return digest
 
 
-@allocation_free
+@without_call
 def _write_out(heap: Heap, kind: int, word: int, cells: Any, start: int, stop: int) -> int:
     """Returns the number of cells written, or -1 if they do not fit."""
     address, length = extent(heap, kind, word)
@@ -181,7 +187,12 @@ def _run_cases(
         first = int(code[pc - 1].extra) if status == OK else library.shown
         for result in range(len(library.results) if first >= 0 else 0):
             kind, word, slot = library.results[result], r[first + result], result * cases + case
-            digest = _mix_value(digest, heap, kind, word)
+            if kind >= LIST and first < len(
+                library.kinds
+            ):  # A variable, so it is mixed in already.
+                digest = _mix(digest, first)
+            else:
+                digest = _mix_value(digest, heap, kind, word)
             if kind == FLOAT:
                 word = floats.word_of(floats.value_of(word))
             elif kind >= TEXT:
