@@ -189,7 +189,7 @@ def _run_cases(
             kind, word, slot = library.results[result], r[first + result], result * cases + case
             if kind >= LIST and first < len(
                 library.kinds
-            ):  # A variable, so it is mixed in already.
+            ):  # A variable, mixed in already.
                 digest = _mix(digest, first)
             else:
                 digest = _mix_value(digest, heap, kind, word)
