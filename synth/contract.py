@@ -210,6 +210,20 @@ class Improving(Protocol):
 
 
 @runtime_checkable
+class Enumerating(Protocol):
+    """A target that also searches by itself, between the rounds of a learner that allows it."""
+
+    def enumeration_due(self) -> int:
+        """The evaluations that it wants for the next round, or 0 if that is the learner's."""
+
+    def enumerate(self, evaluations: int, turn: Turn) -> tuple[Finding | None, int]:
+        """What it found and checked, with its score, and the evaluations that it spent.
+
+        The program is the finding's source. Its table need only have the space's shape.
+        """
+
+
+@runtime_checkable
 class Storable(Protocol):
     """A target that a run folder can rebuild from data alone."""
 
@@ -241,6 +255,8 @@ class LearnerStatus(Protocol):
 
     needs: Sequence[str] = ()
     """Names of the optional `Batch` fields, or "improve", that it cannot do without."""
+    expressions: bool = False
+    """It takes turns with an `Enumerating` target's own search."""
     exhausted: bool = False
     """It has nothing left to propose."""
     remark: str = ""

@@ -62,6 +62,8 @@ class Layered:
     """How much longer than another with the same errors a program may be, and still be kept."""
     lifetime: Annotated[int, Meta(ge=1)] = 40
     """Rounds before the first fresh start. Each later life is half as long again."""
+    expressions: bool = True
+    """On a task, take turns with the enumeration of the grammar's expressions."""
 
     needs = ("errors",)
 

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from synth.contract import (
     Batch,
+    Enumerating,
     Finding,
     Finishing,
     Improving,
@@ -71,6 +72,8 @@ class Island:
         self._in_range = name_of(learner) in LEARNERS
         self._status = with_defaults(LearnerStatus, learner)
         self._improve = target.improve if isinstance(target, Improving) else target.score
+        shares = self._status.expressions
+        self._enumerating = target if shares and isinstance(target, Enumerating) else None
         if "improve" in self._status.needs and not isinstance(target, Improving):
             raise self._unmet("a local improvement (`improve`)")
         try:
@@ -99,13 +102,38 @@ class Island:
                 break
 
     def play_round(self, clock: Callable[[], float]) -> None:
-        """Ask, score, tell, and verify."""
-        history = self.history
+        """The learner's, or the target's own. The first is the learner's, to have a closest."""
+        history, own = self.history, self._enumerating
         turn = Turn(history.rounds, self.plan.rng(_ROUND, history.rounds), self.cores)
-        asked = self._ask(turn)
-        if asked is None:
+        if own and history.rounds and (due := own.enumeration_due()):
+            self._enumerate(own, due, turn, clock)
+        elif (asked := self._ask(turn)) is not None:
+            self._learn(asked, turn, clock)
+        else:
             history.ended = "exhausted"
             return
+        if history.grace_ends is not None and history.rounds >= history.grace_ends:
+            history.ended = "solved"
+        history.seconds = clock()
+        history.plot()
+
+    def _enumerate(
+        self, target: Enumerating, due: int, turn: Turn, clock: Callable[[], float]
+    ) -> None:
+        history, budget = self.history, self.plan.evaluations
+        allowed = due if budget is None else min(due, budget - history.evaluations)
+        finding, spent = target.enumerate(allowed, turn)
+        history.cut = allowed < due
+        history.asked = max(history.asked, history.evaluations + allowed)
+        history.rounds += 1
+        history.evaluations += allowed if history.cut and not finding else max(1, spent)
+        history.seconds = clock()
+        if finding is not None:
+            self._take_in(_completed(finding, None, None))
+
+    def _learn(self, asked: Proposal, turn: Turn, clock: Callable[[], float]) -> None:
+        """Score, tell, and verify."""
+        history = self.history
         proposal = self._within_budget(asked)
         batch = self.cores.alongside(proposal.meanwhile, partial(self._score, proposal, turn))
         history.rounds += 1
@@ -118,10 +146,6 @@ class Island:
             self.learner.tell(batch, turn.rng)
         self._keep_closest(batch)
         self._verify(batch, turn, clock)
-        if history.grace_ends is not None and history.rounds >= history.grace_ends:
-            history.ended = "solved"
-        history.seconds = clock()
-        history.plot()
 
     def conclude(self) -> list[Finding]:
         """The programs to report, after the target's last look. The history is left as it is.
@@ -129,10 +153,10 @@ class Island:
         The best goes first. One that there is no time to look at is not reported as verified.
         """
         history = self.history
-        looked: dict[bytes, Finding] = {}
+        looked: dict[tuple[bytes, str], Finding] = {}
 
         def stands(finding: Finding) -> bool:
-            if (key := finding.table.tobytes()) not in looked:
+            if (key := _program(finding)) not in looked:
                 turn = Turn(history.rounds, self.plan.rng(_CONCLUSION), self.cores)
                 looked[key] = finding if finding.solved else self._last_look(finding, turn)
             return looked[key].verdict in FOUND
@@ -147,9 +171,10 @@ class Island:
             for finding in history.front:
                 stands(finding)
             if not found():
-                stands(replace(history.closest, source=self.target.render(history.closest.table)))
-                return [looked[history.closest.table.tobytes()]]
-        unseen = (each for each in history.bests if each.table.tobytes() not in looked)
+                closest = replace(history.closest, source=self.target.render(history.closest.table))
+                stands(closest)
+                return [looked[_program(closest)]]
+        unseen = (each for each in history.bests if _program(each) not in looked)
         return found() or [unchecked(next(unseen, history.closest), self.target)]
 
     def snapshot(self) -> State:
@@ -228,17 +253,20 @@ class Island:
                 finding = replace(self._last_look(finding, turn), solved=True)
             history.seconds = clock()
             history.remember(digest)
-            if finding.verdict == "refuted":
-                history.log("refuted", finding.summary, counterexample=finding.counterexample)
+            self._take_in(finding)
+            verified += 1
+            if finding.verdict == "refuted" or history.ended or verified == VERIFIED_A_ROUND:
                 return
-            if finding.verdict in FOUND:
-                history.admit(finding)
-                if history.best is finding and (finding.solved or self._is_enough(finding)):
-                    history.ended = "solved"
-                    return
-                wanted = history.would_gain(batch.scores, batch.costs)
-            if (verified := verified + 1) == VERIFIED_A_ROUND:
-                return
+            wanted = history.would_gain(batch.scores, batch.costs)
+
+    def _take_in(self, finding: Finding) -> None:
+        history = self.history
+        if finding.verdict == "refuted":
+            history.log("refuted", finding.summary, counterexample=finding.counterexample)
+        elif finding.verdict in FOUND:
+            history.admit(finding)
+            if history.best is finding and (finding.solved or self._is_enough(finding)):
+                history.ended = "solved"
 
     def _is_enough(self, finding: Finding) -> bool:
         return self.plan.until is not None and self.plan.until(finding)
@@ -259,8 +287,13 @@ def next_proposal(learner: Learner, rng: np.random.Generator) -> Proposal | None
 
 def unchecked(finding: Finding, target: Target) -> Finding:
     """How a program is reported if there was no time for its last look."""
-    source, summary = target.render(finding.table), "the time ran out before its last check"
+    source = finding.source or target.render(finding.table)
+    summary = "the time ran out before its last check"
     return Finding(finding.table, source, "unverified", summary, score=finding.score)
+
+
+def _program(finding: Finding) -> tuple[bytes, str]:
+    return finding.table.tobytes(), finding.source
 
 
 def _digest(table: Table) -> str:

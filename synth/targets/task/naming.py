@@ -15,7 +15,7 @@ def identifiers(wanted: Sequence[str], usual: Sequence[str]) -> list[str]:
     for text, default in zip(wanted or [""] * len(usual), usual, strict=True):
         name = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", text)).strip("_")[:40]
         name = name if name.isidentifier() else default
-        names.append(_unused(name + "_" * keyword.iskeyword(name), {*names, "solve"}))
+        names.append(unused(name + "_" * keyword.iskeyword(name), {*names, "solve"}))
     return names
 
 
@@ -30,13 +30,13 @@ def with_parameters(source: str, names: Sequence[str]) -> str:
     outside = syntax.names([function]) - variables
     new = {own: name + "_" * (name in outside) for own, name in zip(old, names, strict=True)}
     for variable in sorted(variables.intersection(new.values()) - set(old)):
-        new[variable] = _unused(variable, {*variables, *outside, *new.values()})
+        new[variable] = unused(variable, {*variables, *outside, *new.values()})
     for node in nodes:
         if isinstance(node, ast.arg):
             node.arg = new.get(node.arg, node.arg)
         else:
             node.id = new.get(node.id, node.id)
-    return _text(module.body)
+    return as_text(module.body)
 
 
 def rounded(source: str, decimals: int, *, is_list: bool) -> str:
@@ -49,7 +49,7 @@ def rounded(source: str, decimals: int, *, is_list: bool) -> str:
         whole = f"[round(each, {decimals}) for each in ({value})]"
         return syntax.parse(f"return {whole if is_list else f'round({value}, {decimals})'}").body
 
-    return _text(syntax.rewrite(syntax.parse(source).body, round_result))
+    return as_text(syntax.rewrite(syntax.parse(source).body, round_result))
 
 
 def joined(sources: dict[int, str], names: Sequence[str]) -> str:
@@ -67,7 +67,7 @@ def joined(sources: dict[int, str], names: Sequence[str]) -> str:
                 lines.append(f"{output_name(output, names)} = {ast.unparse(value)}")
             case _:
                 used = syntax.names(function.body)
-                function.name = _unused(f"find_output{output + 1}", names)
+                function.name = unused(f"find_output{output + 1}", names)
                 function.args.args = [each for each in function.args.args if each.arg in used]
                 call = f"{function.name}({ast.unparse(function.args)})"
                 lines.append(f"{output_name(output, names)} = {call}")
@@ -75,14 +75,14 @@ def joined(sources: dict[int, str], names: Sequence[str]) -> str:
     lines.append(f"return {', '.join(output_name(output, names) for output in sorted(sources))}")
     solve = syntax.parse("\n ".join([f"def solve({', '.join(names)}):", *lines])).body
     above.sort(key=lambda statement: not isinstance(statement, syntax.Import))
-    return _text([*{ast.unparse(statement): statement for statement in above}.values(), *solve])
+    return as_text([*{ast.unparse(statement): statement for statement in above}.values(), *solve])
 
 
 def output_name(output: int, parameters: Collection[str]) -> str:
-    return _unused(f"output{output + 1}", parameters)
+    return unused(f"output{output + 1}", parameters)
 
 
-def _unused(name: str, taken: Collection[str]) -> str:
+def unused(name: str, taken: Collection[str]) -> str:
     spellings = (f"{name}{number}" for number in range(2, len(taken) + 3))
     return next(each for each in (name, *spellings) if each not in taken)
 
@@ -93,6 +93,16 @@ def _parsed(source: str) -> tuple[ast.Module, ast.FunctionDef]:
     return module, next(each for each in functions if each.name == "solve")
 
 
-def _text(statements: list[ast.stmt]) -> str:
+def as_text(statements: list[ast.stmt]) -> str:
+    """Without the needless parentheses that `ast.unparse` writes."""
+    statements = syntax.rewrite(statements, _with_bare_generator)
     text = "\n\n\n".join(syntax.unparse([statement]) for statement in statements)
     return re.sub(r"(?m)^( +return )\((output\w+(, output\w+)+)\)$", r"\1\2", text) + "\n"
+
+
+def _with_bare_generator(node: ast.AST) -> syntax.Replacement:
+    match node:
+        case ast.Call(function, [ast.GeneratorExp() as only], []):
+            text = ast.unparse(syntax.rewrite(only, _with_bare_generator))[1:-1]
+            return ast.Call(syntax.rewrite(function, _with_bare_generator), [syntax.name(text)], [])
+    return None

@@ -39,8 +39,8 @@ class Pool:
         if not usable:
             raise InputError("the search needs some examples whose integers all lie within 61 bits")
         # A Boolean says little about a program, so it takes more of them.
-        self._cases = _varied(usable, FIRST_CASES + 8 * (task.result is BOOL))
-        self._lessons: list[Example] = []
+        self._cases = varied(usable, FIRST_CASES + 8 * (task.result is BOOL))
+        self.lessons: list[Example] = []
         self._edgy: list[list[Example]] = []
         self.spent = 0
         """How many examples teach only because they refuted a program that had not seen them."""
@@ -88,7 +88,7 @@ class Pool:
         is_new, is_usable = example not in self.teaching, fits_machine(example)
         if example in self._cases or not (is_new or is_usable):
             return False
-        self._lessons.append(example)
+        self.lessons.append(example)
         if is_new:
             self.spent += 1
             self.held_out = [each for each in self.held_out if each != example]
@@ -108,7 +108,7 @@ class Pool:
         return mined_constants(self._screened())
 
     def snapshot(self) -> State:
-        text = json.dumps([example.arguments for example in self._lessons])
+        text = json.dumps([example.arguments for example in self.lessons])
         return {"lessons": np.frombuffer(text.encode(), np.uint8)}
 
     def restore(self, state: State) -> None:
@@ -131,7 +131,7 @@ def _first_few(examples: list[Example]) -> list[Example]:
     return few
 
 
-def _varied(examples: Sequence[Example], count: int) -> list[Example]:
+def varied(examples: Sequence[Example], count: int) -> list[Example]:
     """Some from all over the easier half, with as many different outputs as can be."""
     easier = examples[: max(3 * count // 2, len(examples) // 2)]
     golden = (5**0.5 - 1) / 2  # Its multiples fall evenly, however few of them are taken.

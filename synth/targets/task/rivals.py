@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sandbox import Sandbox
 from synth.contract import Space, Table, Tables
 from synth.evaluator import OK
 from synth.grammar.variation import description_bits, mutate
@@ -129,17 +130,8 @@ class Rivals:
         for at in islice((at for at in order if heat[at]), CONFIRMATIONS):
             probe, table = probes[at], comparison.tables[disputes[:, at].argmax()]
             source = phrase(language, language.statements(table))
-            [(output, fault)] = answers(sandbox, source, [probe])
-            if fault or self._task.equality.holds(output, probe.output):
-                continue
-            if not failures(sandbox, source, self._task, self._task.examples):
-                return {
-                    "input": list(probe.arguments),
-                    "outputs": [probe.output, output],
-                    "source": source,
-                    "message": f"{probe.call} gives {brief(probe.output)}, but "
-                    f"{brief(output)} with another program that fits every example",
-                }
+            if witness := confirmed(sandbox, self._task, source, probe):
+                return witness
         return None
 
     def _weigh(self, tables: Tables) -> NDArray[np.float64]:
@@ -150,6 +142,22 @@ class Rivals:
     def _affordable(self, marker: Marker) -> int:
         most = MOST_IN_SANDBOX if self._programs.evaluator.slow else MOST_PROGRAMS
         return int(np.clip(MOST_STEPS // marker.cases.budgets.sum(), 8, most))
+
+
+def confirmed(sandbox: Sandbox, task: Task, source: str, probe: Example) -> dict[str, Any] | None:
+    """The rival as JSON, if in the sandbox it fits every example and differs from the probe."""
+    [(output, fault)] = answers(sandbox, source, [probe])
+    if fault or task.equality.holds(output, probe.output):
+        return None
+    if failures(sandbox, source, task, task.examples):
+        return None
+    return {
+        "input": list(probe.arguments),
+        "outputs": [probe.output, output],
+        "source": source,
+        "message": f"{probe.call} gives {brief(probe.output)}, but "
+        f"{brief(output)} with another program that fits every example",
+    }
 
 
 def similar_inputs(

@@ -110,6 +110,13 @@ class SeveralOutputs:
     def verify(self, table: Table, turn: Turn) -> Finding:
         return self._take_in(self._search().verify(self._inward(table), turn))
 
+    def enumeration_due(self) -> int:
+        return self._search().enumeration_due()
+
+    def enumerate(self, evaluations: int, turn: Turn) -> tuple[Finding | None, int]:
+        finding, spent = self._search().enumerate(evaluations, turn)
+        return finding and self._take_in(finding), spent
+
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
         """Show where the closest program fails."""
         if finding.verdict != "unverified":

@@ -22,6 +22,7 @@ from synth.support.errors import InputError
 from synth.targets.programs import Programs
 from synth.targets.task import evidence, naming
 from synth.targets.task.checking import Miss, answers, failures
+from synth.targets.task.enumeration import Enumerator
 from synth.targets.task.fitting import fit
 from synth.targets.task.marking import difficulty
 from synth.targets.task.phrasing import phrase
@@ -44,6 +45,7 @@ class SingleOutput:
         fitted = fit(grammar, self.task.signature, constants=self._pool.constants())
         self._programs = Programs(*fitted, rows=max_length)
         _require_a_result(self.language)
+        self._enumerator = Enumerator(task, grammar, self._pool, self._programs.sandbox)
         self._stale = False
         self._half_checked: Finding | None = None
         """What was being checked when time ran out. A resumed run plays that round again."""
@@ -65,6 +67,7 @@ class SingleOutput:
         runs = self._programs.evaluator.run(tables, marker.cases, turn.cores)
         errors, losses = marker.mark(runs)
         loss = losses.mean(axis=1)
+        self._enumerator.wait(len(tables))
         stale, self._stale = self._stale, False
         return Batch(
             tables,
@@ -84,6 +87,36 @@ class SingleOutput:
         if wrong.any():
             return self._refuted(table, self.render(table), screen.examples[wrong.argmax()])
         table, source = self._tidy(table, turn)
+        finding = self._checked(table, source, description_bits(table[None], self.space)[0])
+        if finding.verdict == "refuted":
+            return finding
+        return self._judged(finding, self._rivals(finding, turn))
+
+    def enumeration_due(self) -> int:
+        return self._enumerator.due
+
+    def enumerate(self, evaluations: int, turn: Turn) -> tuple[Finding | None, int]:
+        choice, spent = self._enumerator.take_turn(evaluations, turn.cores.workers)
+        if choice is None:
+            return None, spent
+        taught = len(self._pool.lessons)
+        finding = self._checked(np.zeros(self.space.shape, np.int32), choice.source, choice.bits)
+        if finding.verdict == "refuted":
+            if len(self._pool.lessons) > taught:
+                self._enumerator.repeat()
+            return finding, spent
+        doubt = evidence.doubt_about(
+            self.task,
+            held_out=finding.facts["held_out"],
+            bits=choice.bits,
+            disagreement=choice.disagreement,
+        )
+        finding = _with_doubt(finding, doubt)
+        rival = choice.witness(self._programs.sandbox()) if doubt else None
+        return replace(finding, facts=finding.facts | {"rival": rival, "enumerated": True}), spent
+
+    def _checked(self, table: Table, source: str, bits: float) -> Finding:
+        """The source on every example: refuted, or fitting and yet to be judged."""
         pool = self._pool
         for examples in (pool.teaching, pool.held_out):
             if failed := self._failures(source, examples):
@@ -97,13 +130,15 @@ class SingleOutput:
                         return self._refuted(table, source, self._simplest(source, failed))
                     held_out += len(examples)
         except OutOfTime:
-            self._half_checked = _with_doubt(self._fitting(table, source, held_out), "out_of_time")
+            fitting = self._fitting(table, source, bits, held_out)
+            self._half_checked = _with_doubt(fitting, "out_of_time")
             raise
-        finding = self._fitting(table, source, held_out)
-        return self._judged(finding, self._rivals(finding, turn))
+        return self._fitting(table, source, bits, held_out)
 
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
         """Show what would settle a program that only fits, or where the closest program fails."""
+        if finding.facts.get("enumerated"):
+            return finding
         if finding.verdict in ("passed", "fits"):
             rivals, witness = self._rivals(finding, turn), None
             if "doubt" not in finding.facts:  # It is from a checkpoint of version 0.2.0.
@@ -150,8 +185,7 @@ class SingleOutput:
         easiest = min((miss.example for miss in failed), key=difficulty)
         return self.task.shrink(easiest, first_failing)
 
-    def _fitting(self, table: Table, source: str, held_out: int) -> Finding:
-        bits = description_bits(table[None], self.space)[0]
+    def _fitting(self, table: Table, source: str, bits: float, held_out: int) -> Finding:
         is_slow = bool(self._programs.evaluator.slow)  # A round in the sandbox takes seconds.
         return Finding(
             table,
@@ -204,10 +238,13 @@ class SingleOutput:
         }
 
     def snapshot(self) -> State:
-        return self._pool.snapshot() | {"stale": np.array(self._stale)}
+        return (
+            self._pool.snapshot() | self._enumerator.snapshot() | {"stale": np.array(self._stale)}
+        )
 
     def restore(self, state: State) -> None:
         self._pool.restore(state)
+        self._enumerator.restore(state)
         self._stale = bool(state["stale"])
 
 

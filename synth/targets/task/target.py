@@ -78,6 +78,12 @@ class TaskTarget:
     def verify(self, table: Table, turn: Turn) -> Finding:
         return self._search.verify(table, turn)
 
+    def enumeration_due(self) -> int:
+        return self._search.enumeration_due()
+
+    def enumerate(self, evaluations: int, turn: Turn) -> tuple[Finding | None, int]:
+        return self._search.enumerate(evaluations, turn)
+
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
         """The program as it is shown: rounding as the outputs do, and with the user's names."""
         finding = self._search.conclude(finding, turn)

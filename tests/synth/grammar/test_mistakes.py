@@ -25,7 +25,11 @@ IN_AN_ACTION = {
     "choice that is a statement": ("i = X", '{ X = ["j = 1"] }', "is not an expression"),
     "choice with a typo": ("i = X", '{ X = ["j", "k", "jj"] }', "unknown name 'jj'"),
     "choice that is refused": ("i = X", '{ X = ["j", "a.__class__"] }', "sandbox refuses"),
-    "choice of the wrong type": ("i = X", "{ X = [[1]] }", "hole 'X': Expected `int | float | str`"),
+    "choice of the wrong type": (
+        "i = X",
+        "{ X = [[1]] }",
+        "hole 'X': Expected `int | float | str`",
+    ),
     "holes as a list": ("i = X", '["X"]', "Expected `object`, got `array`"),
     "assigning to a sum": ("V = 0", '{ V = "index" }', "V is assigned, but 'i + 1' is not"),
     "looping over a number": ("for V in a: pass", "{ V = [1] }", "V is assigned, but '1' is not"),

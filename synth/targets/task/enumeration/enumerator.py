@@ -1,0 +1,161 @@
+"""The turns that the enumeration takes between the rounds of the search over statements."""
+
+import logging
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sandbox import Job, Limits, Sandbox, source_of
+from synth.contract import State
+from synth.grammar import Grammar, operations
+from synth.spec.datatypes import BOOL, LIST
+from synth.spec.examples import Example
+from synth.targets.task.enumeration import (
+    arithmetic,
+    attempt,
+    bank,
+    conditions,
+    driver,
+    goals,
+    loops,
+    sequences,
+    views,
+)
+from synth.targets.task.enumeration.attempt import Request
+from synth.targets.task.enumeration.choosing import Choice, Fit
+from synth.targets.task.enumeration.vocabulary import Vocabulary
+from synth.targets.task.enumeration.writing import expression
+from synth.targets.task.pool import Pool, varied
+from synth.targets.task.rivals import similar_inputs
+from synth.targets.task.task import Task
+
+TURNS = 12_000, 80_000, 320_000, 1_200_000
+"""In evaluations. The last is about what the memory allows."""
+WORK_PER_EVALUATION = 10
+"""Trying so many short expressions takes about as long as scoring one program of statements."""
+ATTEMPTS = 2
+FEW_ROWS, MANY_ROWS, MOST_EXAMPLES = 6, 40, 300
+PROBES, PROBE_ROWS = 40, 3
+LIMITS = Limits(timeout_s=120, memory_mb=3072, value_kb=65536)
+
+_MODULES = bank, views, goals, arithmetic, sequences, loops, conditions, attempt
+
+
+class Enumerator:
+    """A turn is two attempts side by side. Each starts afresh, so a checkpoint holds no bank."""
+
+    def __init__(
+        self, task: Task, grammar: Grammar, pool: Pool, sandbox: Callable[[int], Sandbox]
+    ) -> None:
+        self._task, self._pool, self._sandbox = task, pool, sandbox
+        self._operations = operations(grammar)
+        self._turn = 0 if self._operations and not task.properties else len(TURNS)
+        self._last_turn = self._turn
+        self._result = "list[int]" if task.result is LIST else task.result.name
+        self._owed = 0
+        """How many programs the search over statements is to score before the next turn."""
+
+    @property
+    def due(self) -> int:
+        """The evaluations of the turn that is due now, or 0."""
+        return TURNS[self._turn] if self._turn < len(TURNS) and self._owed <= 0 else 0
+
+    def wait(self, scored: int) -> None:
+        self._owed -= scored
+
+    def take_turn(self, evaluations: int, cores: int) -> tuple[Choice | None, int]:
+        """What fits the examples that teach, and the evaluations spent."""
+        sample = self._pool.teaching
+        probes = similar_inputs(sample[:MOST_EXAMPLES], self._task.parameters, margin=0)[:PROBES]
+        fits: list[Fit] = []
+        work, done, is_settled = evaluations * WORK_PER_EVALUATION // ATTEMPTS, 0, True
+        jobs = map(self._job, self._requests(probes, work))
+        for result in self._sandbox(min(ATTEMPTS, cores)).map(jobs):
+            if result.status != "ok":
+                problem = result.error or result.status
+                logging.getLogger("synth").warning("An enumeration was given up: %s", problem)
+                continue
+            own, settled, found = result.value
+            done, is_settled = done + min(own, work), is_settled and settled
+            names, known = self._task.signature.frame.parameters, self._vocabulary.operations
+            fits += [Fit(expression(each, known, names), *rest) for each, *rest in found]
+        self._last_turn = self._turn
+        self._turn = len(TURNS) if is_settled else self._turn + 1
+        self._owed = spent = done // WORK_PER_EVALUATION
+        return Choice(self._task, fits, sample, probes) if fits else None, spent
+
+    def repeat(self) -> None:
+        """What the last turn found was refuted, so it is due again with that example."""
+        self._turn, self._owed = self._last_turn, 0
+
+    def snapshot(self) -> State:
+        return {"enumeration": np.array([self._turn, self._owed])}
+
+    def restore(self, state: State) -> None:
+        if "enumeration" in state:  # Version 0.2.0 had none.
+            turn, self._owed = map(int, state["enumeration"])
+            self._turn = max(turn, self._turn)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        frame = self._task.signature.frame
+        return Vocabulary(self._operations, {*frame.parameters.values(), self._result})
+
+    def _job(self, request: Request) -> Job:
+        modules, vocabulary = list(map(source_of, _MODULES)), self._vocabulary
+        return Job(
+            vocabulary.source,
+            driver=source_of(driver),
+            libraries=modules,
+            args=(modules, vocabulary.operators, tuple(request)),
+            limits=LIMITS,
+        )
+
+    def _requests(self, probes: list[Example], work: int) -> list[Request]:
+        """One goes far on a few examples. The other has enough of them to learn conditions from
+        or, where there are no more, new inputs on which to keep rivals apart."""
+        task, teaching = self._task, self._pool.teaching
+        few = FEW_ROWS * (3 if task.result is BOOL else 1)
+        has_more = len(teaching) > few
+        requests = []
+        for rows, probe_rows in (few, 0), (MANY_ROWS, 0 if has_more else PROBE_ROWS):
+            first = varied(teaching, rows)
+            rest = [each for each in teaching[:MOST_EXAMPLES] if each not in first]
+            rest += [each for each in self._pool.lessons if each not in (*first, *rest)]
+            requests.append(
+                Request(
+                    parameters=dict(task.signature.frame.parameters),
+                    result=self._result,
+                    examples=[(each.arguments, each.output) for each in first + rest],
+                    rows=len(first),
+                    probes=[each.arguments for each in probes],
+                    probe_rows=probe_rows,
+                    constants=_priced(self._pool.constants()),
+                    tolerance=(task.equality.absolute, task.equality.relative),
+                    work=work,
+                )
+            )
+        return requests
+
+
+def _priced(mined: dict[str, list[Any]]) -> list[tuple[str, Any, int]]:
+    """Type, value and cost. The further down its list a constant stands, the more it costs."""
+    constants = []
+    for domain, least in (
+        ("separators", 3),
+        ("strings", 3),
+        ("integers", 4),
+        ("thresholds", 5),
+        ("floats", 4),
+    ):
+        for rank, value in enumerate(mined[domain]):
+            constants.append(
+                (
+                    type(value).__name__,
+                    value,
+                    least + (1 + rank).bit_length() // 2 + len(str(value)) // 3,
+                )
+            )
+    return constants

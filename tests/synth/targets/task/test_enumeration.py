@@ -1,0 +1,159 @@
+import ast
+import logging
+from contextlib import closing
+from random import Random
+
+import numpy as np
+import pytest
+
+import synth
+from sandbox import Limits, Sandbox
+from synth import Cores, Grammar, Task, TaskTarget, Turn
+from synth.grammar import Expression, Frame
+from synth.targets.task.enumeration import Choice, enumerator
+from synth.targets.task.enumeration.choosing import Fit
+from synth.targets.task.enumeration.writing import function
+
+TURN = Turn(1, np.random.default_rng(0), Cores(1))
+
+
+def number(rng):
+    return rng.randint(-60, 60)
+
+
+def numbers(rng):
+    return [rng.randint(-9, 20) for _ in range(rng.randint(1, 7))]
+
+
+def word(rng):
+    return "".join(rng.choices("abcdefghij", k=rng.randint(2, 7)))
+
+
+def words(rng):
+    return "".join(word(rng) + rng.choice("  ;!") for _ in range(rng.randint(2, 4))) + word(rng)
+
+
+def examples(reference, draws, count=30, seed=0):
+    rng = Random(seed)
+    inputs = [tuple(draw(rng) for draw in draws) for _ in range(count)]
+    return [(each, reference(*each)) for each in inputs]
+
+
+def first_turn(pairs, **settings):
+    with closing(TaskTarget(Task(examples=pairs), held_out=0, **settings)) as target:
+        return target.enumerate(target.enumeration_due(), TURN)[0]
+
+
+@pytest.mark.parametrize(
+    ("reference", "draws"),
+    [
+        (lambda s, t: f"<{t.upper()}: {s[0]}>", [word, word]),
+        (lambda s: s.replace(";", " and ").replace("!", "?"), [words]),
+        (lambda s: s[7:12], [lambda rng: words(rng) * 2]),
+        (lambda a: "/".join(str(x * x) for x in a), [numbers]),
+        (lambda a, k: [x for x in a if x > k], [numbers, lambda rng: rng.randint(0, 9)]),
+        (lambda a, b: [x - y for x, y in zip(a, b, strict=False)], [numbers, numbers]),
+        (lambda a: 37 * max(a) - 114, [numbers]),
+        (lambda a: sum(a) % 11 + 65, [numbers]),
+        (lambda f: 1.75 * f + 32.5, [lambda rng: rng.uniform(-50, 50)]),
+        (min, [number] * 4),
+        (lambda k: "low" if k < 0 else "even" if k % 2 == 0 else "odd", [number]),
+        (lambda k, m: k > 0 and m % 2 == 0, [number, number]),
+    ],
+    ids=[
+        *("pieces", "replacements", "slice", "joined", "filter", "pairs", "line", "modulus"),
+        *("float line", "bounds", "branches", "conjunction"),
+    ],
+)
+def test_the_first_turn_finds_what_is_right_on_new_inputs(reference, draws):
+    found, new = first_turn(examples(reference, draws)), examples(reference, draws, 100, seed=1)
+    with Sandbox(workers=1) as box:
+        results = box.call_each(found.source, "solve", [inputs for inputs, _ in new])
+    assert [result.value for result in results] == [
+        pytest.approx(output) if isinstance(output, float) else output for _, output in new
+    ]
+
+
+def test_operations_come_from_the_grammar():
+    pairs = examples(lambda k, m: k ^ m, [number, number])
+    xor = Expression("xor", "X ^ Y", holes={"X": "int", "Y": "int"})
+    found = first_turn(pairs, grammar=Grammar.load("general").extend(xor))
+    assert found.source == "def solve(k, m):\n    return k ^ m\n"
+
+    without = Grammar.load("general").extend(remove="total")
+    assert "sum(a)" in first_turn(examples(sum, [numbers])).source
+    assert "sum(a)" not in getattr(
+        first_turn(examples(sum, [numbers]), grammar=without), "source", ""
+    )
+
+
+def test_a_loop_variable_does_not_hide_a_parameter():
+    pairs = examples(lambda a, k: [x * k for x in a], [numbers, number])
+    loop = Expression("map", "[F for k in L]", holes={"L": "list[int]", "F": "int"})
+    found = first_turn(pairs, grammar=Grammar.load("general").extend(loop))
+    assert (found.verdict, "for k2 in a" in found.source) == ("fits", True)
+
+
+def test_an_operation_that_never_ends_costs_only_its_turn(monkeypatch, caplog):
+    monkeypatch.setattr(enumerator, "LIMITS", Limits(timeout_s=0.3))
+    endless = Expression("endless", "sum(range(10 ** 12)) + X", holes={"X": "int"})
+    with caplog.at_level(logging.WARNING, "synth"):
+        found = first_turn(examples(abs, [number]), grammar=Grammar.load("general").extend(endless))
+    assert (found, "An enumeration was given up" in caplog.text) == (None, True)
+
+
+def search(pairs, **options):
+    return synth.search(TaskTarget(Task(examples=pairs)), **options)
+
+
+def test_the_default_enumerates_unless_told_not_to():
+    pairs = examples(sum, [numbers])
+    assert search(pairs, evaluations=50_000).source == "def solve(a):\n    return sum(a)\n"
+    assert "for " in search(pairs, evaluations=50_000, settings={"expressions": False}).source
+
+
+def test_a_run_repeats_on_any_cores_and_across_a_resume_in_mid_turn():
+    pairs = examples(lambda a: min(a) * len(a) - max(a) * a[0], [numbers])
+    whole = search(pairs, evaluations=100_000, workers=1)
+    assert not search(pairs, evaluations=2000, workers=2, out="run").found
+    resumed = synth.resume("run", evaluations=100_000)
+    assert whole.found
+    assert (resumed.source, resumed.evaluations) == (whole.source, whole.evaluations)
+
+
+def test_each_of_several_outputs_is_enumerated():
+    outcome = search(examples(lambda a: (sorted(a), max(a)), [numbers], 200), evaluations=50_000)
+    assert (outcome.verdict, "sorted(a)" in outcome.source) == ("passed", True)
+
+
+def parsed(text):
+    return ast.parse(text, mode="eval").body
+
+
+@pytest.mark.parametrize(
+    ("code", "outputs"),
+    [("a[k]", [None, None, 3, 4]), ("a[k]", [7, 7, 7, 7]), ("a[0]", [4, 3, 2, 1])],
+    ids=["fails", "never varies", "ignores an input"],
+)
+def test_a_cheaper_fit_loses_if_it_behaves_oddly_on_new_inputs(code, outputs):
+    task = Task(examples=[(([k, 1], 0), k) for k in range(4)])
+    fits = [Fit(parsed(code), 6, outputs), Fit(parsed("max(a) + k"), 8, [1, 2, 3, 4])]
+    assert "max(a) + k" in Choice(task, fits, task.examples, task.examples).source
+
+
+@pytest.mark.parametrize(
+    ("code", "body"),
+    [
+        ("1 + k + -2", "return k + 1 - 2"),
+        ("not 3 < k", "return k <= 3"),
+        ("sum([ord(x) for x in list(s)])", "return sum(ord(x) for x in s)"),
+        ("s.split()[1] + s.split()[0]", "parts = s.split()\nreturn parts[1] + parts[0]"),
+        (
+            "int(s[1:3]) * int(s[1:3]) if s else 0",
+            "if s:\n    number = int(s[1:3])\n    return number * number\nreturn 0",
+        ),
+    ],
+)
+def test_an_expression_is_written_plainly(code, body):
+    source = function(parsed(code), Frame("solve", {"k": "int", "s": "str"}, {}, "k"))
+    assert source == "def solve(k, s):\n    " + body.replace("\n", "\n    ") + "\n"
