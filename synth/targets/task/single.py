@@ -33,6 +33,7 @@ from synth.targets.task.task import Task
 BIT_COST = 1e-5
 """Off the score, for each bit that describes a program: of two right ones, the simpler wins."""
 PLAIN_BITS, ROUNDS_PER_BIT, LEAST_GRACE_ROUNDS = 20, 8, 10
+SHORT_BITS = 60
 LISTED_FAILURES = 100
 
 
@@ -90,7 +91,7 @@ class SingleOutput:
         finding = self._checked(table, source, description_bits(table[None], self.space)[0])
         if finding.verdict == "refuted":
             return finding
-        return self._judged(finding, self._rivals(finding, turn))
+        return self._noted(self._judged(finding, self._rivals(finding, turn)))
 
     def enumeration_due(self) -> int:
         return self._enumerator.due
@@ -111,9 +112,15 @@ class SingleOutput:
             bits=choice.bits,
             disagreement=choice.disagreement,
         )
-        finding = _with_doubt(finding, doubt)
+        finding = self._noted(_with_doubt(finding, doubt))
         rival = choice.witness(self._programs.sandbox()) if doubt else None
         return replace(finding, facts=finding.facts | {"rival": rival, "enumerated": True}), spent
+
+    def _noted(self, finding: Finding) -> Finding:
+        """An enumeration takes too long to spend on bettering a short program that passed."""
+        if finding.verdict == "passed" and (finding.score or 0) > 1 - BIT_COST * SHORT_BITS:
+            self._enumerator.stop()
+        return finding
 
     def _checked(self, table: Table, source: str, bits: float) -> Finding:
         """The source on every example: refuted, or fitting and yet to be judged."""

@@ -179,7 +179,9 @@ def attempt(
 ) -> tuple[int, bool, list[tuple[Any, int, list[Any]]]]:
     """The work done, whether that was enough, and each fit's spelling, cost and outputs."""
     operators = [
-        Operator._make([*fields, functions[name], loop and Loop(*loop[:2], functions[loop[2]])])
+        Operator._make(
+            [*fields, functions[name], loop and Loop(loop[0], loop[1], functions[loop[2]])]
+        )
         for *fields, name, loop in described
     ]
     search = Attempt(operators, Request(*request))

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Sequence
 from dataclasses import replace
+from math import sqrt
 from typing import Any, NamedTuple
 
 from sandbox import Sandbox
@@ -77,7 +78,7 @@ class Choice:
         ignored = _ignored(fit.tree, self._frame)
         return (
             fit.cost
-            + FAILING_COST * failing**0.5
+            + FAILING_COST * sqrt(failing)
             + MONOTONY_COST * monotony
             + IGNORED_INPUT_COST * ignored
         )

@@ -70,7 +70,7 @@ class Enumerator:
         sample = self._pool.teaching
         probes = similar_inputs(sample[:MOST_EXAMPLES], self._task.parameters, margin=0)[:PROBES]
         fits: list[Fit] = []
-        work, done, is_settled = evaluations * WORK_PER_EVALUATION // ATTEMPTS, 0, True
+        work, done, is_settled = evaluations * WORK_PER_EVALUATION // ATTEMPTS, 0, False
         jobs = map(self._job, self._requests(probes, work))
         for result in self._sandbox(min(ATTEMPTS, cores)).map(jobs):
             if result.status != "ok":
@@ -78,13 +78,16 @@ class Enumerator:
                 logging.getLogger("synth").warning("An enumeration was given up: %s", problem)
                 continue
             own, settled, found = result.value
-            done, is_settled = done + min(own, work), is_settled and settled
+            done, is_settled = done + min(own, work), is_settled or (settled and bool(found))
             names, known = self._task.signature.frame.parameters, self._vocabulary.operations
             fits += [Fit(expression(each, known, names), *rest) for each, *rest in found]
         self._last_turn = self._turn
         self._turn = len(TURNS) if is_settled else self._turn + 1
         self._owed = spent = done // WORK_PER_EVALUATION
         return Choice(self._task, fits, sample, probes) if fits else None, spent
+
+    def stop(self) -> None:
+        self._turn = len(TURNS)
 
     def repeat(self) -> None:
         """What the last turn found was refuted, so it is due again with that example."""

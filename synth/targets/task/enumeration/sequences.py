@@ -88,7 +88,8 @@ def _pieces(goal: Goal, from_start: bool) -> list[tuple[Term, Column]]:
 
 def joining(solver: Solver, goal: Goal, operator: Operator) -> Iterator[Term]:
     """Split the texts at each separator that they hold, and into characters."""
-    texts, splits = goal.values, []
+    texts = goal.values
+    splits: list[tuple[Term, list[list[str]]]] = []
     for term in goal.view.bank.up_to("str", LEAST_REACH + 1):
         if term.is_constant and (separator := term.values[0]):
             if 2 * sum(separator in text for text in texts) >= len(texts):

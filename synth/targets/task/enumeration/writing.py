@@ -46,7 +46,8 @@ def expression(spelling: Any, operations: Sequence[Operation], taken: Collection
                 return parts.get(node.id) or syntax.name(fresh.get(node.id, node.id))
             return None
 
-        return syntax.rewrite(operation.tree, filled)
+        tree: ast.expr = syntax.rewrite(operation.tree, filled)
+        return tree
 
     return build(spelling, {})
 
@@ -55,11 +56,27 @@ def function(tree: ast.expr, frame: Frame) -> str:
     tree = _reparsed(tree)
     while not syntax.same(tree, plainer := syntax.rewrite(tree, _plainer)):
         tree = _reparsed(plainer)
+    tree = _reparsed(_with_elements_first(tree))
     module = syntax.parse(f"import math\ndef {frame.name}({', '.join(frame.parameters)}): ...")
     imports, definition = module.body
     assert isinstance(definition, ast.FunctionDef)
     definition.body = _returning(tree, frame.parameters, syntax.names([tree]))
     return as_text([imports] * ("math" in syntax.names([tree])) + [definition])
+
+
+def _with_elements_first(tree: ast.expr) -> ast.expr:
+    """A loop's `k < x` becomes `x > k`."""
+    elements = syntax.names_bound([tree])
+
+    def mirrored(node: ast.AST) -> ast.AST | None:
+        match node:
+            case ast.Compare(left, [test], [right]) if type(test) in _MIRRORED:
+                if syntax.names([right]) & elements and not syntax.names([left]) & elements:
+                    return ast.Compare(right, [_MIRRORED[type(test)]()], [left])
+        return None
+
+    plain: ast.expr = syntax.rewrite(tree, mirrored)
+    return plain
 
 
 def _reparsed(tree: ast.expr) -> ast.expr:
