@@ -126,7 +126,8 @@ class Island:
         history.cut = allowed < due
         history.asked = max(history.asked, history.evaluations + allowed)
         history.rounds += 1
-        history.evaluations += allowed if history.cut and not finding else max(1, spent)
+        is_found = finding is not None and finding.verdict in FOUND
+        history.evaluations += allowed if history.cut and not is_found else max(1, spent)
         history.seconds = clock()
         if finding is not None:
             self._take_in(_completed(finding, None, None))
