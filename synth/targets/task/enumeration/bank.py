@@ -19,7 +19,7 @@ VARIABLE_COST = 2
 FAILING_COST = 2
 """An expression that fails on some rows is of use only behind a condition, so it comes later."""
 LARGEST_NUMBER = 10**18
-LARGEST_COUNT, LARGEST_CHECKED_COUNT = 300, 100_000
+LARGEST_COUNT, LARGEST_CHECKED_COUNT = 300, 2000
 MOST_LOOP_ROWS = 600
 SPLITS = "A if B else C", "A and B", "A or B"
 """The forms in which one part decides whether another is worked out."""

@@ -10,7 +10,7 @@ import numpy as np
 from sandbox import Job, Limits, Sandbox, source_of
 from synth.contract import State
 from synth.grammar import Grammar, operations
-from synth.spec.datatypes import BOOL, LIST
+from synth.spec.datatypes import BOOL, LIST, atoms
 from synth.spec.examples import Example
 from synth.targets.task.enumeration import (
     arithmetic,
@@ -37,6 +37,8 @@ WORK_PER_EVALUATION = 10
 """Trying so many short expressions takes about as long as scoring one program of statements."""
 ATTEMPTS = 2
 FEW_ROWS, MANY_ROWS, MOST_EXAMPLES = 6, 40, 300
+LONGEST_EXAMPLE = 1000
+"""In numbers and characters."""
 PROBES, PROBE_ROWS = 40, 3
 LIMITS = Limits(timeout_s=120, memory_mb=3072, value_kb=65536)
 
@@ -51,7 +53,8 @@ class Enumerator:
     ) -> None:
         self._task, self._pool, self._sandbox = task, pool, sandbox
         self._operations = operations(grammar)
-        self._turn = 0 if self._operations and not task.properties else len(TURNS)
+        is_possible = self._operations and not task.properties and _short(pool.teaching)
+        self._turn = 0 if is_possible else len(TURNS)
         self._last_turn = self._turn
         self._result = "list[int]" if task.result is LIST else task.result.name
         self._owed = 0
@@ -67,7 +70,7 @@ class Enumerator:
 
     def take_turn(self, evaluations: int, cores: int) -> tuple[Choice | None, int]:
         """What fits the examples that teach, and the evaluations spent."""
-        sample = self._pool.teaching
+        sample = _short(self._pool.teaching)
         probes = similar_inputs(sample[:MOST_EXAMPLES], self._task.parameters, margin=0)[:PROBES]
         fits: list[Fit] = []
         work, done, is_settled = evaluations * WORK_PER_EVALUATION // ATTEMPTS, 0, False
@@ -119,14 +122,14 @@ class Enumerator:
     def _requests(self, probes: list[Example], work: int) -> list[Request]:
         """One goes far on a few examples. The other has enough of them to learn conditions from
         or, where there are no more, new inputs on which to keep rivals apart."""
-        task, teaching = self._task, self._pool.teaching
+        task, teaching = self._task, _short(self._pool.teaching)
         few = FEW_ROWS * (3 if task.result is BOOL else 1)
         has_more = len(teaching) > few
         requests = []
         for rows, probe_rows in (few, 0), (MANY_ROWS, 0 if has_more else PROBE_ROWS):
             first = varied(teaching, rows)
             rest = [each for each in teaching[:MOST_EXAMPLES] if each not in first]
-            rest += [each for each in self._pool.lessons if each not in (*first, *rest)]
+            rest += [each for each in _short(self._pool.lessons) if each not in (*first, *rest)]
             requests.append(
                 Request(
                     parameters=dict(task.signature.frame.parameters),
@@ -141,6 +144,13 @@ class Enumerator:
                 )
             )
         return requests
+
+
+def _short(examples: list[Example]) -> list[Example]:
+    """On long ones, the time would outrun the count of work."""
+    return [
+        each for each in examples if len(atoms(*each.arguments, each.output)) <= LONGEST_EXAMPLE
+    ]
 
 
 def _priced(mined: dict[str, list[Any]]) -> list[tuple[str, Any, int]]:

@@ -102,6 +102,12 @@ def test_an_operation_that_never_ends_costs_only_its_turn(monkeypatch, caplog):
     assert (found, "An enumeration was given up" in caplog.text) == (None, True)
 
 
+def test_long_examples_alone_are_left_to_the_search_over_statements():
+    pairs = [(list(range(k, k + 1500)), k) for k in range(5)]
+    assert TaskTarget(Task(examples=pairs)).enumeration_due() == 0
+    assert TaskTarget(Task(examples=[*pairs, ([3], 3)]), held_out=0).enumeration_due() > 0
+
+
 def search(pairs, **options):
     return synth.search(TaskTarget(Task(examples=pairs)), **options)
 

@@ -215,12 +215,12 @@ def test_the_examples_are_solved(synth_cli, root, name):
 def test_a_python_task_resumes_only_with_its_file(synth_cli):
     Path("mine.py").write_text(
         "from hypothesis import strategies as st\nfrom synth import Task\n"
-        "cube = Task(lambda k: k**3 % 97, st.integers(0, 90))\n"
+        "power = Task(lambda k: k**29 % 97, st.integers(0, 90))\n"
     )
-    assert synth_cli("run", "mine.py:cube", "--evaluations", 2000, "--out", "run")[0] == 1
+    assert synth_cli("run", "mine.py:power", "--evaluations", 2000, "--out", "run")[0] == 1
     assert synth_cli("resume", "run", "--evaluations", 4000)[0] == 2
     _, out, _ = synth_cli(
-        "resume", "run", "--evaluations", 4000, "--target", "mine.py:cube", "--json"
+        "resume", "run", "--evaluations", 4000, "--target", "mine.py:power", "--json"
     )
     assert json.loads(out)["evaluations"] == 4000
 
