@@ -1,0 +1,87 @@
+"""How many candidates a second the compiled path gets through, over texts and floats."""
+
+import math
+import random
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+import synth
+from benchmarks import Figure, Skip
+from synth.evaluator import Evaluator
+from synth.targets.task.marking import Marker
+
+EXAMPLES, SEEDS, GENERATIONS = 16, 3, 20
+WORDS = "ada", "Grace", "alan", "Edsger", "barbara", "Don", "tony", "Niklaus", "42", "É."
+
+
+def bench_strings() -> Iterator[Figure]:
+    """Two to four words, to be put in order of length with every second letter raised."""
+
+    def draw(rng: random.Random) -> tuple[Any, Any]:
+        words = rng.sample(WORDS, rng.randint(2, 4))
+        ordered = enumerate("-".join(sorted(words, key=len)))
+        return (" ".join(words),), "".join(c.upper() if at % 2 else c for at, c in ordered)
+
+    yield from _beside_deap(draw)
+
+
+def bench_floats() -> Iterator[Figure]:
+    """Two to eight floats and a rate, for the logarithm of their decaying sum of squares."""
+
+    def draw(rng: random.Random) -> tuple[Any, Any]:
+        values, rate = [rng.uniform(-5, 5) for _ in range(rng.randint(2, 8))], rng.random()
+        return (values, rate), math.log(sum(x * x * rate**at for at, x in enumerate(values)))
+
+    yield from _beside_deap(draw)
+
+
+def _beside_deap(draw: Callable[[random.Random], tuple[Any, Any]]) -> Iterator[Figure]:
+    """As `sorting.deap`, with the general grammar, and a task that no search here solves."""
+    if find_spec("deap") is None:
+        raise Skip("DEAP is not installed")
+    from benchmarks._deap_task import DeapTaskSearch
+
+    totals: dict[str, Any] = defaultdict(lambda: np.zeros(2))
+    for seed in range(SEEDS):
+        rng = random.Random(seed)
+        task = synth.Task(examples=[draw(rng) for _ in range(EXAMPLES)])
+        target, marker = _Untidied(task, held_out=0), Marker(task, task.examples)
+        peer = DeapTaskSearch(target.language, task.examples, marker.cases.budgets.tolist())
+        seconds = peer.run(GENERATIONS, seed)
+        totals["DEAP"] += len(peer.seen), seconds
+        totals["exec"] += len(peer.seen), peer.scoring_seconds
+
+        evaluator, tables = Evaluator(target.language, None), np.array(peer.seen, np.int32)
+        marker.mark(evaluator.run(tables[:1], marker.cases))
+        began = time.process_time()
+        for batch in np.array_split(tables, GENERATIONS + 1):
+            marker.mark(evaluator.run(batch, marker.cases))
+        totals["evaluator"] += len(tables), time.process_time() - began
+
+        for learner in ("genetic", "anneal"):
+            synth.search(target, learner=learner, evaluations=10_000, workers=1)
+            began = time.process_time()
+            done = synth.search(target, learner=learner, seed=seed, evaluations=42_000, workers=1)
+            totals[learner] += done.evaluations, time.process_time() - began
+
+    rates = {name: count / seconds for name, (count, seconds) in totals.items()}
+    for what, ours, theirs in [
+        ("Scoring the same candidates", "evaluator", "exec"),
+        ("A whole search with `genetic`", "genetic", "DEAP"),
+        ("A whole search with `anneal`", "anneal", "DEAP"),
+    ]:
+        ratio = rates[ours] / rates[theirs]
+        measured = f"{rates[ours]:,.0f} against {rates[theirs]:,.0f}"
+        yield Figure(f"{what}, candidates a second", "50 times DEAP", measured, ratio >= 50, ratio)
+
+
+class _Untidied(synth.TaskTarget):
+    """DEAP does nothing with its best program at the end, so neither does this."""
+
+    def conclude(self, finding: synth.Finding, turn: synth.Turn) -> synth.Finding:
+        return finding
