@@ -17,6 +17,7 @@ from .grading import evaluate as evaluate
 from .grading import grade as grade
 from .grading.rewards import Reward as Reward
 from .grammar import Action as Action
+from .grammar import Expression as Expression
 from .grammar import Grammar as Grammar
 from .reports.compare import compare as compare
 from .reports.page import report as report

@@ -42,7 +42,17 @@ def _show(survey: Survey) -> None:
     for action in survey.actions:
         _show_action(action)
     if survey.left_out:
-        say((f"\nLeft out of such tasks: {', '.join(survey.left_out)}", "dim"))
+        say(
+            (
+                f"\nLeft out, for its types or for want of examples: {', '.join(survey.left_out)}",
+                "dim",
+            )
+        )
+    if survey.expressions:
+        say(("\nCost  Expression", "bold"))
+    for one in survey.expressions:
+        types = ", ".join(f"{hole}: {own}" for hole, own in one.holes.items())
+        say(f"{one.cost:4}  {one.name} = {one.code}  ", (types, "dim"))
     say(("\nLength  Programs", "bold"))
     for length, count in survey.programs.items():
         say(f"{length:6}  {_amount(count)}")

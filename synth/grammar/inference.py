@@ -282,6 +282,9 @@ def check_types(
     scope = private_types(statements, shared, _same)
     for node in _in_order(statements):
         wanted = [(type_of(target, scope), kind) for target, kind in _stores(node, scope)]
+        for target, _ in _stores(node, scope):
+            if isinstance(target, ast.Subscript) and type_of(target.value, scope) == "str":
+                raise _mismatch(node, "a str cannot be changed in place")
         if isinstance(node, ast.Return) and node.value:
             values = node.value.elts if type(node.value) is ast.Tuple else [node.value]
             kinds = _each(values, scope)

@@ -4,18 +4,24 @@ import ast
 import os
 from dataclasses import dataclass
 from textwrap import dedent
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from synth.evaluator.lowering.library import Lowered
-from synth.grammar import Frame, Grammar, Language
+from synth.grammar import Frame, Grammar, Language, operations
 from synth.grammar.fragment import Fragment
 from synth.grammar.frame import SORT
 from synth.support.errors import InputError
 from synth.targets.task import Signature, fit
 
 USUAL_SIGNATURE = "list, int -> list"
+WITH_FLOATS = "list[float] float int str " * 3 + "list[str] -> float"
+SOME_CONSTANTS: dict[str, tuple[Any, ...]] = {
+    **dict.fromkeys(["integers", "thresholds"], (0,)),
+    **dict.fromkeys(["strings", "separators", "labels"], (" ",)),
+}
+"""In place of those from a task's examples, so that the actions which need them are checked."""
 COUNTED_ROWS = 8
 SAMPLE_ROWS = 4
 MAX_SAMPLES = 100
@@ -37,13 +43,23 @@ class ActionSurvey:
 
 
 @dataclass(frozen=True)
+class ExpressionSurvey:
+    name: str
+    code: str
+    holes: dict[str, str]
+    """The type of each."""
+    cost: int
+
+
+@dataclass(frozen=True)
 class Survey:
     name: str
     signature: str | None
     """The kind of task that it was fitted to, or None for sorts."""
     actions: list[ActionSurvey]
     left_out: list[str]
-    """Actions that use a name which such a task lacks."""
+    """Actions that suit no such task, or that need constants from its examples."""
+    expressions: list[ExpressionSurvey]
     programs: dict[int, int]
     """For a number of rows, how many programs have exactly that many."""
     samples: list[str]
@@ -65,6 +81,7 @@ def survey_grammar(
     if seed < 0:
         raise InputError(f"seed must not be negative, as {seed} is")
     whole = Grammar.load(grammar)
+    operations(whole)  # For its mistakes.
     if signature is None and whole.is_for_tasks:
         signature = USUAL_SIGNATURE
     task = None if signature is None else Signature.parse(signature)
@@ -78,6 +95,10 @@ def survey_grammar(
         signature=None if task is None else str(task),
         actions=actions,
         left_out=[action.name for action in whole.actions if action.name not in language.names],
+        expressions=[
+            ExpressionSurvey(one.name, one.code.strip(), dict(one.holes), one.cost)
+            for one in whole.expressions
+        ],
         programs=_count_programs(actions),
         samples=[language.render(table) for table in tables],
     )
@@ -86,7 +107,9 @@ def survey_grammar(
 def _fitted(grammar: Grammar, task: Signature | None) -> tuple[Grammar, Frame]:
     if task is None:
         return grammar, SORT
-    Language(*fit(grammar), rows=1)  # Also check the actions that this task has no use for.
+    # Also check the actions that this task has no use for.
+    Language(*fit(grammar, constants=SOME_CONSTANTS), rows=1)
+    Language(*fit(grammar, Signature.parse(WITH_FLOATS), constants=SOME_CONSTANTS), rows=1)
     return fit(grammar, task)
 
 

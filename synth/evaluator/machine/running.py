@@ -187,9 +187,7 @@ def _run_cases(
         first = int(code[pc - 1].extra) if status == OK else library.shown
         for result in range(len(library.results) if first >= 0 else 0):
             kind, word, slot = library.results[result], r[first + result], result * cases + case
-            if kind >= LIST and first < len(
-                library.kinds
-            ):  # A variable, mixed in already.
+            if kind >= LIST and first < len(library.kinds):  # A variable, mixed in already.
                 digest = _mix(digest, first)
             else:
                 digest = _mix_value(digest, heap, kind, word)

@@ -46,7 +46,8 @@ FORMS = {
         "min({I}, key=lambda e: e % 3)", "sum(range({i}))", "({b} + {i})", "round({i})",
     ],
     "b": [
-        *(f"({one} {test} {one})" for one in ("{f}", *SEQUENCES) for test in ("<", "==", "!=", ">=")),
+        *(f"({one} {test} {one})" for one in ("{f}", *SEQUENCES)
+          for test in ("<", "==", "!=", ">=")),
         *each("{s}.is@()", "alpha", "digit", "alnum", "space", "upper", "lower"),
         *each("{s}.@with({s})", "starts", "ends"),
         *each("math.is@({f})", "nan", "inf", "finite"),
@@ -58,21 +59,26 @@ FORMS = {
         "({i} in range({i}))", "({s}[{i}] < {s}[0])", "({F}[{i}] > {F}[{i}])", "({b} ^ {b})",
     ],
     "f": [
-        *each("({f} @ {f})", *NUMERIC), *each("({f} @ {i})", *NUMERIC), *each("({i} @ {f})", "-", "**"),
-        *each("math.@({f})", "sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tan", "atan", "fabs"),
+        *each("({f} @ {f})", *NUMERIC), *each("({f} @ {i})", *NUMERIC), *each("({i} @ {f})",
+          "-", "**"),
+        *each("math.@({f})", "sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tan",
+          "atan", "fabs"),
         *each("@({f}, {f})", "min", "max", "math.log", "math.pow"),
         *each("@({F})", "sum", "min", "max"),
         *each("float(@)", "{i}", "{f}", "{s}", "{b}"),
-        "({i} / {i})", "(-{f})", "(+{f})", "abs({f})", "round({f}, {i})", "round({f}, 2)", "{F}[{i}]",
+        "({i} / {i})", "(-{f})", "(+{f})", "abs({f})", "round({f}, {i})", "round({f}, 2)",
+        "{F}[{i}]",
         "max({i}, {f}, 0)", "({f} or {i})", "({f} if {b} else {i})", "(math.pi * {f})",
         "math.sqrt({i})", "sum(e * e for e in {F})",
     ],
     "s": [
-        *each("{s}.@()", "upper", "lower", "title", "capitalize", "swapcase", "strip", "lstrip", "rstrip"),
+        *each("{s}.@()", "upper", "lower", "title", "capitalize", "swapcase", "strip",
+          "lstrip", "rstrip"),
         *each("{s}.@({s})", "strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "join"),
         *each("{s}.@({i})", "ljust", "rjust", "zfill"),
         *each("{s}[@]", "{i}", "{i}:", ":{i}", "{i}:{i}", "::{i}", "{i}:{i}:{i}", "{i}::-1"),
-        *each("str(@)", "{i}", "{b}", "{f}", "{s}", "max({f}, {i}) * 2", "sum({F})", "round({f}, 1)"),
+        *each("str(@)", "{i}", "{b}", "{f}", "{s}", "max({f}, {i}) * 2", "sum({F})",
+          "round({f}, 1)"),
         "({s} + {s} + {s})", "({s} * {i})", "({i} * {s})", "{s}.replace({s}, {s})", "{S}[{i}]",
         "{s}.replace({s}, {s}, {i})", "{s}.join({S})", "chr({i})", "({s} or {s})", "max({s})",
         "min({s}, {s})", "max({S}, key=len)", "''.join(sorted({s}))", "''.join(reversed({s}))",
@@ -82,13 +88,18 @@ FORMS = {
     "I": [
         "{I}[{i}:{i}:{i}]", "{I}[{i}:]", "({I} + {I})", "({I} * {i})", "[{i}, {i}]", "{I}.copy()",
         "list(range({i}, {i}, {i}))", "sorted({I})", "sorted(set({I}), reverse={b})",
-        "list(reversed({I}))", "[e * 2 for e in {I} if e > {i}]", "[i for i in reversed(range({i}))]",
-        "[e + w for e in {I} for w in range(e % 3)]", "[w for w, e in enumerate({s}, {i}) if e < 'b']",
-        "list(map(len, {S}))", "({I} if {b} else [])", "sorted({I}, key=lambda e: e % 2, reverse={b})",
+        "list(reversed({I}))", "[e * 2 for e in {I} if e > {i}]",
+        "[i for i in reversed(range({i}))]",
+        "[e + w for e in {I} for w in range(e % 3)]",
+        "[w for w, e in enumerate({s}, {i}) if e < 'b']",
+        "list(map(len, {S}))", "({I} if {b} else [])",
+        "sorted({I}, key=lambda e: e % 2, reverse={b})",
         "[e - w for e, w in zip({I}, reversed({I}))]", "[e for e in map(ord, {s})]",
     ],
     "B": ["[e > {f} for e in {F}]", "sorted({B})", "([{b}] * {i})"],
-    "F": ["sorted({F})", "[e / 2 for e in {I}]", "({F} + [{i}, {f}])", "{F}[::-1]", "sorted(set({F}))"],
+    "F": [
+        "sorted({F})", "[e / 2 for e in {I}]", "({F} + [{i}, {f}])", "{F}[::-1]", "sorted(set({F}))",
+    ],
     "S": [
         "{s}.split()", "{s}.split({s})", "{s}.split({s}, {i})", "list({s})", "sorted({S})",
         "sorted({S}, key=len)", "[e.upper() for e in {S}]", "({S} + [{s}])", "{S}[{i}:{i}]",
@@ -136,7 +147,8 @@ VALUES = {"int": integers, "bool": st.booleans(), "float": floats, "str": texts}
 VALUES |= {f"list[{name}]": st.lists(own, max_size=4) for name, own in VALUES.items()}
 arguments = st.tuples(*(VALUES[own] for own in PARAMETERS.values()))
 PLAIN = [
-    (1, 2, 1, True, 2.5, 1.5, "a, b a", "a", "-", [3, 1, 1], [2], [True] * 3, [2.5, 1, 0.5], ["b", "a"]),
+    (1, 2, 1, True, 2.5, 1.5, "a, b a", "a", "-", [3, 1, 1], [2], [True] * 3, [2.5, 1, 0.5],
+      ["b", "a"]),
     (0, 1, 2, False, 0.5, 2.0, "7", "7", "7", [0, 2], [0], [False], [0.5, 2.0], ["7", ""]),
 ]  # fmt: skip
 
