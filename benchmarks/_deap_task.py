@@ -13,6 +13,7 @@ from synth.grammar import Language
 from synth.spec.examples import Example
 
 _LOOP = re.compile(r"^( *)(?:for|while) .*:$", re.MULTILINE)
+_MULTIPLIES = re.compile(r"\.replace|\.join")
 
 
 class DeapTaskSearch(DeapSearch):
@@ -22,17 +23,18 @@ class DeapTaskSearch(DeapSearch):
         frame = language.frame
         starts = "; ".join(f"{name} = {start}" for name, start in frame.variables.items())
         self.opening = f"def solve({', '.join(frame.parameters)}, fuel):\n {starts}"
-        # Without this, a loop that doubles a text or squares a number would never end.
-        toll = "fuel < 0 or abs(r) + abs(t) + abs(x) > 1e18"
-        toll += (
-            " or len(text) + len(word) > 200" if "text" in frame.variables else " or abs(f) > 1e18"
-        )
+        # Without these checks, a program that squares a number or a text would fill the memory.
+        numbers = " + ".join(f"abs({name})" for name in "rtxf" if name in frame.types)
+        texts = " + ".join(f"len({name})" for name, own in frame.types.items() if own == "str")
+        toll = f"fuel < 0 or {numbers} > 1e6" + f" or {texts} > 200" * bool(texts)
         self.parts = {}
         for action, fragment in language.fragments.items():
             code = ast.unparse(ast.Module(fragment.statements, []))
             for at, hole in enumerate(fragment.holes):
                 code = re.sub(rf"\b{hole}\b", f"{{{at}}}", code)
             code = _LOOP.sub(rf"\g<0>\n\1    fuel -= 2\n\1    if {toll}: raise ValueError", code)
+            if texts and _MULTIPLIES.search(code):
+                code += f"\nif {toll}: raise ValueError"
             head, opens, tail = code.partition("...")
             self.parts[action] = head + "pass" * bool(opens), bool(opens), tail
 
@@ -62,6 +64,8 @@ class DeapTaskSearch(DeapSearch):
                     margin, tail = blocks.pop()
                     lines.append(tail.replace("\n", margin))
                 continue
+            if texts and _MULTIPLIES.search(code):
+                code += f"\nif {toll}: raise ValueError"
             head, opens, tail = self.parts[action]
             filling = [own[at] for own, at in zip(self.lines[action][1], chosen, strict=False)]
             lines.append(margin + head.format(*filling).replace("\n", margin))

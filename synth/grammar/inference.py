@@ -77,12 +77,12 @@ def type_of(node: ast.expr, scope: Scope) -> Type | None:
             return common(*_each([test, body, orelse], scope)[1:])
         case ast.Compare(left, operators, comparators):
             kinds = _each([left, *comparators], scope)
-            for test, one, other in zip(operators, kinds, kinds[1:], strict=False):
-                if isinstance(test, ast.In | ast.NotIn):
+            for link, one, other in zip(operators, kinds, kinds[1:], strict=False):
+                if isinstance(link, ast.In | ast.NotIn):
                     _apply(node, "operator.contains", other, one)
                     other = element_of(other)
-                elif type(test) in OPERATORS:
-                    _apply(node, f"operator.{OPERATORS[type(test)]}", one, other)
+                elif type(link) in OPERATORS:
+                    _apply(node, f"operator.{OPERATORS[type(link)]}", one, other)
                 if one and other and not _alike(one, other):
                     raise _mismatch(node, f"{one} never equals {other}")
             return "bool"

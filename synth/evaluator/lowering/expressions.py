@@ -76,7 +76,7 @@ class Value(NamedTuple):
 
 
 def pending(op: int, *operands: Word, when: int = 0) -> Pending:
-    x, y, extra, target = *operands, *[ZERO] * (4 - len(operands))
+    x, y, extra, target = [*operands, ZERO, ZERO, ZERO, ZERO][:4]
     return Pending(op, Term(x), Term(y), extra, target, when)
 
 

@@ -59,8 +59,8 @@ FORMS = {
         "({i} in range({i}))", "({s}[{i}] < {s}[0])", "({F}[{i}] > {F}[{i}])", "({b} ^ {b})",
     ],
     "f": [
-        *each("({f} @ {f})", *NUMERIC), *each("({f} @ {i})", *NUMERIC), *each("({i} @ {f})",
-          "-", "**"),
+        *each("({f} @ {f})", *NUMERIC), *each("({f} @ {i})", *NUMERIC),
+        *each("({i} @ {f})", "-", "**"),
         *each("math.@({f})", "sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tan",
           "atan", "fabs"),
         *each("@({f}, {f})", "min", "max", "math.log", "math.pow"),
@@ -98,7 +98,8 @@ FORMS = {
     ],
     "B": ["[e > {f} for e in {F}]", "sorted({B})", "([{b}] * {i})"],
     "F": [
-        "sorted({F})", "[e / 2 for e in {I}]", "({F} + [{i}, {f}])", "{F}[::-1]", "sorted(set({F}))",
+        "sorted({F})", "[e / 2 for e in {I}]", "({F} + [{i}, {f}])", "{F}[::-1]",
+        "sorted(set({F}))",
     ],
     "S": [
         "{s}.split()", "{s}.split({s})", "{s}.split({s}, {i})", "list({s})", "sorted({S})",
