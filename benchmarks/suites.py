@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import synth
 from benchmarks import DATA, Figure, Skip
 from sandbox import Sandbox
+from synth.learners.layered import Layered
 from synth.spec.equality import Equality
 
 ABLATION_EVALUATIONS = 1_000_000
@@ -103,11 +104,17 @@ def bench_sygus() -> Iterator[Figure]:
 
 
 def bench_ablation() -> Iterator[Figure]:
-    """Each action is taken out in turn, and the tuning tasks that used it are run again."""
+    """Each action is taken out in turn, and the tuning tasks that used it are run again.
+
+    The enumeration of expressions is off, since it uses no actions.
+    """
     general, users = synth.Grammar.load("general"), defaultdict(list)
 
     def solve(problem: dict[str, Any], grammar: synth.Grammar) -> Attempt | None:
-        made = attempt(problem, grammar, evaluations=ABLATION_EVALUATIONS, workers=1)
+        learner = Layered(expressions=False)
+        made = attempt(
+            problem, grammar, learner=learner, evaluations=ABLATION_EVALUATIONS, workers=1
+        )
         return made if made and made.right else None
 
     for problem in (each for suite in SUITES.values() for each in problems(suite)[::2]):

@@ -14,7 +14,7 @@ from sandbox import Sandbox
 from synth.contract import Space, Table, Tables
 from synth.evaluator import OK
 from synth.grammar.variation import description_bits, mutate
-from synth.spec.datatypes import DataType, atoms
+from synth.spec.datatypes import atoms
 from synth.spec.examples import Example, brief
 from synth.spec.inference import MAX_LENGTH
 from synth.support.kernels import Cores
@@ -102,7 +102,7 @@ class Rivals:
 
     def _answered(self, margin: int) -> list[Example]:
         """New inputs with the program's own outputs, easiest first."""
-        inputs = similar_inputs(self._examples, self._task.parameters, margin=margin)
+        inputs = similar_inputs(self._examples, self._task, margin=margin)
         own = answers(self._programs.sandbox(), self._source, inputs, seconds=PROBE_SECONDS)
         probes = [
             replace(each, output=output)
@@ -160,13 +160,12 @@ def confirmed(sandbox: Sandbox, task: Task, source: str, probe: Example) -> dict
     }
 
 
-def similar_inputs(
-    examples: Sequence[Example], types: Sequence[DataType], *, margin: int
-) -> list[Example]:
+def similar_inputs(examples: Sequence[Example], task: Task, *, margin: int) -> list[Example]:
     """Inputs with the examples' lengths and ranges, which `margin` widens. None has an output."""
     rng = Random(0)
     columns = list(zip(*(example.arguments for example in examples), strict=True))
-    draws = [kind.imitate(own, margin, rng) for kind, own in zip(types, columns, strict=True)]
+    kinds = zip(task.parameters, columns, strict=True)
+    draws = [kind.imitate(own, margin, rng) for kind, own in kinds]
     inputs: list[Example] = []
     size = steps = 0
     while len(inputs) < PROBES and size < PROBED_NUMBERS and steps < MOST_STEPS / 8:
@@ -175,4 +174,4 @@ def similar_inputs(
             size + len(atoms(*inputs[-1].arguments)),
             steps + allowed_steps(inputs[-1]),
         )
-    return inputs
+    return task.make_consistent(inputs)

@@ -17,10 +17,12 @@ from sandbox import Sandbox
 from synth.contract import Batch, Finding, Proposal, Space, State, Table, Tables, Turn, Verdict
 from synth.grammar import Grammar, Language
 from synth.spec.datatypes import FLOAT, FLOATS
+from synth.spec.examples import Example
 from synth.support.errors import InputError
 from synth.targets.task import naming
-from synth.targets.task.checking import failures
+from synth.targets.task.checking import answers, failures
 from synth.targets.task.marking import difficulty
+from synth.targets.task.rivals import PROBE_SECONDS, confirmed
 from synth.targets.task.signature import Signature
 from synth.targets.task.single import LISTED_FAILURES, SingleOutput
 from synth.targets.task.task import Task
@@ -91,7 +93,8 @@ class SeveralOutputs:
         return source
 
     def render(self, table: Table) -> str:
-        return self._joined(self._search().render(self._inward(table)))
+        own = {self._progress.current: self._search().render(self._inward(table))}
+        return self._joined({} if self._answer else own)
 
     def score(self, proposal: Proposal, turn: Turn) -> Batch:
         self._begin_round()
@@ -108,23 +111,23 @@ class SeveralOutputs:
         )
 
     def verify(self, table: Table, turn: Turn) -> Finding:
-        return self._take_in(self._search().verify(self._inward(table), turn))
+        return self._take_in(self._search().verify(self._inward(table), turn), turn)
 
     def enumeration_due(self) -> int:
         return self._search().enumeration_due()
 
     def enumerate(self, evaluations: int, turn: Turn) -> tuple[Finding | None, int]:
         finding, spent = self._search().enumerate(evaluations, turn)
-        return finding and self._take_in(finding), spent
+        return finding and self._take_in(finding, turn), spent
 
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
         """Show where the closest program fails."""
         if finding.verdict != "unverified":
             return finding
-        closest = None
+        closest = {}
         if not self._answer:
             own = replace(finding, table=self._inward(finding.table))
-            closest = self._search().conclude(own, turn).source
+            closest[self._progress.current] = self._search().conclude(own, turn).source
         source, examples = self._joined(closest), sorted(self.task.examples, key=difficulty)
         failed = failures(self.sandbox(), source, self.task, examples)
         summary = f"wrong on {len(failed):,} of {len(examples):,} examples"
@@ -186,7 +189,7 @@ class SeveralOutputs:
         progress.rounds_left = FIRST_TURN_ROUNDS << progress.turns // (len(waiting) + 1)
         progress.stale = True
 
-    def _take_in(self, finding: Finding) -> Finding:
+    def _take_in(self, finding: Finding, turn: Turn) -> Finding:
         """What a finding for the current output means for the whole task."""
         progress, table = self._progress, self._outward(finding.table)
         if finding.verdict == "refuted":
@@ -195,8 +198,9 @@ class SeveralOutputs:
             return replace(finding, table=table, summary=summary, counterexample=inputs)
         assert finding.score is not None
         if not (earlier := self._answer) or finding.score > earlier.score:
+            facts = self._search().conclude(finding, turn).facts
             source = self._search().rounded(finding.source)
-            own = finding.verdict, finding.summary, float(finding.score), finding.facts
+            own = finding.verdict, finding.summary, float(finding.score), facts
             progress.answers[len(self._settled) :] = [_Answer(progress.current, source, *own)]
             progress.rounds_left = finding.grace_rounds or 0
         if len(progress.answers) < len(self._outputs):
@@ -205,13 +209,23 @@ class SeveralOutputs:
         which = f"output {weakest.output + 1} is " if weakest.verdict == "fits" else ""
         return Finding(
             table,
-            self._joined(None),
+            self._joined({}),
             weakest.verdict,
             which + weakest.summary,
             grace_rounds=finding.grace_rounds,
             score=self._overall(progress.answers[-1].score),
-            facts=weakest.facts | {"signature": str(self.task.signature), "rival": None},
+            facts=weakest.facts
+            | {"signature": str(self.task.signature), "rival": self._rival(weakest)},
         )
+
+    def _rival(self, answer: _Answer) -> dict[str, Any] | None:
+        """The whole program with this output's rival in its place, and what both then give."""
+        if not (own := answer.facts.get("rival")):
+            return None
+        probe = Example(tuple(own["input"][: len(self.task.parameters)]))
+        [(output, fault)] = answers(self.sandbox(), self._joined({}), [probe])
+        rival, probe = self._joined({answer.output: own["source"]}), replace(probe, output=output)
+        return None if fault else confirmed(self.sandbox(), self.task, rival, probe)
 
     def _overall(self, scores: Any) -> Any:
         return (len(self._settled) + scores) / len(self._outputs)
@@ -226,9 +240,23 @@ class SeveralOutputs:
 
     def _new_search(self, outputs: Sequence[int]) -> SingleOutput:
         task = self.task.of_output(outputs[-1], given=outputs[:-1])
+        task.make_consistent = self._with_found_outputs
         return SingleOutput(
             task, self._grammar, max_length=self._max_length, held_out=self._held_out
         )
+
+    def _with_found_outputs(self, probes: list[Example]) -> list[Example]:
+        """Made-up inputs, each followed by what the programs found so far give for it."""
+        probes = [Example(each.arguments[: len(self.task.parameters)]) for each in probes]
+        sources = {answer.output: answer.source for answer in self._progress.answers}
+        for output in self._usable(self._settled):
+            given = answers(self.sandbox(), sources[output], probes, seconds=PROBE_SECONDS)
+            probes = [
+                Example((*probe.arguments, value))
+                for probe, (value, _) in zip(probes, given, strict=True)
+                if self.task.types.results[output].admits(value)
+            ]
+        return probes
 
     def _usable(self, outputs: Sequence[int]) -> list[int]:
         """Those that can serve as inputs. A float is not exact, and the names may run out."""
@@ -242,16 +270,13 @@ class SeveralOutputs:
             usable.append(output)
         return usable
 
-    def _joined(self, current: str | None) -> str:
-        """With this for the current output, if it has no answer, and an empty program for any
-        other that has none."""
-        sources = {answer.output: answer.source for answer in self._progress.answers}
+    def _joined(self, instead: dict[int, str]) -> str:
+        """The answers, but for these sources. An output that has neither gets an empty program."""
+        sources = {answer.output: answer.source for answer in self._progress.answers} | instead
         names = self.task.parameter_names
-        for output in self._outputs:
-            if output not in sources:
-                search, is_current = self._search(output), output == self._progress.current
-                empty = search.render(np.zeros(search.space.shape, np.int32))
-                sources[output] = current if current and is_current else empty
+        for output in (output for output in self._outputs if output not in sources):
+            search = self._search(output)
+            sources[output] = search.render(np.zeros(search.space.shape, np.int32))
         found = [answer.output for answer in self._progress.answers]
         for place, (output, source) in enumerate(sources.items()):
             given = self._usable(found[:place] if output in found else self._settled)

@@ -58,6 +58,8 @@ class Task(Specification):
         self._returns = None if returns is None else _type_named(returns)
         self._types: Types | None = None
         self.names = tuple(names)
+        self.make_consistent: Callable[[list[Example]], list[Example]] = list
+        """Mends made-up inputs, for a task in which some inputs follow from the others."""
         inputs = None if strategy is None else _of_arguments(strategy)
         given = () if examples is None else distinct(self._settled(_given(list(examples))))
         columns = zip(*(example.outputs for example in given), strict=True)

@@ -71,7 +71,7 @@ class Enumerator:
     def take_turn(self, evaluations: int, cores: int) -> tuple[Choice | None, int]:
         """What fits the examples that teach, and the evaluations spent."""
         sample = _short(self._pool.teaching)
-        probes = similar_inputs(sample[:MOST_EXAMPLES], self._task.parameters, margin=0)[:PROBES]
+        probes = similar_inputs(sample[:MOST_EXAMPLES], self._task, margin=0)[:PROBES]
         fits: list[Fit] = []
         work, done, is_settled = evaluations * WORK_PER_EVALUATION // ATTEMPTS, 0, False
         jobs = map(self._job, self._requests(probes, work))

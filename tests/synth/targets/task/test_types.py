@@ -177,3 +177,19 @@ def test_text_that_only_fits_comes_with_an_input_that_would_settle_it():
     sources = found.source, rival["source"]
     assert [outputs(each, rival["input"])[0] for each in sources] == rival["outputs"]
     assert len(set(rival["outputs"])) == 2
+
+
+def test_several_outputs_that_only_fit_have_a_whole_rival():
+    task = Task(examples=[([1, 2, 4], (3, 4)), ([5], (1, 5)), ([3, 6], (2, 6))])
+    best = synth.search(TaskTarget(task), evaluations=300_000, workers=1).best
+    rival = best.facts["rival"]
+    assert best.verdict == "fits"
+    assert outputs(rival["source"], [[1, 2, 4], [5]]) == [(3, 4), (1, 5)]
+    given = [list(outputs(each, rival["input"])[0]) for each in (best.source, rival["source"])]
+    assert given == [list(each) for each in rival["outputs"]]
+    assert given[0] != given[1]
+
+
+def test_an_output_that_follows_from_another_is_not_its_own_rival():
+    task = Task(examples=pairs(lambda a: (sorted(a), max(a)), integers, count=30))
+    assert synth.search(TaskTarget(task), evaluations=500_000, workers=1).verdict == "passed"
