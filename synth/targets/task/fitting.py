@@ -39,6 +39,8 @@ _ANSWERS: dict[DataType, dict[str, Choices]] = {
     },
 }
 MINED = "integers", "floats", "thresholds", "strings", "separators", "labels"
+_SOME_TEXT = {"strings": [" "], "separators": [" "], "labels": [""]}
+"""Stands in where there are no examples, so that the actions which need constants are checked."""
 
 
 def _widest(result: DataType, *kinds: DataType) -> Signature:
@@ -62,7 +64,7 @@ def fit(
     grammar: str | os.PathLike[str] | Grammar,
     signature: Signature = WIDEST,
     *,
-    constants: Mapping[str, Sequence[Any]] | None = None,
+    constants: Mapping[str, Sequence[Any]] = _SOME_TEXT,
 ) -> tuple[Grammar, Frame]:
     """The grammar without the choices, and then the actions, that do not suit the task.
 
@@ -70,7 +72,7 @@ def fit(
     `constants` has those of the domains in `MINED`. Mistakes are left in, for `Language` to name.
     """
     grammar, frame = Grammar.load(grammar), signature.frame
-    domains = _domains(grammar, signature, constants or {})
+    domains = _domains(grammar, signature, constants)
     actions = []
     for action in grammar.actions:
         if (named := _with_names_of(frame, action, domains)) is None:
@@ -141,8 +143,9 @@ def _with_names_of(frame: Frame, action: Action, domains: Mapping[str, Choices])
 
 def _suits_some_task(action: Action, grammar: Grammar) -> bool:
     """If it does not, its types are a mistake."""
+    constants = {"integers": [1], "thresholds": [1], "floats": [0.5], **_SOME_TEXT}
     for signature in _KINDS_OF_TASK:
-        frame, domains = signature.frame, _domains(grammar, signature, {})
+        frame, domains = signature.frame, _domains(grammar, signature, constants)
         if (named := _with_names_of(frame, action, domains)) and well_typed(named, frame, domains):
             return True
     return False

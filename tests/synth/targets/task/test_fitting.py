@@ -22,11 +22,7 @@ def test_every_action_suits_some_task():
         WIDEST,
         *map(Signature.parse, ["list[float], str -> float", "str -> list[str]", "list -> int"]),
     )
-    kept = {
-        name
-        for each in signatures
-        for name in Language(*fit(GENERAL, each, constants={"separators": " "}), rows=1).names
-    }
+    kept = {name for each in signatures for name in Language(*fit(GENERAL, each), rows=1).names}
     assert kept == {"end", *(action.name for action in GENERAL.actions)}
 
 

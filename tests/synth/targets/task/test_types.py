@@ -129,6 +129,8 @@ def test_an_action_is_dropped_if_it_suits_other_types_and_named_if_it_suits_none
     shout = Action("shout", "return s.upper()")
     assert "shout" in names(shout, "str -> str")
     assert "shout" not in names(shout, "str -> int")
+    label = Action("label", "return X", holes={"X": "labels"})
+    assert "label" not in names(label, "str -> int")
     with pytest.raises(InputError, match="action 'wrong'"):
         names(Action("wrong", "r += s"), "str -> int")
 
