@@ -64,8 +64,6 @@ class DeapTaskSearch(DeapSearch):
                     margin, tail = blocks.pop()
                     lines.append(tail.replace("\n", margin))
                 continue
-            if texts and _MULTIPLIES.search(code):
-                code += f"\nif {toll}: raise ValueError"
             head, opens, tail = self.parts[action]
             filling = [own[at] for own, at in zip(self.lines[action][1], chosen, strict=False)]
             lines.append(margin + head.format(*filling).replace("\n", margin))

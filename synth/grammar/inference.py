@@ -152,10 +152,11 @@ def callee(node: ast.Call) -> tuple[str, list[ast.expr]]:
 
 def _call(node: ast.Call, scope: Scope) -> Type | None:
     name, arguments = callee(node)
-    kinds = _each(arguments, scope)
     if name in _READS_ITEMS and len(arguments) == 1 + (name == ".join"):
-        kinds[-1] = list_of(_single(item_of(arguments[-1], scope)))
-    elif name in ("min", "max") and len(kinds) > 1:
+        kinds = [*_each(arguments[:-1], scope), list_of(_single(item_of(arguments[-1], scope)))]
+    else:
+        kinds = _each(arguments, scope)
+    if name in ("min", "max") and len(kinds) > 1:
         return common(*kinds) if node.keywords or _apply(node, name, *kinds) else None
     if name in ("len", "bool", "any", "all") and not all(kinds):
         return "int" if name == "len" else "bool"

@@ -61,7 +61,7 @@ def returned(function: str, *arguments: Type) -> Type | None:
         return type_of_value(_FUNCTIONS[function](*values)) if function in _FUNCTIONS else None
     except (TypeError, AttributeError) as error:
         raise TypeMismatch(str(error)) from None
-    except (ValueError, ArithmeticError):  # It is the sample that does not suit.
+    except (ValueError, ArithmeticError, LookupError):  # It is the sample that does not suit.
         return "float" if function.startswith("math.") else {".index": "int"}.get(function)
 
 

@@ -43,6 +43,8 @@ def lower(
         lowering.block(statements)
     except TypeMismatch as mismatch:
         raise Unsupported(f"a {mismatch}") from None
+    except RecursionError:
+        raise Unsupported("code that is nested so deeply") from None
     return lowering.code
 
 
@@ -146,7 +148,10 @@ class Statements(Calls):
     def _change(self, items: Value, node: ast.Call) -> None:
         assert isinstance(node.func, ast.Attribute)
         match node.func.attr, node.args:
-            case "sort", []:
+            # While a list is being sorted, its key finds it empty.
+            case "sort", [] if not any(
+                is_list(self.types.get(n)) for n in syntax.names(node.keywords)
+            ):
                 self.store(self.sort(items, node))
             case _ if node.keywords:
                 raise unsupported(node)

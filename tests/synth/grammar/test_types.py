@@ -26,6 +26,7 @@ def language(code, **holes):
         ("max(k, f)", "float"),
         ("[len(s) for s in words]", "list[int]"),
         ("sorted(s)", "list[str]"),
+        pytest.param("sorted(" * 60 + "s" + ")" * 60, "list[str]", id="nested"),
         ("math.floor(f)", "int"),
         ("'%d of %d' % (k, k)", "str"),
         ("s or k", None),
@@ -68,6 +69,9 @@ def test_a_choice_of_the_wrong_type_is_quoted():
     "code",
     [
         "k = k / 2",
+        "k = len(s.encode(s))",
+        "out.sort(key=lambda cell: out.count(cell))",
+        pytest.param("k = " + " + ".join("k" * 250), id="deep"),
         "own = str(k)\nown = int(own)\nk = own + 1",
         "half = k / 2\nhalf = int(half)\ns = s[half]",
         "k = len({c: 1 for c in s})",
