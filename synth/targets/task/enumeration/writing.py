@@ -170,6 +170,9 @@ def _plainer_call(node: ast.AST) -> ast.AST | None:
             left, ast.Div(), ast.Call(ast.Name("float"), [ast.Call(ast.Name("len")) as right])
         ):
             return ast.BinOp(left, ast.Div(), right)
+        case ast.Call(ast.Name("min" | "max" as name), [_, _, *_] as arguments, []):
+            flat = [operand for each in arguments for operand in _operands(name, each)]
+            return ast.Call(node.func, flat, []) if flat != arguments else None
         case ast.comprehension(target, ast.Call(ast.Name("list"), [items]), tests):
             return ast.comprehension(target, items, tests, 0)
         case ast.Call(ast.Name(name) | ast.Attribute(_, name), arguments) if name in _READ_ITEMS:
@@ -180,6 +183,13 @@ def _plainer_call(node: ast.AST) -> ast.AST | None:
                 bare = [_without("list", each) for each in arguments]
                 return ast.Call(node.func, bare, node.keywords) if bare != arguments else None
     return None
+
+
+def _operands(function: str, node: ast.expr) -> list[ast.expr]:
+    match node:
+        case ast.Call(ast.Name(name), [_, _, *_] as arguments, []) if name == function:
+            return arguments
+    return [node]
 
 
 def _without(conversion: str, node: ast.expr) -> ast.expr:

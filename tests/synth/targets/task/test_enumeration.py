@@ -151,6 +151,7 @@ def test_a_cheaper_fit_loses_if_it_behaves_oddly_on_new_inputs(code, outputs):
     ("code", "body"),
     [
         ("1 + k + -2", "return k + 1 - 2"),
+        ("min(min(k, 1), max(k, 2))", "return min(k, 1, max(k, 2))"),
         ("not 3 < k", "return k <= 3"),
         ("sum([ord(x) for x in list(s)])", "return sum(ord(x) for x in s)"),
         ("s.split()[1] + s.split()[0]", "parts = s.split()\nreturn parts[1] + parts[0]"),
