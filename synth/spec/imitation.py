@@ -24,8 +24,8 @@ def of_booleans(seen: Sequence[bool], margin: int, rng: Random) -> Callable[[], 
 
 def of_floats(seen: Sequence[float], margin: int, rng: Random) -> Callable[[], float]:
     seen = sorted(seen) or [0.0]
-    low, high = seen[0] - margin, seen[-1] + margin
-    return lambda: rng.choice(seen) if rng.random() < 0.5 else round(rng.uniform(low, high), 3)
+    halves = (seen[0] - margin) / 2, (seen[-1] + margin) / 2  # The whole range may overflow.
+    return lambda: rng.choice(seen) if rng.random() < 0.5 else round(2 * rng.uniform(*halves), 3)
 
 
 def of_strings(seen: Sequence[str], margin: int, rng: Random) -> Callable[[], str]:

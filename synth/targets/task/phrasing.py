@@ -17,7 +17,7 @@ LONGEST_RESULT = 60
 
 def phrase(language: Language, statements: Statements) -> str:
     frame, statements = language.frame, _reparsed(statements)
-    zeros = {name for name, start in frame.variables.items() if start in ("0", "0.0")}
+    zeros = {name for name, start in frame.variables.items() if start in ("0", "0.0", "''")}
     idle = zeros - syntax.names_bound(statements)
     starts = {name: ast.parse(frame.variables[name], mode="eval").body for name in idle}
     statements = syntax.substitute(statements, starts)
@@ -87,7 +87,7 @@ def _without_idle_positions(statements: Statements) -> Statements:
 
 
 def _from_zero(statements: Statements, zeros: set[str]) -> Statements:
-    """The first `r += X` of a variable that starts at 0 becomes `r = X`."""
+    """The first `r += X` of a variable that starts at 0, or empty, becomes `r = X`."""
     plain = list(statements)
     for at, statement in enumerate(statements):
         match statement:

@@ -70,6 +70,11 @@ def test_a_float_that_lacks_only_a_last_step_is_marked_as_near():
     assert (made.errors.max(axis=1) < 1e-6).tolist() == [[0, 1, 0], [0, 0, 1], [0, 0, 0]]
 
 
+def test_floats_like_the_largest_are_finite():
+    draw = FLOAT.imitate([-1e308, 1e308], 3, Random(0))
+    assert np.isfinite([draw() for _ in range(50)]).all()
+
+
 def test_constants_are_mined():
     def mined(function, inputs):
         return mined_constants([Example((each,), function(each)) for each in inputs])

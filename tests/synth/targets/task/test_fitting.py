@@ -95,6 +95,7 @@ def test_programs_are_compiled_and_mean_the_same_once_phrased(signature, inputs)
             "n = len(a)\n out = []\n if n > 0:\n  out.extend(a)\n return out",
         ),
         ("int -> int", "r = k\nr += 1\nr //= 7", "return (k + 1) // 7"),
+        ("str -> str", "text += s\ntext = text.upper()", "return s.upper()"),
         ("int -> int", "r = k + 1\nr *= r", "r = k + 1\n return r * r"),
         (
             "str -> str",
