@@ -18,7 +18,7 @@ from synth.grading.code_judge import CodeJudge
 from synth.grading.grades import Grade, combined
 from synth.grading.judge import Judge
 from synth.grading.model import Problem
-from synth.grading.problems import Catalogue, Problems, alias, id_in, read_problems
+from synth.grading.problems import Catalogue, Problems, alias, id_in, plain, read_problems
 from synth.grading.samples import NO_ANSWER, Sample, answer_in, names_an_answer
 from synth.grading.stream_judge import StreamJudge
 from synth.support.errors import InputError
@@ -116,12 +116,11 @@ os.register_at_fork(after_in_child=_forget_judges)
 
 
 def _size(judges: list[Judge]) -> int:
-    problem, cases = judges[0].problem, judges[0].problem.cases
-    texts = [problem.test, *cases.inputs, *(cases.outputs or ())] if cases else [problem.test]
-    return min(8192 + sum(3 * len(text) + 100 for text in texts), _KEPT_BYTES // 4)
+    return min(8192 + 3 * judges[0].problem.size, _KEPT_BYTES // 4)
 
 
 def _as_records(answers: Any) -> list[Record]:
+    answers = plain(answers) if hasattr(answers, "iterrows") else answers
     if isinstance(answers, os.PathLike) or (
         isinstance(answers, str) and re.fullmatch(r"[\w./-]+\.jsonl?(\.gz)?", answers)
     ):
@@ -133,7 +132,7 @@ def _as_records(answers: Any) -> list[Record]:
         answers = [{"task_id": key, "completion": text} for key, text in answers.items()]
     records = [
         Record(answer if isinstance(answer, Mapping) else {"completion": answer}, f"answer {index}")
-        for index, answer in enumerate(answers)
+        for index, answer in enumerate(map(plain, answers))
     ]
     if records and not any(map(names_an_answer, records)):
         raise records[0].error(NO_ANSWER)
