@@ -60,6 +60,8 @@ _EQUIVALENTS = {
     ("math.pow", 2): "float(A) ** float(B)",
     ("math.log", 2): "math.log(A) / math.log(B)",
     ("math.fabs", 1): "abs(float(A))",
+    ("math.radians", 1): "float(A) * (math.pi / 180)",
+    ("math.degrees", 1): "float(A) * (180 / math.pi)",
     ("math.isnan", 1): "A != A",
     ("math.isinf", 1): "abs(A) == math.inf",
     ("math.isfinite", 1): "abs(A) < math.inf",
@@ -75,6 +77,8 @@ _EQUIVALENTS = {
     (".rjust", 2): "A.rjust(B, ' ')",
     (".ljust", 3): "A + chr(ord(C)) * (B - len(A))",
     (".rjust", 3): "chr(ord(C)) * (B - len(A)) + A",
+    (".center", 2): "A.center(B, ' ')",
+    (".center", 3): "A.rjust((B + len(A) + B % 2) // 2, C).ljust(B, C)",
     (".zfill", 2): "A[0] + A[1:].rjust(B - 1, '0') if A and A[0] in '+-' else A.rjust(B, '0')",
 }
 
@@ -84,7 +88,7 @@ class Calls(Loops):
         name, arguments = callee(node)
         match name, arguments:
             case "sorted", [items]:
-                return self.sort(self.items(items, own=True, any_order=not _key(node)), node)
+                return self.sort(self.items(items, own=True, any_order=not key_of(node)), node)
             case "min" | "max", [items]:
                 return self._best(name, self.items(items), node)
             case _ if node.keywords:
@@ -202,7 +206,7 @@ class Calls(Loops):
         return Pending(ops.LOAD, Term(place), extra=items.register)
 
     def _keys(self, items: Value, node: ast.Call) -> Value:
-        match _key(node):
+        match key_of(node):
             case None:
                 return items
             case ast.Name(function):
@@ -233,5 +237,5 @@ class Calls(Loops):
         return pending(ops.MOVE, result)
 
 
-def _key(node: ast.Call) -> ast.expr | None:
+def key_of(node: ast.Call) -> ast.expr | None:
     return next((keyword.value for keyword in node.keywords if keyword.arg == "key"), None)

@@ -13,7 +13,7 @@ from synth.evaluator.lowering.assembly import (
     Word,
     kind_of,
 )
-from synth.evaluator.lowering.calls import Calls
+from synth.evaluator.lowering.calls import Calls, key_of
 from synth.evaluator.lowering.expressions import WHOLE, Value, pending, unsupported
 from synth.evaluator.machine import ops
 from synth.grammar.checks import read_unset
@@ -148,10 +148,12 @@ class Statements(Calls):
     def _change(self, items: Value, node: ast.Call) -> None:
         assert isinstance(node.func, ast.Attribute)
         match node.func.attr, node.args:
-            # While a list is being sorted, its key finds it empty.
-            case "sort", [] if not any(
-                is_list(self.types.get(n)) for n in syntax.names(node.keywords)
-            ):
+            case "sort", []:
+                # While a list is being sorted, its key finds it empty.
+                if (key := key_of(node)) and any(
+                    map(is_list, map(self.types.get, syntax.names([key])))
+                ):
+                    raise unsupported(node)
                 self.store(self.sort(items, node))
             case _ if node.keywords:
                 raise unsupported(node)

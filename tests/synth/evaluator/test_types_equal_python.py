@@ -10,7 +10,7 @@ from itertools import cycle
 
 import numpy as np
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from sandbox import Sandbox
@@ -62,7 +62,7 @@ FORMS = {
         *each("({f} @ {f})", *NUMERIC), *each("({f} @ {i})", *NUMERIC),
         *each("({i} @ {f})", "-", "**"),
         *each("math.@({f})", "sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tan",
-          "atan", "fabs"),
+          "atan", "fabs", "radians", "degrees"),
         *each("@({f}, {f})", "min", "max", "math.log", "math.pow"),
         *each("@({F})", "sum", "min", "max"),
         *each("float(@)", "{i}", "{f}", "{s}", "{b}"),
@@ -75,7 +75,7 @@ FORMS = {
         *each("{s}.@()", "upper", "lower", "title", "capitalize", "swapcase", "strip",
           "lstrip", "rstrip"),
         *each("{s}.@({s})", "strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "join"),
-        *each("{s}.@({i})", "ljust", "rjust", "zfill"),
+        *each("{s}.@({i})", "ljust", "rjust", "center", "zfill"),
         *each("{s}[@]", "{i}", "{i}:", ":{i}", "{i}:{i}", "::{i}", "{i}:{i}:{i}", "{i}::-1"),
         *each("str(@)", "{i}", "{b}", "{f}", "{s}", "max({f}, {i}) * 2", "sum({F})",
           "round({f}, 1)"),
@@ -183,7 +183,7 @@ def test_each_operation_is_right_or_declines(letter):
     functions = [eval(f"lambda {', '.join(PARAMETERS)}: {code}") for code in codes]
     statuses = []
 
-    @settings(max_examples=settings().max_examples // 4)
+    @settings(max_examples=25)
     @given(st.lists(arguments, min_size=8, max_size=8))
     @example(PLAIN)
     def check(inputs):
@@ -224,7 +224,7 @@ def test_random_programs(box):
     frame = Frame("solve", PARAMETERS, {}, ", ".join(PARAMETERS))
     statuses = []
 
-    @settings(max_examples=settings().max_examples // 3)
+    @settings(max_examples=33, phases=[Phase.generate])  # A seed does not shrink.
     @given(st.randoms(use_true_random=True), st.lists(arguments, min_size=2, max_size=2))
     def check(rng, inputs):
         forms = rng.sample(STATEMENTS, 8)
