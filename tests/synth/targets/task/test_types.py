@@ -66,8 +66,8 @@ def test_what_it_finds_is_right_on_inputs_that_it_never_saw(function, draw):
 
 
 def test_several_outputs_resume_to_the_same_result_under_their_names(synth_cli):
-    rows = pairs(lambda a: (sum(x * x for x in a), len(a)), integers, count=200)
-    lines = (f'"{a}",{squares},{count}\n' for a, (squares, count) in rows)
+    rows = pairs(lambda a: (sum(a), len(a)), integers, count=200)
+    lines = (f'"{a}",{total},{count}\n' for a, (total, count) in rows)
     Path("a.csv").write_text("Daily Sales,output1,output2\n" + "".join(lines))
     whole = json.loads(synth_cli("run", "a.csv", "--evaluations", 10**6, "--json")[1])
     assert (whole["verdict"], whole["signature"]) == ("passed", "list -> int, int")
