@@ -5,6 +5,7 @@ import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -15,7 +16,8 @@ from benchmarks import Figure, Skip
 from synth.evaluator import Evaluator
 from synth.targets.task.marking import Marker
 
-EXAMPLES, SEEDS, GENERATIONS = 16, 3, 20
+EXAMPLES, SEEDS, GENERATIONS, EVALUATIONS = 16, 3, 20, 200_000
+LEARNERS = {"layered": {"expressions": False}, "genetic": {}, "anneal": {}}
 WORDS = "ada", "Grace", "alan", "Edsger", "barbara", "Don", "tony", "Niklaus", "42", "É."
 
 
@@ -63,17 +65,20 @@ def _beside_deap(draw: Callable[[random.Random], tuple[Any, Any]]) -> Iterator[F
             marker.mark(evaluator.run(batch, marker.cases))
         totals["evaluator"] += len(tables), time.process_time() - began
 
-        for learner in ("genetic", "anneal"):
-            synth.search(target, learner=learner, evaluations=10_000, workers=1)
+        for learner, settings in LEARNERS.items():
+            search = partial(synth.search, learner=learner, settings=settings, seed=seed, workers=1)
+            search(_Untidied(task, held_out=0), evaluations=5_000)  # To load the kernels.
+            fresh = _Untidied(task, held_out=0)
             began = time.process_time()
-            done = synth.search(target, learner=learner, seed=seed, evaluations=42_000, workers=1)
-            totals[learner] += done.evaluations, time.process_time() - began
+            totals[learner] += (
+                search(fresh, evaluations=EVALUATIONS).evaluations,
+                time.process_time() - began,
+            )
 
     rates = {name: count / seconds for name, (count, seconds) in totals.items()}
     for what, ours, theirs in [
         ("Scoring the same candidates", "evaluator", "exec"),
-        ("A whole search with `genetic`", "genetic", "DEAP"),
-        ("A whole search with `anneal`", "anneal", "DEAP"),
+        *((f"A whole search with `{learner}`", learner, "DEAP") for learner in LEARNERS),
     ]:
         ratio = rates[ours] / rates[theirs]
         measured = f"{rates[ours]:,.0f} against {rates[theirs]:,.0f}"
