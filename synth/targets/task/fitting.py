@@ -11,6 +11,7 @@ from synth.grammar import Action, Frame, Grammar, well_typed
 from synth.grammar.checks import read_unset
 from synth.grammar.model import Choices
 from synth.source import syntax
+from synth.spec.constants import Constants
 from synth.spec.datatypes import BOOL, BOOLS, FLOAT, FLOATS, INT, LIST, STR, STRS, TYPES, DataType
 from synth.support.errors import InputError, unknown
 from synth.targets.task.signature import FAMILIES, NAMES, Signature
@@ -143,7 +144,7 @@ def _with_names_of(frame: Frame, action: Action, domains: Mapping[str, Choices])
 
 def _suits_some_task(action: Action, grammar: Grammar) -> bool:
     """If it does not, its types are a mistake."""
-    constants = {"integers": [1], "thresholds": [1], "floats": [0.5], **_SOME_TEXT}
+    constants: Constants = {"integers": [1], "thresholds": [1], "floats": [0.5], **_SOME_TEXT}
     for signature in _KINDS_OF_TASK:
         frame, domains = signature.frame, _domains(grammar, signature, constants)
         if (named := _with_names_of(frame, action, domains)) and well_typed(named, frame, domains):
