@@ -3,13 +3,19 @@
 import ast
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice, product
+from typing import NamedTuple
 
 import sandbox
 from synth.grammar import checks
 from synth.grammar.frame import Frame
+from synth.grammar.inference import check_types, type_of
 from synth.grammar.model import Action, Choices
+from synth.grammar.types import SCALARS, Type, TypeMismatch, element_of
 from synth.source import syntax
 from synth.support.errors import InputError, unknown
 
@@ -36,6 +42,15 @@ class Fragment:
     def expansions(self) -> int:
         return math.prod(len(choices) for choices in self.holes.values())
 
+    def visible(self, frame: Frame) -> dict[str, Type]:
+        """The frame's names that no comprehension or lambda of this code hides from a hole."""
+        nodes = list(syntax.walk(self.statements))
+        binders = [node.target for node in nodes if isinstance(node, ast.comprehension)]
+        hidden = syntax.names(binders) | {node.arg for node in nodes if isinstance(node, ast.arg)}
+        if hidden & self.holes.keys():
+            return {}
+        return {name: own for name, own in frame.types.items() if name not in hidden}
+
     def fill(self, choices: Sequence[int]) -> list[ast.stmt]:
         """The statements with the given choice in each hole."""
         chosen = zip(self.holes.items(), choices, strict=False)
@@ -44,8 +59,68 @@ class Fragment:
 
 def parse_fragment(action: Action, frame: Frame, domains: Mapping[str, Choices]) -> Fragment:
     """Raises InputError, naming the file and the action, for any mistake in it."""
+    with _naming(action):
+        fragment = _parse(action, frame, domains)
+        _check_expansions(fragment, frame)
+        return fragment
+
+
+def well_typed(action: Action, frame: Frame, domains: Mapping[str, Choices]) -> Action | None:
+    """The action with only choices that suit the frame's types together, or None if none do.
+
+    Where two choices suit apart but not together, that of the earlier hole goes.
+    """
+    if not action.typed:
+        return action
+    # Among integers alone, a float in their place is the writer's choice, and the sandbox runs it.
+    exact = any("float" in (own, element_of(own)) for own in frame.types.values())
+    with _naming(action):
+        fragment = _parse(action, frame, domains)
+        kinds = [_by_type(own, fragment.visible(frame)) for own in fragment.holes.values()]
+
+        @cache
+        def suits(filling: tuple[int, ...]) -> bool:
+            statements = syntax.parse(syntax.unparse(fragment.fill(filling))).body
+            try:
+                check_types(statements, frame.types, frame.results, exact=exact)
+            except TypeMismatch:
+                return False
+            return True
+
+        def fillings(choices: Iterable[Iterable[int]]) -> Iterator[tuple[int, ...]]:
+            return islice(product(*map(dict.fromkeys, choices)), MAX_CHOICES)
+
+        if (first := next(filter(suits, fillings(kinds)), None)) is None:
+            return None
+        holes, good = dict(action.holes), [[at] for at in first]
+        for hole, (name, choices) in reversed(list(enumerate(fragment.holes.items()))):
+            good[hole] = [
+                at
+                for at in dict.fromkeys(kinds[hole])
+                if all(map(suits, fillings([*good[:hole], [at], *good[hole + 1 :]])))
+            ]
+            if set(good[hole]) != set(kinds[hole]):
+                pairs = zip(choices, kinds[hole], strict=True)
+                holes[name] = [ast.unparse(choice) for choice, at in pairs if at in good[hole]]
+        return replace(action, holes=holes)
+
+
+def _by_type(choices: list[ast.expr], visible: Mapping[str, Type]) -> list[int]:
+    """For each choice, the first one of its type. One whose type is not known stands alone."""
+    first: dict[Type | None, int] = {}
+    kinds = []
+    for at, choice in enumerate(choices):
+        own = None
+        with suppress(TypeMismatch):
+            own = type_of(choice, visible)
+        kinds.append(first.setdefault(own, at) if own else at)
+    return kinds
+
+
+@contextmanager
+def _naming(action: Action) -> Iterator[None]:
     try:
-        return _parse(action, frame, domains)
+        yield
     except ValueError as error:  # Besides our own, Python's for a number too long to write out.
         raise action.mistake(error) from None
     except (RecursionError, MemoryError):
@@ -63,6 +138,7 @@ def _parse(action: Action, frame: Frame, domains: Mapping[str, Choices]) -> Frag
     if reach > MAX_DEPTH:
         raise InputError(f"the code is nested {reach} deep, and the limit is {MAX_DEPTH}")
 
+    module.body = syntax.rewrite(module, _without_math_import).body
     for node in checks.own_nodes(module.body):
         if isinstance(node, ast.Return) and node.value is None:
             node.value = ast.parse(frame.result, mode="eval").body
@@ -71,9 +147,12 @@ def _parse(action: Action, frame: Frame, domains: Mapping[str, Choices]) -> Frag
     for hole, choices in holes.items():
         _check_hole(hole, choices, module.body, frame, assigned=hole in assigned)
     private = checks.private_names(module.body) - {*frame.names, *holes}
-    fragment = Fragment(action, module.body, holes, private, reach, encloses)
-    _check_expansions(fragment, frame)
-    return fragment
+    return Fragment(action, module.body, holes, private, reach, encloses)
+
+
+def _without_math_import(node: ast.AST) -> syntax.Replacement:
+    """Every action may use `math`, and an import inside the function would hide it from others."""
+    return [] if isinstance(node, ast.Import) and ast.unparse(node) == "import math" else None
 
 
 def _parse_python(code: str, what: str) -> ast.Module:
@@ -98,15 +177,15 @@ def _choices(hole: str, domain: str | Choices, domains: Mapping[str, Choices]) -
     texts = domains[domain] if isinstance(domain, str) else domain
     if not 0 < len(texts) <= MAX_CHOICES:
         raise InputError(f"hole {hole} has {len(texts)} choices; it needs 1 to {MAX_CHOICES}")
-    choices = []
-    for text in texts:
-        match _parse_python(str(text).strip(), f"choice {text!r} of hole {hole}").body:
-            case [ast.Expr(value) as line] if not syntax.is_body(line):
-                checks.check_structure([line])
-                choices.append(value)
-            case _:
-                raise InputError(f"choice {text!r} of hole {hole} is not an expression")
-    return choices
+    return [parse_expression(str(text), f"choice {text!r} of hole {hole}") for text in texts]
+
+
+def parse_expression(code: str, what: str) -> ast.expr:
+    match _parse_python(code.strip(), what).body:
+        case [ast.Expr(value) as line] if not syntax.is_body(line):
+            checks.check_structure([line])
+            return value
+    raise InputError(f"{what} is not an expression")
 
 
 def _check_hole(
@@ -123,35 +202,63 @@ def _check_hole(
             raise InputError(f"hole {hole} is assigned, but {text!r} is not a variable or a cell")
 
 
+def _kinds(choices: list[ast.expr], frame: Frame) -> list[int]:
+    """For each choice, the first one of its shape."""
+    first: dict[Shape, int] = {}
+    return [
+        first.setdefault(abstract(one, frame.types, "")[0], at) for at, one in enumerate(choices)
+    ]
+
+
 def _check_expansions(fragment: Fragment, frame: Frame) -> None:
     """Try the fragment with each kind of choice in each hole, one hole at a time."""
     first = [0] * len(fragment.holes)
     fillings = {tuple(first): None}
     for hole, choices in enumerate(fragment.holes.values()):
-        kinds = {abstract(choice, frame, "")[0]: at for at, choice in enumerate(choices)}
-        fillings |= {(*first[:hole], at, *first[hole + 1 :]): None for at in kinds.values()}
+        fillings |= {(*first[:hole], at, *first[hole + 1 :]): None for at in _kinds(choices, frame)}
     for filling in fillings:
         # Through text, so that the substituted names are marked as read or assigned.
         code = syntax.unparse(fragment.fill(filling))
         function = f"def {frame.name}({', '.join(frame.names)}):\n{textwrap.indent(code, ' ')}"
         if refusal := sandbox.check(function):
             raise InputError(f"the sandbox refuses it: {refusal.message}")
-        checks.check_names(syntax.parse(code).body, frame.names)
+        statements = syntax.parse(code).body
+        checks.check_names(statements, frame.names)
+        if fragment.action.typed:
+            # One grammar serves tasks with different results, so what it returns is no mistake.
+            check_types(statements, frame.types)
 
 
-def abstract(choice: ast.expr, frame: Frame, prefix: str) -> tuple[str, list[str | int]]:
-    """A choice's shape, and the integer variables and literals that were taken out of it.
+class Shape(NamedTuple):
+    """A choice without its variables and literals: `i + 1` and `j + k` have one shape."""
 
-    `i + 1` and `j + k` have one shape, so whatever is worked out for one holds for both.
+    code: str
+    leaves: tuple[Type, ...]
+
+
+def abstract(
+    choice: ast.expr, visible: Mapping[str, Type], prefix: str
+) -> tuple[Shape, list[ast.expr]]:
+    """A choice's shape, and the leaves that were taken out of it. Lists stay in the shape.
+
+    Whatever is worked out for one choice of a shape holds for all.
     """
-    integers = frame.integers
-    leaves: list[str | int] = []
+    own = syntax.names_bound([choice])
+    leaves: list[ast.expr] = []
 
     def take(node: ast.AST) -> ast.AST | None:
-        leaf = node.id if type(node) is ast.Name and node.id in integers else syntax.integer(node)
-        if leaf is None:
-            return None
-        leaves.append(leaf)
+        match node:
+            case ast.JoinedStr():
+                return node
+            case ast.Name(name) if visible.get(name) in SCALARS and name not in own:
+                leaves.append(node)
+            case ast.Constant(int() | float() | str()):
+                leaves.append(node)
+            case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
+                leaves.append(ast.Constant(-number))
+            case _:
+                return None
         return syntax.name(f"{prefix}LEAF{len(leaves) - 1}")
 
-    return ast.unparse(syntax.rewrite(choice, take)), leaves
+    code = ast.unparse(syntax.rewrite(choice, take))
+    return Shape(code, tuple(str(type_of(leaf, visible)) for leaf in leaves)), leaves

@@ -1,6 +1,6 @@
 """How far the outputs of a batch lie from the right ones."""
 
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,20 @@ NO_OUTPUT = 1e30
 """The error of a run that failed: worse than that of any output."""
 
 Encoded: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64]]
-"""Words, [program, case], and cells, [program, cell]. The right outputs lack the first axis."""
+"""Words, [program, case], and cells, [program, cell]."""
+
+WINDOW = 64
+"""Strings are aligned this many characters at a time, a bit for each."""
+
+
+class Right(NamedTuple):
+    """The right outputs, and how near a float has to come."""
+
+    words: NDArray[np.int64]  # [case]
+    cells: NDArray[np.int64]  # [cell]
+    offsets: NDArray[np.int64]  # [case + 1]: where its cells start, here and in the outputs
+    absolute: float
+    relative: float
 
 
 class Marks(NamedTuple):
@@ -28,15 +41,13 @@ def _squashed(distance: float, scale: float) -> float:
 
 
 @kernel
-def integer_distances(
-    ran: NDArray[np.bool_], outputs: Encoded, right: Encoded, _: NDArray[np.int64], marks: Marks
-) -> None:
+def of_integers(ran: NDArray[np.bool_], outputs: Encoded, right: Right, marks: Marks) -> None:
     """Fill the marks. `ran` is [program, case].
 
     Both errors are the distance. The second counts it only for a multiple of the right output, so
     that a program which is out by a factor is not lost among those which are merely near.
     """
-    values, expected, (errors, losses) = outputs[0], right[0], marks
+    values, expected, (errors, losses) = outputs[0], right.words, marks
     for program in range(len(values)):
         for case in range(len(expected)):
             got, wanted = values[program, case], expected[case]
@@ -48,19 +59,14 @@ def integer_distances(
 
 
 @kernel
-def list_distances(
-    ran: NDArray[np.bool_],
-    outputs: Encoded,
-    right: Encoded,
-    offsets: NDArray[np.int64],
-    marks: Marks,
-) -> None:
-    """As `integer_distances`, with three errors for each case. A case's cells start at its offset.
+def of_integer_lists(ran: NDArray[np.bool_], outputs: Encoded, right: Right, marks: Marks) -> None:
+    """As `of_integers`, with three errors for each case.
 
     They are the distance cell by cell, the elements that are missing, and those that are too many.
     The last two pass over a shift, so they reward a filter or an insertion that is partly right.
     """
-    (lengths, cells), (expected_lengths, expected), (errors, losses) = outputs, right, marks
+    (lengths, cells), (errors, losses) = outputs, marks
+    expected_lengths, expected, offsets = right.words, right.cells, right.offsets
     for program in range(len(lengths)):
         for case in range(len(expected_lengths)):
             if not ran[program, case]:
@@ -85,3 +91,133 @@ def list_distances(
             errors[program, case, 1] = wanted - shared
             errors[program, case, 2] = got - shared
             losses[program, case] = _squashed(apart, 1.0 + wanted)
+
+
+@inline
+def _float_gap(got: float, wanted: float, absolute: float, relative: float) -> float:
+    """0 where `math.isclose` holds."""
+    gap = abs(got - wanted)
+    if not gap < NO_OUTPUT:  # NaN too
+        return NO_OUTPUT
+    return gap if gap > max(absolute, relative * max(abs(got), abs(wanted))) else 0.0
+
+
+@inline
+def _fit_line(
+    own: NDArray[np.float64], wanted: NDArray[np.float64], errors: NDArray[np.float32]
+) -> None:
+    """Fill `errors`, [case], with what is left after the best line from `own` to `wanted`.
+
+    A case in which either is not finite is left out, and keeps NO_OUTPUT.
+    """
+    count = own_sum = wanted_sum = spread = shared = 0.0
+    for case in range(len(own)):
+        if abs(own[case]) + abs(wanted[case]) < NO_OUTPUT:
+            count, own_sum, wanted_sum = count + 1, own_sum + own[case], wanted_sum + wanted[case]
+    for case in range(len(own)):
+        if abs(own[case]) + abs(wanted[case]) < NO_OUTPUT:
+            spread += (own[case] - own_sum / count) ** 2
+            shared += (own[case] - own_sum / count) * (wanted[case] - wanted_sum / count)
+    slope = shared / spread if spread > 0 else 0.0
+    for case in range(len(own)):
+        left = abs(wanted_sum / count + slope * (own[case] - own_sum / count) - wanted[case])
+        # A line through a few points fits whatever they are.
+        errors[case] = left if left < NO_OUTPUT and 2 * count > len(own) else NO_OUTPUT
+
+
+@kernel
+def of_floats(ran: NDArray[np.bool_], outputs: Encoded, right: Right, marks: Marks) -> None:
+    """The distance, then what is left of it after the best line, and after the best power law.
+
+    The last two favour a program that lacks only a last step, such as a factor or a root. The
+    line is after Keijzer, "Improving Symbolic Regression with Interval Arithmetic and Linear
+    Scaling", 2003.
+    """
+    values, expected = outputs[0].view(np.float64), right.words.view(np.float64)
+    (errors, losses), own, logs = marks, np.empty(len(expected)), np.log(np.abs(expected))
+    for program in range(len(values)):
+        for case in range(len(expected)):
+            own[case] = values[program, case] if ran[program, case] else np.nan
+        _fit_line(own, expected, errors[program, :, 1])
+        _fit_line(np.log(np.abs(own)), logs, errors[program, :, 2])
+        for case in range(len(expected)):
+            gap = _float_gap(own[case], expected[case], right.absolute, right.relative)
+            errors[program, case, 0] = gap
+            losses[program, case] = _squashed(gap, 1.0 + abs(expected[case]))
+        if not losses[program].any():
+            errors[program] = 0
+
+
+@kernel
+def of_float_lists(ran: NDArray[np.bool_], outputs: Encoded, right: Right, marks: Marks) -> None:
+    """The same three errors as `of_integer_lists`."""
+    lengths, (errors, losses) = outputs[0], marks
+    cells, expected = outputs[1].view(np.float64), right.cells.view(np.float64)
+    for program in range(len(lengths)):
+        for case in range(len(right.words)):
+            if not ran[program, case]:
+                errors[program, case, :], losses[program, case] = NO_OUTPUT, 1.0
+                continue
+            start, got, wanted = right.offsets[case], lengths[program, case], right.words[case]
+            apart, shared = float(abs(got - wanted)), 0
+            for at in range(got):
+                own = cells[program, start + at]
+                if at < wanted:
+                    gap = _float_gap(own, expected[start + at], right.absolute, right.relative)
+                    apart += _squashed(gap, 16.0)
+                if shared < wanted:
+                    gap = _float_gap(own, expected[start + shared], right.absolute, right.relative)
+                    shared += gap == 0
+            errors[program, case, 0] = apart
+            errors[program, case, 1] = wanted - shared
+            errors[program, case, 2] = got - shared
+            losses[program, case] = _squashed(apart, 1.0 + wanted)
+
+
+@inline
+def _shared_length(got: NDArray[np.int64], wanted: NDArray[np.int64], places: Any) -> int:
+    """Of the longest common subsequence, where `wanted` fits a window. `places` is all zeros.
+
+    After Hyyrö, "Bit-parallel LCS-length computation revisited", 2004. Characters are told apart
+    by their low byte, which can only make a wrong output seem a little nearer.
+    """
+    for at in range(len(wanted)):
+        places[wanted[at] & 255] |= np.uint64(1) << np.uint64(at)
+    unmatched = ~np.uint64(0)
+    for character in got:
+        matches = unmatched & places[character & 255]
+        unmatched = (unmatched + matches) | (unmatched - matches)
+    shared = 0
+    for at in range(len(wanted)):
+        places[wanted[at] & 255] = 0
+        shared += (unmatched >> np.uint64(at)) & np.uint64(1) == 0
+    return shared
+
+
+@kernel
+def of_strings(ran: NDArray[np.bool_], outputs: Encoded, right: Right, marks: Marks) -> None:
+    """The edit distance by insertions and deletions, the insertions alone, and what is left of
+    the right output after the start that the two share."""
+    (lengths, cells), (errors, losses) = outputs, marks
+    places = np.zeros(256, np.uint64)
+    for program in range(len(lengths)):
+        for case in range(len(right.words)):
+            if not ran[program, case]:
+                errors[program, case, :], losses[program, case] = NO_OUTPUT, 1.0
+                continue
+            start = right.offsets[case]
+            got = cells[program, start : start + lengths[program, case]]
+            wanted = right.cells[start : start + right.words[case]]
+            same = 0
+            while same < min(len(got), len(wanted)) and got[same] == wanted[same]:
+                same += 1
+            shared = same
+            for at in range(same, min(len(got), len(wanted)), WINDOW):
+                end = at + WINDOW if at + WINDOW < len(wanted) else max(len(got), len(wanted))
+                shared += _shared_length(got[at:end], wanted[at:end], places)
+            is_wrong = same < max(len(got), len(wanted))
+            apart = float(max(len(got) + len(wanted) - 2 * shared, is_wrong))
+            errors[program, case, 0] = apart
+            errors[program, case, 1] = len(wanted) - shared
+            errors[program, case, 2] = len(wanted) - same + is_wrong
+            losses[program, case] = _squashed(apart, 1.0 + len(wanted))

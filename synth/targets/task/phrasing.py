@@ -10,17 +10,22 @@ from synth.grammar.tidy import Statements
 from synth.source import syntax
 
 _WALKS = {"range(n)": "a", "range(n - 1, -1, -1)": "reversed(a)"}
+_SCOPES = ast.comprehension | ast.Lambda | ast.NamedExpr
+LONGEST_RESULT = 60
+"""In characters."""
 
 
 def phrase(language: Language, statements: Statements) -> str:
     frame, statements = language.frame, _reparsed(statements)
-    zeros = {name for name, start in frame.variables.items() if start == "0"}
+    zeros = {name for name, start in frame.variables.items() if start in ("0", "0.0", "''")}
     idle = zeros - syntax.names_bound(statements)
-    statements = syntax.substitute(statements, dict.fromkeys(idle, ast.Constant(0)))
+    starts = {name: ast.parse(frame.variables[name], mode="eval").body for name in idle}
+    statements = syntax.substitute(statements, starts)
     statements = _reparsed(_from_zero(syntax.rewrite(statements, _as_extend), zeros))
     if not {"n", "a"} & syntax.names(statements, ast.Store):
         statements = _reparsed(_over_elements(statements, statements))
-    return language.source(_with_plain_answer(statements, frame))
+    statements = _reparsed(_without_idle_positions(statements))
+    return language.source(_with_result_inline(_with_plain_answer(statements, frame), frame))
 
 
 def _reparsed(statements: Statements) -> Statements:
@@ -66,8 +71,23 @@ def _as_walk(node: ast.AST) -> tuple[str, str, str] | None:
     return None
 
 
+def _without_idle_positions(statements: Statements) -> Statements:
+    """A loop drops `enumerate` if nothing reads the position."""
+    updated = [node.target for node in syntax.walk(statements) if isinstance(node, ast.AugAssign)]
+    read = syntax.names_read(statements) | syntax.names(updated)
+
+    def plainer(node: ast.AST) -> syntax.Replacement:
+        match node:
+            case ast.For(ast.Tuple([ast.Name(index), element]), ast.Call(_, [items], []), body, []):
+                if syntax.called(node.iter) == "enumerate" and index not in read:
+                    return ast.For(element, items, syntax.rewrite(body, plainer), [], lineno=0)
+        return None
+
+    return syntax.rewrite(statements, plainer)
+
+
 def _from_zero(statements: Statements, zeros: set[str]) -> Statements:
-    """The first `r += X` of a variable that starts at 0 becomes `r = X`."""
+    """The first `r += X` of a variable that starts at 0, or empty, becomes `r = X`."""
     plain = list(statements)
     for at, statement in enumerate(statements):
         match statement:
@@ -80,7 +100,11 @@ def _from_zero(statements: Statements, zeros: set[str]) -> Statements:
 
 def _with_plain_answer(statements: Statements, frame: Frame) -> Statements:
     """End in `return True` or `return -1`, where `r` does no more than carry that to the end."""
-    if frame.result == "out" or (statements and isinstance(statements[-1], ast.Return)):
+    if (
+        frame.result not in ("r", "bool(r)")
+        or frame.types["r"] != "int"
+        or (statements and isinstance(statements[-1], ast.Return))
+    ):
         return statements
     rest = [statement for statement in statements if "r" not in syntax.names([statement])]
     match [statement for statement in statements if statement not in rest]:
@@ -93,3 +117,31 @@ def _with_plain_answer(statements: Statements, frame: Frame) -> Statements:
     if value is None:
         return statements
     return [*rest, ast.Return(ast.Constant(value if frame.result == "r" else bool(value)))]
+
+
+def _with_result_inline(statements: Statements, frame: Frame) -> Statements:
+    """`r = k`, `r //= 7` and `return r` become `return k // 7`.
+
+    A last assignment moves into the result if that reads its variable once, and so nothing is
+    worked out twice.
+    """
+    rest = _reparsed(statements)
+    if rest and isinstance(last := rest[-1], ast.Return) and last.value:
+        rest, result = rest[:-1], last.value
+    else:
+        result = ast.parse(frame.result, mode="eval").body
+    while rest and not any(isinstance(node, _SCOPES) for node in ast.walk(result)):
+        match rest[-1]:
+            case ast.Assign([ast.Name(name)], value):
+                pass
+            case ast.AugAssign(ast.Name(name), operator, operand):
+                value = ast.BinOp(syntax.name(name), operator, operand)
+            case _:
+                break
+        reads = sum(isinstance(node, ast.Name) and node.id == name for node in ast.walk(result))
+        inlined = syntax.substitute(result, {name: value})
+        is_scalar = frame.types.get(name) in ("int", "float", "str")
+        if reads != 1 or not is_scalar or len(ast.unparse(inlined)) > LONGEST_RESULT:
+            break
+        rest, result = rest[:-1], inlined
+    return [*rest, ast.Return(result)]

@@ -1,15 +1,15 @@
 """The part that each example plays in a search: a case, a check on the cases, or held out."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
+from typing import Any
 
 import numpy as np
 
 from synth.contract import State
-from synth.spec.datatypes import BOOL, constants
+from synth.spec.datatypes import BOOL, atoms, mined_constants
 from synth.spec.examples import Example, distinct
 from synth.support.errors import InputError
 from synth.targets.task.marking import Marker, difficulty, fits_machine
@@ -19,7 +19,6 @@ FIRST_CASES, MOST_CASES = 16, 64
 FRESH_EXAMPLES = 500
 EDGY_EXAMPLES, EDGY_BATCH, MOST_EDGY_BATCHES = 20_000, 1000, 50
 MOST_EDGY_NUMBERS = 1_000_000
-FREQUENT_CONSTANTS = 3
 SCREENED_NUMBERS = 20_000
 """The compiled path screens examples up to this size in all. The sandbox runs every one."""
 
@@ -40,8 +39,8 @@ class Pool:
         if not usable:
             raise InputError("the search needs some examples whose integers all lie within 61 bits")
         # A Boolean says little about a program, so it takes more of them.
-        self._cases = _varied(usable, FIRST_CASES + 8 * (task.result is BOOL))
-        self._lessons: list[Example] = []
+        self._cases = varied(usable, FIRST_CASES + 8 * (task.result is BOOL))
+        self.lessons: list[Example] = []
         self._edgy: list[list[Example]] = []
         self.spent = 0
         """How many examples teach only because they refuted a program that had not seen them."""
@@ -80,7 +79,7 @@ class Pool:
             seen.update(new)
             yield list(new.values())
             count += len(new)
-            size += sum(len(constants(*each.arguments)) for each in new.values())
+            size += sum(len(atoms(*each.arguments)) for each in new.values())
             if not new or count >= EDGY_EXAMPLES or size >= MOST_EDGY_NUMBERS:
                 return
 
@@ -89,7 +88,7 @@ class Pool:
         is_new, is_usable = example not in self.teaching, fits_machine(example)
         if example in self._cases or not (is_new or is_usable):
             return False
-        self._lessons.append(example)
+        self.lessons.append(example)
         if is_new:
             self.spent += 1
             self.held_out = [each for each in self.held_out if each != example]
@@ -104,21 +103,12 @@ class Pool:
         """As many examples as the compiled path can run quickly, held out or not."""
         return sorted(_first_few(self.held_out) + self._screened(), key=difficulty)
 
-    def constants(self) -> list[int]:
-        """Numbers that keep turning up in outputs but not in their inputs, as a default does."""
-        counts = Counter(
-            number
-            for example in self._screened()
-            for number in sorted(
-                set(constants(example.output)) - set(constants(*example.arguments))
-            )
-        )
-        often = max(3, len(self._screened()) // 8)
-        commonest = counts.most_common(FREQUENT_CONSTANTS)
-        return [number for number, count in commonest if count >= often]
+    def constants(self) -> dict[str, list[Any]]:
+        """For the name of each domain, those that the examples which teach suggest."""
+        return mined_constants(self._screened())
 
     def snapshot(self) -> State:
-        text = json.dumps([example.arguments for example in self._lessons])
+        text = json.dumps([example.arguments for example in self.lessons])
         return {"lessons": np.frombuffer(text.encode(), np.uint8)}
 
     def restore(self, state: State) -> None:
@@ -135,13 +125,13 @@ def _first_few(examples: list[Example]) -> list[Example]:
     """Of those that the compiled path can run, as many as it screens."""
     few, size = [], 0
     for example in filter(fits_machine, examples):
-        if (size := size + 10 + len(constants(*example.arguments))) > SCREENED_NUMBERS:
+        if (size := size + 10 + len(atoms(*example.arguments))) > SCREENED_NUMBERS:
             break
         few.append(example)
     return few
 
 
-def _varied(examples: Sequence[Example], count: int) -> list[Example]:
+def varied(examples: Sequence[Example], count: int) -> list[Example]:
     """Some from all over the easier half, with as many different outputs as can be."""
     easier = examples[: max(3 * count // 2, len(examples) // 2)]
     golden = (5**0.5 - 1) / 2  # Its multiples fall evenly, however few of them are taken.

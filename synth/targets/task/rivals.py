@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sandbox import Sandbox
 from synth.contract import Space, Table, Tables
 from synth.evaluator import OK
 from synth.grammar.variation import description_bits, mutate
-from synth.spec.datatypes import MAX_LENGTH, constants
+from synth.spec.datatypes import atoms
 from synth.spec.examples import Example, brief
+from synth.spec.inference import MAX_LENGTH
 from synth.support.kernels import Cores
 from synth.targets.programs import Programs
 from synth.targets.task.checking import answers, failures
@@ -100,14 +102,12 @@ class Rivals:
 
     def _answered(self, margin: int) -> list[Example]:
         """New inputs with the program's own outputs, easiest first."""
-        inputs = similar_inputs(self._examples, margin=margin)
+        inputs = similar_inputs(self._examples, self._task, margin=margin)
         own = answers(self._programs.sandbox(), self._source, inputs, seconds=PROBE_SECONDS)
         probes = [
             replace(each, output=output)
             for each, (output, fault) in zip(inputs, own, strict=True)
-            if not fault
-            and self._task.result.holds(output)
-            and len(constants(output)) <= MAX_LENGTH
+            if not fault and self._task.result.admits(output) and len(atoms(output)) <= MAX_LENGTH
         ]
         return sorted(filter(fits_machine, probes), key=difficulty)
 
@@ -130,17 +130,8 @@ class Rivals:
         for at in islice((at for at in order if heat[at]), CONFIRMATIONS):
             probe, table = probes[at], comparison.tables[disputes[:, at].argmax()]
             source = phrase(language, language.statements(table))
-            [(output, fault)] = answers(sandbox, source, [probe])
-            if fault or output == probe.output:
-                continue
-            if not failures(sandbox, source, self._task, self._task.examples):
-                return {
-                    "input": list(probe.arguments),
-                    "outputs": [probe.output, output],
-                    "source": source,
-                    "message": f"{probe.call} gives {brief(probe.output)}, but "
-                    f"{brief(output)} with another program that fits every example",
-                }
+            if witness := confirmed(sandbox, self._task, source, probe):
+                return witness
         return None
 
     def _weigh(self, tables: Tables) -> NDArray[np.float64]:
@@ -153,29 +144,34 @@ class Rivals:
         return int(np.clip(MOST_STEPS // marker.cases.budgets.sum(), 8, most))
 
 
-def similar_inputs(examples: Sequence[Example], *, margin: int) -> list[Example]:
+def confirmed(sandbox: Sandbox, task: Task, source: str, probe: Example) -> dict[str, Any] | None:
+    """The rival as JSON, if in the sandbox it fits every example and differs from the probe."""
+    [(output, fault)] = answers(sandbox, source, [probe])
+    if fault or task.equality.holds(output, probe.output):
+        return None
+    if failures(sandbox, source, task, task.examples):
+        return None
+    return {
+        "input": list(probe.arguments),
+        "outputs": [probe.output, output],
+        "source": source,
+        "message": f"{probe.call} gives {brief(probe.output)}, but "
+        f"{brief(output)} with another program that fits every example",
+    }
+
+
+def similar_inputs(examples: Sequence[Example], task: Task, *, margin: int) -> list[Example]:
     """Inputs with the examples' lengths and ranges, which `margin` widens. None has an output."""
     rng = Random(0)
     columns = list(zip(*(example.arguments for example in examples), strict=True))
-    numbers = [sorted(constants(*column)) or [0] for column in columns]
-
-    def number(seen: list[int]) -> int:
-        if rng.random() < 0.5:
-            return rng.choice(seen)
-        return rng.randint(seen[0] - margin, seen[-1] + margin)
-
-    def like(value: int | list[int], seen: list[int]) -> int | list[int]:
-        if isinstance(value, int):
-            return number(seen)
-        return [number(seen) for _ in range(len(value) + rng.randint(-margin, margin))]
-
+    kinds = zip(task.parameters, columns, strict=True)
+    draws = [kind.imitate(own, margin, rng) for kind, own in kinds]
     inputs: list[Example] = []
     size = steps = 0
     while len(inputs) < PROBES and size < PROBED_NUMBERS and steps < MOST_STEPS / 8:
-        arguments = map(like, map(rng.choice, columns), numbers)
-        inputs.append(Example(tuple(arguments)))
+        inputs.append(Example(tuple(draw() for draw in draws)))
         size, steps = (
-            size + len(constants(*inputs[-1].arguments)),
+            size + len(atoms(*inputs[-1].arguments)),
             steps + allowed_steps(inputs[-1]),
         )
-    return inputs
+    return task.make_consistent(inputs)

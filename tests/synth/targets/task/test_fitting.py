@@ -17,14 +17,19 @@ def names(grammar, signature):
     return [action.name for action in fit(grammar, Signature.parse(signature))[0].actions]
 
 
-def test_the_widest_signature_keeps_every_action():
-    assert len(Language(*fit(GENERAL, WIDEST), rows=1).fragments) == len(GENERAL.actions)
+def test_every_action_suits_some_task():
+    signatures = (
+        WIDEST,
+        *map(Signature.parse, ["list[float], str -> float", "str -> list[str]", "list -> int"]),
+    )
+    kept = {name for each in signatures for name in Language(*fit(GENERAL, each), rows=1).names}
+    assert kept == {"end", *(action.name for action in GENERAL.actions)}
 
 
 def test_what_a_task_lacks_is_dropped():
     assert {"each", "append", "read"}.isdisjoint(names(GENERAL, "int -> int"))
     assert {"count", "search", "if_shared"}.isdisjoint(names(GENERAL, "list -> list"))
-    fitted, _ = fit(GENERAL, Signature.parse("list -> int"), constants=[1, 99])
+    fitted, _ = fit(GENERAL, Signature.parse("list -> int"), constants={"integers": [1, 99]})
     assert "b[i]" not in fitted.domains["value"]
     assert [fitted.domains["value"].count(number) for number in (1, 99)] == [1, 1]
 
@@ -40,7 +45,7 @@ def test_a_users_action_is_fitted_too_but_a_typo_is_named():
 
 def test_a_bad_signature():
     with pytest.raises(InputError, match="is written like"):
-        Signature.parse("str -> int")
+        Signature.parse("dict -> int")
 
 
 @pytest.mark.parametrize(
@@ -89,9 +94,18 @@ def test_programs_are_compiled_and_mean_the_same_once_phrased(signature, inputs)
             "if n > t:\n for element in a:\n  out.append(element)",
             "n = len(a)\n out = []\n if n > 0:\n  out.extend(a)\n return out",
         ),
+        ("int -> int", "r = k\nr += 1\nr //= 7", "return (k + 1) // 7"),
+        ("str -> str", "text += s\ntext = text.upper()", "return s.upper()"),
+        ("int -> int", "r = k + 1\nr *= r", "r = k + 1\n return r * r"),
+        (
+            "str -> str",
+            "for i, ch in enumerate(s):\n text += ch\ntext += s",
+            "text = ''\n for ch in s:\n  text += ch\n return text + s",
+        ),
     ],
 )
 def test_phrasing(signature, steps, plain):
     language = Language(*fit(GENERAL, Signature.parse(signature)), rows=1)
     phrased = phrase(language, ast.parse(steps).body)
-    assert phrased == ast.unparse(ast.parse(f"def solve(a):\n {plain}")) + "\n"
+    [parameter] = language.frame.parameters
+    assert phrased == ast.unparse(ast.parse(f"def solve({parameter}):\n {plain}")) + "\n"
