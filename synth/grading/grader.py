@@ -13,7 +13,6 @@ from weakref import WeakKeyDictionary
 from cachetools import LRUCache
 
 from sandbox import Limits, Sandbox
-from synth.grading.call_judge import CallJudge
 from synth.grading.code_judge import CodeJudge
 from synth.grading.grades import Grade, combined
 from synth.grading.judge import Judge
@@ -97,10 +96,12 @@ def _judges_of(problem: Problem, box: Sandbox) -> list[Judge]:
             kept = _judges[box] = LRUCache(_KEPT_BYTES, _size)
         if problem.digest not in kept:
             judges: list[Judge] = [CodeJudge(problem)] if problem.test or not problem.cases else []
-            if problem.cases:
-                judges += [
-                    (CallJudge if problem.entry_point else StreamJudge)(problem, problem.cases)
-                ]
+            if problem.cases and problem.entry_point:
+                from synth.grading.call_judge import CallJudge  # It brings in the whole verifier.
+
+                judges.append(CallJudge(problem, problem.cases))
+            elif problem.cases:
+                judges.append(StreamJudge(problem, problem.cases))
             kept[problem.digest] = judges
         return kept[problem.digest]
 

@@ -72,7 +72,9 @@ class Probed:
     nearly_sorts: bool
     """It gave back most of a long list, mostly in order."""
     opposite: bool
-    """It sorted the other way."""
+    """It sorted most lists the other way."""
+    ever_opposite: bool
+    """It sorted one so, which is enough to put the direction in doubt."""
     idle: bool
     """It left each long list as it was."""
     only_prints: bool
@@ -119,6 +121,7 @@ def probe(name: str, subject: Subject) -> Probed:
         wrong=len(lists) - len(right),
         sorts_mixed=mixed in right,
         opposite=2 * sum(call.output(style) == call.expected[::-1] for call in long) > len(long),
+        ever_opposite=any(call.output(style) == call.expected[::-1] for call in long),
         idle=bool(outputs) and all(out == given for given, out in outputs),
         finishes=finishes,
         keeps_elements=any(_holds_elements(given, out) for given, out in outputs),

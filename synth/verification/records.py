@@ -113,7 +113,7 @@ def _probe_records(name: str, subject: Subject, script: Script, looks: Looks) ->
         meant = spelled(((way, int(told[0]) if isinstance(field, int) else "_".join(told)), *rest))
         doubt = f"compares {spelled(by[0])}. If it is meant to sort by {meant}"
         return replace(probed, subject=replace(subject, key=f"lambda r: {meant}"), doubt=doubt)
-    if probed.opposite and not subject.form.takes_order:
+    if probed.ever_opposite and not subject.form.takes_order:
         doubt = f"sorts by {spelled(by[0])} the other way. To check it so"
         return replace(probed, subject=replace(subject, reverse=not reverse), doubt=doubt)
     # A field that it reads and does not compare may filter, or count by its length.
