@@ -103,7 +103,7 @@ class _Finder:
         probed = probe_any(ours[0], subject, self.script)
         if (
             comparing
-            and probed.opposite
+            and probed.ever_opposite
             and self._may_ask_whether_to_swap(ours[0], probed, comparing)
         ):
             probed = replace(probed, subject=replace(probed.subject, reverse=not reverse))
@@ -200,7 +200,9 @@ class _Finder:
             return False
         probed = self._probe_if_it_runs(candidate)
         wraps = Claim.SORT in callees
-        return not probed or not (probed.need or probed.only_prints or (probed.opposite and wraps))
+        return not probed or not (
+            probed.need or probed.only_prints or (probed.ever_opposite and wraps)
+        )
 
     def _located(self, found: list[Candidate]) -> Located:
         if len(found) > 1:

@@ -145,7 +145,7 @@ def with_operator(name: str, subject: Subject, booleans: tuple[str, ...]) -> Sub
     if not asking.drive("takes_boolean", values, steps=STEPS, cpu_s=0.4).value:
         return replace(subject, form=replace(form, operator=THREE_WAY))
     asking = replace(asking, form=form.with_comparison("lambda x, y: x < y"), reverse=False)
-    operator = booleans[-1] if probe(name, asking).opposite else booleans[0]
+    operator = booleans[-1] if probe(name, asking).ever_opposite else booleans[0]
     return replace(subject, form=replace(form, operator=operator))
 
 

@@ -101,7 +101,7 @@ def _probe_records(name: str, subject: Subject, script: Script, looks: Looks) ->
     subject = probed.subject
     assert subject.layout
 
-    if len(by) > 1 or (len(compared) > 1 and probed.opposite):
+    if len(by) > 1 or (len(compared) > 1 and probed.ever_opposite):
         doubt = (
             "sorts records by several fields. If this is the order that is meant"
             if compared
