@@ -165,6 +165,13 @@ def with_names(form):
     return fill(form, lambda letter: next(names[letter]))
 
 
+def is_ordinary(value):
+    """With no NaN and no large number, so that there is little cause to decline."""
+    if isinstance(value, tuple | list):
+        return all(map(is_ordinary, value))
+    return isinstance(value, str) or abs(value) < 60  # the room that a result has
+
+
 def as_result(value, letter):
     """As text, in which NaN equals itself and the zeros differ."""
     if letter in "fF":
@@ -189,7 +196,7 @@ def test_each_operation_is_right_or_declines(letter):
     def check(inputs):
         cases = Cases(frame, inputs, steps=500, room=60)
         runs = evaluator.run(tables, cases)
-        statuses.append(runs.status)
+        statuses.append(runs.status[:, list(map(is_ordinary, inputs))])
         for program, case in np.argwhere(np.isin(runs.status, (OK, ERROR))):
             copies = [list(value) if type(value) is list else value for value in inputs[case]]
             try:
@@ -203,7 +210,7 @@ def test_each_operation_is_right_or_declines(letter):
     check()
     plain, every = statuses[0], np.hstack(statuses)
     assert [code for code, own in zip(codes, plain, strict=True) if OK not in own] == []
-    assert (every == TOO_BIG).mean() < 0.15
+    assert (every == TOO_BIG).mean() < 0.03
 
 
 def expression(letter, depth, rng):
