@@ -38,7 +38,7 @@ def hang(monkeypatch):
 
 
 def sandboxed_sort():
-    slow = synth.Action("spin", "i = sum(range(10**11))")
+    slow = synth.Action("spin", "i = divmod(sum(range(10**11)), 2)[0]")  # It is not compiled.
     return synth.SortTarget(synth.Grammar([slow]))
 
 
