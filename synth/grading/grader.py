@@ -26,7 +26,7 @@ from synth.support.records import Record
 LIMITS = Limits(timeout_s=3.0, memory_mb=1024, output_kb=16384)
 """human-eval's time limit. It has no others, so these are roomy."""
 
-_THREADS_PER_WORKER = 3
+_THREADS_PER_WORKER = 2
 _AHEAD = 4096
 """While one answer is slow, the workers go on until this many grades are waiting behind it."""
 _KEPT_BYTES = 1 << 26

@@ -9,7 +9,6 @@ import ast
 import re
 import symtable
 import unicodedata
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,7 +16,7 @@ from functools import lru_cache
 from synth.grading.harness import Harness
 from synth.grading.outline import HOOK, statements
 from synth.source.cutting import names_defined
-from synth.source.syntax import Import, names_read, parse, rewrite, walk
+from synth.source.syntax import Import, names_read, parse, rewrite, symbol_table, walk
 
 _HARMLESS = "init|post_init|name|main|future|doc|slots|repr|str|hash|len|iter|next|[gs]etitem"
 _OPERATORS = re.compile(
@@ -49,8 +48,10 @@ def reach_of(source: str, harness: Harness) -> Reach:
     source = source.removeprefix("\ufeff")
     text = unicodedata.normalize("NFKC", source.removeprefix(harness.problem.prompt))
     try:
-        with warnings.catch_warnings(action="ignore"):
-            top = symtable.symtable(source, "<answer>", "exec")
+        try:
+            top = symbol_table(source)
+        except (SyntaxError, ValueError):
+            return Reach()  # The sandbox will not run it either.
         symbols = map(top.lookup, (harness.relied_on | harness.given) & set(top.get_identifiers()))
         defined = {s.get_name() for s in symbols if s.is_local() or s.is_declared_global()}
         copies, own = _split_copies(source, harness) if defined or harness.classes else ([], [])

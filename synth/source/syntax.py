@@ -2,6 +2,7 @@
 
 import ast
 import os
+import symtable
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from threading import Lock
@@ -43,6 +44,11 @@ def parse(source: str, *, checked: bool = False) -> ast.Module:
         raise SyntaxError(str(error)) from None
     except (RecursionError, MemoryError):
         raise SyntaxError("it is nested too deeply") from None
+
+
+def symbol_table(source: str) -> symtable.SymbolTable:
+    with _parsing, warnings.catch_warnings(action="ignore"):  # That is not safe among threads.
+        return symtable.symtable(source, "<source>", "exec")
 
 
 def rewrite(tree: Tree, replace: Callable[[ast.AST], Replacement]) -> Tree:
