@@ -19,7 +19,7 @@ from synth.contract import Verdict
 
 PSB1 = "count-odds", "median", "mirror-image", "negative-to-zero", "sum-of-squares"
 TEST_EXAMPLES, TEST_SEED = 1000, 2**20
-SUITE_EVALUATIONS = 1_000_000
+SUITE_EVALUATIONS = 200_000
 
 
 class Attempt(NamedTuple):
