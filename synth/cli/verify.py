@@ -110,10 +110,10 @@ def command(
         profile=True if plot else None,
         **options,
     )
-    quiet = single or not notices.is_terminal
-    rows = list(
-        track(pending, "verifying", len(specs), console=notices, transient=True, disable=quiet)
-    )
+    if notices.is_terminal and not single:
+        rows = list(track(pending, "verifying", len(specs), console=notices, transient=True))
+    else:
+        rows = list(pending)
     if csv:
         _print_csv(rows)
     elif single:

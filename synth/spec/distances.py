@@ -216,7 +216,7 @@ def of_strings(ran: NDArray[np.bool_], outputs: Encoded, right: Right, marks: Ma
                 end = at + WINDOW if at + WINDOW < len(wanted) else max(len(got), len(wanted))
                 shared += _shared_length(got[at:end], wanted[at:end], places)
             is_wrong = same < max(len(got), len(wanted))
-            apart = float(max(len(got) + len(wanted) - 2 * shared, is_wrong))
+            apart = float(max(len(got) + len(wanted) - 2 * shared, int(is_wrong)))
             errors[program, case, 0] = apart
             errors[program, case, 1] = len(wanted) - shared
             errors[program, case, 2] = len(wanted) - same + is_wrong

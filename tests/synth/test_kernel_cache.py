@@ -15,10 +15,13 @@ print(area({0}(6, 7)))
 """
 
 
-def run(type_name):
+def write(type_name):
     shapes = f"import collections\n{type_name} = collections.namedtuple"
     Path("shapes.py").write_text(f"{shapes}({type_name!r}, 'width height')")
     Path("script.py").write_text(SCRIPT.format(type_name))
+
+
+def run():
     environment = os.environ | {"NUMBA_CACHE_DIR": "cache"}
     done = subprocess.run(
         [sys.executable, "script.py"], capture_output=True, text=True, env=environment
@@ -28,6 +31,8 @@ def run(type_name):
 
 
 def test_a_cache_that_names_a_type_which_has_gone_is_replaced():
-    run("Box")
-    assert "Compiling" in run("Rectangle")
-    assert run("Rectangle") == ""
+    write("Box")
+    run()
+    write("Rectangle")
+    assert "Compiling" in run()
+    assert run() == ""
