@@ -8,7 +8,7 @@ COMMANDS = {
     "sort": "Synthesize a sort, and verify it in the sandbox.",
     "run": "Synthesize a function from examples or from a task.",
     "network": "Synthesize a sorting or selection network, and prove it.",
-    "verify": "Check sorts for correctness, and measure their cost.",
+    "verify": "Check a sort and its cost, or any function against a reference.",
     "exec": "Run a Python file in the sandbox.",
     "eval": "Grade generated programs against their problems' tests.",
     "serve": "Grade answers and run programs over HTTP.",

@@ -13,6 +13,7 @@ from synth.spec.shrinking import Shrinker, deletions, inside, plainer, smaller
 from synth.spec.specification import Specification
 from synth.verification.functions.corpus import CALL_STEPS, Case, Corpus, Frontier
 from synth.verification.functions.function import Function, Observation
+from synth.verification.inside.observer import MOST_ITEMS
 
 Fault = Literal["wrong", "arguments", "raises", "hangs"]
 
@@ -94,9 +95,12 @@ class Explorer:
             faults: dict[str, Fault] = {"error": "raises", "exhausted": "hangs"}
             return faults.get(actual.kind)
         example, specification = case.example, self.specification
-        if not specification.accepts(example, actual.output) and not self._is_rounding(
-            example, actual.output
-        ):
+        output = actual.output
+        is_lazy = actual.is_lazy or case.expected.is_lazy
+        if is_lazy and isinstance(output, list) and isinstance(example.output, list):
+            output = output[:MOST_ITEMS]
+            example = replace(example, output=example.output[:MOST_ITEMS])
+        if not specification.accepts(example, output) and not self._is_rounding(example, output):
             return "wrong"
         if self.compares_arguments and actual.changed != case.expected.changed:
             left, right = (each.changed or example.arguments for each in (actual, case.expected))
@@ -106,6 +110,9 @@ class Explorer:
     def _is_rounding(self, example: Example, output: Any) -> bool:
         equality = self.specification.equality
         if not equality.relative or example.output is UNKNOWN:
+            return False
+        has_only_integers = all(isinstance(each, int) for each in example.arguments)
+        if has_only_integers or isinstance(example.output, int):  # No sum of floats was needed.
             return False
         lost = _ROUNDING * min(magnitude(example.arguments), sys.float_info.max)
         return replace(equality, absolute=lost).holds(output, example.output)

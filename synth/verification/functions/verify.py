@@ -174,7 +174,10 @@ def _report(explorer: Explorer, mismatch: Mismatch | None, seed: int) -> Functio
     )
     if mismatch:
         properties = [getattr(each, "__name__", "") for each in explorer.specification.properties]
-        names = [name for name in properties if name.isidentifier()]
+        names = [
+            name if name.isidentifier() else f"task.properties[{index}]"
+            for index, name in enumerate(properties)
+        ]
         test = pasteable_test(function.callee, mismatch, names, TOLERANCE)
         return replace(report, mismatch=mismatch, test=test)
     if explorer.is_inconclusive:

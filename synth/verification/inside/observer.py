@@ -147,7 +147,9 @@ def as_data(program: Any, value: Any) -> Any:
         pass
     if isinstance(value, Mapping):
         return {key: as_data(program, item) for key, item in value.items()}
-    if isinstance(value, list | tuple | Iterator | type({}.keys()) | type({}.values())):
+    if isinstance(value, type({}.keys())):  # It is equal as a set is, in any order.
+        return as_data(program, set(value))
+    if isinstance(value, list | tuple | Iterator | type({}.values())):
         items = [as_data(program, item) for item in islice(value, MOST_ITEMS)]
         return tuple(items) if isinstance(value, tuple) else items
     if program.owns(value) and not callable(value):

@@ -299,3 +299,23 @@ def test_the_command_says_what_is_wrong_with_its_input(synth_cli):
     ]:
         status, _, error = synth_cli("verify", "f.py", *options)
         assert (status, message in " ".join(error.split())) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("function", "reference", "examples", "verdict"),
+    [
+        ("def f(n): yield from range(n)", "def f(n): return [*range(n)]", [3, 1500], "passed"),
+        (
+            "def f(d): return dict(sorted(d.items())).keys()",
+            "def f(d): return d.keys()",
+            [{"b": 1, "a": 2}],
+            "passed",
+        ),
+        ("def f(n): return float(n) % 7", "def f(n): return n % 7", [3, 2**53 + 1], "refuted"),
+        ("def f(n): return 0.5 if n < 1e15 else 7.0", "def f(n): return 0.5", [10**16], "refuted"),
+    ],
+)
+def test_outputs_are_equal_when_python_would_say_so(
+    against, function, reference, examples, verdict
+):
+    assert against(function, reference, examples=examples).verdict == verdict
