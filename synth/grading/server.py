@@ -19,6 +19,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sandbox import Sandbox, SandboxError
+from synth.grading.grades import FAULTY
 from synth.grading.server_access import refuse_web_pages, require_token
 from synth.grading.server_replies import grade_reply, run_code_refusal, run_code_reply
 from synth.grading.warm import FaultyProblem, ProblemSet
@@ -137,7 +138,7 @@ def _reply(work: _Work, body: bytearray) -> Response:
     try:
         return _json(work(fields))
     except FaultyProblem as error:
-        return _json({"error": str(error), "cause": "faulty problem"}, 422)
+        return _json({"error": str(error), "cause": FAULTY}, 422)
     except (InputError, msgspec.ValidationError) as error:
         raise HTTPException(400, str(error)) from None
     except UnicodeError as error:

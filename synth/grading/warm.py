@@ -6,6 +6,7 @@ from typing import Any
 
 from sandbox import Job, Result, Sandbox
 from synth.grading import Grade, Problem, grade, read_problems
+from synth.grading.grades import FAULTY
 from synth.grading.problems import ID_KEYS, Problems
 from synth.support.errors import InputError
 
@@ -65,6 +66,6 @@ def grade_or_raise(
     """Every grade that this returns says something of its answer."""
     grades = grade(samples, problems, sandbox=box, extract=extract)
     for each in grades:
-        if each.failure and each.failure.cause == "faulty problem":
+        if each.failure and each.failure.cause == FAULTY:
             raise FaultyProblem(f"problem {each.task_id} is faulty: {each.failure.detail}")
     return grades

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeAlias, TypeVar
 
+from synth.spec.places import items_of
+
 Value = TypeVar("Value")
 Move: TypeAlias = Callable[[Any], Iterable[Any]]
 
@@ -123,11 +125,7 @@ def _intricacy(number: float) -> tuple[int, float]:
 
 
 def _parts(value: Any) -> list[Any]:
-    if isinstance(value, set | frozenset):
-        return sorted(value, key=repr)  # A set's own order changes from one process to the next.
-    if isinstance(value, dict):
-        return list(value.items())
-    return list(value) if isinstance(value, list | tuple) else []
+    return list(value.items()) if isinstance(value, dict) else items_of(value)
 
 
 def _packed(value: Any) -> bytes:
