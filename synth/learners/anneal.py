@@ -5,7 +5,7 @@ without a new best; once cold it starts again, from nothing or from a better cha
 """
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
@@ -83,7 +83,7 @@ class Anneal:
         self._records[chains], self._stalled[chains] = self._scores[chains], 0
 
     def snapshot(self) -> State:
-        arrays = self._tables, self._scores, self._records, self._stalled
+        arrays: list[NDArray[Any]] = [self._tables, self._scores, self._records, self._stalled]
         shared = {"hottest": self._hottest, "stale": self._stale}
         return shared | {
             name: array.copy() for name, array in zip(_EACH_CHAIN, arrays, strict=True)
