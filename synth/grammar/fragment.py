@@ -4,7 +4,7 @@ import ast
 import math
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import islice, product
@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import sandbox
 from synth.grammar import checks
-from synth.grammar.inference import check_types, type_of
+from synth.grammar.inference import known_type, type_of
 from synth.grammar.model import Action, Choices
 from synth.grammar.sketch.model import Gap
+from synth.grammar.typecheck import check_types
 from synth.grammar.types import SCALARS, Type, TypeMismatch, element_of
 from synth.source import syntax
 from synth.support.errors import InputError, unknown
@@ -113,9 +114,7 @@ def _by_type(choices: list[ast.expr], visible: Mapping[str, Type]) -> list[int]:
     first: dict[Type | None, int] = {}
     kinds = []
     for at, choice in enumerate(choices):
-        own = None
-        with suppress(TypeMismatch):
-            own = type_of(choice, visible)
+        own = known_type(choice, visible)
         kinds.append(first.setdefault(own, at) if own else at)
     return kinds
 

@@ -5,7 +5,8 @@ Outside the subset that has types, the answer is None. Only what is sure to be w
 
 import ast
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 
 from synth.grammar.signatures import OPERATORS, returned
 from synth.grammar.types import (
@@ -14,11 +15,13 @@ from synth.grammar.types import (
     Type,
     TypeMismatch,
     Types,
+    alike,
     common,
     element_of,
     is_list,
     keyed_by,
     list_of,
+    may_hold,
     parts_of,
     signature_of,
     tuple_of,
@@ -31,16 +34,8 @@ Item = Type | tuple["Item", ...] | None
 Scope = Mapping[str, Type | None]
 
 _READS_ITEMS = (
-    "list",
-    "sorted",
-    "sum",
-    "min",
-    "max",
-    "any",
-    "all",
-    "math.prod",
-    "math.fsum",
-    ".join",
+    *("list", "sorted", "sum", "min", "max", "any", "all"),
+    *("math.prod", "math.fsum", ".join"),
 )
 
 
@@ -58,22 +53,22 @@ def type_of(node: ast.expr, scope: Scope) -> Type | None:
                 type_of(part.value if isinstance(part, ast.FormattedValue) else part, scope)
             return "str"
         case ast.List(elements):
-            return list_of(common(*_each(elements, scope))) if elements else EMPTY
+            return list_of(common(*types_of(elements, scope))) if elements else EMPTY
         case ast.Tuple(elements):
-            return tuple_of(*_each(elements, scope))
+            return tuple_of(*types_of(elements, scope))
         case ast.Set(elements):
-            return keyed_by("set", common(*_each(elements, scope)))
+            return keyed_by("set", common(*types_of(elements, scope)))
         case ast.Dict(keys, values) if None not in keys:
-            sides = (common(*_each([*filter(None, each)], scope)) for each in (keys, values))
+            sides = (common(*types_of([*filter(None, each)], scope)) for each in (keys, values))
             return keyed_by("dict", *sides) if keys else "dict"
         case ast.DictComp(key, value, loops):
-            return keyed_by("dict", *_each([key, value], scope_inside(loops, scope)))
+            return keyed_by("dict", *types_of([key, value], scope_inside(loops, scope)))
         case ast.Call(ast.Name("set" | "dict" as maker), [], []) if maker not in scope:
             return maker
         case ast.Call(ast.Name("set"), [items], []) if "set" not in scope:
-            return keyed_by("set", _single(item_of(items, scope)))
+            return keyed_by("set", as_type(item_of(items, scope)))
         case ast.ListComp():
-            return list_of(_single(item_of(node, scope)))
+            return list_of(as_type(item_of(node, scope)))
         case ast.UnaryOp(ast.Not(), operand):
             type_of(operand, scope)
             return "bool"
@@ -82,7 +77,7 @@ def type_of(node: ast.expr, scope: Scope) -> Type | None:
         case ast.UnaryOp(operator, operand):
             return _apply(node, f"operator.{OPERATORS[type(operator)]}", type_of(operand, scope))
         case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:
-            kinds = _each([left, right], scope)
+            kinds = types_of([left, right], scope)
             if isinstance(operator, ast.Mod) and kinds[0] == "str":
                 return "str"
             if isinstance(operator, ast.Add) and EMPTY in kinds:
@@ -94,19 +89,19 @@ def type_of(node: ast.expr, scope: Scope) -> Type | None:
                 return None
             return _apply(node, f"operator.{OPERATORS[type(operator)]}", *kinds)
         case ast.BoolOp(_, operands):
-            return common(*_each(operands, scope))
+            return common(*types_of(operands, scope))
         case ast.IfExp(test, body, orelse):
-            return common(*_each([test, body, orelse], scope)[1:])
+            return common(*types_of([test, body, orelse], scope)[1:])
         case ast.Compare(left, operators, comparators):
-            kinds = _each([left, *comparators], scope)
+            kinds = types_of([left, *comparators], scope)
             for link, one, other in zip(operators, kinds, kinds[1:], strict=False):
                 if isinstance(link, ast.In | ast.NotIn):
                     _apply(node, "operator.contains", other, one)
                     other = element_of(other)
                 elif type(link) in OPERATORS:
                     _apply(node, f"operator.{OPERATORS[type(link)]}", one, other)
-                if one and other and not _alike(one, other):
-                    raise _mismatch(node, f"{one} never equals {other}")
+                if one and other and not alike(one, other):
+                    raise mismatch(node, f"{one} never equals {other}")
             return "bool"
         case ast.Subscript():
             return _subscript(node, scope)
@@ -115,11 +110,18 @@ def type_of(node: ast.expr, scope: Scope) -> Type | None:
     return None
 
 
+def known_type(node: ast.expr, scope: Scope) -> Type | None:
+    """The same, for code whose mistakes are named elsewhere."""
+    with suppress(TypeMismatch):
+        return type_of(node, scope)
+    return None
+
+
 def item_of(node: ast.expr, scope: Scope) -> Item:
     """What a loop over it gives."""
     match as_generator(node):
         case ast.Call(ast.Name("range"), bounds, []):
-            _apply(node, "range", *_each(bounds, scope))
+            _apply(node, "range", *types_of(bounds, scope))
             return "int"
         case ast.Call(ast.Name("reversed" | "set"), [inner], []):
             return item_of(inner, scope)
@@ -134,7 +136,7 @@ def item_of(node: ast.expr, scope: Scope) -> Item:
             if name == "combinations" and rest and (count := syntax.integer(rest[0])) in (2, 3):
                 return (item_of(first, scope),) * count
             if name == "groupby" and not rest:
-                return (item := item_of(first, scope)), list_of(_single(item))
+                return (item := item_of(first, scope)), list_of(as_type(item))
             return None
         case ast.Call(ast.Name("enumerate"), [inner, *_]):
             return "int", item_of(inner, scope)
@@ -144,7 +146,7 @@ def item_of(node: ast.expr, scope: Scope) -> Item:
             key, value, *_ = *parts_of(type_of(inner, scope), "dict"), None, None
             return key if part == "keys" else value if part == "values" else (key, value)
         case ast.Tuple(elements):
-            return common(*_each(elements, scope))
+            return common(*types_of(elements, scope))
         case ast.ListComp(element, loops) | ast.GeneratorExp(element, loops):
             return type_of(element, scope_inside(loops, scope))
     kind = type_of(node, scope)
@@ -160,10 +162,21 @@ def scope_inside(loops: list[ast.comprehension], scope: Scope) -> Types:
         item = item_of(loop.iter, inner)
         inner |= dict.fromkeys(syntax.names_bound([loop.target]))
         inner |= {
-            name.id: kind for name, kind in _pair(loop.target, item) if type(name) is ast.Name
+            name.id: kind for name, kind in unpacked(loop.target, item) if type(name) is ast.Name
         }
-        _each(loop.ifs, inner)
+        types_of(loop.ifs, inner)
     return inner
+
+
+def unpacked(target: ast.expr, item: Item) -> list[tuple[ast.expr, Type | None]]:
+    """Each variable or cell of an assignment's target, with the type that it is given."""
+    if not isinstance(target, ast.Tuple | ast.List):
+        return [(target, as_type(item))]
+    if isinstance(item, str):
+        item = (element_of(item),) * len(target.elts) if is_list(item) else (*parts_of(item),)
+    fits = isinstance(item, tuple) and len(item) == len(target.elts)
+    items = item if isinstance(item, tuple) and fits else [None] * len(target.elts)
+    return [pair for each in zip(target.elts, items, strict=True) for pair in unpacked(*each)]
 
 
 def as_generator(node: ast.expr) -> ast.expr:
@@ -200,14 +213,14 @@ def _call(node: ast.Call, scope: Scope) -> Type | None:
         case ast.Call(ast.Attribute(ast.Name("functools"), "reduce"), [_, _, start]):
             return type_of(start, scope)
         case ast.Call(ast.Name("next"), [items, otherwise]):
-            return common(_single(item_of(items, scope)), type_of(otherwise, scope))
+            return common(as_type(item_of(items, scope)), type_of(otherwise, scope))
     name, arguments = callee(node)
     if scope.get(name):
-        return _single(_own_call(node, scope))
+        return as_type(own_call(node, scope))
     if name in _READS_ITEMS and len(arguments) == 1 + (name == ".join"):
-        kinds = [*_each(arguments[:-1], scope), list_of(_single(item_of(arguments[-1], scope)))]
+        kinds = [*types_of(arguments[:-1], scope), list_of(as_type(item_of(arguments[-1], scope)))]
     else:
-        kinds = _each(arguments, scope)
+        kinds = types_of(arguments, scope)
     if name == ".get" and kinds[0] and kinds[0].startswith("dict"):
         return common(*parts_of(kinds[0], "dict")[1:], *kinds[2:])
     if name in ("min", "max") and len(kinds) > 1:
@@ -216,7 +229,7 @@ def _call(node: ast.Call, scope: Scope) -> Type | None:
         return "int" if name == "len" else "bool"
     defaults = [keyword.value for keyword in node.keywords if keyword.arg == "default"]
     if name in ("min", "max") and defaults:
-        return common(_apply(node, name, *kinds), *_each(defaults, scope))
+        return common(_apply(node, name, *kinds), *types_of(defaults, scope))
     if any(keyword.arg not in ("key", "reverse") for keyword in node.keywords):
         return None
     if name in (".format", ".format_map", ".translate"):  # What they take depends on the values.
@@ -224,28 +237,28 @@ def _call(node: ast.Call, scope: Scope) -> Type | None:
     return None if name in scope else _apply(node, name, *kinds)
 
 
-def _own_call(node: ast.Call, scope: Scope) -> Item:
+def own_call(node: ast.Call, scope: Scope) -> Item:
     """Of one of a sketch's functions. Several results are a tuple."""
     name, arguments = callee(node)
     if (signature := signature_of(scope[name])) is None:
-        raise _mismatch(node, f"`{name}` is a variable here")
+        raise mismatch(node, f"`{name}` is a variable here")
     parameters, results = signature
-    for place, kind in zip(parameters, _each(arguments, scope), strict=False):
-        if place and kind and not _may_hold(place, kind, exact=True):
-            raise _mismatch(node, f"it gives {kind} where {place} is wanted")
+    for place, kind in zip(parameters, types_of(arguments, scope), strict=False):
+        if place and kind and not may_hold(place, kind, exact=True):
+            raise mismatch(node, f"it gives {kind} where {place} is wanted")
     return results[0] if len(results) == 1 else results
 
 
 def _subscript(node: ast.Subscript, scope: Scope) -> Type | None:
     kind, index = type_of(node.value, scope), node.slice
     if kind in NUMBERS:
-        raise _mismatch(node, f"a value of type {kind} has no elements")
+        raise mismatch(node, f"a value of type {kind} has no elements")
     if kind and kind.startswith(("set", "dict")):
         return common(*parts_of(kind, "dict")[1:])
     bounds = [index.lower, index.upper, index.step] if isinstance(index, ast.Slice) else [index]
-    for bound in _each(list(filter(None, bounds)), scope):
+    for bound in types_of(list(filter(None, bounds)), scope):
         if kind and bound not in ("int", "bool", None):
-            raise _mismatch(node, f"an index must be an int, not a {bound}")
+            raise mismatch(node, f"an index must be an int, not a {bound}")
     if parts := parts_of(kind):
         if (at := syntax.integer(index)) is not None and -len(parts) <= at < len(parts):
             return parts[at]
@@ -253,167 +266,24 @@ def _subscript(node: ast.Subscript, scope: Scope) -> Type | None:
     return kind if isinstance(index, ast.Slice) else element_of(kind)
 
 
-def _each(nodes: list[ast.expr], scope: Scope) -> list[Type | None]:
+def types_of(nodes: list[ast.expr], scope: Scope) -> list[Type | None]:
     return [type_of(node, scope) for node in nodes]
 
 
-def _single(item: Item) -> Type | None:
-    return tuple_of(*map(_single, item)) if isinstance(item, tuple) else item
+def as_type(item: Item) -> Type | None:
+    return tuple_of(*map(as_type, item)) if isinstance(item, tuple) else item
 
 
 def _apply(node: ast.AST, function: str, *kinds: Type | None) -> Type | None:
     try:
         return returned(function, *kinds) if all(kinds) else None
     except TypeMismatch as error:
-        raise _mismatch(node, error) from None
+        raise mismatch(node, error) from None
 
 
 def first_line(node: ast.AST) -> str:
     return ast.unparse(ast.fix_missing_locations(node)).splitlines()[0]
 
 
-def _mismatch(node: ast.AST, problem: object) -> TypeMismatch:
+def mismatch(node: ast.AST, problem: object) -> TypeMismatch:
     return TypeMismatch(f"type error in `{first_line(node)}`: {problem}")
-
-
-# Statements
-
-
-def _in_order(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """With those inside their loops and tests, but not those of a function that they define."""
-    for statement in statements:
-        yield statement
-        if isinstance(statement, ast.If | ast.For | ast.While):
-            yield from _in_order([*statement.body, *statement.orelse])
-
-
-def _pair(target: ast.expr, item: Item) -> list[tuple[ast.expr, Type | None]]:
-    """Each variable or cell of an assignment's target, with the type that it is given."""
-    if not isinstance(target, ast.Tuple | ast.List):
-        return [(target, _single(item))]
-    if isinstance(item, str):
-        item = (element_of(item),) * len(target.elts) if is_list(item) else (*parts_of(item),)
-    fits = isinstance(item, tuple) and len(item) == len(target.elts)
-    items = item if isinstance(item, tuple) and fits else [None] * len(target.elts)
-    return [pair for each in zip(target.elts, items, strict=True) for pair in _pair(*each)]
-
-
-def _stores(node: ast.AST, scope: Scope) -> list[tuple[ast.expr, Type | None]]:
-    """What the statement itself puts where. Adding to a list gives it that element's type."""
-    match node:
-        case ast.Assign(_, ast.Constant(None)):  # It says nothing of what else the name may hold.
-            return []
-        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
-            parts = (ast.Assign([one], other) for one, other in zip(targets, values, strict=True))
-            return [pair for part in parts for pair in _stores(part, scope)]
-        case ast.Assign(targets, value):
-            item: Item = tuple(_each(value.elts, scope)) if type(value) is ast.Tuple else None
-            if isinstance(value, ast.Call) and scope.get(callee(value)[0]):
-                item = _own_call(value, scope)
-            return [pair for each in targets for pair in _pair(each, item or type_of(value, scope))]
-        case ast.AugAssign(target, ast.Add(), value) if is_list(type_of(target, scope)):
-            return [(target, list_of(_single(item_of(value, scope))))]
-        case ast.AugAssign(target, operator, value):
-            return [(target, type_of(ast.BinOp(target, operator, value), scope))]
-        case ast.For(target, items):
-            return _pair(target, item_of(items, scope))
-        case ast.Expr(ast.Call(ast.Attribute(target, "append" | "insert"), [*_, value]) as call):
-            type_of(call, scope)
-            return [(target, list_of(type_of(value, scope)))]
-        case ast.Expr(ast.Call(ast.Attribute(target, "extend"), [items]) as call):
-            type_of(call, scope)
-            return [(target, list_of(_single(item_of(items, scope))))]
-        case ast.Expr(ast.Call(ast.Attribute(target, "add"), [value]) as call):
-            type_of(call, scope)
-            return [(target, keyed_by("set", type_of(value, scope)))]
-        case ast.Expr(value) | ast.If(value) | ast.While(value):
-            type_of(value, scope)
-    return []
-
-
-def _holder(target: ast.expr, kind: Type | None, scope: Scope) -> tuple[str, Type | None]:
-    """The variable that holds what is stored, and the type that this asks of the variable."""
-    match target:
-        case ast.Subscript(ast.Name(name), key) if str(scope.get(name)).startswith("dict"):
-            return name, keyed_by("dict", type_of(key, scope), kind)
-        case ast.Subscript(items, index):
-            name, kind = _holder(items, kind if type(index) is ast.Slice else list_of(kind), scope)
-            return name if is_list(scope.get(name)) else "", kind
-        case ast.Name(name):
-            return name, kind
-    return "", None
-
-
-def private_types(
-    statements: list[ast.stmt], shared: Scope, merge: Callable[..., Type | None] = common
-) -> Types:
-    """`shared`, and each name of the statements' own, with all that it is given merged."""
-    nodes = list(_in_order(statements))
-    private = syntax.names_bound(statements) - shared.keys()
-    # What a `try`, a function or the like assigns is not followed, and so has no known type.
-    followed = ast.Assign | ast.AugAssign | ast.If | ast.For | ast.While | ast.Expr | ast.Return
-    hidden = syntax.names_bound(node for node in nodes if not isinstance(node, followed))
-    scope: Types = dict.fromkeys(hidden & private) | dict(shared)
-    is_settled = False  # Until then, a type that is not known may just not be known yet.
-    while private:
-        before = dict(scope)
-        for node in nodes:
-            try:
-                stores = [_holder(*store, scope) + store[:1] for store in _stores(node, scope)]
-            except TypeMismatch:  # It may rest on a type that is not settled yet.
-                continue
-            for name, kind, target in stores:
-                if name in private and (kind or (is_settled and isinstance(target, ast.Name))):
-                    scope[name] = merge(scope.get(name, kind), kind)
-        if scope == before and is_settled:
-            break
-        is_settled |= scope == before
-    return dict.fromkeys(private) | scope
-
-
-def check_types(
-    statements: list[ast.stmt],
-    shared: Scope,
-    results: tuple[Type | None, ...] = (),
-    *,
-    exact: bool = False,
-) -> None:
-    """Raises TypeMismatch for a sure TypeError, or for storing or returning the wrong type.
-
-    Only with `exact` is a float wrong in the place of an integer.
-    """
-    scope = private_types(statements, shared, _same)
-    for node in _in_order(statements):
-        wanted = [(type_of(target, scope), kind) for target, kind in _stores(node, scope)]
-        for target, _ in _stores(node, scope):
-            if isinstance(target, ast.Subscript) and type_of(target.value, scope) == "str":
-                raise _mismatch(node, "a str cannot be changed in place")
-        if isinstance(node, ast.Return) and node.value:
-            values = node.value.elts if type(node.value) is ast.Tuple else [node.value]
-            kinds = _each(values, scope)
-            kinds = [*parts_of(kinds[0])] or kinds if len(kinds) == 1 else kinds
-            if results and len(kinds) != len(results) and all(kinds):
-                raise _mismatch(node, f"the result is {', '.join(map(str, results))}")
-            # An integer for a Boolean result is judged by its value.
-            wanted += zip(["int" if own == "bool" else own for own in results], kinds, strict=False)
-        for place, kind in wanted:
-            if place and kind and not _may_hold(place, kind, exact=exact):
-                raise _mismatch(node, f"it gives {kind} where {place} is wanted")
-
-
-def _same(one: Type | None, other: Type | None) -> Type | None:
-    return common(one, other) if one == other or EMPTY in (one, other) else None
-
-
-def _alike(one: Type, other: Type) -> bool:
-    if is_list(one) and is_list(other):
-        return EMPTY in (one, other) or common(element_of(one), element_of(other)) is not None
-    return common(one, other) is not None
-
-
-def _may_hold(place: Type, given: Type, *, exact: bool) -> bool:
-    held, new = element_of(place) or place, element_of(given) or given
-    too_wide = (held == "bool" and new in ("int", "float")) or (
-        exact and (held, new) == ("int", "float")
-    )
-    return _alike(place, given) and not too_wide

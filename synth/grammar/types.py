@@ -104,6 +104,22 @@ def common(*kinds: Type | None) -> Type | None:
     return distinct.pop() if len(distinct) == 1 else None
 
 
+def alike(one: Type, other: Type) -> bool:
+    """Whether values of the two can be equal."""
+    if is_list(one) and is_list(other):
+        return EMPTY in (one, other) or common(element_of(one), element_of(other)) is not None
+    return common(one, other) is not None
+
+
+def may_hold(place: Type, given: Type, *, exact: bool) -> bool:
+    """Only with `exact` is a float wrong in the place of an integer."""
+    held, new = element_of(place) or place, element_of(given) or given
+    too_wide = (held == "bool" and new in ("int", "float")) or (
+        exact and (held, new) == ("int", "float")
+    )
+    return alike(place, given) and not too_wide
+
+
 def type_of_value(value: object) -> Type | None:
     if type(value) is list:
         return list_of(common(*map(type_of_value, value))) if value else EMPTY

@@ -6,8 +6,8 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 
-from synth.grammar import Type, TypeMismatch, type_of
-from synth.grammar.inference import Scope, scope_inside
+from synth.grammar import Type, TypeMismatch
+from synth.grammar.inference import Scope, known_type, scope_inside
 from synth.source import syntax
 
 _NO_VALUES = ast.Slice | ast.Starred | ast.Tuple | ast.Lambda | ast.GeneratorExp
@@ -70,7 +70,7 @@ def block_term(statements: list[ast.stmt], scope: dict[str, Type | None]) -> Ter
     parts: list[Term] = []
     template = _template(first, scope, parts)
     for name in syntax.names_bound([first]) - scope.keys():
-        scope[name] = _type(first.value, scope) if isinstance(first, ast.Assign) else None
+        scope[name] = known_type(first.value, scope) if isinstance(first, ast.Assign) else None
     for field, inner in blocks.items():
         vars(template)[field] = [ast.Expr(syntax.name(f"${len(parts)}"))]
         parts.append(block_term(inner, scope))
@@ -83,7 +83,7 @@ def expression_term(node: ast.expr, scope: Scope) -> Term:
     is_whole = isinstance(node, ast.JoinedStr) or syntax.integer(node) is not None
     template = node if is_whole else _template(node, scope, parts)
     is_variable = isinstance(node, ast.Name) and node.id in scope
-    kind = _type(node, scope)
+    kind = known_type(node, scope)
     return Term(template, ast.unparse(template), parts, ast.unparse(node), kind, is_variable)
 
 
@@ -115,10 +115,3 @@ def _template(root: ast.AST, scope: Scope, parts: list[Term]) -> ast.AST:
         return None
 
     return syntax.rewrite(root, taken_out)
-
-
-def _type(node: ast.expr, scope: Scope) -> Type | None:
-    try:
-        return type_of(node, scope)
-    except TypeMismatch:
-        return None

@@ -23,7 +23,8 @@ from synth.evaluator.machine import ops
 from synth.evaluator.machine.memory import ERROR, LIMIT
 from synth.grammar import Gap
 from synth.grammar.checks import read_unset
-from synth.grammar.inference import as_generator, private_types
+from synth.grammar.inference import as_generator
+from synth.grammar.typecheck import private_types
 from synth.grammar.types import SCALARS, TypeMismatch, element_of, is_list, parts_of, without_empty
 from synth.source import syntax
 

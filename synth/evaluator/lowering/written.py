@@ -12,7 +12,7 @@ from synth.evaluator.lowering.statements import Statements
 from synth.evaluator.machine import ops
 from synth.evaluator.machine.memory import NONE, TOO_BIG, UNSET
 from synth.grammar.checks import read_unset
-from synth.grammar.sketch.variables import known_type
+from synth.grammar.inference import known_type
 from synth.grammar.types import NUMBERS, SCALARS, TypeMismatch, Types, without_empty
 from synth.source import syntax
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from synth.grammar.checks import own_nodes
+from synth.grammar.inference import known_type
 from synth.grammar.sketch.model import Function, Gap
 from synth.grammar.sketch.module import is_small
-from synth.grammar.sketch.variables import known_type, returned_values
+from synth.grammar.sketch.variables import returned_values
 from synth.grammar.types import TYPES, Type, element_of, is_list, list_of, type_of_value
 from synth.source import syntax
 from synth.source.cutting import needed

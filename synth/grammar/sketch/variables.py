@@ -2,20 +2,14 @@
 
 import ast
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
 
-from synth.grammar.inference import Scope, check_types, private_types, type_of
+from synth.grammar.inference import Scope, known_type
 from synth.grammar.sketch.flow import Statements, dots_in, header, is_dots, own_statements
+from synth.grammar.typecheck import check_types, private_types
 from synth.grammar.types import EMPTY, TYPES, Type, TypeMismatch, Types, common, element_of, list_of
 from synth.source import syntax
 
 Results = tuple[Type | None, ...]
-
-
-def known_type(node: ast.expr, scope: Scope) -> Type | None:
-    with suppress(TypeMismatch):
-        return type_of(node, scope)
-    return None
 
 
 def returned_values(body: Statements) -> Iterator[list[ast.expr]]:
