@@ -30,7 +30,8 @@ from sandbox import Result, Sandbox
 from synth import InputError, verify
 from synth.grading import LIMITS
 from synth.source.syntax import parse
-from synth.verification.functions.function import File, Function
+from synth.verification.functions.file import File
+from synth.verification.functions.function import SandboxedFunction
 
 MUTATED_PROBLEMS = 56
 REWRITTEN_PROBLEMS = 160
@@ -154,7 +155,7 @@ class _MeteredSandbox(Sandbox):
 
 def _found_by(mutant: Mutant, box: Sandbox) -> dict[str, bool]:
     record, reference = mutant.record, reference_of(mutant.record)
-    names = list(Function(File(reference, ""), record["entry_point"], box).defaults)
+    names = list(SandboxedFunction(File(reference, ""), record["entry_point"], box).defaults)
     began_s = time.thread_time()
     with _MeteredSandbox(workers=1) as own:
         verdict = _verdict(record, mutant.source, _with_contract(reference, record), own)

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from benchmarks import Figure, _mutants, run_command
 from sandbox import Sandbox
 from synth.verification import Report, verify_sort
-from synth.verification.wording import cells
+from synth.verification.sorts.wording import cells
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SORTS = sorted((EXAMPLES / "sorts").glob("*.py"))

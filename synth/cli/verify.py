@@ -17,11 +17,12 @@ from synth.cli.app import Repeated, notices, printable, results
 from synth.support.errors import InputError
 from synth.support.outputs import inert, picture_format, require_writable, write_output
 from synth.verification import FileReport, Report, plot_profile, trace_picture, verify_files
-from synth.verification.batch import expand, read_sort, split_spec
-from synth.verification.domains import Elements
-from synth.verification.profile import HEADLINE_LENGTH
-from synth.verification.verify import EffortName
-from synth.verification.wording import cells, describe
+from synth.verification.sorts.batch import expand
+from synth.verification.sorts.domains import Elements
+from synth.verification.sorts.profile import HEADLINE_LENGTH
+from synth.verification.sorts.verify import EffortName
+from synth.verification.sorts.wording import cells, describe
+from synth.verification.sources import read_location, split_location
 
 COLOURS = {
     "proved": "green",
@@ -82,7 +83,9 @@ def command(
             raise InputError(f"{SORT_OPTIONS} are for sorts, not for --against or --spec")
         if len(files) != 1:
             raise InputError("name one file to verify: synth verify FILE[:FUNCTION] --against ...")
-        code = f"{files[0]}:{function}" if function and not split_spec(files[0])[1] else files[0]
+        code = (
+            f"{files[0]}:{function}" if function and not split_location(files[0])[1] else files[0]
+        )
         given = {"spec": spec, "examples": examples or (), "assume": assume, "seed": seed}
         return _verify_function(code, against, given, modules, json)
     if examples or assume:
@@ -155,7 +158,7 @@ def _draw(
     elif plot:
         notices.print("no plot: only a program that passes has a profile")
     if trace and report.call:
-        source, _ = read_sort(spec)
+        source, _ = read_location(spec)
         format = picture_format(trace)
         with Sandbox(workers=1, modules=modules) as box:
             drawn = trace_picture(

@@ -21,20 +21,23 @@ from synth.grading.outline import statements, whole_program
 from synth.grading.samples import Sample
 from synth.source.example_calls import example_calls
 from synth.source.syntax import called
+from synth.spec.equality import Equality
 from synth.spec.examples import Arguments, Example
 from synth.spec.specification import Specification
 from synth.support.errors import InputError
 from synth.support.records import Record
 from synth.verification.functions.corpus import ROUND, Case, Corpus
 from synth.verification.functions.explorer import Explorer
-from synth.verification.functions.function import File, Function
-from synth.verification.functions.report import equality_test, python_call
+from synth.verification.functions.file import File
+from synth.verification.functions.function import SandboxedFunction
 from synth.verification.functions.typed import with_hints
-from synth.verification.functions.verify import EQUALITY, TOLERANCE
+from synth.verification.functions.verify import EQUALITY
+from synth.verification.literals import equality_test, python_call
 
 SHARED_ROUNDS, OWN_ROUNDS = 8, 2
 LARGER = 1000
 """An answer must be quick enough on numbers up to this many times the largest in its tests."""
+_IN_TESTS = Equality(absolute=1e-6, relative=1e-6)
 _EXACT = {"abs", "fabs", "isclose", "assertEqual", "assertAlmostEqual"}
 """A test that passes an output to any other function may accept several outputs."""
 
@@ -116,7 +119,7 @@ def _corpus(problem: Problem, box: Sandbox, seed: int) -> Corpus:
     name = problem.entry_point or _only_tested(file, tests)
     contract = statements(textwrap.dedent(problem.contract)) or []
     shapes = cases.shapes if cases else ()
-    reference = Function(file, name, box, precondition=contract, shapes=shapes)
+    reference = SandboxedFunction(file, name, box, precondition=contract, shapes=shapes)
     if cases:
         given = [Example(tuple(json.loads(text))) for text in cases.inputs[: cases.base or None]]
         specification: Specification = _ByRule(
@@ -139,7 +142,7 @@ def _only_tested(file: File, tests: ast.Module) -> str:
     return names.pop()
 
 
-def _tested_inputs(tests: ast.Module, reference: Function) -> list[Arguments]:
+def _tested_inputs(tests: ast.Module, reference: SandboxedFunction) -> list[Arguments]:
     names = {"candidate", reference.name.rpartition(".")[2]}
     for node in ast.walk(tests):
         is_lenient = isinstance(node, ast.Call) and called(node) not in _EXACT | names
@@ -163,7 +166,7 @@ def _suspects(sample: Sample, corpus: Corpus, box: Sandbox) -> Iterator[Case]:
     reference = corpus.reference
     try:
         file = File(program_of(sample, box) or "", "the answer")
-        function = Function(file, reference.name, box, shapes=reference.shapes)
+        function = SandboxedFunction(file, reference.name, box, shapes=reference.shapes)
         explorer = Explorer(function, corpus.specification, corpus, compares_arguments=False)
         mismatch = explorer.explore(seed=corpus.seed, rounds=OWN_ROUNDS)
     except InputError:
@@ -196,7 +199,7 @@ def _as_test(problem: Problem, corpus: Corpus, case: Case) -> AddedTest:
     if problem.cases:
         return AddedTest(arguments, json.dumps(arguments))
     call = python_call(corpus.reference.callee, arguments)
-    return AddedTest(arguments, f"assert {equality_test(call, case.example.output, TOLERANCE)}")
+    return AddedTest(arguments, f"assert {equality_test(call, case.example.output, _IN_TESTS)}")
 
 
 def _with_only(problem: Problem, tests: Sequence[AddedTest]) -> Problem:

@@ -15,7 +15,7 @@ from synth.grading.samples import Sample
 from synth.grading.spool import Spool
 from synth.support.errors import InputError
 from synth.support.records import Record, writing_records
-from synth.verification.functions.report import as_json
+from synth.verification.literals import as_json
 
 _IN_MEMORY = 256
 """Problems, with their passing answers."""

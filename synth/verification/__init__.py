@@ -1,28 +1,6 @@
-"""Is a sort right, and what does it cost? The sort itself only ever runs in the sandbox."""
+"""Whether a function is right. The function itself only ever runs in the sandbox."""
 
-from synth.verification.batch import FileReport, verify_files
-from synth.verification.inputs import orderings
-from synth.verification.pictures import plot_profile, trace_picture
-from synth.verification.profile import Cost, Profile
-from synth.verification.refutation import Refutation
-from synth.verification.report import Report
-from synth.verification.testing import assert_sorts
-from synth.verification.verify import measure_cost, profile_sort, verify_sort
-from synth.verification.wording import describe
+import lazy_loader
 
-__all__ = [
-    "Cost",
-    "FileReport",
-    "Profile",
-    "Refutation",
-    "Report",
-    "assert_sorts",
-    "describe",
-    "measure_cost",
-    "orderings",
-    "plot_profile",
-    "profile_sort",
-    "trace_picture",
-    "verify_files",
-    "verify_sort",
-]
+# The public names are in __init__.pyi. The grader and `functions/` need none of them.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

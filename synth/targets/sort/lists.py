@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from synth.evaluator import OK, OUT_OF_STEPS, Cases, Runs
 from synth.grammar.frame import SORT, Frame
 from synth.support.kernels import kernel
-from synth.verification.domains import DOMAINS
-from synth.verification.inputs import SHAPES, orderings
+from synth.verification.sorts.domains import DOMAINS
+from synth.verification.sorts.inputs import SHAPES, orderings
 
 FAILURE = 0.03
 """The error added for a run that raises or is cut off. What it sorted until then still counts."""

@@ -14,8 +14,8 @@ from synth.targets.costs import Meter
 from synth.targets.programs import Programs
 from synth.targets.sort.lists import ListSet, linearithmic, shapes
 from synth.verification import measure_cost
-from synth.verification.inputs import SHAPES
-from synth.verification.profile import HEADLINE_LENGTH
+from synth.verification.sorts.inputs import SHAPES
+from synth.verification.sorts.profile import HEADLINE_LENGTH
 
 LONG_LIST = 4096
 LONG_LIST_STEPS = 3_000_000

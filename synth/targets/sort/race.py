@@ -18,7 +18,7 @@ from synth.support.kernels import Cores, kernel
 from synth.targets.costs import Meter
 from synth.targets.sort.fitting import shifts
 from synth.targets.sort.lists import ListSet, linearithmic, quadratic, shapes, shuffled
-from synth.verification.inputs import SHAPES
+from synth.verification.sorts.inputs import SHAPES
 
 Flags = NDArray[np.bool_]
 Numbers = NDArray[np.float64]

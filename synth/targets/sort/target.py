@@ -26,7 +26,7 @@ from synth.targets.sort.objective import Objective, is_racing
 from synth.targets.sort.race import SLOW, Flags, Numbers, Race, Standings
 from synth.targets.sort.stability import Stability
 from synth.verification import trace_picture, verify_sort
-from synth.verification.verify import parse_requirements
+from synth.verification.sorts.verify import parse_requirements
 
 FIRST_LISTS = shuffled(4, 5, 6, 7, 8, 9, 11)
 LONGEST_SHORT_LIST = 16

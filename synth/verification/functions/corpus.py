@@ -16,7 +16,7 @@ from synth.spec.mutation import Mutator
 from synth.spec.places import magnitude
 from synth.spec.specification import Specification
 from synth.support.errors import InputError
-from synth.verification.functions.function import Function, Observation
+from synth.verification.functions.function import Observation, SandboxedFunction
 
 ROUND = 300
 """Inputs that are drawn together, and go to the sandbox in one job."""
@@ -56,7 +56,7 @@ class Corpus:
     def __init__(
         self,
         specification: Specification,
-        reference: Function,
+        reference: SandboxedFunction,
         *,
         seed: int,
         rounds: int,

@@ -12,7 +12,7 @@ from synth.spec.places import items_of, magnitude
 from synth.spec.shrinking import Shrinker, deletions, inside, plainer, smaller
 from synth.spec.specification import Specification
 from synth.verification.functions.corpus import CALL_STEPS, Case, Corpus, Frontier
-from synth.verification.functions.function import Function, Observation
+from synth.verification.functions.function import Observation, SandboxedFunction
 from synth.verification.inside.observer import MOST_ITEMS
 
 Fault = Literal["wrong", "arguments", "raises", "hangs"]
@@ -41,7 +41,7 @@ class Mismatch:
 class Explorer:
     """Without a corpus, the inputs are those of the specification's strategy."""
 
-    function: Function
+    function: SandboxedFunction
     specification: Specification
     corpus: Corpus | None = None
     compares_arguments: bool = True

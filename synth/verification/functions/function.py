@@ -3,20 +3,19 @@
 import ast
 import sys
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from sandbox import Error, Limits, Sandbox, source_of
 from synth.source.example_calls import constants_in
-from synth.source.script import TYPE_PARAMETERS, Script
 from synth.source.syntax import names_read, parse
 from synth.spec.examples import Arguments
-from synth.support.errors import InputError, unknown
+from synth.support.errors import InputError
 from synth.verification.calling import call_each
+from synth.verification.functions.file import File, positional_parameters
 from synth.verification.functions.probes import Probes
 from synth.verification.inside import observer
-from synth.verification.instrument import imported_modules
+from synth.verification.unparsing import Unparsed, imported_modules, unparse_with
 
 PATIENCE_S = 2.0
 """The CPU time of a call that is made alone and without probes."""
@@ -43,60 +42,7 @@ class Observation(NamedTuple):
     """The branches that it was the first to take, and the like."""
 
 
-class File:
-    """Python source, and the functions that it defines."""
-
-    def __init__(self, text: str, label: str) -> None:
-        self.text, self.label = text, label
-        try:
-            self.script = Script(text)
-        except InputError as error:
-            raise InputError(f"{label}: {error}") from None
-        self.tree = parse(TYPE_PARAMETERS.sub(r"\1", text.removeprefix("\ufeff")))
-        self.variables: dict[str, ast.expr] = {}
-        self.functions: dict[str, ast.FunctionDef | ast.Lambda] = {}
-        for statement in self.tree.body:
-            match statement:
-                case ast.FunctionDef(name):
-                    self.functions[name] = statement
-                case ast.Assign([ast.Name(name)], ast.Lambda() as function):
-                    self.functions[name] = function
-                case ast.Assign([ast.Name(name)], ast.Name(other)) if other in self.functions:
-                    self.functions[name] = self.functions[other]
-                case ast.Assign([ast.Name(name)], value):
-                    self.variables[name] = value
-                case ast.ClassDef(name, body=body):
-                    methods = (each for each in body if isinstance(each, ast.FunctionDef))
-                    self.functions |= {f"{name}.{method.name}": method for method in methods}
-
-    def outermost(self) -> list[str]:
-        """The functions that take arguments, and that no other such function uses."""
-        usable = {
-            name: node
-            for name, node in self.functions.items()
-            if (_parameters(name, node) or node.args.vararg)
-            and not name.rpartition(".")[2].startswith(("test_", "__"))
-        }
-        uses = {
-            name: names_read([node]) | {getattr(each, "attr", "") for each in ast.walk(node)}
-            for name, node in usable.items()
-        }
-        return [
-            name
-            for name in usable
-            if not any(name.rpartition(".")[2] in uses[other] for other in usable if other != name)
-        ] or list(usable)
-
-    def find(self, name: str) -> str:
-        """The full name of a function, or of a method that is named without its class."""
-        name = name.replace("()", "")
-        methods = [each for each in self.functions if each.endswith(f".{name}")]
-        if name not in self.functions and len(methods) != 1:
-            raise InputError(f"{self.label}: {unknown('function', name, self.functions)}")
-        return name if name in self.functions else methods[0]
-
-
-class Function:
+class SandboxedFunction:
     def __init__(
         self,
         file: File,
@@ -109,7 +55,7 @@ class Function:
         """`precondition` raises on an unfair input. `shapes` make the arguments from JSON."""
         self.file, self.name, self._box, self.shapes = file, file.find(name), box, shapes
         self.definition = file.functions[self.name]
-        self.parameters = _parameters(self.name, self.definition)
+        self.parameters = positional_parameters(self.name, self.definition)
         signature = self.definition.args
         for keyword, default in zip(signature.kwonlyargs, signature.kw_defaults, strict=True):
             if default is None:
@@ -178,36 +124,32 @@ class Function:
         return sorted({line for at, lines in by_probe if at not in features for line in lines})
 
     @cached_property
-    def _probed(self) -> tuple[str, dict[int | None, int]]:
-        return self._text(self.probes.module)
+    def _probed(self) -> Unparsed:
+        return self._unparsed(self.probes.module)
 
     @cached_property
-    def _as_written(self) -> tuple[str, dict[int | None, int]]:
-        return self._text(self._module)
+    def _as_written(self) -> Unparsed:
+        return self._unparsed(self._module)
 
-    def _text(self, module: ast.Module) -> tuple[str, dict[int | None, int]]:
-        """With the line of the file for each of its own."""
+    def _unparsed(self, module: ast.Module) -> Unparsed:
+        call = f"def {observer.CALL}(*given): return {self.callee}(*given)"
         try:
-            trees = parse(text := ast.unparse(module)), module
+            return unparse_with(module, call)
         except (SyntaxError, RecursionError):
             raise InputError(f"{self.file.label}: it is nested too deeply") from None
-        new, old = ([n for n in ast.walk(tree) if isinstance(n, ast.stmt)] for tree in trees)
-        lines: dict[int | None, int] = {a.lineno: b.lineno for a, b in zip(new, old, strict=True)}
-        return f"{text}\ndef {observer.CALL}(*given): return {self.callee}(*given)\n", lines
 
     def _observe(
         self,
-        code: tuple[str, dict[int | None, int]],
+        code: Unparsed,
         inputs: Sequence[Arguments],
         limits_s: list[float],
         settings: dict[str, Any],
         reload: bool,
         seed: int,
     ) -> list[Observation]:
-        text, lines = code
         replies = call_each(
             self._box,
-            text,
+            code.text,
             observer.CALL,
             list(map(list, inputs)),
             limits_s,
@@ -227,7 +169,7 @@ class Function:
                 kind = "rejected" if reply.kind == "rejected" else "exhausted"
                 output, rest = reply.output or ["Timeout", "", None], []
             if kind != "value" and output:
-                output = replace(error := Error(*output), line=lines.get(error.line))
+                output = code.in_file(Error(*output))
             if kind == "value" and self._imports_numpy:
                 output = _without_arrays(output)
             if kind == "rejected":
@@ -236,11 +178,6 @@ class Function:
                 raise InputError(f"{self.file.label}: it cannot be loaded: {output}")
             observations.append(Observation(kind, output, *rest))
         return observations + [Observation("skipped")] * (len(inputs) - len(observations))
-
-
-def _parameters(name: str, node: ast.FunctionDef | ast.Lambda) -> list[ast.arg]:
-    is_static = "staticmethod" in names_read(getattr(node, "decorator_list", []))
-    return [*node.args.posonlyargs, *node.args.args][("." in name and not is_static) :]
 
 
 def _without_arrays(value: Any) -> Any:

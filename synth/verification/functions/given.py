@@ -18,14 +18,14 @@ from synth.spec.reading import FILE_LIMIT_MB, read_examples
 from synth.support.errors import InputError
 from synth.support.files import read_text
 from synth.support.records import json_values
-from synth.verification.functions.function import Function
+from synth.verification.functions.function import SandboxedFunction
 
 MOST_EXAMPLES = 2000
 """Those after so many are not used."""
 
 
 def given_examples(
-    examples: Iterable[Any] | str | os.PathLike[str], reference: Function
+    examples: Iterable[Any] | str | os.PathLike[str], reference: SandboxedFunction
 ) -> list[Example]:
     if isinstance(examples, str | os.PathLike):
         found = _read(Path(examples), list(reference.defaults))
@@ -102,7 +102,7 @@ def _literal(text: str) -> Any:
     raise ValueError(text)
 
 
-def _unpacked(examples: list[Example], reference: Function) -> list[Example]:
+def _unpacked(examples: list[Example], reference: SandboxedFunction) -> list[Example]:
     """`input` may hold all the arguments, in a list or by name."""
     names, inputs = list(reference.defaults), [example.arguments for example in examples]
     if any(len(arguments) != 1 for arguments in inputs):
@@ -118,7 +118,7 @@ def _unpacked(examples: list[Example], reference: Function) -> list[Example]:
     return [Example(arguments, each.output, each.place) for each, arguments in pairs]
 
 
-def _fitting(example: Example, reference: Function) -> Example:
+def _fitting(example: Example, reference: SandboxedFunction) -> Example:
     count, names = len(example.arguments), reference.defaults
     most = count if reference.definition.args.vararg else len(names)
     if not reference.required <= count <= most:

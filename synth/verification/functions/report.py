@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from synth.source.syntax import names_read, parse
-from synth.spec.examples import UNKNOWN, Arguments, brief
-from synth.spec.places import items_of
+from synth.spec.equality import Equality
+from synth.spec.examples import UNKNOWN, brief
 from synth.verification.functions.explorer import Mismatch
+from synth.verification.literals import as_json, equality_test, floats_in, literal, python_call
 
 _DISCARDS = {
     "unfair": "broke the precondition",
@@ -111,61 +112,7 @@ def discards(counts: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {_DISCARDS[kind]}" for kind, count in counts.items())
 
 
-def python_call(function: str, arguments: Arguments) -> str:
-    return f"{function}({', '.join(map(literal, arguments))})"
-
-
-def literal(value: Any) -> str:
-    """Python for a plain value, the same in every process."""
-    match value:
-        case float() if value - value != 0:
-            return f'float("{value}")'
-        case int() if value.bit_length() > 4096:
-            return hex(value)
-        case dict():
-            return f"{{{', '.join(f'{literal(k)}: {literal(v)}' for k, v in value.items())}}}"
-        case list() | tuple() | set() | frozenset() if value:
-            items = ", ".join(map(literal, items_of(value)))
-            if isinstance(value, tuple):
-                return f"({items}{',' * (len(value) == 1)})"
-            forms = {list: "[{}]", set: "{{{}}}", frozenset: "frozenset({{{}}})"}
-            return forms[type(value)].format(items)
-    return repr(value)
-
-
-def as_json(value: Any) -> Any:
-    """Tuples and sets become lists, and what JSON has no form for becomes text."""
-    match value:
-        case list() | tuple() | set() | frozenset():
-            return list(map(as_json, items_of(value)))
-        case dict():
-            return {k if type(k) is str else literal(k): as_json(v) for k, v in value.items()}
-        case int() if value.bit_length() <= 4096:
-            return value
-        case float() if value - value == 0:
-            return value
-    return value if value is None or type(value) is str else literal(value)
-
-
-def equality_test(actual: str, expected: Any, tolerance: float) -> str:
-    """An expression that needs no import. It reads `actual` once, unless floats lie within."""
-    if not _holds_float(expected):
-        return f"{actual} == {literal(expected)}"
-    if isinstance(expected, float):
-        if expected - expected != 0:
-            return f"repr({actual}) == {repr(expected)!r}"
-        return f"abs({actual} - {expected!r}) <= {tolerance * max(1, abs(expected)):.3g}"
-    keys = expected if isinstance(expected, dict) else range(len(expected))
-    parts = [equality_test(f"{actual}[{literal(key)}]", expected[key], tolerance) for key in keys]
-    return " and ".join([f"len({actual}) == {len(expected)}", *parts])
-
-
-def _holds_float(value: Any) -> bool:
-    is_indexed = isinstance(value, list | tuple | dict)
-    return isinstance(value, float) or (is_indexed and any(map(_holds_float, items_of(value))))
-
-
-def pasteable_test(function: str, mismatch: Mismatch, broken: list[str], tolerance: float) -> str:
+def pasteable_test(function: str, mismatch: Mismatch, broken: list[str], equality: Equality) -> str:
     """`broken` are the names of the properties to check, where no output is expected."""
     example, expected = mismatch.case
     lines = [python_call(function, arguments) for arguments in mismatch.earlier]
@@ -177,17 +124,17 @@ def pasteable_test(function: str, mismatch: Mismatch, broken: list[str], toleran
         call = f"[item for _, item in zip(range(1000), {call})]"
     if mismatch.fault == "arguments":
         after = list(expected.changed or example.arguments)
-        lines += [call, f"assert {equality_test('arguments', after, tolerance)}"]
+        lines += [call, f"assert {equality_test('arguments', after, equality)}"]
     elif example.output is UNKNOWN:
         given = "".join(f"{literal(each)}, " for each in example.arguments)
         lines += [f"output = {call}", *(f"assert {name}({given}output)" for name in broken)]
-    elif _holds_float(example.output):
+    elif floats_in(example.output):
         lines += [
             f"output = {call}",
-            f"assert {equality_test('output', example.output, tolerance)}",
+            f"assert {equality_test('output', example.output, equality)}",
         ]
     else:
-        lines += [f"assert {equality_test(call, example.output, tolerance)}"]
+        lines += [f"assert {equality_test(call, example.output, equality)}"]
     name = re.split(r"\W+", function)[-1]
     needed = names_read([parse("\n".join(lines))]) - {name}
     imports = [line for name, line in _IMPORTS.items() if name in needed]

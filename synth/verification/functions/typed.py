@@ -6,10 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from synth.spec.specification import Specification
-from synth.verification.functions.function import Function
+from synth.verification.functions.function import SandboxedFunction
 
 
-def with_hints(specification: Specification, functions: Sequence[Function]) -> Specification:
+def with_hints(
+    specification: Specification, functions: Sequence[SandboxedFunction]
+) -> Specification:
     """Each parameter takes the first hint that these functions have, and that fits the examples.
 
     Where a hint is missing or vague, the examples' own arguments are drawn. An optional parameter
@@ -54,6 +56,6 @@ def with_hints(specification: Specification, functions: Sequence[Function]) -> S
     )
 
 
-def _is_flag(function: Function, at: int) -> bool:
+def _is_flag(function: SandboxedFunction, at: int) -> bool:
     defaults = list(function.defaults.values())[at : at + 1]
     return any(isinstance(each, ast.Constant) and type(each.value) is bool for each in defaults)

@@ -3,10 +3,10 @@
 import ast
 import builtins
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from sandbox import Sandbox
 from synth.source.cutting import global_reads, names_defined
@@ -19,21 +19,15 @@ from synth.support.errors import InputError, unknown
 from synth.support.plugins import load_python
 from synth.verification.functions.corpus import Corpus
 from synth.verification.functions.explorer import Explorer, Mismatch
-from synth.verification.functions.function import File, Function
+from synth.verification.functions.file import File, chosen
+from synth.verification.functions.function import SandboxedFunction
 from synth.verification.functions.given import given_examples
-from synth.verification.functions.report import (
-    FunctionReport,
-    discards,
-    pasteable_test,
-    python_call,
-)
+from synth.verification.functions.report import FunctionReport, discards, pasteable_test
 from synth.verification.functions.typed import with_hints
-from synth.verification.testing import source_and_name
+from synth.verification.literals import python_call
+from synth.verification.sources import Code, source_and_name, split_location
 
-Code: TypeAlias = Callable[..., Any] | str | os.PathLike[str]
-
-TOLERANCE = 1e-6
-EQUALITY = Equality(absolute=1e-9, relative=TOLERANCE)
+EQUALITY = Equality(absolute=1e-9, relative=1e-6)
 SHARED_ROUNDS, OWN_ROUNDS = 12, 6
 FEWEST_INPUTS = 10
 """With fewer fair inputs than this, and ten times as many discarded, there is no verdict."""
@@ -70,15 +64,15 @@ def verify(
     with nullcontext(sandbox) if sandbox else Sandbox(workers=1) as box:
         if against is not None:
             other, other_name = _file(against, "the reference")
-            other_name = other_name or _chosen(other, name, file)
-            tested = Function(file, name or _chosen(file, other_name, other), box)
-            precondition = _precondition(expressions, Function(other, other_name, box))
-            reference = Function(other, other_name, box, precondition=precondition)
+            other_name = other_name or chosen(other, name, file)
+            tested = SandboxedFunction(file, name or chosen(file, other_name, other), box)
+            precondition = _precondition(expressions, SandboxedFunction(other, other_name, box))
+            reference = SandboxedFunction(other, other_name, box, precondition=precondition)
             explorer = _against(tested, reference, given_examples(examples, reference), seed)
         elif examples or expressions:
             raise InputError("--examples and --assume go with --against; a Task has its own inputs")
         else:
-            tested = Function(file, name or _chosen(file, "solve"), box)
+            tested = SandboxedFunction(file, name or chosen(file, "solve"), box)
             explorer = Explorer(tested, _specification(spec), compares_arguments=False)
         return _report(explorer, explorer.explore(seed=seed, rounds=OWN_ROUNDS), seed)
 
@@ -92,28 +86,9 @@ def assert_equivalent(function: Code, against: Code, **options: Any) -> Function
 
 
 def _file(code: Code, role: str) -> tuple[File, str | None]:
-    source, name = source_and_name(code if callable(code) else os.fspath(code))
-    is_named = not callable(code) and source != code
-    return File(source, str(code).removesuffix(f":{name}") if is_named else role), name
-
-
-def _chosen(file: File, counterpart: str | None, other: File | None = None) -> str:
-    """The function of the same name as in the other file, or else the only one that could be."""
-    short = (counterpart or "").rpartition(".")[2]
-    namesakes = [name for name in file.functions if name.rpartition(".")[2] == short]
-    names = namesakes or file.outermost()
-    if other and other.text == file.text:
-        names = [name for name in file.outermost() if name not in namesakes] or names
-    elif other:
-        names = [name for name in names if name in other.outermost()] or names
-    if len(names) > 1:
-        raise InputError(
-            f"{file.label} has several functions ({', '.join(names)}); "
-            f"say which is meant, as in FILE:{names[-1]}"
-        )
-    if not names:
-        raise InputError(f"{file.label} defines no function that takes an argument")
-    return names[0]
+    source, name = source_and_name(code)
+    is_file = not callable(code) and source != code
+    return File(source, split_location(str(code))[0] if is_file else role), name
 
 
 def _specification(spec: Specification | str | None) -> Specification:
@@ -123,7 +98,7 @@ def _specification(spec: Specification | str | None) -> Specification:
     return found
 
 
-def _precondition(expressions: list[str], reference: Function) -> list[ast.stmt]:
+def _precondition(expressions: list[str], reference: SandboxedFunction) -> list[ast.stmt]:
     known = set(reference.defaults).union(*map(names_defined, reference.file.script.statements))
     statements = []
     for expression in expressions:
@@ -137,7 +112,9 @@ def _precondition(expressions: list[str], reference: Function) -> list[ast.stmt]
     return statements
 
 
-def _against(tested: Function, reference: Function, given: list[Example], seed: int) -> Explorer:
+def _against(
+    tested: SandboxedFunction, reference: SandboxedFunction, given: list[Example], seed: int
+) -> Explorer:
     names = {each.name.rpartition(".")[2] for each in (tested, reference)}
     written = [
         Example(arguments)
@@ -181,7 +158,7 @@ def _report(explorer: Explorer, mismatch: Mismatch | None, seed: int) -> Functio
             name if name.isidentifier() else f"task.properties[{index}]"
             for index, name in enumerate(properties)
         ]
-        test = pasteable_test(function.callee, mismatch, names, TOLERANCE)
+        test = pasteable_test(function.callee, mismatch, names, explorer.specification.equality)
         return replace(report, mismatch=mismatch, test=test)
     if explorer.is_inconclusive:
         raise InputError(

@@ -1,1 +1,1 @@
-"""The part of verification that runs inside the sandbox, under the same policy as the sort."""
+"""What runs inside the sandbox beside any function, under the same policy."""

@@ -55,7 +55,7 @@ def test_a_refutation_says_what_came_out_and_what_should_have(run):
 def test_json_is_strict_whatever_the_sort_returns(run):
     Path("s.py").write_text("def sort(a): return [float('nan'), b'x', {1}]")
     report = json.loads(run("s.py", "--json")[1], parse_constant=pytest.fail)
-    assert report["failure"]["output"] == ["nan", "b'x'", "{1}"]
+    assert report["failure"]["output"] == ["nan", "b'x'", [1]]
 
 
 def test_an_unmet_requirement_fails_without_refuting(run):

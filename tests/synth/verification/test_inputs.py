@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from synth.verification import orderings
-from synth.verification.domains import DOMAINS
-from synth.verification.inputs import EFFORTS, plan
-from synth.verification.refutation import literal
+from synth.verification.sorts.domains import DOMAINS
+from synth.verification.sorts.inputs import EFFORTS, plan
+from synth.verification.sorts.refutation import list_literal
 
 
 def test_orderings_are_counted_by_the_fubini_numbers():
@@ -36,7 +36,7 @@ def test_hypothesis_ignores_local_constants_and_leaves_no_files():
     drawn = DOMAINS["ints"].specification().draw(seed=5, count=60)
     Path("constants.py").write_text(f"NUMBERS = {list(range(7000, 7100))}")
     script = (
-        "import constants; from synth.verification import domains\n"
+        "import constants; from synth.verification.sorts import domains\n"
         "print(domains.DOMAINS['ints'].specification().draw(seed=5, count=60))"
     )
     elsewhere = subprocess.check_output([sys.executable, "-B", "-c", script], text=True)
@@ -62,4 +62,4 @@ def test_a_fault_that_only_hypothesis_meets_is_shrunk(verify):
 )
 def test_literals_evaluate_to_their_lists(runs, span):
     for values in ([value for value, count in runs for _ in range(count)], list(span)):
-        assert eval(literal(values)) == values
+        assert eval(list_literal(values)) == values

@@ -6,7 +6,7 @@ from PIL import Image
 
 from synth import InputError
 from synth.verification import Cost, measure_cost, plot_profile, trace_picture
-from synth.verification.profile import GROWTH, fit_growth
+from synth.verification.sorts.profile import GROWTH, fit_growth
 
 RADIX = """
     def radix_sort(a):

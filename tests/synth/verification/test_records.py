@@ -6,8 +6,9 @@ from dataclasses import replace
 import pytest
 
 from synth import InputError
-from synth.verification import inputs, profile, trace_picture
-from synth.verification.questions import Question
+from synth.verification import trace_picture
+from synth.verification.sorts import inputs, profile
+from synth.verification.sorts.locating.questions import Question
 
 BUBBLE = """
 def bubble_sort(students):

@@ -9,8 +9,8 @@ from benchmarks.verifying import FAULTS, faulty_source
 from sandbox import Sandbox
 from synth import InputError
 from synth.verification import Refutation, Report, describe
-from synth.verification.inputs import EFFORTS
-from synth.verification.locate import locate
+from synth.verification.sorts.inputs import EFFORTS
+from synth.verification.sorts.locating.locate import locate
 
 HYBRID = """
     def sort(a):

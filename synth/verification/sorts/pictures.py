@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from sandbox import Sandbox
 from synth.support.errors import InputError
-from synth.verification.domains import Elements
-from synth.verification.inputs import shaped
-from synth.verification.locate import locate
-from synth.verification.profile import Profile
+from synth.verification.sorts.domains import Elements
+from synth.verification.sorts.inputs import shaped
+from synth.verification.sorts.locating.locate import locate
+from synth.verification.sorts.profile import Profile
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

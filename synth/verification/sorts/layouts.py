@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from synth.verification.inside.records import ATTRIBUTE, CALL, ITEM, OTHER, as_fields
+from synth.verification.sorts.inside.records import ATTRIBUTE, CALL, ITEM, OTHER, as_fields
 
 Look: TypeAlias = tuple[str, Any]
 Path: TypeAlias = tuple[Look, ...]

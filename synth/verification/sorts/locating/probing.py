@@ -6,10 +6,10 @@ from random import Random
 from typing import Any, Literal, NamedTuple
 
 from synth.support.errors import InputError
-from synth.verification.arguments import COMPARE, THREE_WAY
-from synth.verification.domains import Domain, Values
-from synth.verification.inside.driver import ANSWER
-from synth.verification.subject import Style, Subject
+from synth.verification.sorts.arguments import COMPARE, THREE_WAY
+from synth.verification.sorts.domains import Domain, Values
+from synth.verification.sorts.inside.driver import ANSWER
+from synth.verification.sorts.subject import Style, Subject
 
 LENGTHS = 0, 1, 2, 2, 3, 3, 4, 5, 8, 16, 40, 70
 STEPS = 250_000
@@ -94,7 +94,7 @@ def observe(name: str, subject: Subject, lists: list[Values]) -> list[Seen]:
     """The calls that come to an end."""
     result = subject.drive("probe", lists, steps=STEPS, cpu_s=1.2)
     if result.status == "error" or (result.ok and result.value is None):
-        reason = subject.explain(result.error) if result.error else "it does not end"
+        reason = subject.code.in_file(result.error) if result.error else "it does not end"
         raise InputError(f"{name} needs top-level code that fails: {reason}")
     given = map(subject.filled, lists)
     replies = zip(given, subject.expected_each(lists), result.value or (), strict=False)

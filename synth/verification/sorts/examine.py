@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from synth.verification.domains import Values
-from synth.verification.inputs import SHAPES, Effort, plan
-from synth.verification.instrument import can_be_watched
-from synth.verification.report import Tried
-from synth.verification.shrink import FailingCalls, shrink
-from synth.verification.subject import EXHAUSTED, WRONG, Attempt, Subject
+from synth.verification.sorts.domains import Values
+from synth.verification.sorts.inputs import SHAPES, Effort, plan
+from synth.verification.sorts.instrument import can_be_watched
+from synth.verification.sorts.report import Tried
+from synth.verification.sorts.shrink import FailingCalls, shrink
+from synth.verification.sorts.subject import EXHAUSTED, WRONG, SortAttempt, Subject
 
 WIDEST_WAVE = 4
 """Checks that may run at once. With more, each would get too small a share of the time."""
@@ -44,7 +44,7 @@ class Examination:
                 return hang
         return None
 
-    def _attempts(self) -> Iterator[tuple[str, list[Values], Attempt]]:
+    def _attempts(self) -> Iterator[tuple[str, list[Values], SortAttempt]]:
         """In order. Most wrong sorts fall at the first check, so it runs alone; then come waves."""
         checks = plan(self.subject.domain, self.effort, self.subject.seed)
         first, *rest = checks
@@ -56,7 +56,7 @@ class Examination:
                 if attempt := run.result():
                     yield check, checks[check](), attempt
 
-    def _try(self, make_lists: Callable[[], list[Values]], cpu_s: float) -> Attempt | None:
+    def _try(self, make_lists: Callable[[], list[Values]], cpu_s: float) -> SortAttempt | None:
         lists = make_lists()
         return self.subject.run(lists, steps=self.effort.steps, cpu_s=cpu_s) if lists else None
 
@@ -80,7 +80,7 @@ class Examination:
     def _retry_s(self) -> float:
         return self.effort.cpu_s * 0.4
 
-    def _hang(self, calls: list[Values], attempt: Attempt) -> FailingCalls | None:
+    def _hang(self, calls: list[Values], attempt: SortAttempt) -> FailingCalls | None:
         """Steps, time or memory ran out on the last of these. Is it stuck, or only slow?"""
         values = calls[-1]
         sudden = attempt.last_steps > CLIFF * attempt.costliest_steps
@@ -106,7 +106,7 @@ class Examination:
         retry = self.subject.run(calls, steps=steps, cpu_s=self._retry_s)
         return FailingCalls(calls, retry) if retry.fault else None
 
-    def _endless(self, values: Values, attempt: Attempt) -> FailingCalls | None:
+    def _endless(self, values: Values, attempt: SortAttempt) -> FailingCalls | None:
         """A loop that repeats its state will never end, however long the list."""
         if not can_be_watched(self.subject.module):
             return None

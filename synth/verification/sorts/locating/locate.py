@@ -11,7 +11,7 @@ from synth.source.cutting import needed
 from synth.source.script import Script
 from synth.source.syntax import parse
 from synth.support.errors import InputError, unknown
-from synth.verification.arguments import (
+from synth.verification.sorts.arguments import (
     ASCENDING,
     COMPARE,
     DESCENDING,
@@ -22,19 +22,19 @@ from synth.verification.arguments import (
     key_from_comparison,
     options_for,
 )
-from synth.verification.calls import Candidate, candidates
-from synth.verification.domains import DOMAINS
-from synth.verification.naming import Claim, claim_on_records, is_harness
-from synth.verification.probing import Probed, with_operator
-from synth.verification.questions import (
+from synth.verification.sorts.domains import DOMAINS
+from synth.verification.sorts.locating.candidates import Candidate, candidates
+from synth.verification.sorts.locating.naming import Claim, claim_on_records, is_harness
+from synth.verification.sorts.locating.probing import Probed, with_operator
+from synth.verification.sorts.locating.questions import (
     NOT_A_SORT,
     Question,
     about_order,
     listing,
     meant_for_other_input,
 )
-from synth.verification.records import by_other_fields, probe_any
-from synth.verification.subject import Subject
+from synth.verification.sorts.locating.records import by_other_fields, probe_any
+from synth.verification.sorts.subject import Subject
 
 MOST_CANDIDATES = 40
 

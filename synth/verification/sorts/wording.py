@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from synth.verification.inputs import SHAPES
-from synth.verification.profile import Profile
-from synth.verification.refutation import Refutation, short_literal
-from synth.verification.report import Report
+from synth.verification.sorts.inputs import SHAPES
+from synth.verification.sorts.profile import Profile
+from synth.verification.sorts.refutation import Refutation, short_literal
+from synth.verification.sorts.report import Report
 
 WIDTH = 400
 """Of a list that is shown. The JSON holds it whole."""

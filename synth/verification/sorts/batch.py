@@ -9,12 +9,10 @@ from typing import Any
 
 from sandbox import Sandbox, SandboxError
 from synth.support.errors import InputError
-from synth.support.files import read_text
-from synth.verification.questions import Question
-from synth.verification.report import Report
-from synth.verification.verify import parse_requirements, verify_sort
-
-LIMIT_MB = 0.25
+from synth.verification.sorts.locating.questions import Question
+from synth.verification.sorts.report import Report
+from synth.verification.sorts.verify import parse_requirements, verify_sort
+from synth.verification.sources import read_location, split_location
 
 
 @dataclass(frozen=True)
@@ -31,30 +29,19 @@ class FileReport:
         return {"file": self.file, **fields, "error": self.error}
 
 
-def split_spec(spec: str) -> tuple[str, str | None]:
-    """The parts of `FILE[:FUNCTION]`. Either may hold a colon."""
-    cuts = [place for place, letter in enumerate(spec) if letter == ":"]
-    cut = next((cut for cut in [len(spec), *cuts[::-1]] if exists(spec[:cut])), len(spec))  # noqa: PTH110
-    return spec[:cut], spec[cut + 1 :] or None
-
-
-def read_sort(spec: str) -> tuple[str, str | None]:
-    """The text and the function that `FILE[:FUNCTION]` names."""
-    file, function = split_spec(spec)
-    return read_text(Path(file), limit_mb=LIMIT_MB), function
-
-
-def expand(specs: Iterable[str | Path]) -> list[str]:
+def expand(locations: Iterable[str | Path]) -> list[str]:
     """A folder stands for the Python files in it, at any depth, less hidden ones.
 
     A run folder stands for its best program.
     """
     files: list[str] = []
-    for spec in map(str, specs):
-        pattern = "best.py" if exists(Path(spec, "run.json")) else "*.py"  # noqa: PTH110
-        found = sorted(Path(spec).rglob(pattern)) if isdir(spec) else []  # noqa: PTH112
-        visible = [path for path in found if "/." not in f"/{path.relative_to(spec).as_posix()}"]
-        files += [str(path) for path in visible if path.name != "__init__.py"] or [spec]
+    for location in map(str, locations):
+        pattern = "best.py" if exists(Path(location, "run.json")) else "*.py"  # noqa: PTH110
+        found = sorted(Path(location).rglob(pattern)) if isdir(location) else []  # noqa: PTH112
+        visible = [
+            path for path in found if "/." not in f"/{path.relative_to(location).as_posix()}"
+        ]
+        files += [str(path) for path in visible if path.name != "__init__.py"] or [location]
     return files
 
 
@@ -72,24 +59,26 @@ def verify_files(
     """
     options["require"] = parse_requirements(options.get("require", ()))
 
-    def verify_file(spec: str) -> FileReport:
+    def verify_file(location: str) -> FileReport:
         try:
-            source, named = read_sort(spec)
+            source, named = read_location(location)
         except InputError as error:
-            return FileReport(spec, error=str(error), error_names_file=True)
+            return FileReport(location, error=str(error), error_names_file=True)
         try:
             report = verify_sort(source, function=named or function, sandbox=box, **options)
         except Question as question:
             return FileReport(
-                spec, error=question.about(split_spec(spec)[0]), error_names_file=True
+                location, error=question.about(split_location(location)[0]), error_names_file=True
             )
         except InputError as error:
-            return FileReport(spec, error=str(error))
+            return FileReport(location, error=str(error))
         except SandboxError:
             raise
         except Exception as error:  # one odd file must not cost a class its marks
-            return FileReport(spec, error=f"could not be verified: {type(error).__name__}: {error}")
-        return FileReport(spec, report)
+            return FileReport(
+                location, error=f"could not be verified: {type(error).__name__}: {error}"
+            )
+        return FileReport(location, report)
 
     box = Sandbox(workers=workers, modules=modules)
     # On an interrupt the sandbox closes first, which ends the threads' work.

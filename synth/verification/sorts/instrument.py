@@ -7,21 +7,15 @@ does not depend on how fast or how busy the machine is.
 import ast
 import copy
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from synth.source.cutting import needed
-from synth.source.syntax import Import, bound_by, called, parse
-from synth.verification.arguments import imports_for
-from synth.verification.inside.driver import ADOPT, CALL, KEY, RECORDS, STEP, WATCH
+from synth.source.syntax import bound_by, called, parse
+from synth.verification.sorts.arguments import imports_for
+from synth.verification.sorts.inside.driver import ADOPT, CALL, KEY, RECORDS, STEP, WATCH
+from synth.verification.unparsing import Unparsed, imported_modules, unparse_with
 
 # With only these imported, a program's future depends on its variables alone.
 PREDICTABLE = {"bisect", "collections", "copy", "heapq", "math", "operator", "sys", "typing"}
-
-
-class Instrumented(NamedTuple):
-    text: str
-    lines: dict[int | None, int]
-    """From a line of `text` to the line of the user's file."""
 
 
 def instrument(
@@ -32,7 +26,7 @@ def instrument(
     *,
     watch: bool,
     count_writes: bool,
-) -> Instrumented:
+) -> Unparsed:
     """The module with steps counted, and with the call wrapped as a function of `a`.
 
     `records` is an expression for the functions that make and read one.
@@ -42,18 +36,11 @@ def instrument(
         tree = _Watcher(module).visit(tree)
     if count_writes:
         tree = _Adopter().visit(tree)
-    tree = _Counter().visit(tree)
-    text = ast.unparse(tree)
-    pairs = zip(_statements(parse(text)), _statements(tree), strict=True)
-    lines: dict[int | None, int] = {new.lineno: old.lineno for new, old in pairs}
-    for head, body in (f"{CALL}(a)", call), (f"{KEY}()", key), (f"{RECORDS}()", records):
-        text += f"\ndef {head}: {'; '.join([*imports_for(str(body)), f'return {body}'])}\n"
-    return Instrumented(text, lines)
-
-
-def imported_modules(module: ast.Module) -> set[str]:
-    imports = [node for node in ast.walk(module) if isinstance(node, Import)]
-    return {getattr(node, "module", None) or alias.name for node in imports for alias in node.names}
+    added = [
+        f"def {head}: {'; '.join([*imports_for(str(body)), f'return {body}'])}"
+        for head, body in ((f"{CALL}(a)", call), (f"{KEY}()", key), (f"{RECORDS}()", records))
+    ]
+    return unparse_with(_Counter().visit(tree), "\n".join(added))
 
 
 def can_be_watched(module: ast.Module) -> bool:
@@ -71,10 +58,6 @@ def can_be_watched(module: ast.Module) -> bool:
                 ):
                     return False
     return imported_modules(module) <= PREDICTABLE
-
-
-def _statements(tree: ast.AST) -> Iterator[ast.stmt]:
-    return (node for node in ast.walk(tree) if isinstance(node, ast.stmt))
 
 
 def _statement(text: str, beside: ast.stmt) -> ast.stmt:

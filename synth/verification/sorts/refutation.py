@@ -1,16 +1,16 @@
 """What to tell a person about an input that their sort gets wrong."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Literal, TypeAlias
 
-from synth.verification.arguments import imports_for
-from synth.verification.domains import Values
-from synth.verification.inside.driver import most_listed
-from synth.verification.shrink import FailingCalls
-from synth.verification.subject import Subject
+from synth.verification.literals import literal
+from synth.verification.sorts.arguments import imports_for
+from synth.verification.sorts.domains import Values
+from synth.verification.sorts.inside.driver import most_listed
+from synth.verification.sorts.shrink import FailingCalls
+from synth.verification.sorts.subject import Subject
 
 Kind: TypeAlias = Literal[
     "unordered",
@@ -119,16 +119,16 @@ def _regression_test(calls: list[Values], found: FailingCalls, subject: Subject)
 
     def source(given: Values) -> str:
         if not layout:
-            return literal(given)
-        records = (layout.template.format(*map(_element, each)) for each in layout.fill(given))
+            return list_literal(given)
+        records = (layout.template.format(*map(literal, each)) for each in layout.fill(given))
         return f"[{', '.join(records)}]"
 
     result = call if style.part is None else f"{call}[{style.part}]"
     statements = [f"a = {source(given)}; {call}" for given in earlier]
     if found.attempt.fault == "overwritten":
-        expected = literal(subject.expected(earlier[-1]))
-        statements[-1] = f"a = {literal(earlier[-1])}; first = {result}"
-        statements.append(f"a = {literal(values)}; {call}; assert first == {expected}")
+        expected = list_literal(subject.expected(earlier[-1]))
+        statements[-1] = f"a = {list_literal(earlier[-1])}; first = {result}"
+        statements.append(f"a = {list_literal(values)}; {call}; assert first == {expected}")
         return "; ".join(statements)
     statements.append(f"a = {source(values)}")
     returned = found.attempt.returns and found.attempt.fault == "wrong"
@@ -140,17 +140,17 @@ def _regression_test(calls: list[Values], found: FailingCalls, subject: Subject)
     else:
         statements.append(f"list({call})" if style.lazy else call)
         output = "a"
-    claim = f"{output} == {literal(subject.expected(values))}"
+    claim = f"{output} == {list_literal(subject.expected(values))}"
     if subject.key:  # Elements with equal keys may come in any order.
         statements.append(f"out = {output}")
         order = f"key={subject.key}" + ", reverse=True" * subject.reverse
         kept = f"map({layout.reader}, out)" if layout else "out"
-        whole = literal(sorted(subject.filled(values)))
+        whole = list_literal(sorted(subject.filled(values)))
         claim = f"sorted({kept}) == {whole} and out == sorted(out, {order})"
     return "; ".join([*statements, f"assert {claim}"])
 
 
-def literal(values: Values) -> str:
+def list_literal(values: Values) -> str:
     """Python for the list, with long runs and ranges kept short."""
     if len(values) >= LONG_RUN and all(type(value) is int for value in values):
         for step in (1, -1):
@@ -158,7 +158,7 @@ def literal(values: Values) -> str:
             if values == list(span):
                 return f"list({span})".replace("range(0, ", "range(", step == 1)
     pieces: list[str] = []
-    for text, group in groupby(map(_element, values)):
+    for text, group in groupby(map(literal, values)):
         count = len(list(group))
         if count >= LONG_RUN:
             pieces.append(f"[{text}] * {count}")
@@ -169,15 +169,9 @@ def literal(values: Values) -> str:
     return " + ".join(pieces) or "[]"
 
 
-def _element(value: Any) -> str:
-    if type(value) is tuple and len(value) > 1:
-        return f"({', '.join(map(_element, value))})"
-    return re.sub(r"^(-?inf|nan)$", r'float("\1")', repr(value))
-
-
 def short_literal(value: Any, width: int = 60) -> str:
     """A value, short enough for a sentence."""
-    text = literal(value) if isinstance(value, list) else repr(value)
+    text = list_literal(value) if isinstance(value, list) else repr(value)
     long_list = isinstance(value, list) and len(text) > width
     return cut(text, width) + (f" ({len(value):,} elements)" if long_list else "")
 

@@ -11,11 +11,12 @@ from typing import Any, Literal, TypeVar
 from sandbox import Error, Job, Limits, Result, Sandbox, source_of
 from synth.spec.specification import Specification
 from synth.support.errors import InputError
-from synth.verification.arguments import IDENTITY, Call
-from synth.verification.domains import Domain, Values
-from synth.verification.inside import counters, driver, records
-from synth.verification.instrument import Instrumented, imported_modules, instrument
-from synth.verification.layouts import Layout
+from synth.verification.sorts.arguments import IDENTITY, Call
+from synth.verification.sorts.domains import Domain, Values
+from synth.verification.sorts.inside import counters, driver, records
+from synth.verification.sorts.instrument import instrument
+from synth.verification.sorts.layouts import Layout
+from synth.verification.unparsing import Unparsed, imported_modules
 
 Value = TypeVar("Value")
 
@@ -39,7 +40,7 @@ class Style:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class SortAttempt:
     """How a series of calls went, on one loading of the sort."""
 
     done: int
@@ -80,7 +81,7 @@ class Subject:
         return self.form.text(self.key, self.reverse)
 
     @cached_property
-    def code(self) -> Instrumented:
+    def code(self) -> Unparsed:
         watch = self.watch_after is not None
         converters = f"({self.layout.maker}), ({self.layout.reader})" if self.layout else None
         return instrument(
@@ -132,30 +133,30 @@ class Subject:
         # The key is the user's code too.
         result = self.drive("expect", lists, steps=1_000_000, cpu_s=1)
         if not result.ok:
-            reason = self.explain(result.error) if result.error else "it does not end"
+            reason = self.code.in_file(result.error) if result.error else "it does not end"
             raise InputError(f"the key {self.key} does not suit {self.domain.name}: {reason}")
         return list(result.value)
 
-    def run(self, calls: list[Values], *, steps: int, cpu_s: float) -> Attempt:
+    def run(self, calls: list[Values], *, steps: int, cpu_s: float) -> SortAttempt:
         """Make these calls in turn, up to the first fault."""
         result = self.drive("check", [calls], [], steps=steps, cpu_s=cpu_s)
         if not result.ok and len(calls) > 1:
             # To learn which call ends the job. Announcing each is too slow to do every time.
             result = self.drive("check", [calls], [], True, steps=steps, cpu_s=cpu_s)
         if result.ok and result.value:
-            attempt = Attempt(*result.value[0])
+            attempt = SortAttempt(*result.value[0])
             if attempt.fault == "refused":
                 raise self._refusal(Error(*attempt.detail))
             return attempt
         done = result.reports[-1] if result.reports else 0
-        return Attempt(done, "memory" if result.status in ("memory", "crashed") else "timeout")
+        return SortAttempt(done, "memory" if result.status in ("memory", "crashed") else "timeout")
 
     def run_each(
         self, scenarios: list[list[Values]], *, until: Collection[str], steps: int, cpu_s: float
-    ) -> list[Attempt]:
+    ) -> list[SortAttempt]:
         """Run each series of calls on a fresh load, until one ends in such a fault."""
         result = self.drive("check", scenarios, list(until), steps=steps, cpu_s=cpu_s)
-        return [Attempt(*attempt) for attempt in result.value] if result.ok else []
+        return [SortAttempt(*attempt) for attempt in result.value] if result.ok else []
 
     def drive(self, task: str, *arguments: Any, steps: int, cpu_s: float) -> Result:
         libraries = {"counters": source_of(counters)}
@@ -193,9 +194,5 @@ class Subject:
         with ThreadPoolExecutor(self.sandbox.workers) as threads:
             return list(map(threads.submit, parts))
 
-    def explain(self, error: Error) -> str:
-        """The error, at the line of the user's own file."""
-        return str(replace(error, line=self.code.lines.get(error.line)))
-
     def _refusal(self, error: Error) -> InputError:
-        return InputError(f"the sandbox refuses it: {self.explain(error)}")
+        return InputError(f"the sandbox refuses it: {self.code.in_file(error)}")

@@ -8,10 +8,10 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from synth.verification.domains import LARGEST_NATURAL, Values
-from synth.verification.inputs import SHAPES, shaped, small_orderings
-from synth.verification.shrink import FailingCalls, shrink
-from synth.verification.subject import Subject
+from synth.verification.sorts.domains import LARGEST_NATURAL, Values
+from synth.verification.sorts.inputs import SHAPES, shaped, small_orderings
+from synth.verification.sorts.shrink import FailingCalls, shrink
+from synth.verification.sorts.subject import Subject
 
 GROWTH: dict[str, Callable[[int], float]] = {
     "n": lambda n: n,

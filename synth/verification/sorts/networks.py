@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from synth.source.syntax import parse
 from synth.support.errors import InputError
-from synth.verification.refutation import Refutation
-from synth.verification.report import Report, summarize
+from synth.verification.sorts.refutation import Refutation
+from synth.verification.sorts.report import Report, summarize
 
 if TYPE_CHECKING:
     from synth.networks import Network

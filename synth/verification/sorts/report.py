@@ -1,12 +1,12 @@
 """The result of verifying one sort."""
 
-import math
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from synth.verification.domains import Values
-from synth.verification.profile import Profile
-from synth.verification.refutation import Refutation, short_literal
+from synth.verification.literals import as_json
+from synth.verification.sorts.domains import Values
+from synth.verification.sorts.profile import Profile
+from synth.verification.sorts.refutation import Refutation, short_literal
 
 
 @dataclass(frozen=True)
@@ -60,23 +60,9 @@ class Report:
         data = {"verdict": self.verdict, "counterexample": self.counterexample, **asdict(self)}
         if self.profile and self.profile.headline and self.profile.compares:
             data["profile"]["times_bound"] = self.profile.headline.times_bound
-        return {key: _jsonable(value) for key, value in data.items()}
+        return {key: as_json(value) for key, value in data.items()}
 
 
 def summarize(failure: Refutation) -> str:
     width = 120 if any(isinstance(each, dict) for each in failure.input) else 60
     return f"on {short_literal(failure.input, width)}, {failure.message}"
-
-
-def _jsonable(value: Any) -> Any:
-    """A sort can return anything. What JSON cannot hold, infinities too, becomes its `repr`."""
-    match value:
-        case dict():
-            return {str(key): _jsonable(item) for key, item in value.items()}
-        case list() | tuple():
-            return [_jsonable(item) for item in value]
-        case float() if not math.isfinite(value):
-            return repr(value)
-        case None | int() | float() | str():
-            return value
-    return repr(value)

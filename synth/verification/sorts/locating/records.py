@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 from synth.source.script import Script
 from synth.support.errors import InputError
-from synth.verification.arguments import FIELD, KEY, Call, Parameter
-from synth.verification.calls import has_ordered_class, record_classes
-from synth.verification.domains import DOMAINS
-from synth.verification.inside.records import ATTRIBUTE, ITEM, OTHER
-from synth.verification.layouts import Path, field_of, innermost, lay_out, spelled
-from synth.verification.naming import says_descending, words_after_by, words_of
-from synth.verification.probing import STEPS, Need, Probed, observe, probe
-from synth.verification.subject import Subject
+from synth.verification.sorts.arguments import FIELD, KEY, Call, Parameter
+from synth.verification.sorts.domains import DOMAINS
+from synth.verification.sorts.inside.records import ATTRIBUTE, ITEM, OTHER
+from synth.verification.sorts.layouts import Path, field_of, innermost, lay_out, spelled
+from synth.verification.sorts.locating.candidates import has_ordered_class, record_classes
+from synth.verification.sorts.locating.naming import says_descending, words_after_by, words_of
+from synth.verification.sorts.locating.probing import STEPS, Need, Probed, observe, probe
+from synth.verification.sorts.subject import Subject
 
 MOST_FIELDS = 3
 """In an order that is worked out from the output."""

@@ -6,9 +6,9 @@ from functools import partial
 from random import Random
 
 from synth.spec.shrinking import Move, Shrinker, deletions, inside, plainer
-from synth.verification.domains import Domain, Values
-from synth.verification.inputs import TINY, shuffle
-from synth.verification.subject import EXHAUSTED, Attempt, Subject
+from synth.verification.sorts.domains import Domain, Values
+from synth.verification.sorts.inputs import TINY, shuffle
+from synth.verification.sorts.subject import EXHAUSTED, SortAttempt, Subject
 
 BUDGET_STEPS = 12_000_000
 JOB_STEPS = 20_000
@@ -25,7 +25,7 @@ class FailingCalls:
     """Calls of which the last goes wrong."""
 
     calls: list[Values]
-    attempt: Attempt
+    attempt: SortAttempt
 
     @property
     def values(self) -> Values:

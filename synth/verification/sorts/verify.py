@@ -9,20 +9,20 @@ from sandbox import Sandbox
 from synth.source.cutting import global_reads
 from synth.source.syntax import parse
 from synth.support.errors import InputError, unknown
-from synth.verification.domains import DOMAINS, Elements, Values
-from synth.verification.examine import Examination
-from synth.verification.inputs import EFFORTS, SHAPES, TINY, Effort
-from synth.verification.inside.records import ITEM
-from synth.verification.layouts import lay_out, spelled
-from synth.verification.locate import Located, locate
-from synth.verification.networks import verify_network
-from synth.verification.probing import probe
-from synth.verification.profile import GROWTH, Cost, Profile, measure, take_profile
-from synth.verification.questions import not_taken_for_sort, range_in_doubt
-from synth.verification.refutation import Refutation, explain
-from synth.verification.report import Report, Tried, summarize
-from synth.verification.shrink import FailingCalls
-from synth.verification.subject import EXHAUSTED, Subject
+from synth.verification.sorts.domains import DOMAINS, Elements, Values
+from synth.verification.sorts.examine import Examination
+from synth.verification.sorts.inputs import EFFORTS, SHAPES, TINY, Effort
+from synth.verification.sorts.inside.records import ITEM
+from synth.verification.sorts.layouts import lay_out, spelled
+from synth.verification.sorts.locating.locate import Located, locate
+from synth.verification.sorts.locating.probing import probe
+from synth.verification.sorts.locating.questions import not_taken_for_sort, range_in_doubt
+from synth.verification.sorts.networks import verify_network
+from synth.verification.sorts.profile import GROWTH, Cost, Profile, measure, take_profile
+from synth.verification.sorts.refutation import Refutation, explain
+from synth.verification.sorts.report import Report, Tried, summarize
+from synth.verification.sorts.shrink import FailingCalls
+from synth.verification.sorts.subject import EXHAUSTED, Subject
 
 REQUIREMENTS = "stable", "in-place", "nlogn"
 EffortName: TypeAlias = Literal["full", "light"]

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterable
 
 from synth.support.errors import InputError
-from synth.verification.probing import Need
-from synth.verification.report import Report
-from synth.verification.subject import Subject
+from synth.verification.sorts.locating.probing import Need
+from synth.verification.sorts.report import Report
+from synth.verification.sorts.subject import Subject
 
 MOST_NAMES = 12
 NOT_A_SORT = "Any other function needs a reference, given as --against"

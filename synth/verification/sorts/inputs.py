@@ -6,7 +6,7 @@ from functools import cache, lru_cache, partial
 from itertools import permutations, product
 from random import Random
 
-from synth.verification.domains import Domain, Values
+from synth.verification.sorts.domains import Domain, Values
 
 TINY = 6
 """Up to this length every ordering is tried, and running out of time is a fault."""

@@ -10,8 +10,8 @@ from typing import TypeAlias, cast
 from synth.source.cutting import global_reads
 from synth.source.script import Script
 from synth.source.syntax import names, parse
-from synth.verification.arguments import Call, Parameter, options_for, parameters_of
-from synth.verification.naming import Claim, claim_of
+from synth.verification.sorts.arguments import Call, Parameter, options_for, parameters_of
+from synth.verification.sorts.locating.naming import Claim, claim_of
 
 Methods: TypeAlias = dict[str, ast.FunctionDef]
 

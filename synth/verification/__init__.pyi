@@ -1,0 +1,14 @@
+from .sorts.batch import FileReport as FileReport
+from .sorts.batch import verify_files as verify_files
+from .sorts.inputs import orderings as orderings
+from .sorts.pictures import plot_profile as plot_profile
+from .sorts.pictures import trace_picture as trace_picture
+from .sorts.profile import Cost as Cost
+from .sorts.profile import Profile as Profile
+from .sorts.refutation import Refutation as Refutation
+from .sorts.report import Report as Report
+from .sorts.testing import assert_sorts as assert_sorts
+from .sorts.verify import measure_cost as measure_cost
+from .sorts.verify import profile_sort as profile_sort
+from .sorts.verify import verify_sort as verify_sort
+from .sorts.wording import describe as describe

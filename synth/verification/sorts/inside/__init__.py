@@ -1,0 +1,1 @@
+"""What runs inside the sandbox beside a sort, under the same policy."""
