@@ -1,8 +1,8 @@
 from .cli.app import build_app as build_app
-from .cli.app import notices as notices
-from .cli.app import results as results
 from .cli.app import run_app as run_app
 from .cli.searching import SearchOptions as SearchOptions
+from .cli.terminal import notices as notices
+from .cli.terminal import results as results
 from .contract import Batch as Batch
 from .contract import Finding as Finding
 from .contract import Learner as Learner

@@ -1,25 +1,17 @@
-"""What the `synth` and `robby` commands share: their consoles, and how they end."""
+"""What the `synth` and `robby` commands share: how they are built, and how they end."""
 
 import atexit
 import gc
 import io
-import re
 import sys
-from typing import Annotated
 
-from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnknownCommandError
-from rich.console import Console
+from cyclopts import App, CycloptsError, Parameter
 
 from sandbox import SandboxError
+from synth.cli.terminal import printable
+from synth.cli.usage import HelpFormatter, complaint
 from synth.support.compilation import Clock
-from synth.support.errors import InputError, unknown
-
-# Markup is off so that users' text stays text. Style with `rich.text.Text` instead.
-results = Console(markup=False, highlight=False, emoji=False)
-notices = Console(markup=False, highlight=False, emoji=False, stderr=True)
-
-Repeated = Annotated[tuple[str, ...], Parameter(show_default=False)]
-"""An option that may be given many times."""
+from synth.support.errors import InputError
 
 invocation: list[str] = []
 """The words of the command that is running, for its run folder."""
@@ -28,17 +20,13 @@ waited = Clock()
 """How long that command has been running, which counts against a search's `--seconds`."""
 
 
-def printable(text: str) -> str:
-    """With control characters spelt out, so that users' text cannot drive the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
-
-
 def build_app(name: str, summary: str, package: str, commands: dict[str, str]) -> App:
     """An app whose command NAME is the function `command` of the module `package.NAME`."""
     app = App(
         name=name,
         help=summary,
         help_format="plaintext",
+        help_formatter=HelpFormatter(),
         version=_version,
         default_parameter=Parameter(negative=()),
         result_action="return_value",
@@ -60,7 +48,8 @@ def run_app(app: App, arguments: list[str] | None) -> int:
     try:
         return app(arguments, exit_on_error=False, print_error=False) or 0
     except (CycloptsError, InputError, SandboxError) as error:
-        print(printable(f"{app.name[0]}: {_complaint(app, error)}"), file=sys.stderr)
+        cause = complaint(app, error) if isinstance(error, CycloptsError) else error
+        print(printable(f"{app.name[0]}: {cause}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -70,17 +59,6 @@ def _collect_seldom() -> None:
     """Numba and torch make many lasting objects, which the collector would walk again and again."""
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-
-
-def _complaint(app: App, error: Exception) -> str:
-    if isinstance(error, UnknownCommandError) and error.unused_tokens:
-        commands = [name for name in app if not name.startswith("-")]
-        return str(unknown("command", error.unused_tokens[0], commands))
-    if isinstance(error, MissingArgumentError) and error.app and error.argument:
-        for argument in error.app.assemble_argument_collection(parse_docstring=True):
-            if argument.name == error.argument.name and (purpose := argument.parameter.help):
-                return f"{error}\n  {argument.name}: {' '.join(purpose.split())}"
-    return str(error)
 
 
 def _version() -> str:

@@ -14,8 +14,9 @@ from cyclopts import App, Parameter
 from rich.table import Table
 from rich.text import Text
 
-from synth.cli.app import Repeated, notices, printable, results
+from synth.cli.options import Json, Ray, Repeated, Workers
 from synth.cli.searching import SearchOptions, parse_settings
+from synth.cli.terminal import notices, notify, print_json, printable, results, say
 from synth.support.errors import InputError, unknown
 from synth.support.outputs import picture_format, require_writable
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from synth.contract import Target
     from synth.reports.standings import Comparison
 
+SEARCHES = "synthbox.searches"
 BARS = "▁▂▃▄▅▆▇█"
 
 
@@ -38,9 +40,9 @@ def command(
     sweep: Repeated = (),
     csv: Path | None = None,
     plot: Path | None = None,
-    workers: int | None = None,
-    ray: str | None = None,
-    json: bool = False,
+    workers: Workers = None,
+    ray: Ray = None,
+    json: Json = False,
 ) -> int:
     """Compare learners on one or more targets, over several seeds and under one budget.
 
@@ -56,12 +58,9 @@ def command(
         sweep: KEY=A,B,C: try each value. May be repeated, for every combination.
         csv: Write a row for each learner and seed to this file.
         plot: Draw the best-so-far curves in this .png, .svg or .pdf.
-        workers: Cores to use; all of them by default.
-        ray: Spread the runs over the Ray cluster at this address, or over a `local` one.
-        json: Print one JSON object.
     """
-    from synth.cli.display import show_json
     from synth.reports.compare import compare
+    from synth.runs.codec import as_plain
 
     lines = split_targets(targets)
     chosen = [name for names in learners for name in _listed(names)]
@@ -85,7 +84,7 @@ def command(
             progress=lambda done, total: status.update(f"{done} runs of {total} done"),
         )
     if json:
-        show_json(comparison.as_json())
+        print_json(as_plain(comparison.as_json()))
     else:
         _show(comparison)
     if csv and comparison.trials:
@@ -93,27 +92,32 @@ def command(
     if plot and comparison.trials:
         comparison.write_plot(plot)
     if comparison.interrupted:
-        notices.print("Interrupted: only the runs that had finished are counted.")
+        notify("Interrupted: only the runs that had finished are counted.")
         return 130
     return 0 if comparison.trials else 2
 
 
 def split_targets(words: tuple[str, ...]) -> list[list[str]]:
     """A target starts at the name of a search, or at a file that is no flag's value."""
-    searches = entry_points(group="synthbox.searches").names
+    searches = entry_points(group=SEARCHES)
     lines: list[list[str]] = []
     for word in words:
         previous = lines[-1][-1] if lines else ""
         awaited = previous == "run" or (previous.startswith("-") and "=" not in previous)
         is_file = _names_a_file(word)
-        if word.partition(" ")[0] in searches and not is_file:
+        if word.partition(" ")[0] in searches.names and not is_file:
             lines.append(_words_of(word))
         elif is_file and not awaited:
             lines.append(["run", word])
         elif not lines:
-            raise InputError(f"{unknown('target', word, searches)} (nor is it a file)")
-        elif (previous, word) != ("robby", "train"):
+            raise InputError(f"{unknown('target', word, searches.names)} (nor is it a file)")
+        else:
             lines[-1].append(word)
+    for line in lines:
+        # A search of another package may be named by its whole command, as `robby train` is.
+        subcommand = searches[line[0]].module.rpartition(".")[2]
+        if line[1:2] == [subcommand] and subcommand != line[0]:
+            del line[1]
     return lines
 
 
@@ -130,7 +134,7 @@ class _Collector(SearchOptions):
 
 def build_target(line: list[str]) -> Target:
     app = App(default_parameter=Parameter(negative=()), help_flags=(), version_flags=())
-    app.default(search := entry_points(group="synthbox.searches")[line[0]].load())
+    app.default(search := entry_points(group=SEARCHES)[line[0]].load())
     _, bound, _ = app.parse_args(line[1:], exit_on_error=False, print_error=False)
     if bound.arguments.get("options", SearchOptions()) != SearchOptions():
         raise InputError(f"{shlex.join(line)}: a target takes its own flags, not a search's")
@@ -147,10 +151,9 @@ def _names_a_file(word: str) -> bool:
 
 def _words_of(line: str) -> list[str]:
     try:
-        words = shlex.split(line)
+        return shlex.split(line)
     except ValueError as error:
         raise InputError(f"cannot read the target {line!r}: {error}") from None
-    return ["robby", *words[2:]] if words[:2] == ["robby", "train"] else words
 
 
 def _listed(text: str) -> list[str]:
@@ -178,7 +181,7 @@ def _show(comparison: Comparison) -> None:
             )
         results.print(table, "")
     for target, _, reason in comparison.refused:
-        results.print(printable(f"{target}: {reason}"), soft_wrap=True)
+        say(f"{target}: {reason}")
     if rows:
         tests = " or ".join(sorted({row.test for row in rows if row.test}))
         note = "Figures are medians; a dash means that too few runs got there."

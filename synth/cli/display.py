@@ -1,7 +1,6 @@
 """A search on the terminal: its progress while it runs, and its result."""
 
 import shlex
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
@@ -12,9 +11,9 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from synth.cli.app import notices, printable, results
+from synth.cli.terminal import notices, notify, print_json, printable, results, say
 from synth.contract import Presentation, Target, with_defaults
-from synth.runs.codec import to_json
+from synth.runs.codec import as_plain
 from synth.runs.outcome import Outcome, number
 
 PREVIEW_LINES = 16
@@ -44,7 +43,7 @@ def showing_progress() -> Iterator[Callable[[Outcome], None]]:
         nonlocal due
         if outcome.seconds >= due:
             due = max(outcome.seconds + LOG_EVERY_SECONDS, 1.1 * outcome.seconds)
-            notices.print(_status(outcome), soft_wrap=True)
+            notify(_status(outcome))
 
     yield log
 
@@ -58,7 +57,7 @@ def show_outcome(
     """
     status, colour = _STATUSES_AND_COLOURS.get(outcome.verdict, (1, "red"))
     if as_json:
-        show_json(outcome.as_json())
+        print_json(as_plain(outcome.as_json()))
         return status
     if best := outcome.best:
         if not outcome.found:
@@ -87,17 +86,6 @@ def show_code(code: str) -> None:
     coloured = Syntax(code, "python", theme="ansi_dark").highlight(code)
     coloured.rstrip()
     results.print(coloured, soft_wrap=True)
-
-
-def say(*parts: str | tuple[str, str], style: str = "") -> None:
-    """Print a line of the result. A part is text, or text and its own style."""
-    styled = ((part, "") if isinstance(part, str) else part for part in parts)
-    line = Text.assemble(*((printable(text), own) for text, own in styled), style=style)
-    results.print(line, soft_wrap=True)
-
-
-def show_json(record: object) -> None:
-    sys.stdout.write(to_json(record, indent=0).decode())
 
 
 def _status(outcome: Outcome) -> str:

@@ -1,6 +1,5 @@
 """`synth eval`: grade a file of samples."""
 
-import json as json_format
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -10,7 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from synth.cli.app import Repeated, notices, printable, results
+from synth.cli.options import Json, Modules, Ray, Waive, Workers
+from synth.cli.terminal import notices, notify, print_json, say
 from synth.grading import LIMITS, Evaluation, evaluate
 from synth.support.errors import InputError
 
@@ -32,56 +32,34 @@ def command(
     save_tests: Path | None = None,
     seed: int = 0,
     out: Path | None = None,
-    modules: Repeated = (),
+    modules: Modules = (),
     isolation: Literal["process", "worker"] = "process",
-    waive: Repeated = (),
-    workers: int | None = None,
-    ray: str | None = None,
-    json: bool = False,
+    waive: Waive = (),
+    workers: Workers = None,
+    ray: Ray = None,
+    json: Json = False,
 ) -> int:
     """Grade generated programs against their problems' tests.
 
     If it is interrupted, run it again: it goes on from the verdicts that it has.
 
-    Parameters
-    ----------
-    samples
-        JSON Lines, or .gz of that. Each line has "task_id", and "completion" or "solution".
-    problems
-        The problems: HumanEval, MBPP, EvalPlus, APPS, TACO, LiveCodeBench, CodeContests or unit
-        tests, as JSON Lines, JSON or Parquet.
-    k
-        The values of k for pass@k, with commas between.
-    timeout
-        Seconds of CPU time for one sample; for tests by input and output, for each test.
-    memory_mb
-        Memory for one sample.
-    extract
-        Cut the code out of chat replies.
-    explore
-        Also try each sample that passes against the problem's reference, on new inputs.
-    save_tests
-        Write the problems again, with added tests that catch every sample that exploring refuted.
-    seed
-        Chooses the inputs for --explore.
-    out
-        Where to write the verdicts, if not SAMPLES_results.jsonl.
-    modules
-        A further module that samples and tests may import, such as sympy.
-    isolation
-        "worker" reuses a process: faster, for samples from a source that you control.
-    waive
-        Go on without this protection where the system lacks it: seccomp.
-    workers
-        How many samples run at once. By default, one for each core.
-    ray
-        Spread the work over the Ray cluster at this address, or "local".
-    json
-        Print one JSON object.
+    Args:
+        samples: JSON Lines, JSON or Parquet. Each has "task_id", and "completion" or
+            "solution".
+        problems: The problems: HumanEval, MBPP, EvalPlus, APPS, TACO, LiveCodeBench, CodeContests
+            or unit tests, as JSON Lines, JSON or Parquet.
+        k: The values of k for pass@k, with commas between.
+        timeout: Seconds of CPU time for one sample; for tests by input and output, for each test.
+        memory_mb: Memory for one sample.
+        extract: Cut the code out of chat replies.
+        explore: Also try each sample that passes against the problem's reference, on new inputs.
+        save_tests: Write the problems again, with added tests that catch every sample that
+            exploring refuted.
+        seed: Chooses the inputs for --explore.
+        out: Where to write the verdicts, if not SAMPLES_results.jsonl.
+        isolation: "worker" reuses a process: faster, for samples from a source that you control.
     """
     sizes = _parse_k(k)
-    if workers is not None and workers < 1:
-        raise InputError(f"--workers must be at least 1, not {workers}")
     try:
         limits = replace(LIMITS, timeout_s=timeout, memory_mb=memory_mb)
         with _showing_progress() as showing:
@@ -106,12 +84,12 @@ def command(
     except ValueError as error:
         raise InputError(str(error)) from None
     except KeyboardInterrupt:
-        _notice("Interrupted. Run the same command again to go on from here.")
+        notify("Interrupted. Run the same command again to go on from here.")
         raise
     if json:
-        print(json_format.dumps(evaluation.as_json()))
+        print_json(evaluation.as_json())
     else:
-        results.print(printable("\n".join(_report(evaluation))), soft_wrap=True)
+        say("\n".join(_report(evaluation)))
     _advise(evaluation, [] if k == DEFAULT_K else sizes)
     return 0
 
@@ -142,7 +120,7 @@ def _showing_progress() -> Iterator[Callable[[str, str, int, int], None]]:
         nonlocal due
         if time.monotonic() >= due:
             due = time.monotonic() + LOG_EVERY_SECONDS
-            _notice(f"{verb} {done:,} of {total:,} {things}")
+            notify(f"{verb} {done:,} of {total:,} {things}")
 
     yield log
 
@@ -178,17 +156,11 @@ def _report(evaluation: Evaluation) -> Iterator[str]:
 
 def _advise(evaluation: Evaluation, asked_for: list[int]) -> None:
     if evaluation.resumed:
-        _notice(f"Kept {evaluation.resumed:,} verdicts from an interrupted run.")
+        notify(f"Kept {evaluation.resumed:,} verdicts from an interrupted run.")
     if evaluation.unattempted:
         total = evaluation.problems + evaluation.unattempted
-        _notice(f"Only {evaluation.problems:,} of {total:,} problems have samples, and are scored.")
+        notify(f"Only {evaluation.problems:,} of {total:,} problems have samples, and are scored.")
     for size in sorted(set(asked_for) - set(evaluation.pass_at)):
-        _notice(f"No pass@{size}: it needs at least {size} samples of every problem.")
+        notify(f"No pass@{size}: it needs at least {size} samples of every problem.")
     if evaluation.chat_replies:
-        _notice(
-            f"Rejected samples that look like chat: {evaluation.chat_replies:,}. Try --extract."
-        )
-
-
-def _notice(text: str) -> None:
-    notices.print(text, soft_wrap=True)
+        notify(f"Rejected samples that look like chat: {evaluation.chat_replies:,}. Try --extract.")

@@ -3,6 +3,7 @@
 import ast
 import json as json_format
 import re
+import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -11,11 +12,13 @@ from typing import Annotated, Any, TextIO
 from cyclopts import Parameter
 
 from sandbox import Job, Limits, Result, Sandbox
-from synth.cli.app import Repeated, printable
+from synth.cli.options import Json, Modules, Waive
+from synth.cli.terminal import print_json, printable
 from synth.support.errors import InputError
 from synth.support.files import read_text
 
 DEFAULTS = Limits()
+EXAMPLE_ARGS = "\"[3, 1], 'text'\""
 
 
 def command(
@@ -30,41 +33,30 @@ def command(
     call: str | None = None,
     args: Annotated[str, Parameter(show_default=False, allow_leading_hyphen=True)] = "",
     seed: int = 0,
-    modules: Repeated = (),
-    waive: Repeated = (),
-    json: bool = False,
+    modules: Modules = (),
+    waive: Waive = (),
+    json: Json = False,
 ) -> int:
     """Run a Python file in the sandbox, as a script.
 
     If the program names input or stdin, standard input is first read to its end and passed on.
 
-    Parameters
-    ----------
-    file
-        The program.
-    timeout
-        Seconds of CPU time.
-    memory_mb
-        Memory, beyond what an idle worker has.
-    output_kb
-        Standard output and standard error together.
-    value_kb
-        The returned value.
-    source_kb
-        The length of the program.
-    call
-        Call this function and print its value, instead of running the file as __main__.
-    args
-        Its arguments, as Python literals with commas between: "[3, 1, 2], 'a'".
-    seed
-        Seeds the random module.
-    modules
-        A further module that the program may import, such as sympy.
-    waive
-        Go on without this protection where the system lacks it: seccomp.
-    json
-        Print one JSON object.
+    Args:
+        file: The program.
+        timeout: Seconds of CPU time.
+        memory_mb: Memory, beyond what an idle worker has.
+        output_kb: Standard output and standard error together.
+        value_kb: The returned value.
+        source_kb: The length of the program.
+        call: Call this function and print its value, instead of running the file as __main__.
+        args: Its arguments, as Python literals with commas between: "[3, 1, 2], 'a'".
+        seed: Seeds the random module.
     """
+    if args and not call:
+        raise InputError("--args needs --call, with the name of the function that takes them")
+    if call and (written := re.fullmatch(r"\s*([\w.]+)\((.*)\)\s*", call, re.DOTALL)):
+        flags = shlex.join(["--call", written[1], "--args", written[2]])
+        raise InputError(f"--call takes only the function's name; write {flags}")
     try:
         limits = Limits(
             timeout_s=timeout,
@@ -82,7 +74,7 @@ def command(
     except (TypeError, ValueError) as error:
         raise InputError(str(error)) from None
     if json:
-        print(_as_json(result))
+        print_json(_as_json(result))
     else:
         _show(result, file, called=bool(call))
     return int(not result.ok)
@@ -92,7 +84,9 @@ def _literals(text: str) -> list[Any]:
     try:
         return list(ast.literal_eval(f"[{text}]"))
     except (SyntaxError, TypeError, ValueError, MemoryError, RecursionError):
-        raise InputError(f"--args must be Python literals, not {text!r}") from None
+        raise InputError(
+            f"--args must be Python literals, as in {EXAMPLE_ARGS}, not {text!r}"
+        ) from None
 
 
 def _read_stdin(limits: Limits) -> str:
@@ -120,22 +114,20 @@ def _pass_on(text: str, stream: TextIO) -> None:
     print(printable(text) if stream.isatty() else text, end="", file=stream, flush=True)
 
 
-def _as_json(result: Result) -> str:
+def _as_json(result: Result) -> dict[str, Any]:
     """A value that JSON cannot hold is given as its repr."""
     try:
         value = json_format.loads(json_format.dumps(result.value, allow_nan=False))
     except (TypeError, ValueError):
         value = _repr(result.value)
-    return json_format.dumps(
-        {
-            "status": result.status,
-            "value": value,
-            "stdout": result.stdout,
-            "stderr": result.stderr,
-            "error": asdict(result.error) if result.error else None,
-            "cpu_s": result.cpu_s,
-        }
-    )
+    return {
+        "status": result.status,
+        "value": value,
+        "stdout": result.stdout,
+        "stderr": result.stderr,
+        "error": asdict(result.error) if result.error else None,
+        "cpu_s": result.cpu_s,
+    }
 
 
 def _repr(value: object) -> str:

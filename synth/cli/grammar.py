@@ -1,6 +1,5 @@
 """`synth grammar`: check a grammar and show its actions, or learn one from runs."""
 
-import json as json_format
 import os
 from dataclasses import asdict
 from decimal import Decimal
@@ -9,8 +8,9 @@ from textwrap import indent
 
 from cyclopts import App
 
-from synth.cli.app import notices, printable
-from synth.cli.display import say, show_code
+from synth.cli.display import show_code
+from synth.cli.options import Json
+from synth.cli.terminal import notify, print_json, say
 from synth.grammar import Grammar
 from synth.learning.learn import DEFAULT_LIMIT, learn_grammar
 from synth.reports.survey import ActionSurvey, Survey, survey_grammar
@@ -29,22 +29,21 @@ def show(
     sketch: str | None = None,
     samples: int = 3,
     seed: int = 0,
-    json: bool = False,
+    json: Json = False,
 ) -> int:
     """Check a grammar, and show its actions, the size of its space and some sample programs.
 
     Args:
-        grammar: classic, standard, primitive, general, sketch, or a grammar file.
+        grammar: A grammar file, or a built-in name such as standard, general or sketch.
         signature: Fit it to a task such as "list, int -> bool". Without this it is read as a
             grammar for sorts, unless it extends general.
         sketch: Fit it to each `...` of this file.
         samples: How many random programs to show.
         seed: Chooses them.
-        json: Print one JSON object.
     """
     survey = survey_grammar(grammar, signature=signature, sketch=sketch, samples=samples, seed=seed)
     if json:
-        print(json_format.dumps(asdict(survey)))
+        print_json(asdict(survey))
     else:
         _show(survey)
     return 0
@@ -58,7 +57,7 @@ def learn(
     out: Path | None = None,
     extends: str | None = None,
     limit: int = DEFAULT_LIMIT,
-    json: bool = False,
+    json: Json = False,
 ) -> int:
     """Write the fragments that recur in solved programs as a new grammar file.
 
@@ -67,7 +66,6 @@ def learn(
         out: A new file to write. Without this the grammar is printed.
         extends: The grammar to add to. By default it is the one that the runs share.
         limit: The most actions to add, and the most expressions.
-        json: Print one JSON object.
     """
     if out:
         if os.path.lexists(out):
@@ -75,7 +73,7 @@ def learn(
         require_writable(out, inputs=())
     learned = learn_grammar(runs, extends=extends, limit=limit)
     for run, why in learned.skipped.items():
-        notices.print(printable(f"Skipped {run}: {why}"), soft_wrap=True)
+        notify(f"Skipped {run}: {why}")
     is_new = bool(learned.actions or learned.expressions)
     if out and is_new:
         write_output(out, learned.text.encode())
@@ -89,12 +87,10 @@ def learn(
             "runs": list(map(str, learned.runs)),
             "skipped": {str(run): why for run, why in learned.skipped.items()},
         }
-        print(json_format.dumps(record))
+        print_json(record)
     elif is_new and not out:
         print(learned.text, end="")
-    notices.print(
-        printable(learned.summary + f" Saved in {out}" * bool(out and is_new)), soft_wrap=True
-    )
+    notify(learned.summary + f" Saved in {out}" * bool(out and is_new))
     return 0 if is_new else 1
 
 
@@ -105,12 +101,8 @@ def _show(survey: Survey) -> None:
     for action in survey.actions:
         _show_action(action)
     if survey.left_out:
-        say(
-            (
-                f"\nLeft out, for its types or for want of examples: {', '.join(survey.left_out)}",
-                "dim",
-            )
-        )
+        left_out = ", ".join(survey.left_out)
+        say(f"\nLeft out, for its types or for want of examples: {left_out}", style="dim")
     if survey.expressions:
         say(("\nCost  Expression", "bold"))
     for one in survey.expressions:

@@ -23,22 +23,14 @@ def command(
 
     The run folder gets the network as Python, numpy, C, JSON and SVG.
 
-    Parameters
-    ----------
-    inputs
-        How many values, from 2 to 32.
-    median
-        Find only the median.
-    select
-        Find only these ranks, where 0 is the smallest: 0-2, or 0,5,11.
-    merge
-        A,B: the values arrive as two sorted runs of these lengths.
-    minimize
-        The count of comparators, or of layers.
-    enough
-        Stop at this size or depth, and not at the best known.
-    keep_going
-        Use the whole budget, even after reaching the best known.
+    Args:
+        inputs: How many values, from 2 to 32.
+        median: Find only the median.
+        select: Find only these ranks, where 0 is the smallest: 0-2, or 0,5,11.
+        merge: A,B: the values arrive as two sorted runs of these lengths.
+        minimize: The count of comparators, or of layers.
+        enough: Stop at this size or depth, and not at the best known.
+        keep_going: Use the whole budget, even after reaching the best known.
     """
     from synth.targets.network import NetworkTarget
 

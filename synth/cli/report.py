@@ -1,11 +1,13 @@
 """`synth report`."""
 
-from json import dumps
 from pathlib import Path
+
+from synth.cli.options import Json
+from synth.cli.terminal import print_json, say
 
 
 def command(
-    run: Path, /, *, out: Path | None = None, target: str | None = None, json: bool = False
+    run: Path, /, *, out: Path | None = None, target: str | None = None, json: Json = False
 ) -> int:
     """Write a run's report as one self-contained HTML page, and print its path.
 
@@ -13,10 +15,12 @@ def command(
         run: The run folder. The search may still be going.
         out: The page; by default report.html in the run folder.
         target: FILE.py:NAME, for the picture of a target or task that came from your own Python.
-        json: Print one JSON object.
     """
     from synth.reports.page import report
 
     page = report(run, out=out, target=target)
-    print(dumps({"report": str(page)}) if json else page)
+    if json:
+        print_json({"report": str(page)})
+    else:
+        say(str(page))
     return 0

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from synth.cli.options import Json, Ray, Workers
+
 
 def command(
     run: Path,
@@ -11,9 +13,9 @@ def command(
     evaluations: int | None = None,
     target: str | None = None,
     learner: str | None = None,
-    workers: int | None = None,
-    ray: str | None = None,
-    json: bool = False,
+    workers: Workers = None,
+    ray: Ray = None,
+    json: Json = False,
 ) -> int:
     """Continue a search from its run folder.
 
@@ -23,9 +25,6 @@ def command(
         evaluations: A new budget in candidates, counting what the run has already used.
         target: FILE.py:NAME, if the run's target or task came from your own Python.
         learner: FILE.py:NAME, if the run's learner did.
-        workers: Cores to use; all of them by default.
-        ray: Spread the islands over the Ray cluster at this address, or over a `local` one.
-        json: Print one JSON object.
     """
     from synth.cli.app import waited
     from synth.cli.display import show_outcome, showing_progress

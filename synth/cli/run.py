@@ -25,7 +25,7 @@ def command(
         sketch: A Python file that defines `solve`, with `...` for the parts to find.
         minimize: Go on after the first right program, to lower its length, steps or comparisons.
             With `output`, fill a sketch so as to lower the mean of what it returns on some inputs.
-        maximize: `output`: the same, to raise that mean.
+        maximize: With `output`, fill a sketch so as to raise the mean of what it returns.
         grammar: The name of a built-in grammar, or a grammar file; `general` by default,
             `sketch` for a sketch, and `heuristic` for one whose output is the objective.
         max_length: Room in a program, counting each `end`; 14 by default.

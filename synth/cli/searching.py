@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from cyclopts import Parameter
 
-from synth.cli.app import Repeated, invocation, waited
+from synth.cli.app import invocation, waited
+from synth.cli.options import Json, Ray, Repeated, Workers
 from synth.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,14 +38,11 @@ class SearchOptions:
     """The budget in candidates evaluated."""
     islands: int = 1
     """Independent searches that share the budget."""
-    workers: int | None = None
-    """Cores to use; all of them by default."""
-    ray: str | None = None
-    """Spread the islands over the Ray cluster at this address, or over a `local` one."""
+    workers: Workers = None
+    ray: Ray = None
     out: Path | None = None
     """The run folder; by default a new one under runs/."""
-    json: bool = False
-    """Print one JSON object."""
+    json: Json = False
 
     def run(self, target: Target, *, python: str | None = None) -> int:
         """Search, show the result, and return the exit status.

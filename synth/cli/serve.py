@@ -11,7 +11,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from sandbox import Sandbox
-from synth.cli.app import Repeated, notices
+from synth.cli.options import Modules, Waive, Workers
+from synth.cli.terminal import notify
 from synth.grading import LIMITS
 from synth.grading.problems import ProblemSet
 from synth.support.errors import InputError
@@ -26,9 +27,9 @@ def command(
     timeout: float = LIMITS.timeout_s,
     memory_mb: float = LIMITS.memory_mb,
     extract: bool = False,
-    modules: Repeated = (),
-    waive: Repeated = (),
-    workers: int | None = None,
+    modules: Modules = (),
+    waive: Waive = (),
+    workers: Workers = None,
     queue: int = 256,
     body_mb: float = 32,
 ) -> int:
@@ -36,33 +37,17 @@ def command(
 
     The routes are POST /grade, SandboxFusion's POST /run_code, and GET /health.
 
-    Parameters
-    ----------
-    problems
-        Problems that requests may name by id, in any format of synth eval.
-    host
-        The address to listen on. Any but loopback needs a token.
-    port
-        The port to listen on, or 0 for any free one.
-    token
-        A secret that clients must send. Other users can read a command line, so prefer the
-        environment variable.
-    timeout
-        Seconds of CPU time for an answer sent to /grade.
-    memory_mb
-        Memory for one program.
-    extract
-        Cut the code out of chat replies, unless a request says otherwise.
-    modules
-        A further module that programs may import.
-    waive
-        Go on without this protection where the system lacks it: seccomp.
-    workers
-        How many programs run at once. By default, one for each core.
-    queue
-        How many requests may be running or waiting. Further ones are told to try again.
-    body_mb
-        The size of the largest request.
+    Args:
+        problems: Problems that requests may name by id, in any format of synth eval.
+        host: The address to listen on. Any but loopback needs a token.
+        port: The port to listen on, or 0 for any free one.
+        token: A secret that clients must send. Other users can read a command line, so prefer the
+            environment variable.
+        timeout: Seconds of CPU time for an answer sent to /grade.
+        memory_mb: Memory for one program.
+        extract: Cut the code out of chat replies, unless a request says otherwise.
+        queue: How many requests may be running or waiting. Further ones are told to try again.
+        body_mb: The size of the largest request.
     """
     if not (find_spec("starlette") and find_spec("uvicorn")):
         raise InputError("the server needs its extra: pip install 'synthbox[serve]'")
@@ -86,5 +71,5 @@ def command(
         )
         gc.set_threshold(700)  # Python's own. The other commands let garbage pile up, for speed.
         with box:
-            serve(listener, box, settings, partial(notices.print, f"Serving on {url}"))
+            serve(listener, box, settings, partial(notify, f"Serving on {url}"))
     return 0

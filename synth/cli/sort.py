@@ -1,8 +1,8 @@
-"""`synth sort`"""
+"""`synth sort`."""
 
 from pathlib import Path
 
-from synth.cli.app import Repeated
+from synth.cli.options import Repeated
 from synth.cli.searching import SearchOptions
 from synth.support.plugins import load_python, names_python
 

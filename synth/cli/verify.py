@@ -1,39 +1,22 @@
 """`synth verify`: check a function against a reference, or check sorts and measure their cost."""
 
-import csv as csv_format
-import json as json_format
-import sys
-from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from cyclopts import Parameter, validators
 from rich.progress import track
-from rich.text import Text
 
 from sandbox import Sandbox
-from synth.cli.app import Repeated, notices, printable, results
+from synth.cli.options import Json, Modules, Repeated, Workers
+from synth.cli.terminal import notices, notify, print_json
+from synth.cli.verdicts import count_verdicts, print_csv, print_table, print_verdict
 from synth.support.errors import InputError
-from synth.support.outputs import inert, picture_format, require_writable, write_output
+from synth.support.outputs import picture_format, require_writable, write_output
 from synth.verification import FileReport, Report, plot_profile, trace_picture, verify_files
 from synth.verification.sorts.batch import expand
 from synth.verification.sorts.domains import Elements
-from synth.verification.sorts.profile import HEADLINE_LENGTH
 from synth.verification.sorts.verify import EffortName
-from synth.verification.sorts.wording import cells, describe
+from synth.verification.sorts.wording import describe
 from synth.verification.sources import read_location, split_location
-
-COLOURS = {
-    "proved": "green",
-    "passed": "green",
-    "stalled": "red",
-    "refuted": "red",
-    "error": "yellow",
-}
-COLUMNS = ["file", *cells(Report("passed", ""))]
-SORT_OPTIONS = "--elements, --reverse, --require, --effort, --plot, --trace and --csv"
-NOT_IN_TABLE = "length", "unmet", "counterexample"
 
 
 def command(
@@ -50,11 +33,11 @@ def command(
     effort: EffortName = "full",
     plot: Path | None = None,
     trace: Path | None = None,
-    modules: Repeated = (),
+    modules: Modules = (),
     seed: int = 0,
-    workers: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
+    workers: Workers = None,
     csv: bool = False,
-    json: bool = False,
+    json: Json = False,
 ) -> int:
     """Check any function against a reference, or check sorts and measure their cost.
 
@@ -72,15 +55,14 @@ def command(
         effort: light tries fewer and shorter lists, and takes no profile.
         plot: Draw cost against length, into a .png, .svg or .pdf file.
         trace: Draw an in-place sort at work, likewise.
-        modules: A further module that the code may import, such as sympy.
         seed: Chooses the inputs.
-        workers: Cores to use; all of them by default.
         csv: Print one row for each file, as CSV.
-        json: Print one JSON object.
     """
     if against or spec:
-        if reverse or require or plot or trace or csv or (elements, effort) != ("ints", "full"):
-            raise InputError(f"{SORT_OPTIONS} are for sorts, not for --against or --spec")
+        for_sorts = {"reverse": reverse, "key": key, "require": require, "plot": plot, "csv": csv}
+        for_sorts |= {"trace": trace, "elements": elements != "ints", "effort": effort != "full"}
+        if flags := [f"--{name}" for name, value in for_sorts.items() if value]:
+            raise InputError(f"leave out {' and '.join(flags)}: such options are for sorts")
         if len(files) != 1:
             raise InputError("name one file to verify: synth verify FILE[:FUNCTION] --against ...")
         code = (
@@ -118,13 +100,13 @@ def command(
     else:
         rows = list(pending)
     if csv:
-        _print_csv(rows)
+        print_csv(rows)
     elif single:
         _print_one(rows[0], json)
     elif json:
-        print(json_format.dumps({"files": [row.as_json() for row in rows], **_counts(rows)}))
+        print_json({"files": [row.as_json() for row in rows], **count_verdicts(rows)})
     else:
-        _print_table(rows)
+        print_table(rows)
     if rows[0].report:
         _draw(rows[0].file, rows[0].report, plot, trace, modules, options)
     return max(2 if row.report is None else 0 if row.report.ok else 1 for row in rows)
@@ -138,9 +120,9 @@ def _verify_function(
     with Sandbox(workers=1, modules=modules) as box:
         report = verify(Path(code), Path(against) if against else None, sandbox=box, **options)
     if json:
-        print(json_format.dumps({"file": code, **report.as_json()}))
+        print_json({"file": code, **report.as_json()})
     else:
-        _print_verdict(report.verdict, str(report))
+        print_verdict(report.verdict, str(report))
     return 0 if report.ok else 1
 
 
@@ -156,7 +138,7 @@ def _draw(
         title = f"The work that {report.function or 'the sort'} does on each shape of list"
         write_output(plot, plot_profile(report.profile, title=title, format=picture_format(plot)))
     elif plot:
-        notices.print("no plot: only a program that passes has a profile")
+        notify("no plot: only a program that passes has a profile")
     if trace and report.call:
         source, _ = read_location(spec)
         format = picture_format(trace)
@@ -166,72 +148,14 @@ def _draw(
             )
         write_output(trace, drawn)
     elif trace:
-        notices.print("no trace: that is for programs")
+        notify("no trace: that is for programs")
 
 
 def _print_one(row: FileReport, json: bool) -> None:
     if row.report is None:
         place = "" if row.error_names_file else f"{row.file}: "
-        raise InputError(printable(f"{place}{row.error}"))
+        raise InputError(f"{place}{row.error}")
     if json:
-        print(json_format.dumps(row.as_json()))
+        print_json(row.as_json())
         return
-    _print_verdict(row.report.verdict, describe(row.report))
-
-
-def _print_verdict(verdict: str, description: str) -> None:
-    text = Text(printable(description))
-    text.stylize(f"bold {COLOURS[verdict]}", 0, len(verdict))
-    results.print(text, soft_wrap=True)
-
-
-def _cells(row: FileReport) -> dict[str, Any]:
-    found = cells(row.report) if row.report else {"verdict": "error", "remarks": row.error}
-    return {**dict.fromkeys(COLUMNS), "file": row.file, **found}
-
-
-def _counts(rows: Iterable[FileReport]) -> dict[str, int]:
-    counts = Counter(dict.fromkeys([*COLOURS, "unmet"], 0))
-    for row in rows:
-        counts[row.report.verdict if row.report else "error"] += 1
-        counts["unmet"] += bool(row.report and row.report.unmet)
-    return counts
-
-
-def _print_csv(rows: list[FileReport]) -> None:
-    writer = csv_format.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(COLUMNS)
-    for row in rows:
-        texts = ("" if cell is None else printable(str(cell)) for cell in _cells(row).values())
-        writer.writerow(map(inert, texts))
-
-
-def _print_table(rows: list[FileReport]) -> None:
-    records = [_cells(row) for row in rows]
-    names = [n for n in COLUMNS if n not in NOT_IN_TABLE and any(r[n] for r in records)]
-    header = [Text(name.replace("_", " "), "bold") for name in names]
-    lines = [header, *([_shown(name, record) for name in names] for record in records)]
-    # Not a rich Table, which would fold a file's row over several lines.
-    for name, column in zip(names, zip(*lines, strict=True), strict=True):
-        numeric = any(isinstance(record[name], int | float) for record in records)
-        width = max(text.cell_len for text in column)
-        for text in column:
-            text.align("right" if numeric else "left", width)
-    for texts in lines:
-        line = Text("  ").join(texts)
-        line.rstrip()
-        results.print(line, soft_wrap=True)
-    results.print()
-    results.print(", ".join(f"{count} {name}" for name, count in _counts(rows).items() if count))
-    if "comparisons" in names:
-        results.print(f"Costs are for a shuffle of {HEADLINE_LENGTH}, unless they say otherwise.")
-
-
-def _shown(name: str, record: dict[str, Any]) -> Text:
-    cell = record[name]
-    if cell is None:
-        return Text()
-    text = format(cell, {int: ",", float: ".2f"}.get(type(cell), ""))
-    if name == "comparisons" and record["length"] != HEADLINE_LENGTH:
-        text += f" (of {record['length']})"
-    return Text(" ".join(printable(text).split()), COLOURS[cell] if name == "verdict" else "")
+    print_verdict(row.report.verdict, describe(row.report))

@@ -1,6 +1,10 @@
+import io
+import json
 import shlex
 import subprocess
 import sys
+
+import pytest
 
 from sandbox import seccomp
 
@@ -8,7 +12,45 @@ from sandbox import seccomp
 def test_a_missing_argument_is_explained(synth_cli):
     status, _, complaint = synth_cli("grammar")
     assert status == 2
-    assert "GRAMMAR: classic, standard" in complaint
+    assert "give GRAMMAR\n  GRAMMAR: A grammar file" in complaint
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("eval a.jsonl b.jsonl", "give a value for --problems\n  --problems: The problems"),
+        ("sort --seed", "give a value for --seed\n  --seed: The same seed"),
+        ("sort --require stable in-place", "in-place belongs to no option"),
+        ("serve problems.jsonl", "`synth serve --help` lists the options"),
+        ("grammar learn run --output x", "--out?\n  `synth grammar learn --help` lists"),
+        (
+            "exec a.py --timeout 2s",
+            "--timeout takes a number, such as 2.5, not '2s'",
+        ),
+        ("sort --evaluations 10,000", "--evaluations takes a whole number"),
+        ("network 4 --minimize width", "Choose from"),
+        ("serve --workers 0", "--workers"),
+        ("verify a.py --against b.py --key abs", "leave out --key: such options are for sorts"),
+    ],
+)
+def test_bad_usage_names_the_cause_and_the_next_step(synth_cli, line, said):
+    status, out, complaint = synth_cli(*line.split())
+    assert (status, out) == (2, "")
+    assert said in complaint
+
+
+def test_help_fills_its_lines(synth_cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "300")
+    _, out, _ = synth_cli("sort", "--help")
+    assert out.startswith("Usage: synth sort")
+    assert "archive, random or FILE.py:NAME." in out
+
+
+def test_json_is_valid_where_the_locale_cannot_hold_its_text(synth_cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    synth_cli("sort", "--learner", "random", "--evaluations", 1, "--out", "é", "--json")
+    stream.flush()
+    assert json.loads(stream.buffer.getvalue())["run"] == "é"
 
 
 def test_a_mistyped_command_gets_the_nearest(synth_cli):

@@ -67,7 +67,8 @@ def test_a_program_cannot_drive_the_terminal(run, monkeypatch):
     [
         (["--timeout", "0"], "timeout_s must be above 0"),
         (["--call", "f", "--args", "x +"], "Python literals"),
-        (["--args", "1"], "need call"),
+        (["--args", "1"], "--args needs --call"),
+        (["--call", "f([1], 2)"], "write --call f --args '[1], 2'"),
         (["--modules", "not_installed"], "No module named"),
         (["--waive", "policy"], "only 'seccomp'"),
     ],
