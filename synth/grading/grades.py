@@ -149,7 +149,7 @@ def _failure_in(test: str | None, report: dict[str, Any]) -> Failure:
         detail = "expected {expected}, got {actual}".format_map(texts)
     elif "left" in texts:
         detail = "{left} is not {right}".format_map(texts)
-    elif "name" in report:
+    elif report.get("name"):
         detail = (message[:400] or "an assert failed") + "".join(
             f"; got {t}" for t in texts.values()
         )

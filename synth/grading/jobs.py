@@ -12,11 +12,11 @@ from typing import Any
 from sandbox import Job, Limits, source_of
 from synth.grading.guarding import guard_operators
 from synth.grading.harness import Harness
-from synth.grading.inside import apart, driver
+from synth.grading.inside import apart, driver, recording
 from synth.grading.inside.guards import hooks, probing, snapshots
 from synth.grading.inside.units import cases, fixtures, imports, mock, pytest, runner, session
 from synth.grading.literals import with_literals
-from synth.grading.outline import statements
+from synth.grading.outline import HOOK, statements
 from synth.grading.pruning import without
 from synth.grading.reach import Reach, reach_of
 from synth.source.cutting import names_defined
@@ -41,8 +41,7 @@ def jobs_for(source: str, harness: Harness, limits: Limits, *, every_test: bool)
         sources = [*map(source_of, (snapshots, probing, hooks))]
         guarding = sources, {"named": named, "classes": harness.classes}
 
-    required = tuple(name for name in harness.required if name not in harness.optional)
-
+    required = [name for name in harness.required if name not in harness.optional]
     units = None
     if harness.units:
         units = (
@@ -58,10 +57,16 @@ def jobs_for(source: str, harness: Harness, limits: Limits, *, every_test: bool)
 
     def job(source: str, helpers: list[str], separation: _Library | None) -> Job:
         prelude = "\n".join(helpers)
+        if not (every_test or guarding or separation or units):
+            # Nothing is left to do as a test ends, so it needs no context.
+            plain = tests.replace(f"with {HOOK}test(", f"if {HOOK}test(")
+            texts = (prelude, plain) if prelude else (plain,)
+            args = prelude, plain, required
+            return Job(source, driver=source_of(driver), libraries=texts, args=args, limits=limits)
         libraries = (library[0] for library in (guarding, separation, units) if library)
         return Job(
             source,
-            driver=source_of(driver),
+            driver=_recording_driver(),
             libraries=tuple(filter(None, chain([prelude, tests], *libraries))),
             args=(prelude, tests, required, every_test, guarding, separation, units),
             limits=limits,
@@ -75,6 +80,11 @@ def jobs_for(source: str, harness: Harness, limits: Limits, *, every_test: bool)
         # With no copies of its own, it shares the prompt's classes and constants with the tests.
         jobs.append(job(without(source, reach.copies), *_apart(source, harness, reach)))
     return jobs
+
+
+@cache
+def _recording_driver() -> str:
+    return source_of(driver) + source_of(recording)
 
 
 @cache

@@ -21,7 +21,7 @@ def verify(holds: Any, msg: Any, claim: str, *values: Any, equal: bool = False) 
     result, session.result = session.result, []
     if holds:
         return
-    standard = claim.format(*(session.recorder.shown(value)[0][:200] for value in values))
+    standard = claim.format(*(session.recorder.text_of(value)[:200] for value in values))
     actual, *others = values[::-1] if result and result[0] is values[-1] else values or [None]
     roles = {"actual": actual, "expected": others[0]} if equal else {}
     raise AssertionError(session.recorder.miss(standard + f" : {msg}" * bool(msg), **roles))
@@ -201,7 +201,7 @@ class TestCase:
         except BaseException as error:
             if outer is None:  # No runner is calling.
                 raise
-            shown = [f"{name}={recorder.shown(value)[0][:60]}" for name, value in params.items()]
+            shown = [f"{name}={recorder.text_of(value)[:60]}" for name, value in params.items()]
             recorder.name = f"{outer} ({', '.join([str(msg)] * (msg is not None) + shown)})"
             session.judge(error)
             recorder.name = outer
