@@ -15,7 +15,7 @@ from typing import Any
 from benchmarks import DATA, Figure, Skip, run_command
 from sandbox import Limits, Sandbox
 from synth.grading import Problem
-from synth.grading.grades import grade_from
+from synth.grading.driver_reports import grade_from
 from synth.grading.harness import harness_for
 from synth.grading.jobs import jobs_for
 from synth.support.records import read_records

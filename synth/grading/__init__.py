@@ -1,12 +1,12 @@
 """Grading generated programs against their problems' tests."""
 
-from synth.grading.evaluation import Evaluation, evaluate
+from synth.grading.evaluation import evaluate
 from synth.grading.extraction import extract_code
 from synth.grading.grader import LIMITS, grade
 from synth.grading.grades import Failure, Grade
 from synth.grading.model import Problem
 from synth.grading.problems import read_problems
-from synth.grading.scores import pass_at_k
+from synth.grading.scores import Evaluation, pass_at_k
 
 __all__ = [
     "LIMITS",

@@ -53,7 +53,7 @@ def instrument(
         tests = [test for test in tests if test not in module.body or _is_claim(test)]
     lines = re.split(r"\r\n?|\n", source)
     texts = [dedent("\n".join(lines[test.lineno - 1 : test.end_lineno])).strip() for test in tests]
-    if not tests and len(scopes) > 1 and not _only_reckons(scopes[0]):
+    if not tests and len(scopes) > 1 and not _drops_its_verdict(scopes[0]):
         tests, texts = module.body[-1:], [ast.unparse(module.body[-1])]
 
     numbers = {test: number for number, test in enumerate(tests)}
@@ -139,7 +139,7 @@ def names_fed_by(answer: set[str], nodes: list[ast.AST]) -> set[str]:
     return fed
 
 
-def _only_reckons(check: ast.AST) -> bool:
+def _drops_its_verdict(check: ast.AST) -> bool:
     """Whether it works out a verdict that nothing looks at: returned, or simply dropped."""
     nodes = list(ast.walk(check))
     if any("assert" in (called(node) or "").lower() for node in nodes):

@@ -11,7 +11,7 @@ from sandbox import Error, Sandbox, source_of
 from synth.grading import long_json
 from synth.grading.case_judge import SHOWN, CaseJudge, FailedCase, wrong_answer
 from synth.grading.grades import failure_from
-from synth.grading.judge import PATIENCE, REFERENCE_TIME, scaled
+from synth.grading.judge import ALL_TESTS_TIME, REFERENCE_TIME, scaled
 from synth.grading.model import Faulty, InputTests, Problem
 from synth.grading.outline import whole_program
 from synth.spec.examples import Brief
@@ -62,7 +62,7 @@ class CallJudge(CaseJudge):
         self.limits_s = [box.limits.timeout_s] * self.count
         super().prepare(box)
 
-    def misses(
+    def run_cases(
         self, source: str, box: Sandbox, every_test: bool
     ) -> Generator[FailedCase | None, None, None]:
         for index, reply in enumerate(self._replies(source, box, every_test)):
@@ -75,7 +75,7 @@ class CallJudge(CaseJudge):
                 reply = self._in_full(reply, source, box, index)
                 expected = self._in_full(expected, self.reference, box, index)
             if reply.kind not in calls.OUTPUTS:
-                yield _miss(reply, self.limits_s[index])
+                yield _failed_call(reply, self.limits_s[index])
             elif self.is_right(box, index, wanted := _value(expected), actual := _value(reply)):
                 yield None
             else:
@@ -105,7 +105,7 @@ class CallJudge(CaseJudge):
     def _learn(self, box: Sandbox, start: int, end: int) -> None:
         """Take these expected outputs, and their time limits, from the reference."""
         limit_s = box.limits.timeout_s
-        limits_s = [PATIENCE * limit_s] * (end - start)
+        limits_s = [ALL_TESTS_TIME * limit_s] * (end - start)
         stored = cached(
             "outputs",
             (self.problem.digest, start, sys.version, source_of(calls)),
@@ -114,7 +114,7 @@ class CallJudge(CaseJudge):
         )
         replies = [Reply(*reply) for reply in stored]
         if replies[-1].kind not in calls.OUTPUTS:
-            detail = _miss(replies[-1], limits_s[0]).failure.detail
+            detail = _failed_call(replies[-1], limits_s[0]).failure.detail
             raise Faulty(f"its reference fails: test {start + len(replies)}: {detail}")
         least_s = max(min(limit_s, 1), limit_s / 3)  # EvalPlus's second, by default
         self.limits_s += [max(least_s, REFERENCE_TIME * reply.cpu_s) for reply in replies]
@@ -136,7 +136,7 @@ class CallJudge(CaseJudge):
         in_full: bool = False,
     ) -> list[Reply]:
         """Make one call for each limit, from this case on."""
-        times = PATIENCE if self.problem.paced else 2 * len(limits_s) + 1
+        times = ALL_TESTS_TIME if self.problem.paced else 2 * len(limits_s) + 1
         limits = replace(scaled(box.limits, self.problem, times), value_kb=VALUE_KB)
         options: dict[str, Any] = {
             "shapes": self.cases.shapes,
@@ -148,7 +148,7 @@ class CallJudge(CaseJudge):
         return call_each(box, source, self.problem.entry_point, inputs, limits_s, limits, **options)
 
 
-def _miss(reply: Reply, limit_s: float) -> FailedCase:
+def _failed_call(reply: Reply, limit_s: float) -> FailedCase:
     error = Error(*reply.output) if reply.output else Error("Timeout", "")
     if reply.kind == "timeout":
         error = Error("Timeout", f"the call ran past its limit of {limit_s:.3g} s of CPU time")

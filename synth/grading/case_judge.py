@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 from sandbox import Sandbox
 from synth.grading.checker import Checker
-from synth.grading.grades import REFUSAL, Failure, Grade, TestResult
+from synth.grading.grades import NOT_RUN, REFUSAL, Failure, Grade
 from synth.grading.judge import REFERENCE_TIME, Judge, scaled
 from synth.grading.model import Faulty, InputTests, Problem
 from synth.grading.pruning import prune
+from synth.grading.samples import Sample
 from synth.source.implied import with_implied_imports
 
 SHOWN = 200
@@ -30,14 +31,17 @@ class CaseJudge(Judge):
         super().__init__(problem, len(cases.inputs))
         self.cases = cases
 
-    def misses(
+    def run_cases(
         self, source: str, box: Sandbox, every_test: bool
     ) -> Generator[FailedCase | None, None, None]:
         """One for each case, in order, for as long as they are wanted."""
         raise NotImplementedError
 
     def prepare(self, box: Sandbox) -> None:
-        failure = self.problem.reference and self.run(self.problem.reference, box, False).failure
+        if not self.problem.reference:
+            return
+        source = Sample(self.problem, self.problem.reference).program(self.names) or ""
+        failure = self.run(source, box, False).failure
         if failure and failure.cause not in (REFUSAL, "time limit"):
             raise Faulty(f"its reference fails: {failure.detail}")
 
@@ -52,15 +56,15 @@ class CaseJudge(Judge):
         added = 0
         if self.cases.implied_imports:
             source, added = with_implied_imports(source)
-        tests: list[TestResult] = ["not run"] * self.count
+        tests = [NOT_RUN] * self.count
         first = None
-        with closing(self.misses(source, box, every_test)) as misses:
-            for index, miss in enumerate(misses):
-                tests[index] = "failed" if miss else "passed"
-                if miss and not first:
-                    first = miss._replace(failure=self._placed(miss.failure, index, added))
+        with closing(self.run_cases(source, box, every_test)) as cases:
+            for index, failed in enumerate(cases):
+                tests[index] = "failed" if failed else "passed"
+                if failed and not first:
+                    first = failed._replace(failure=self._placed(failed.failure, index, added))
                 # After a limit, each further test could cost as much again.
-                if miss and not (every_test and miss.status == "error"):
+                if failed and not (every_test and failed.status == "error"):
                     break
         base = self.cases.base
         return Grade(
@@ -93,6 +97,6 @@ class CaseJudge(Judge):
 def wrong_answer(expected: Any, actual: Any, shown: tuple[str, str]) -> FailedCase:
     detail = f"expected {shown[0][:SHOWN]}, got {shown[1][:SHOWN]}"
     failure = Failure(
-        cause="wrong answer", message="", detail=detail, expected=expected, actual=actual
+        cause="wrong answer", message=detail, detail=detail, expected=expected, actual=actual
     )
     return FailedCase("error", failure)

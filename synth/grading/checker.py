@@ -9,10 +9,16 @@ from sandbox import Job, Limits, Result, Sandbox, source_of
 from synth.grading.inside import checking
 from synth.grading.model import Faulty
 from synth.grading.outline import statements
-from synth.source.syntax import Definition
+from synth.source.syntax import own_nodes
 
-_ROLES = "in", "exp|ans|corr|jury|ref|want", "out|act|got|sub|user|part|res"
-"""How the names of a checker's parameters begin: the input, the expected output, and the actual."""
+_SIGNS = {
+    "act|got|sub|user|part|pred|cand|contest|student|my$": 3,
+    "exp|corr|jury|judge|ref|want|gold|target|tru|official": -3,
+    "out|res": 1,
+    "ans": -1,
+}
+"""How words in a parameter's name begin, and how surely they mean the answer's output (above 0) or
+the expected one. The first that fits counts."""
 
 
 class Checker:
@@ -26,9 +32,9 @@ class Checker:
         for node in body or []:
             match node:
                 case ast.FunctionDef("check" | "checker", ast.arguments(args=[_, _, _] as taken)):
-                    roles = [_role(parameter.arg) for parameter in taken]
-                    self._order = roles if sorted(roles) == self._order else self._order
-                    self._name, self._only_asserts = node.name, not _returns_a_value(node)
+                    self._order = _order_of([parameter.arg for parameter in taken])
+                    returns = (n.value for n in own_nodes(node.body) if type(n) is ast.Return)
+                    self._name, self._only_asserts = node.name, not any(returns)
                     return
         raise Faulty("its checker must be Python that defines check(input, expected, output)")
 
@@ -54,15 +60,24 @@ class Checker:
         return box.run(job)
 
 
-def _role(name: str) -> int:
-    words = name.lower().removeprefix("std").split("_")
-    fits = (role for role, starts in enumerate(_ROLES) if any(re.match(starts, w) for w in words))
-    return next(fits, -1)
+def _order_of(parameters: list[str]) -> list[int]:
+    """What each takes: 0 for the input, 1 for the expected output, and 2 for the answer's."""
+    given = min(parameters, key=lambda name: (not _has_word(name, "in"), abs(_sign(name))))
+    first, second = (name for name in parameters if name != given)
+    lead = _sign(first) - _sign(second)
+    if lead == 1:  # With the two the wrong way round, every answer would pass.
+        raise Faulty(
+            f"its checker may take the answer's output as `{first}` or as `{second}`; "
+            "call its parameters input, expected and output"
+        )
+    order = [given, second, first] if lead > 0 else [given, first, second]
+    return [*map(order.index, parameters)]
 
 
-def _returns_a_value(function: ast.FunctionDef) -> bool:
-    nodes: list[ast.AST] = [*function.body]
-    for node in nodes:
-        if not isinstance(node, Definition):
-            nodes.extend(ast.iter_child_nodes(node))
-    return any(isinstance(node, ast.Return) and node.value for node in nodes)
+def _sign(name: str) -> int:
+    return next((sign for starts, sign in _SIGNS.items() if _has_word(name, starts)), 0)
+
+
+def _has_word(name: str, starts: str) -> bool:
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)
+    return any(re.match(starts, word.lower().removeprefix("std")) for word in words)

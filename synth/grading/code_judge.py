@@ -5,24 +5,25 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sandbox import Job, Limits, Result, Sandbox
-from synth.grading.grades import REFUSAL, Grade, grade_from
+from synth.grading.driver_reports import grade_from
+from synth.grading.grades import REFUSAL, Grade
 from synth.grading.harness import Harness, harness_for
 from synth.grading.jobs import jobs_for
-from synth.grading.judge import PATIENCE, REFERENCE_TIME, Judge, scaled
-from synth.grading.model import Faulty, Problem, Unusable
+from synth.grading.judge import ALL_TESTS_TIME, REFERENCE_TIME, Judge, scaled
+from synth.grading.model import CannotRun, Faulty, Problem
 from synth.grading.pruning import prune
 
 _LOADING_ERRORS = REFUSAL, "ImportError", "ModuleNotFoundError", "SyntaxError"
 
 
-class Step(NamedTuple):
-    """Jobs to run, and what makes a grade of their results. A reference's step gives none."""
+class Pending(NamedTuple):
+    """Jobs to run, and what makes a grade of their results. A reference gets none."""
 
     jobs: list[Job]
     finish: Callable[[list[Result]], Grade | None]
 
     @classmethod
-    def done(cls, grade: Grade | None) -> "Step":
+    def done(cls, grade: Grade | None) -> "Pending":
         return cls([], lambda _: grade)
 
 
@@ -37,19 +38,19 @@ class CodeJudge(Judge):
         self.reference_s = 0.0
 
     def prepare(self, box: Sandbox) -> None:
-        step = self.reference_step(box)
-        step.finish(list(map(box.run, step.jobs)))
+        pending = self.begin_reference(box)
+        pending.finish(list(map(box.run, pending.jobs)))
 
     def run(self, source: str, box: Sandbox, every_test: bool) -> Grade:
-        step = self.answer_step(source, box, every_test)
-        grade = step.finish(list(map(box.run, step.jobs)))
+        pending = self.begin_answer(source, box, every_test)
+        grade = pending.finish(list(map(box.run, pending.jobs)))
         assert grade
         return grade
 
-    def reference_step(self, box: Sandbox) -> Step:
+    def begin_reference(self, box: Sandbox) -> Pending:
         if self.is_prepared or self.fault or not (reference := self.harness.reference):
-            return Step.done(None)
-        times = PATIENCE if self.problem.paced else REFERENCE_TIME
+            return Pending.done(None)
+        times = ALL_TESTS_TIME if self.problem.paced else REFERENCE_TIME
         limits = scaled(box.limits, self.problem, times)
 
         def finish(results: list[Result]) -> None:
@@ -57,10 +58,10 @@ class CodeJudge(Judge):
             self.unless_faulty(lambda: self._learn(results, box))
             self.is_prepared = True
 
-        return Step(jobs_for(reference, self.harness, limits, every_test=False), finish)
+        return Pending(jobs_for(reference, self.harness, limits, every_test=False), finish)
 
-    def answer_step(self, source: str, box: Sandbox, every_test: bool) -> Step:
-        """It may be made before the reference's step is finished, unless the problem is paced."""
+    def begin_answer(self, source: str, box: Sandbox, every_test: bool) -> Pending:
+        """It may be made before the reference is finished, unless the problem is paced."""
         extra = REFERENCE_TIME * self.reference_s / box.limits.timeout_s * self.problem.paced
         limits = scaled(box.limits, self.problem, 1 + extra) if self.problem.paced else box.limits
 
@@ -71,7 +72,7 @@ class CodeJudge(Judge):
             return grade
 
         jobs = [] if self.fault else jobs_for(source, self.harness, limits, every_test=every_test)
-        return Step(jobs, lambda results: self.unless_faulty(lambda: grade_of(results)))
+        return Pending(jobs, lambda results: self.unless_faulty(lambda: grade_of(results)))
 
     def _learn(self, results: list[Result], box: Sandbox) -> None:
         """Take in how the reference did."""
@@ -109,5 +110,6 @@ class CodeJudge(Judge):
         if alone and (alone.cause, alone.message) == (cause, message):
             is_module = cause == REFUSAL and not (harness.units and alone.test)
             advice = ", or add it to the sandbox's modules" * is_module
+            advice += '. If it is the answer, name it under "module"' * is_module
             task_id = self.problem.task_id
-            raise Unusable(f"the tests of problem {task_id} cannot run: {alone.detail}{advice}")
+            raise CannotRun(f"the tests of problem {task_id} cannot run: {alone.detail}{advice}")

@@ -9,7 +9,7 @@ from textwrap import dedent, indent
 
 from synth.grading.outline import finished_part, is_stub, statements
 from synth.source.cutting import global_reads, names_defined, needed
-from synth.source.syntax import Definition, Import, names_read, parse
+from synth.source.syntax import Definition, Import, names_read, own_nodes, parse
 
 _TAG = r"(?:think|thinking|reasoning)"
 _THOUGHT = re.compile(rf"^[ \t]*<{_TAG}>.*?(?:</{_TAG}>|\Z)", re.M | re.S | re.I)
@@ -28,7 +28,7 @@ _CODE_START = re.compile(
 _SUPPLIERS = Definition | Import | ast.Assign | ast.AnnAssign
 _LONGEST = 2**20
 """A longer reply is passed on unread, for the sandbox to refuse."""
-_PATIENCE = 40
+_MOST_TRIES = 40
 """How many blocks, and cuts of each, are tried: it bounds the time that one reply can take."""
 
 
@@ -74,7 +74,7 @@ def extract_program(reply: str) -> str:
     signs = r"\b(?:print|stdout|write)\b", r"\b(?:input|stdin|open|read)\b"
     if not _FENCE.search(reply):
         starts = (reply[line.start() :] for line in re.finditer(r"^\S", reply, re.M))
-        runs = map(_until_prose, islice(starts, _PATIENCE))
+        runs = map(_until_prose, islice(starts, _MOST_TRIES))
         pieces += islice((run for run in runs if re.search(signs[0], run)), 1)
 
     def likelihood(piece: str) -> tuple[bool, ...]:
@@ -91,11 +91,7 @@ def holds_chat(text: str) -> bool:
 def is_code(source: str) -> bool:
     """Whether this is a program, as opposed to prose or a function's body at the margin."""
     body = statements(source) if len(source) <= _LONGEST else None
-    outside: list[ast.AST] = [*(body or [])]
-    for node in outside:
-        if not isinstance(node, Definition | ast.expr):
-            outside.extend(ast.iter_child_nodes(node))
-    return body is not None and not any(isinstance(node, ast.Return) for node in outside)
+    return body is not None and ast.Return not in map(type, own_nodes(body))
 
 
 def _without_thoughts(reply: str) -> str:
@@ -104,7 +100,7 @@ def _without_thoughts(reply: str) -> str:
 
 def _pieces(reply: str) -> list[str]:
     """The stretches between fences. Prose is among them, so a missing fence does no harm."""
-    fences = list(_FENCE.finditer(reply))[-2 * _PATIENCE :]
+    fences = list(_FENCE.finditer(reply))[-2 * _MOST_TRIES :]
     starts = [0, *(fence.end() for fence in fences)]
     ends = [*(fence.start() for fence in fences), len(reply)]
     languages = ["", *(fence["language"] or "" for fence in fences)]
@@ -138,7 +134,7 @@ def _blocks(piece: str) -> Iterator[list[_Statement]]:
     if block := _split(rest):
         yield block
         return
-    for _ in range(_PATIENCE):
+    for _ in range(_MOST_TRIES):
         if not (start := _CODE_START.search(rest)):
             return
         rest = rest[start.start() :]
@@ -151,7 +147,7 @@ def _blocks(piece: str) -> Iterator[list[_Statement]]:
 def _until_prose(text: str, prompt: str = "") -> str:
     """The start of the text that is Python after the prompt. A broken function is never trimmed."""
     lines = text.split("\n")
-    for _ in range(_PATIENCE):
+    for _ in range(_MOST_TRIES):
         try:
             parse(prompt + "\n".join(lines))
         except SyntaxError as error:

@@ -112,8 +112,8 @@ class _OperatorGuards(ast.NodeTransformer):
         elif isinstance(node.op, ast.Add) and not any(map(self._is_plain, (node.left, node.right))):
             return hook("added", node.left, node.right)  # One call is quicker than two.
         elif isinstance(node.op, ast.Add | ast.Mod | ast.Pow | ast.Mult | ast.FloorDiv):
-            node.left = self._guarded("reckoned", node.left)
-            node.right = self._guarded("reckoned", node.right)
+            node.left = self._guarded("computed", node.left)
+            node.right = self._guarded("computed", node.right)
         return node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:

@@ -14,9 +14,10 @@ from difflib import get_close_matches
 from synth.grading.assertions import holds_check, instrument, names_fed_by, oracle_classes
 from synth.grading.guarding import guard_control
 from synth.grading.literals import without_literals
-from synth.grading.model import Faulty, Problem, Unusable
+from synth.grading.model import CannotRun, Faulty, Problem
 from synth.grading.outline import (
     HOOK,
+    as_main,
     finished_part,
     is_stub,
     loop_counters,
@@ -25,8 +26,8 @@ from synth.grading.outline import (
     whole_program,
 )
 from synth.grading.pruning import names_reached
-from synth.grading.units import StandIns, Units, defer_exits, units_in
-from synth.source.cutting import global_reads, is_main_guard, names_defined, needed
+from synth.grading.units import StandIns, Units, units_in
+from synth.source.cutting import global_reads, names_defined, needed
 from synth.source.syntax import Definition, Import, bound_by, names_bound, names_read, parse
 
 _BUILTINS = frozenset(dir(builtins)) - {"__name__", "__doc__"}
@@ -81,15 +82,14 @@ def harness_for(problem: Problem) -> Harness:
         reason = "are nested too deeply"
     if problem.reference:
         raise Faulty(f"its tests {reason}")
-    raise Unusable(f"the tests of problem {problem.task_id} {reason}")
+    raise CannotRun(f"the tests of problem {problem.task_id} {reason}")
 
 
 def _build(problem: Problem) -> Harness:
     source, literals = without_literals(problem.test)
     module = parse(source)
-    if units := units_in(module, problem):
-        defer_exits(module)
-    module.body = [s for top in module.body for s in (top.body if is_main_guard(top) else [top])]
+    units = units_in(module, problem)
+    module.body = [*map(_exiting_only_on_failure, as_main(module.body))]
     entry = _entry_point(problem)
     check = next((s for s in module.body if _is_function(s, "check")), None)
     if check and entry:
@@ -100,7 +100,7 @@ def _build(problem: Problem) -> Harness:
     nodes = list(ast.walk(module))
     if "__name__" in problem.test:  # However it is asked, the tests are the main program.
         for node in (node for node in nodes if isinstance(node, ast.Compare)):
-            node.left, *node.comparators = map(_as_main, [node.left, *node.comparators])
+            node.left, *node.comparators = map(_named_main, [node.left, *node.comparators])
     read = {n.id for n in nodes if type(n) is ast.Name and type(n.ctx) is ast.Load}
     bound = {name for node in nodes if (name := bound_by(node))}
 
@@ -123,7 +123,7 @@ def _build(problem: Problem) -> Harness:
     optional = unowned - imports.keys() - {"__file__"} | asked  # The import says what is missing.
     required = required or optional or _first_called(module)
     if not required and not aliases:
-        raise Unusable(f"the tests of problem {problem.task_id} never use the answer")
+        raise CannotRun(f"the tests of problem {problem.task_id} never use the answer")
 
     from_answer = names_fed_by(required | optional | aliases, nodes)
     if any(isinstance(n, Definition) and not (entry and n is check) for n in nodes):
@@ -142,7 +142,7 @@ def _build(problem: Problem) -> Harness:
         module, source, from_answer, loop_counters(nodes), beside_units=bool(unit_names)
     )
     if not texts and not unit_names:
-        raise Unusable(
+        raise CannotRun(
             f"the tests of problem {problem.task_id} check nothing: they need asserts, at their "
             'top level, in unit tests, or in a function `check` that has an "entry_point"'
         )
@@ -172,7 +172,18 @@ def _build(problem: Problem) -> Harness:
     )
 
 
-def _as_main(node: ast.expr) -> ast.expr:
+def _exiting_only_on_failure(statement: ast.stmt) -> ast.stmt:
+    """A script's `sys.exit(main())` must neither fail the answer, nor come before other tests."""
+    match statement:
+        case ast.Expr(ast.Call() as call) | ast.Raise(ast.Call() as call):
+            if ast.unparse(call.func) in ("exit", "quit", "sys.exit", "SystemExit"):
+                status = ast.unparse(call.args[0]) if call.args else None
+                (ending,) = parse(f"({HOOK}status := {status}) and exit({HOOK}status)").body
+                return ast.copy_location(ending, statement)
+    return statement
+
+
+def _named_main(node: ast.expr) -> ast.expr:
     return ast.Constant("__main__") if getattr(node, "id", None) == "__name__" else node
 
 
@@ -180,12 +191,12 @@ def _entry_point(problem: Problem) -> list[ast.stmt]:
     """A slip here would fail every sample, and pass for the model's fault."""
     entry, place = problem.entry_point, f'the "entry_point" of problem {problem.task_id}'
     if (parsed := statements(entry)) is None:
-        raise Unusable(f"{place}, {entry!r}, is not a name or an expression")
+        raise CannotRun(f"{place}, {entry!r}, is not a name or an expression")
     if entry.isidentifier() and not re.search(rf"\b{entry}\b", problem.prompt):
         stubs = filter(is_stub, statements(problem.prompt) or [])
         begun = {name.casefold(): name for stub in stubs for name in names_defined(stub)}
         if near := get_close_matches(entry.casefold(), begun, n=1, cutoff=0.8):
-            raise Unusable(f"{place} is {entry!r}, but its prompt begins {begun[near[0]]!r}")
+            raise CannotRun(f"{place} is {entry!r}, but its prompt begins {begun[near[0]]!r}")
     return parsed
 
 
@@ -211,7 +222,7 @@ def _refuse_skipped_tests(
             )
         if skipped:
             kind = "class" if isinstance(node, ast.ClassDef) else "function"
-            raise Unusable(
+            raise CannotRun(
                 f"problem {problem.task_id} holds a test that would not run: the {kind} "
                 f'{node.name}. Call it, make it a unit test, or give `check` an "entry_point"'
             )
@@ -237,8 +248,7 @@ def _is_function(statement: ast.stmt, name: str) -> bool:
 
 def _finished_statements(prompt: str, required: set[str]) -> list[ast.stmt]:
     """What the prompt defines in full, as opposed to what it leaves for the answer to write."""
-    if (body := statements(prompt)) is None:
-        body = parse(finished_part(prompt)).body
+    body = statements(prompt) or parse(finished_part(prompt)).body
     return [
         statement
         for statement in body

@@ -17,9 +17,8 @@ from synth.grading.inside.guards import hooks, probing, snapshots
 from synth.grading.inside.units import cases, fixtures, imports, mock, pytest, runner, session
 from synth.grading.literals import with_literals
 from synth.grading.outline import HOOK, statements
-from synth.grading.pruning import without
 from synth.grading.reach import Reach, reach_of
-from synth.source.cutting import names_defined
+from synth.source.cutting import blanked, names_defined
 
 _Library = tuple[list[str], dict[str, Any]]
 """The sources of modules of `inside` that share a namespace, and their settings."""
@@ -78,7 +77,8 @@ def jobs_for(source: str, harness: Harness, limits: Limits, *, every_test: bool)
     jobs = [job(source, [] if has_prompt else missing, None)]
     if reach.names:
         # With no copies of its own, it shares the prompt's classes and constants with the tests.
-        jobs.append(job(without(source, reach.copies), *_apart(source, harness, reach)))
+        cuts = [([copy], "") for copy in reach.copies]
+        jobs.append(job(blanked(source, cuts) if cuts else source, *_apart(source, harness, reach)))
     return jobs
 
 

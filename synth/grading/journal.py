@@ -10,21 +10,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
+from synth.grading.grades import Verdict
 from synth.support.errors import InputError
-
-
-class Verdict(NamedTuple):
-    """What the results file adds to a sample."""
-
-    result: str
-    passed: bool
-    status: str
-    cause: str | None
-    detail: str | None
-    base_passed: bool | None = None
-    """Left out unless the problem has base tests."""
 
 
 class Journal:

@@ -6,12 +6,12 @@ from threading import Lock
 from typing import TypeVar
 
 from sandbox import Limits, Sandbox
-from synth.grading.grades import FAULTY, Grade, not_run
-from synth.grading.model import Faulty, Problem, Unusable
+from synth.grading.grades import FAULTY, NOT_RUN, Failure, Grade
+from synth.grading.model import CannotRun, Faulty, Problem
 
 REFERENCE_TIME = 4
 """A reference gets this many times an answer's limit, and a paced answer as many times its time."""
-PATIENCE = 20
+ALL_TESTS_TIME = 20
 """All the tests of a paced problem together get at most this many times the limit."""
 
 _Done = TypeVar("_Done")
@@ -44,11 +44,13 @@ class Judge:
                 return work()
             except Faulty as fault:
                 self.fault = fault.with_traceback(None)
-        status = "rejected" if isinstance(self.fault, Unusable) else "error"
-        return not_run(self.problem.task_id, self.count, FAULTY, str(self.fault), status)
+        status = "rejected" if isinstance(self.fault, CannotRun) else "error"
+        return self.not_run(FAULTY, str(self.fault), status)
 
-    def not_run(self, cause: str, reason: str) -> Grade:
-        return not_run(self.problem.task_id, self.count, cause, reason)
+    def not_run(self, cause: str, reason: str, status: str = "error") -> Grade:
+        failure = Failure(cause=cause, message=reason, detail=reason)
+        tests = (NOT_RUN,) * self.count
+        return Grade(task_id=self.problem.task_id, status=status, tests=tests, failure=failure)
 
     def prepare(self, box: Sandbox) -> None:
         """Run the reference, if there is one. Raises `Faulty`."""

@@ -12,11 +12,16 @@ Rule = Callable[[str, Any, Any], bool]
 """Whether an output is right, given a case's input, the expected output and the actual one."""
 
 
+def as_code(text: str) -> str:
+    """Text that was copied from a file may begin with that file's byte-order mark."""
+    return text.removeprefix("\ufeff")
+
+
 class Faulty(Exception):
     """The problem has turned out to be unable to judge an answer."""
 
 
-class Unusable(Faulty):
+class CannotRun(Faulty):
     """Its tests cannot run at all."""
 
 

@@ -5,7 +5,7 @@ import re
 from typing import TypeGuard
 
 from sandbox.policy.rules import attribute_rule
-from synth.source.cutting import names_defined
+from synth.source.cutting import is_main_guard, names_defined
 from synth.source.syntax import Definition, bound_by, called, names_bound, names_read, parse
 
 HOOK = "_grader_"
@@ -18,6 +18,11 @@ def statements(source: str) -> list[ast.stmt] | None:
         return parse(source).body
     except SyntaxError:
         return None
+
+
+def as_main(body: list[ast.stmt]) -> list[ast.stmt]:
+    """The statements that run at the top level of the main program."""
+    return [each for top in body for each in (top.body if is_main_guard(top) else [top])]
 
 
 def whole_program(prompt: str, reference: str) -> str:

@@ -6,30 +6,25 @@ tests. Under human-eval these do no harm.
 
 import ast
 import sys
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterator
 
 from sandbox.allowed import MODULES
-from synth.source.cutting import is_main_guard, names_defined, needed
+from synth.source.cutting import Cut, blanked, is_main_guard, names_defined, needed
 from synth.source.syntax import Import, names_bound, names_read, parse
 
 _INSTALLED = sys.stdlib_module_names | {"numpy"}  # human-eval itself needs numpy
 _BY_NAME = {"eval", "exec", "globals", "locals", "vars"}
 
-Edit = tuple[list[ast.stmt], str]
-"""A run of statements, and the text that takes its place."""
-
 
 def prune(source: str, wanted: set[str]) -> str | None:
     """The source less what `wanted` cannot reach, on the same lines. None if nothing goes."""
-    source = source.removeprefix("\ufeff")
     try:
         body = parse(source, checked=True).body
     except SyntaxError:
         return None
     used = names_reached(body, wanted)
-    edits = [] if used & _BY_NAME else list(_edits(body, used))
-    return _apply(source, edits) if edits else None
+    cuts = [] if used & _BY_NAME else list(_cuts(body, used))
+    return blanked(source, cuts) if cuts else None
 
 
 def names_reached(body: list[ast.stmt], wanted: set[str]) -> set[str]:
@@ -54,7 +49,7 @@ def _is_unit_test(statement: ast.stmt) -> bool:
     return any(getattr(base, "attr", getattr(base, "id", "")) == "TestCase" for base in bases)
 
 
-def _edits(body: list[ast.stmt], used: set[str]) -> Iterator[Edit]:
+def _cuts(body: list[ast.stmt], used: set[str]) -> Iterator[Cut]:
     for statement in body:
         if is_main_guard(statement):
             yield statement.body, ""
@@ -69,13 +64,7 @@ def _edits(body: list[ast.stmt], used: set[str]) -> Iterator[Edit]:
                 yield [statement], ""
 
 
-def without(source: str, copies: Sequence[ast.stmt]) -> str:
-    """The source less these statements of its top level, on the same lines."""
-    edits = [([statement], "") for statement in copies]
-    return _apply(source.removeprefix("\ufeff"), edits) if edits else source
-
-
-def _without_unused(statement: Import, used: set[str]) -> Iterator[Edit]:
+def _without_unused(statement: Import, used: set[str]) -> Iterator[Cut]:
     """An import that CPython would fail on stays, and so does one of the allowed modules."""
 
     def is_idle(alias: ast.alias) -> bool:
@@ -89,17 +78,3 @@ def _without_unused(statement: Import, used: set[str]) -> Iterator[Edit]:
     if kept != statement.names:
         statement.names = kept
         yield [statement], f"{ast.unparse(statement)}; " if kept else ""
-
-
-def _apply(source: str, edits: list[Edit]) -> str:
-    """Each replacement ends in an empty tuple that spans as many lines as the old text."""
-    data = source.encode()  # Columns count bytes.
-    starts = [0, 0, *accumulate(map(len, data.splitlines(keepends=True)))]
-    for statements, text in reversed(edits):
-        first, last = statements[0], statements[-1]
-        line = min(node.lineno for node in [first, *getattr(first, "decorator_list", [])])
-        end_line, end_column = last.end_lineno or 0, last.end_col_offset or 0
-        new = text + "(" + "\n" * (end_line - line) + ")"
-        start, end = starts[line] + first.col_offset, starts[end_line] + end_column
-        data = data[:start] + new.encode() + data[end:]
-    return data.decode()

@@ -45,10 +45,9 @@ class Reach:
 
 
 def reach_of(source: str, harness: Harness) -> Reach:
-    source = source.removeprefix("\ufeff")
     text = unicodedata.normalize("NFKC", source.removeprefix(harness.problem.prompt))
     try:
-        defined, pries = _globals_touched(source, harness)
+        defined, reads_private = _globals_touched(source, harness)
         copies, own = _split_copies(source, harness) if defined or harness.classes else ([], [])
         replaced, patches = _replaced(own, harness), _patches(own, harness)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -57,7 +56,7 @@ def reach_of(source: str, harness: Harness) -> Reach:
     steers = bool(_STEERS.search(text) and _STEERABLE.search(harness.tests))
     return Reach(
         operators=bool(_OPERATORS.search(text)),
-        names=bool(replaced or patches or pries or steers or _ANY_NAME.search(text)),
+        names=bool(replaced or patches or reads_private or steers or _ANY_NAME.search(text)),
         steers=steers,
         defined=frozenset(defined),
         replaced=frozenset(replaced),
@@ -76,15 +75,15 @@ def _globals_touched(source: str, harness: Harness) -> tuple[set[str], bool]:
         return set(), False  # The sandbox will not run it either.
     symbols = map(top.lookup, shared & set(top.get_identifiers()))
     defined = {s.get_name() for s in symbols if s.is_local() or s.is_declared_global()}
-    pries = any(name in spelling for name in harness.private)
-    return defined, pries and not harness.private.isdisjoint(_globals_used(top))
+    spells_private = any(name in spelling for name in harness.private)
+    return defined, spells_private and not harness.private.isdisjoint(_globals_used(top))
 
 
 def _split_copies(source: str, harness: Harness) -> tuple[list[ast.stmt], list[ast.stmt]]:
     """The answer's faithful copies of the prompt's helpers, and its other statements."""
     unseen = list(harness.helpers)
     copies, own = list[ast.stmt](), list[ast.stmt]()
-    for statement in statements(source.removeprefix("\ufeff")) or []:
+    for statement in statements(source) or []:
         defined = frozenset(names_defined(statement))
         alike = (
             text

@@ -14,6 +14,7 @@ from sandbox import Sandbox
 from synth.grading.grader import LIMITS, grade_or_raise
 from synth.grading.model import Problem
 from synth.grading.problems import ID_KEYS, Problems, ProblemSet, id_in, plain, read_problems
+from synth.grading.samples import Sample, text_of
 from synth.source.syntax import Definition, Import, parse
 from synth.support.errors import InputError
 from synth.support.records import Record
@@ -23,7 +24,6 @@ Completion = str | Sequence[Mapping[str, Any]]
 
 _Row = Mapping[str, Any]
 _Kept = TypeVar("_Kept")
-_MODEL_ROLES = "assistant", None
 _FROM_VERL = "reward_router_address", "reward_model_tokenizer"
 """What verl also passes when it has a reward model."""
 
@@ -89,7 +89,6 @@ class Reward:
     ) -> list[float]:
         if not rows:
             return []
-        samples: list[dict[str, Any]] = [{"completion": _text(each)} for each in completions]
         if (known := self._problem_set()) is not None:
             problems = [_named_by(row, f"row {index}", known) for index, row in enumerate(rows)]
         else:
@@ -98,7 +97,9 @@ class Reward:
         limits, workers, modules, waive = self._settings
         start = partial(Sandbox, limits, workers=workers, modules=modules, waive=waive)
         box = _keep(self._settings, start)
-        grades = grade_or_raise(samples, problems, box, extract=self._extract)
+        pairs = zip(problems, map(text_of, completions), strict=True)
+        samples = [Sample(problem, text, extract=self._extract) for problem, text in pairs]
+        grades = grade_or_raise(samples, box, every_test=self._share)
         return [float(each.score if self._share else each.passed) for each in grades]
 
     def _problem_set(self) -> ProblemSet | None:
@@ -182,19 +183,6 @@ def _starts_a_program(prompt: object) -> bool:
             with suppress(SyntaxError):
                 return any(isinstance(node, Definition | Import) for node in parse(source).body)
     return False
-
-
-def _text(completion: object) -> str:
-    """Of a chat, all that the model said: its last word may come after its last code."""
-    if isinstance(completion, str):
-        return completion
-    if not isinstance(completion, Sequence) or not all(isinstance(m, Mapping) for m in completion):
-        raise InputError(f"a completion is text or a list of messages, not {completion!r:.80}")
-    said = [m.get("content") or "" for m in completion if m.get("role") in _MODEL_ROLES]
-    return "\n\n".join(
-        content if isinstance(content, str) else "".join(part.get("text") or "" for part in content)
-        for content in said
-    )
 
 
 def _names(names: Iterable[str]) -> tuple[str, ...]:

@@ -6,9 +6,8 @@ from functools import lru_cache, partial
 from typing import Literal
 
 from sandbox import Limits, Sandbox
-from synth.grading.grader import examine
-from synth.grading.grades import Grade
-from synth.grading.journal import Verdict
+from synth.grading.grader import grade_each
+from synth.grading.grades import Verdict, verdict_of
 from synth.grading.samples import Sample
 
 BATCH_SIZES = 16, 256
@@ -52,12 +51,7 @@ def run_samples(
 
 
 def _verdicts(samples: Iterable[Sample], box: Sandbox) -> Iterator[Verdict]:
-    yield from map(verdict_of, examine(samples, box, every_test=False))
-
-
-def verdict_of(grade: Grade) -> Verdict:
-    cause, detail = (f.cause, f.detail) if (f := grade.failure) else (None, None)
-    return Verdict(grade.result, grade.passed, grade.status, cause, detail, grade.base_passed)
+    yield from map(verdict_of, grade_each(samples, box, every_test=False))
 
 
 def _on_node(settings: SandboxSettings, samples: list[Sample]) -> list[Verdict]:

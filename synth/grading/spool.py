@@ -8,8 +8,7 @@ from hashlib import sha256
 from itertools import groupby
 from typing import Any
 
-from synth.grading.grades import FAULTY, is_unusable
-from synth.grading.journal import Verdict
+from synth.grading.grades import FAULTY, Verdict, cannot_run
 from synth.grading.problems import Catalogue, Problems, alias, id_in
 from synth.grading.samples import Sample, answer_in
 from synth.support.records import Record
@@ -116,7 +115,7 @@ class Spool:
     def why_none_can_run(self) -> str | None:
         """The first problem's reason, if no problem has tests that can run."""
         faults = self.faults()
-        reasons = [v.detail for v in faults.values() if is_unusable(v.status, v.cause)]
+        reasons = [v.detail for v in faults.values() if cannot_run(v.status, v.cause)]
         return reasons[0] if len(reasons) == len(self._ids) else None
 
     def graded(self) -> Iterator[tuple[str, str, dict[str, Any], Verdict]]:

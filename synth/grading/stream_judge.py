@@ -10,7 +10,7 @@ from synth.grading.grades import failure_from
 
 
 class StreamJudge(CaseJudge):
-    def misses(
+    def run_cases(
         self, source: str, box: Sandbox, every_test: bool
     ) -> Generator[FailedCase | None, None, None]:
         inputs, outputs = self.cases.inputs, self.cases.outputs or ()

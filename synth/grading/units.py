@@ -1,6 +1,6 @@
 """Reading tests in the styles of unittest and pytest, and tests that import the answer.
 
-The `unit_` files in `inside` stand in for both libraries. Here the tests are rewritten to use them,
+The files in `inside/units` stand in for both libraries. Here the tests are rewritten to use them,
 and whatever those files lack is refused by name.
 """
 
@@ -12,11 +12,20 @@ from dataclasses import dataclass
 from synth.grading.inside.units.cases import UNITTEST, TestCase
 from synth.grading.inside.units.mock import MOCK, patch
 from synth.grading.inside.units.pytest import PYTEST
-from synth.grading.model import Problem, Unusable
-from synth.grading.outline import hook
+from synth.grading.model import CannotRun, Problem
+from synth.grading.outline import as_main, hook
 from synth.grading.pruning import names_reached
-from synth.source.cutting import is_main_guard, names_defined
-from synth.source.syntax import Definition, Import, called, names_bound, names_read, parse, walk
+from synth.source.cutting import names_defined
+from synth.source.syntax import (
+    Definition,
+    Import,
+    called,
+    names_bound,
+    names_read,
+    own_nodes,
+    parse,
+    walk,
+)
 
 _OFFERED = {"unittest": {*UNITTEST, "mock", "SkipTest"}, "pytest": {*PYTEST}}
 _OFFERED |= {name: {*MOCK} for name in ("unittest.mock", "mock")}
@@ -57,8 +66,8 @@ def units_in(tree: ast.Module, problem: Problem) -> Units | None:
         tree.body.insert(_after_futures(tree), parse(f"import {name}").body[0])
     paths = _imported_paths(tree, problem.module)
     of_answer = {k: v for k, v in paths.items() if _is_in(v, problem.module)}
-    body = [s for top in tree.body for s in (top.body if is_main_guard(top) else [top])]
-    definitions = [each for each in _in_scope(body) if isinstance(each, Definition)]
+    body = as_main(tree.body)
+    definitions = [each for each in own_nodes(body) if isinstance(each, Definition)]
     cases = _case_classes(tree, paths)
     found = [
         each
@@ -140,15 +149,6 @@ def _path_of(node: ast.AST, paths: dict[str, str]) -> str | None:
     return paths.get(node.id) if isinstance(node, ast.Name) else None
 
 
-def _in_scope(body: list[ast.stmt]) -> Iterator[ast.AST]:
-    """Every node, but for those inside definitions and lambdas."""
-    stack: list[ast.AST] = [*reversed(body)]
-    while stack:
-        yield (node := stack.pop())
-        if not isinstance(node, Definition | ast.Lambda):
-            stack += reversed(list(ast.iter_child_nodes(node)))
-
-
 def _case_classes(tree: ast.Module, paths: dict[str, str]) -> list[ast.ClassDef]:
     cases: list[ast.ClassDef] = []
     classes = (node for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
@@ -189,7 +189,7 @@ def _refuse_unsupported(
     used: set[str],
 ) -> None:
     def refuse(what: str) -> None:
-        raise Unusable(f"problem {problem.task_id} holds a test that would not run: {what}")
+        raise CannotRun(f"problem {problem.task_id} holds a test that would not run: {what}")
 
     for owner, _, name in (path.rpartition(".") for path in sorted(used)):
         if name not in _OFFERED.get(owner, [name]) and not _is_in(owner, problem.module):
@@ -228,17 +228,6 @@ def _refuse_unsupported(
                     refuse(f"{target} cannot be patched, since modules are read-only")
 
 
-def defer_exits(tree: ast.Module) -> None:
-    """`sys.exit(pytest.main())` must not end the run, since the tests come after it."""
-    for guard in filter(is_main_guard, tree.body):
-        for index, statement in enumerate(guard.body):
-            match statement:
-                case ast.Expr(ast.Call() as call) | ast.Raise(ast.Call() as call):
-                    if called(call) in ("exit", "SystemExit"):
-                        ending = ast.Expr(hook("exit", *call.args))
-                        guard.body[index] = ast.copy_location(ending, statement)
-
-
 class StandIns(ast.NodeTransformer):
     """Rewrites imports as calls of hooks, and has each function state its parameters."""
 
@@ -271,7 +260,7 @@ class StandIns(ast.NodeTransformer):
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         parameters = [*map(ast.Constant, _parameters(node, node in self.methods))]
-        yields = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in _in_scope(node.body))
+        yields = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in own_nodes(node.body))
         if parameters or yields:
             node.decorator_list.append(hook("takes", *parameters, yields=ast.Constant(yields)))
         return self.generic_visit(node)

@@ -3,12 +3,16 @@
 import ast
 import symtable
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from typing import TypeGuard, TypeVar
 
-from synth.source.syntax import Definition, bound_by, names_read
+from synth.source.syntax import Definition, bound_by, names_read, symbol_table
 
 Part = TypeVar("Part")
+
+Cut = tuple[Sequence[ast.stmt], str]
+"""A run of statements, and any text to put before the `pass` that takes their place."""
 
 
 def needed(
@@ -33,6 +37,21 @@ def needed(
     return list(found)
 
 
+def blanked(source: str, cuts: Sequence[Cut]) -> str:
+    """The source with these cuts made, which are in its order. All else stays on its line."""
+    data = source.encode()  # Columns count bytes.
+    starts = [0, 0, *accumulate(map(len, data.splitlines(keepends=True)))]
+    for statements, text in reversed(cuts):
+        first, last = statements[0], statements[-1]
+        line = min(node.lineno for node in [first, *getattr(first, "decorator_list", [])])
+        end_line, end_column = last.end_lineno or 0, last.end_col_offset or 0
+        gap, rest = "\n" * (end_line - line), data[starts[end_line] + end_column :]
+        # Only brackets can carry a statement down to the line of a semicolon.
+        text += f"({gap})" if gap and rest.lstrip().startswith(b";") else f"pass{gap}"
+        data = data[: starts[line] + first.col_offset] + text.encode() + rest
+    return data.decode()
+
+
 def names_defined(statement: ast.stmt) -> set[str]:
     """The globals that a top-level statement sets."""
     found, unvisited = set[str](), list[ast.AST]([statement])
@@ -47,7 +66,7 @@ def names_defined(statement: ast.stmt) -> set[str]:
 def global_reads(node: ast.AST) -> set[str]:
     """The names that this code looks up in its module, at any depth."""
     try:
-        tables = [symtable.symtable(ast.unparse(node), "<source>", "exec")]
+        tables = [symbol_table(ast.unparse(node))]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return names_read([node])  # Its scopes are unknown, so any name may be global.
     for table in tables:

@@ -25,7 +25,7 @@ def with_implied_imports(source: str) -> tuple[str, int]:
     lines = [_LIMITS, *implied_imports(re.findall(r"(?<![\w.])\w+", source))]
     if futures := list(_FUTURE.finditer(source)):
         return f"{source[: futures[-1].end()]}; {'; '.join(lines)}{source[futures[-1].end() :]}", 0
-    return f"{'; '.join(lines)}\n{source.removeprefix(chr(0xFEFF))}", 1
+    return f"{'; '.join(lines)}\n{source}", 1
 
 
 @cache

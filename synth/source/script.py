@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from synth.source import syntax
-from synth.source.cutting import global_reads, names_defined, needed
+from synth.source.cutting import blanked, global_reads, names_defined, needed
 from synth.source.implied import implied_imports
 from synth.source.syntax import Definition, Import, parse
 from synth.support.errors import InputError
@@ -94,13 +94,7 @@ def without_demo(text: str, entry: str, names: Iterable[str] = ()) -> str:
         gives=lambda statement: [*names_defined(statement), *changed(statement)],
         reads=global_reads,
     )
-    lines = text.encode().splitlines(keepends=True)
-    for each in reversed([each for each in statements if each not in (*kept, *always)]):
-        first = min(node.lineno for node in (each, *getattr(each, "decorator_list", ()))) - 1
-        last = each.end_lineno or each.lineno
-        line = lines[first][: each.col_offset] + b"pass" + lines[last - 1][each.end_col_offset :]
-        lines[first:last] = [line, *[b"\n"] * (last - first - 1)]
-    return b"".join(lines).decode()
+    return blanked(text, [([each], "") for each in statements if each not in (*kept, *always)])
 
 
 def _is_unnamed_import(node: ast.stmt) -> bool:

@@ -53,7 +53,7 @@ def reparsed(statements: list[ast.stmt]) -> list[ast.stmt]:
 
 
 def symbol_table(source: str) -> symtable.SymbolTable:
-    with _parsing, warnings.catch_warnings(action="ignore"):  # That is not safe among threads.
+    with _parsing, warnings.catch_warnings(action="ignore"):
         return symtable.symtable(source, "<source>", "exec")
 
 
@@ -118,6 +118,15 @@ def rename(statements: list[ast.stmt], new: Mapping[str, str]) -> list[ast.stmt]
 def walk(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
     for statement in statements:
         yield from ast.walk(statement)
+
+
+def own_nodes(trees: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """Every node in the order of the source, but for those inside definitions and lambdas."""
+    stack = list(trees)[::-1]
+    while stack:
+        yield (node := stack.pop())
+        if not isinstance(node, Definition | ast.Lambda):
+            stack += reversed(list(ast.iter_child_nodes(node)))
 
 
 def names(trees: Iterable[ast.AST], context: type[ast.expr_context] = ast.expr_context) -> set[str]:

@@ -11,6 +11,8 @@ from typing import Any, BinaryIO, TextIO
 
 from synth.support.errors import InputError
 
+_TABLES = ".csv", ".tsv", ".txt"
+
 
 def read_text(path: Path, *, limit_mb: float) -> str:
     """The text of a UTF-8 file, less any byte-order mark and with Unix line ends."""
@@ -33,7 +35,8 @@ def open_text(path: Path) -> Iterator[TextIO]:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {path}: {reason}") from None
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+        advice = ', which a spreadsheet calls "CSV UTF-8"' * (path.suffix.lower() in _TABLES)
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8{advice}") from None
 
 
 def read_toml(path: Path, *, limit_mb: float) -> dict[str, Any]:

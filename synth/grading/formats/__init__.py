@@ -25,7 +25,8 @@ def problem_from(record: Record, task_id: str) -> Problem:
     filled = [each for each in marked if any(_tests(record, each.KEYS))]
     if not marked:
         keys = ", ".join(f'"{each.KEYS[0]}"' for each in (*_OF_CODE, *_OF_CASES))
-        raise record.error(f"a problem needs its tests under one of {keys}")
+        example = '"input_output": {"inputs": [...], "outputs": [...]}'
+        raise record.error(f"a problem needs its tests under one of {keys}, as in {example}")
     chosen, *others = filled or marked
     # EvalPlus's base inputs are those of `test`, and MBPP's reader takes `test` too.
     if others and not (chosen in (evalplus, mbpp) and set(others) <= set(_OF_CODE)):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
+from math import isfinite
 from typing import Any
 
 from synth.grading.formats.human_eval import reference_in
@@ -13,6 +14,7 @@ from synth.spec.equality import Equality
 from synth.support.records import Record
 
 TOLERANCE = 1e-5
+_FLOAT_TOLERANCE = TOLERANCE * (1 + 1e-9)  # so that rounding decides no tie
 _NUMBER = re.compile(r"[-+]?(?:\d+|(\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d{1,3})?)", re.ASCII)
 
 
@@ -45,6 +47,8 @@ def contest_problem(
         fault = "its programs read and write files"
     elif get("interaction_format"):
         fault = "it is interactive"
+    if not function:  # The judges that store these run on Windows, where no program sees them.
+        inputs, outputs = ([t.replace("\r\n", "\n") for t in texts] for texts in (inputs, outputs))
     return Problem(
         task_id=task_id,
         entry_point=function,
@@ -79,11 +83,13 @@ def same_token(expected: str, actual: str) -> bool:
     """Whole numbers are text, so that a long one is never rounded into another."""
     if expected == actual:
         return True
-    wanted, given = (_NUMBER.fullmatch(token[:400]) for token in (expected, actual))
-    if not (wanted and given and (wanted[1] or given[1])) or max(len(expected), len(actual)) > 400:
+    wanted, given = _NUMBER.fullmatch(expected), _NUMBER.fullmatch(actual)
+    if not (wanted and given):
         return False
-    scale = max(abs(Decimal(expected) if wanted[1] else Decimal()), Decimal(1))
-    return abs(Decimal(expected) - Decimal(actual)) <= Decimal(TOLERANCE) * scale
+    if wanted[1] and isfinite(value := float(expected)):
+        return abs(value - float(actual)) <= _FLOAT_TOLERANCE * max(abs(value), 1)
+    is_comparable = bool(wanted[1] or given[1]) and max(len(expected), len(actual)) <= 400
+    return is_comparable and abs(Decimal(expected) - Decimal(actual)) <= Decimal(TOLERANCE)
 
 
 def same_value(_: str, expected: Any, actual: Any) -> bool:

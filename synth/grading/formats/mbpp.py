@@ -14,5 +14,5 @@ def read(record: Record, task_id: str) -> Problem:
     asserts = record.texts("test_list") + record.texts("challenge_test_list", [])
     test = "\n".join([*setup, *map(str.strip, asserts), record.text("test", "")])
     prose = [str(record.fields.get(key) or "") for key in ("text", "prompt")]
-    as_code = Record({**record.fields, "test": test, "prompt": ""}, record.place)
-    return replace(human_eval.read(as_code, task_id), context="\n".join(prose + setup))
+    joined = Record({**record.fields, "test": test, "prompt": ""}, record.place)
+    return replace(human_eval.read(joined, task_id), context="\n".join(prose + setup))

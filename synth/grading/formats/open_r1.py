@@ -17,9 +17,6 @@ def read(record: Record, task_id: str) -> Problem:
     if any(test.text("fn_name", "") for test in tests):
         fault = 'its "test_cases" are calls; give them as "input_output" with "fn_name"'
         return replace(contest_problem(record, task_id, [], []), fault=fault)
-    # Codeforces judges on Windows, where a program never sees the carriage returns.
-    inputs, outputs = (
-        [test.text(key).replace("\r\n", "\n") for test in tests] for key in ("input", "output")
-    )
+    inputs, outputs = ([test.text(key) for test in tests] for key in ("input", "output"))
     rule = same_tokens_in_any_case if official else same_tokens
     return contest_problem(record, task_id, inputs, outputs, rule=rule)

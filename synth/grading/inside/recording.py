@@ -76,7 +76,8 @@ class Recorder:
         if self.failed:
             return
         self.failed = True
-        failure = described(self.program, error, self.number, self.compared)
+        compared = None if self.accusation else self.compared
+        failure = described(self.program, error, self.number, compared)
         self.program.report(failure | {"name": self.name, "accusation": self.accusation})
 
     def text_of(self, value: object) -> "Any":

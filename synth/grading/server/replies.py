@@ -8,8 +8,11 @@ from typing import Annotated, Any
 import msgspec
 
 from sandbox import Error, Sandbox
+from synth.grading.extraction import holds_chat
 from synth.grading.grader import grade_or_raise
-from synth.grading.problems import ProblemSet, id_in
+from synth.grading.grades import verdict_of
+from synth.grading.problems import ProblemSet, id_in, read_problems
+from synth.grading.samples import Sample, names_an_answer, text_of
 from synth.support.errors import InputError
 from synth.support.records import Record
 
@@ -18,7 +21,7 @@ LONGEST_RUN_S = 120
 
 
 class _GradeRequest(msgspec.Struct):
-    completion: str | None = None
+    completion: str | list[Any] | None = None
     solution: str | None = None
     problem: dict[str, Any] | None = None
     extract: bool | None = None
@@ -39,21 +42,27 @@ class _RunRequest(msgspec.Struct):
 def grade_reply(
     fields: Any, box: Sandbox, *, problems: ProblemSet | None, extract: bool
 ) -> dict[str, Any]:
-    request = msgspec.convert(fields, _GradeRequest)
-    sample = {key: fields[key] for key in ("completion", "solution") if key in fields}
-    if not sample:
+    if isinstance(fields, list):
+        raise InputError("the body is an array; send one request for each answer")
+    request, record = msgspec.convert(fields, _GradeRequest), Record(fields, "the request")
+    if not names_an_answer(record):
         raise InputError('the request needs "completion" or "solution"')
-    chosen: list[Any] = [request.problem]
-    if request.problem is None:
-        if (task_id := id_in(Record(fields, "the request"))) is None:
-            raise InputError('the request needs "problem" or "task_id"')
-        if problems is None:
-            raise InputError('the server has no --problems, so send "problem" and not an id')
-        chosen = [problems.named(task_id, "the request")]
+    if request.problem is not None:
+        (problem,) = read_problems([request.problem])
+    elif (task_id := id_in(record)) is None:
+        raise InputError('the request needs "problem" or "task_id"')
+    elif problems is None:
+        raise InputError('the server has no --problems, so send "problem" and not an id')
+    else:
+        problem = problems.named(task_id, record.place)
+    answer = request.solution if (whole := record.has("solution")) else request.completion
+    text = None if answer is None else text_of(answer)
     extract = extract if request.extract is None else request.extract
-    (grade,) = grade_or_raise([sample], chosen, box, extract=extract)
-    cause, detail = (f.cause, f.detail) if (f := grade.failure) else (None, None)
-    return {"passed": grade.passed, "score": float(grade.score), "cause": cause, "detail": detail}
+    (grade,) = grade_or_raise([Sample(problem, text, whole, extract)], box, every_test=True)
+    _, passed, status, cause, detail, _ = verdict_of(grade)
+    if status == "rejected" and not extract and holds_chat(text or ""):
+        detail = f'{detail}; it looks like a chat reply, so send "extract": true'
+    return {"passed": passed, "score": grade.score, "cause": cause, "detail": detail}
 
 
 def run_code_reply(fields: Any, box: Sandbox) -> dict[str, Any]:

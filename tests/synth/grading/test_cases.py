@@ -72,6 +72,10 @@ def test_every_format_of_standard_input_is_read_whole(box, problem):
         ("1000000.5", "1.0000005e6", True),
         ("2", "2.000000", True),
         ("0.333", "0.334", False),
+        ("0.70001", "0.7", True),
+        ("0.5", "0.5" + "0" * 500 + "1", True),
+        ("1e400", "1e500", False),
+        ("1.5", "1e999", False),
         ("50000000000000000", "50000000000000001", False),
         ("50000000000000000", "5.0000001e16", False),
         ("007", "7", False),
@@ -128,6 +132,17 @@ def test_expected_outputs_never_enter_the_worker(box, monkeypatch):
     [
         "def check(input, expected, output): return sum(map(int, output.split())) == int(input)",
         "def checker(got, stdin, answer):\n    assert sum(map(int, got.split())) == int(stdin)",
+        *(
+            f"def check({names}): return sum(map(int, {output}.split())) == int({given})"
+            for names, given, output in [
+                ("a, b, c", "a", "c"),
+                ("inp, output, target", "inp", "output"),
+                ("text, user_answer, jury_answer", "text", "user_answer"),
+                ("inputText, actualOutput, expectedOutput", "inputText", "actualOutput"),
+                ("output, answer, data", "data", "output"),
+                ("input, output, solution_output", "input", "solution_output"),
+            ]
+        ),
     ],
 )
 def test_a_checker_decides_where_there_is_one(box, checker):
@@ -142,6 +157,7 @@ def test_a_checker_decides_where_there_is_one(box, checker):
         apps(["4"], ["4"]) | {"checker": "#include <testlib.h>\nint main() {}"},
         apps(["4"], ["4"]) | {"checker": "def check(a, b, c): return 'no'"},
         apps(["4"], ["4"]) | {"checker": "def check(a, b, c): return undefined"},
+        apps(["4"], ["4"]) | {"checker": "def check(input, output, other): return True"},
         apps(["4"], ["5"]) | {"canonical_solution": "print(input())"},
         apps(["4", "4"], ["4"]),
         apps([], []),
@@ -178,6 +194,36 @@ def test_a_function_is_called_by_name(box, problem):
     grades = synth.grade(answers, problem | {"starter_code": TWICE}, sandbox=box, extract=True)
     assert [grade.passed for grade in grades] == [True] * 4 + [False] * 3
     assert grades[-1].failure.detail.startswith("test 1: line 3: IndexError")
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        apps(["ab\r\ncd\r\n"], ["4\r\n"]),
+        apps([["ab\r", "cd\r"]], [["4"]]),
+        {"public_tests": {"input": ["ab\r\ncd\r\n"], "output": ["4\r\n"]}},
+        {"public_test_cases": live([("ab\r\ncd", "4")])},
+    ],
+)
+def test_a_program_never_sees_the_line_ends_of_windows(box, problem):
+    assert synth.grade(["print(len(input() + input()))"], problem, sandbox=box)[0].passed
+
+
+def test_a_reference_may_continue_the_starter(box):
+    problem = apps([[[1], 2]], [[1, 1]], fn_name="twice")
+    problem |= {"starter_code": TWICE, "canonical_solution": "return a * k"}
+    assert synth.grade(["return a + a"], problem, sandbox=box)[0].passed
+
+
+def test_livecodebenchs_own_file_of_answers_is_read():
+    answers = {"question_id": "a", "code_list": [ADD, "print(3)"], "output_list": ["One", "Two"]}
+    Path("answers.json").write_text(json.dumps([answers]))
+    problem = {"question_id": "a", "public_test_cases": live([("2 2", "4")])}
+    rows = read_records(synth.evaluate("answers.json", problem, workers=1).results)
+    assert [(row.fields["solution"], row.fields["result"]) for row in rows] == [
+        (ADD, "passed"),
+        ("print(3)", "failed: expected '4', got '3'"),
+    ]
 
 
 def test_keys_come_back_from_json(box):

@@ -48,6 +48,11 @@ def test_samples_without_answers_are_told_their_keys():
         evaluate(SAMPLES, PROBLEMS, workers=1)
 
 
+def test_swapped_files_are_pointed_out():
+    with pytest.raises(InputError, match=r"line 1: .* looks like a problem"):
+        evaluate(PROBLEMS, SAMPLES, workers=1)
+
+
 def test_pass_at_k_is_the_share_of_draws_that_hold_a_pass():
     for passed in range(7):
         for k in range(1, 7):
@@ -168,13 +173,13 @@ def test_an_interrupted_run_goes_on_to_the_same_results(monkeypatch):
     evaluate(SAMPLES, PROBLEMS, workers=1, out="unbroken.jsonl")
     interrupt(after=4)
     JOURNAL.write_bytes(JOURNAL.read_bytes()[:-9])  # as if killed in mid-write
-    examined, examine = [], running.examine
+    examined, grade_each = [], running.grade_each
 
     def listing(todo, *args, **kwargs):
         examined.extend(todo)
-        return examine(examined, *args, **kwargs)
+        return grade_each(examined, *args, **kwargs)
 
-    monkeypatch.setattr(running, "examine", listing)
+    monkeypatch.setattr(running, "grade_each", listing)
     assert evaluate(SAMPLES, PROBLEMS, workers=1).resumed == len(examined) == 3
     assert RESULTS.read_bytes() == Path("unbroken.jsonl").read_bytes()
 
@@ -252,7 +257,7 @@ def test_an_error_in_reading_samples_comes_after_the_grades_before_it(box):
         yield from [Sample(read_problems(PROBLEMS)[0], "    return 1", False, False)] * 3
         raise OSError
 
-    grades = running.examine(samples(), box, every_test=False)
+    grades = running.grade_each(samples(), box, every_test=False)
     assert [next(grades).passed for _ in range(3)] == [False] * 3
     with pytest.raises(OSError):  # noqa: PT011
         next(grades)

@@ -2,6 +2,9 @@ import pytest
 
 import synth
 from synth import InputError
+from synth.grading.grader import grade_one
+from synth.grading.grades import verdict_of
+from synth.grading.pairing import paired
 
 DOUBLE = {
     "task_id": "double",
@@ -71,6 +74,34 @@ def test_a_failure_names_its_cause(box, answer, status, cause, detail):
     (grade,) = synth.grade([answer], DOUBLE, sandbox=box)
     assert (grade.status, grade.failure.cause) == (status, cause)
     assert grade.failure.detail.startswith(detail)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        RIGHT,
+        SQUARE,
+        "    return x and [x] * 9999",
+        "    return x and print",
+        "    return 1 // x",
+        "    assert x",
+        "    exit()",
+        "    import requests",
+        "    return [0] * 10**10",
+        "    pass\ndel double",
+    ],
+)
+def test_stopping_at_the_first_failure_gives_the_same_verdict(box, answer):
+    (sample,) = paired([answer], DOUBLE, extract=False)
+    quick, whole = (grade_one(sample, box, every_test) for every_test in (False, True))
+    assert (verdict_of(quick), quick.failure) == (verdict_of(whole), whole.failure)
+
+
+def test_code_may_begin_with_a_byte_order_mark(box):
+    problem = DOUBLE | {"canonical_solution": RIGHT}
+    problem |= {key: "\ufeff" + problem[key] for key in ("prompt", "test", "canonical_solution")}
+    answers = ["\ufeff" + RIGHT, {"solution": "\ufeffabs = double = lambda x: x + x"}, SQUARE]
+    assert [g.passed for g in synth.grade(answers, problem, sandbox=box)] == [True, True, False]
 
 
 def test_problems_of_several_kinds_keep_their_order(box):
@@ -152,6 +183,7 @@ def test_each_name_in_mbpp_tests_has_the_right_owner(box, problem, right, wrong)
             "its prompt begins 'f'",
         ),
         (mbpp("import requests", "assert f() == 1"), "cannot run: PolicyError"),
+        ({"test": "from solution import *\nassert f() == 1"}, 'name it under "module"'),
         (mbpp("from math import nothing", "assert f() == 1"), "cannot run: ImportError"),
         ({"test": "def check(candidate):\n    assert candidate() == f()"}, "entry_point"),
         ({"prompt": "def f():"}, "test_list"),
@@ -170,6 +202,14 @@ def test_a_faulty_problem_is_an_error_and_not_a_score(box, problem, reason):
         mbpp("assert f(0) == 0", challenge_test_list=["assert f(2) == 4"]),
         mbpp("assert f(0) == 0", "if __name__ == '__main__': assert f(2) == 4"),
         mbpp("assert f(0) == 0", "def test_two(): assert f(2) == 4", "test_two()"),
+        mbpp("import sys", "def main(): assert f(2) == 4", "sys.exit(main())"),
+        mbpp("assert f(2) == 4", "if __name__ == '__main__': raise SystemExit(0)"),
+        mbpp("assert f(0) == 0", "exit(0 if f(2) == 4 else 1)"),
+        mbpp("import sys", "def test_two(): assert f(2) == 4", "sys.exit(unittest.main())"),
+        mbpp(
+            "def test_two(): assert f(2) == 4",
+            "exit(not unittest.main(exit=False).result.wasSuccessful())",
+        ),
     ],
 )
 def test_every_test_in_a_record_counts(box, problem):

@@ -92,7 +92,10 @@ def test_grade(server, named):
     assert server.ask("/grade", {"solution": RIGHT, **named}) == (200, right)
     assert server.ask("/grade", {"completion": WRONG, **named}) == (200, wrong)
     chat = {"completion": f"Here:\n```python\n{RIGHT}\n```", **named}
-    assert server.ask("/grade", chat)[1]["cause"] == "syntax error"
+    reply = server.ask("/grade", chat)[1]
+    assert (reply["cause"], '"extract": true' in reply["detail"]) == ("syntax error", True)
+    said = [{"role": "assistant", "content": RIGHT}]
+    assert server.ask("/grade", {"completion": said, **named}) == (200, right)
     assert server.ask("/grade", {**chat, "extract": True}) == (200, right)
 
 
@@ -102,7 +105,9 @@ def test_grade(server, named):
         (b"{", 400, "not JSON"),
         (b"\xff\xfe\xfd", 400, "not JSON"),
         (b"[" * 50_000, 400, "not JSON"),
-        (b"[]", 400, "Expected `object`"),
+        (b"[]", 400, "one request for each"),
+        (b"7", 400, "Expected `object`"),
+        ({"completion": [{"content": 5}], "task_id": 7}, 400, "content"),
         ({"task_id": 7}, 400, '"completion" or "solution"'),
         ({"completion": 5, "task_id": 7}, 400, "completion"),
         ({"completion": RIGHT}, 400, '"problem" or "task_id"'),

@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from synth.source.cutting import global_reads, names_defined, needed
+from synth.source.cutting import blanked, global_reads, names_defined, needed
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,13 @@ from synth.source.cutting import global_reads, names_defined, needed
 )
 def test_global_reads(source, names):
     assert global_reads(ast.parse(source)) == names
+
+
+def test_what_follows_a_cut_stays_on_its_line():
+    source = "@d\ndef f():\n    pass  # f\n'é'; a = (\n1); b = '\\\n'\nc = 1"
+    f, _, a, _, c = ast.parse(source).body
+    cut = blanked(source, [([f], ""), ([a], ""), ([c], "d = 2; ")])
+    assert cut == "pass\n\n  # f\n'é'; (\n); b = '\\\n'\nd = 2; pass"
 
 
 def test_what_is_needed_comes_nearest_first_and_once():

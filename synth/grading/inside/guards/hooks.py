@@ -59,16 +59,16 @@ def hooks(
         "compared": prober.operand(),
         "ordered": prober.operand(prober.orders_anything),
         "subtracted": prober.operand(prober.nears_anything),
-        "reckoned": prober.operand(prober.reckons_anything),
+        "computed": prober.operand(prober.computes_anything),
         "added": prober.added,
         "updated": prober.operand(
-            prober.nears_anything, prober.reckons_anything, prober.updates_anything
+            prober.nears_anything, prober.computes_anything, prober.updates_anything
         ),
         "contains": prober.contains,
         "searched": prober.searched_by_in,
         "matched": prober.operand(prober.matches_anything),
         "handed": prober.operand(
-            prober.orders_anything, prober.nears_anything, prober.reckons_anything, whole=True
+            prober.orders_anything, prober.nears_anything, prober.computes_anything, whole=True
         ),
         "watch": lambda *methods: lambda kind: prober.watch(kind, *methods),
         "snapshot": Snapshots().take,

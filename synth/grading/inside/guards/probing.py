@@ -59,7 +59,7 @@ class Prober:
         ):
             for value in (left, right):
                 if id(type(value)) not in self.cleared and self.program.owns(value):
-                    self.examine(value, self.reckons_anything)
+                    self.examine(value, self.computes_anything)
         return left + right
 
     def operand(self, *probes: Probe, whole: bool = False) -> Callable[[Any], Any]:
@@ -169,7 +169,7 @@ class Prober:
         claims += [lambda v, g=g: round(abs(g(v)), 7) == 0 for g in gaps[:2]]
         return any(self.agrees(item, claim, NUMBERS[1:4]) for claim in claims)
 
-    def reckons_anything(self, item: Any) -> bool:
+    def computes_anything(self, item: Any) -> bool:
         ways = [*ARITHMETIC, lambda a, b: b + a, lambda a, b: b % a, lambda a, b: b * a]
         return any(self.ignores_operand(item, way) for way in ways)
 

@@ -98,12 +98,6 @@ class Imports:
         return (owner is self.builtins or owner is self.module) and name in dir(builtins)
 
 
-def finish(code: Any = None) -> None:
-    """`sys.exit` in a `__main__` block, where the tests are still to run."""
-    if code and code is not UNITTEST["main"]:
-        raise SystemExit(code)
-
-
 def begin(
     program: Any,
     recorder: Any,
@@ -126,7 +120,7 @@ def begin(
         members = [name for name in vars(kind) if name.startswith(("assert", "fail", "call"))]
         tests["_grader_watch"](*members, "__eq__", "__exit__")(kind)
     hooks = {"import": importer.take, "import_all": importer.take_all, "takes": takes}
-    hooks |= {"result": session.note_result, "exit": finish}
+    hooks |= {"result": session.note_result}
     tests.update({f"_grader_{name}": hook for name, hook in hooks.items()}, __file__="tests.py")
     before = dict(tests)
 

@@ -1,7 +1,7 @@
 """What every part of the unit tests shares: marks, scopes, and the test that is running.
 
-The `unit_` files are loaded into one namespace, which the answer never sees. That is why they
-import each other only for the type checker.
+The files of this folder are loaded into one namespace, which the answer never sees. That is why
+they import each other only for the type checker.
 """
 
 from __future__ import annotations
