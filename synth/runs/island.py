@@ -209,7 +209,7 @@ class Island:
         proposal = next_proposal(self.learner, turn.rng)
         if proposal and self.space.blank and not self.history.rounds:
             tables = np.concatenate([np.zeros_like(proposal.tables[:1]), proposal.tables[1:]])
-            proposal = replace(proposal, tables=tables)
+            proposal = replace(proposal, tables=tables, improve=0)  # No edit may hide the sketch.
         if proposal is None or self._in_range:
             return proposal
         return replace(proposal, tables=into_space(proposal.tables, self.space))

@@ -9,13 +9,11 @@ from synth.contract import Batch, Proposal, Target, Turn
 from synth.grammar.variation import mutate
 
 ITERATED = {"steps": 256, "patience": 4.0}
-"""The settings of that learner which suit it."""
+"""The settings of the learner `iterated` that suit this improvement."""
 
 
 def best_edits(target: Target, proposal: Proposal, turn: Turn) -> Batch:
     """For each table, the best of it and its edited copies. An edit wins a tie."""
-    if target.space.blank and turn.number == 0:  # No edit may hide the sketch as it stands.
-        return target.score(Proposal(proposal.tables), turn)
     tries = proposal.improve
     tables = mutate(proposal.tables.repeat(tries, axis=0), target.space, turn.rng)
     tables[tries - 1 :: tries] = proposal.tables

@@ -19,12 +19,12 @@ from synth.grammar import Frame, Grammar, Language, tidy
 from synth.spec.inputs import Parameters
 from synth.support.deadline import OutOfTime, cancelled_jobs_as_out_of_time
 from synth.support.errors import InputError, unknown
-from synth.targets.editing import best_edits
+from synth.targets.editing import ITERATED, best_edits
 from synth.targets.objective import assessment
 from synth.targets.objective.assessment import Assessor
+from synth.targets.objective.confining import confined
 from synth.targets.objective.numbers import constants, neighbours
 from synth.targets.objective.race import FAILED, Race
-from synth.targets.objective.reach import confined
 from synth.targets.objective.twins import Twins
 from synth.targets.objective.workload import Workload, split
 from synth.targets.programs import Programs
@@ -245,7 +245,7 @@ def _tuned(affordable: int) -> dict[str, dict[str, Any]]:
         "genetic": {"population": batch, "selection": "tournament"},
         "anneal": {"chains": side, "tries": side, "temperature": 0.003},
         "layered": {"parents": 1 + batch // 32, "newcomers": batch // 8},
-        "iterated": {"steps": max(2, batch // 8), "patience": 4.0},
+        "iterated": ITERATED | {"steps": max(2, batch // 8)},
         "knockout": {"population": max(4, batch // 8)},
         **{name: {"batch": batch} for name in ("random", "enumerate", "policy", "dqn")},
     }

@@ -3,7 +3,6 @@
 import logging
 import math
 from collections.abc import Sequence
-from hashlib import sha256
 from itertools import groupby
 from random import Random
 from typing import Any, NamedTuple
@@ -12,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synth.contract import Tables
-from synth.evaluator import ERROR, OK, OUT_OF_STEPS, TOO_BIG, Cases, Runs
+from synth.evaluator import ERROR, OK, OUT_OF_STEPS, TOO_BIG, WRITTEN, Cases, Runs
 from synth.grammar import tidy
 from synth.spec.examples import Example
-from synth.support.errors import InputError
 from synth.support.kernels import Cores
 from synth.targets.programs import Programs
+from synth.targets.task.pool import in_fixed_order, require_share
 
 SET_STEPS, FEWEST_INPUTS, MOST_INPUTS = 32_000_000, 8, 4096
 """Inputs are used until the sketch has taken so many steps on them, within these counts."""
@@ -55,7 +54,7 @@ class Workload:
 
     @property
     def step_cost(self) -> int:
-        return SANDBOX_COST if self._overflows or "" in self._programs.evaluator.slow else 1
+        return SANDBOX_COST if self._overflows or WRITTEN in self._programs.evaluator.slow else 1
 
     def cost(self, inputs: Sequence[Input]) -> int:
         """Of one program on them all, in steps of the compiled path."""
@@ -144,15 +143,9 @@ class Workload:
 
 
 def split(examples: Sequence[Example], share: float) -> tuple[list[Example], list[Example]]:
-    """By a hash, so that neither the order of a file nor the seed changes which are held out.
-
-    Copies of an input all fall on one side. Of a handful, a third are held out.
-    """
-    if not 0 <= share < 1:
-        raise InputError(f"the share held out must be at least 0 and below 1, not {share}")
-    keyed = [(sha256(example.key.encode()).digest(), example) for example in examples]
-    keyed.sort(key=lambda pair: pair[0])
-    copies = [[example for _, example in own] for _, own in groupby(keyed, lambda pair: pair[0])]
+    """Copies of an input all fall on one side. Of a handful, a third are held out."""
+    require_share(share)
+    copies = [list(own) for _, own in groupby(in_fixed_order(examples), lambda each: each.key)]
     count = share and max(round(share * len(copies)), min(3, len(copies) // 3), 1)
     teaching = max(1, len(copies) - int(count))
     one, other = (

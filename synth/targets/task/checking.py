@@ -1,14 +1,18 @@
 """Running a program's source on examples, in the sandbox."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sandbox import Job, Limits, Sandbox, source_of
+from synth.contract import Finding
 from synth.source.script import without_demo
 from synth.spec.examples import UNKNOWN, Example, brief
 from synth.targets.task import driver
+from synth.targets.task.marking import difficulty
 from synth.targets.task.task import Task
 
+LISTED_FAILURES = 100
 CALL_SECONDS = 1.0
 LIMITS = Limits(timeout_s=20.0, memory_mb=1024, value_kb=65536)
 """For all the examples together."""
@@ -51,6 +55,35 @@ def failures(sandbox: Sandbox, source: str, task: Task, examples: Sequence[Examp
         )
         if fault or not task.accepts(example, output)
     ]
+
+
+def facts_of(
+    task: Task, examples: int, held_out: int, spent: int, failed: Sequence[Miss] = ()
+) -> dict[str, Any]:
+    """The keys that every finding has in `--json`."""
+    return {
+        "signature": str(task.signature),
+        "examples": examples,
+        "held_out": held_out,
+        "held_out_spent": spent,
+        "failed": len(failed),
+        "failures": [miss.as_json() for miss in failed[:LISTED_FAILURES]],
+    }
+
+
+def with_failures(
+    closest: Finding,
+    sandbox: Sandbox,
+    task: Task,
+    examples: Sequence[Example],
+    held_out: int = 0,
+    spent: int = 0,
+) -> Finding:
+    """With the examples that it gets wrong, easiest first."""
+    failed = failures(sandbox, closest.source, task, sorted(examples, key=difficulty))
+    summary = f"wrong on {len(failed):,} of {len(examples):,} examples"
+    facts = facts_of(task, len(examples), held_out, spent, failed)
+    return replace(closest, summary=summary, facts=facts)
 
 
 def _gives(task: Task, example: Example, output: Any) -> str:

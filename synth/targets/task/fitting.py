@@ -1,13 +1,15 @@
 """Fitting one grammar to a task: to the names that the task has, their types, and its constants."""
 
+import ast
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from synth.grammar import Action, Frame, Grammar, well_typed
+from synth.grammar import Action, Frame, Grammar, Language, well_typed
 from synth.grammar.fitting import free_names
 from synth.grammar.model import Choices
+from synth.source import syntax
 from synth.spec.constants import Constants
 from synth.spec.datatypes import BOOL, BOOLS, FLOAT, FLOATS, INT, LIST, STR, STRS, TYPES, DataType
 from synth.support.errors import InputError, unknown
@@ -82,6 +84,20 @@ def fit(
     if grammar.actions and not actions:
         raise InputError(f"no action of the grammar {grammar.name!r} fits a task {signature}")
     return replace(grammar, actions=actions, domains=domains), frame
+
+
+def require_a_result(language: Language) -> None:
+    """A grammar for sorts would spend the whole budget on programs that all return the same."""
+    [result] = syntax.names([syntax.parse(language.frame.result)]) & set(language.frame.variables)
+    fragments = language.fragments.values()
+    code = [statement for fragment in fragments for statement in fragment.statements]
+    choices = [each for fragment in fragments for own in fragment.holes.values() for each in own]
+    returns = any(isinstance(node, ast.Return) for node in syntax.walk(code))
+    if not returns and result not in syntax.names([*code, *choices]):
+        raise InputError(
+            f"no action of the grammar {language.grammar.name!r} returns, or sets the result "
+            f"`{result}`; a grammar for tasks extends general"
+        )
 
 
 def _domains(

@@ -29,11 +29,8 @@ class Pool:
     """Examples teach the search, or are held out. A few that teach are the cases that score it."""
 
     def __init__(self, task: Task, held_out: float) -> None:
-        if not 0 <= held_out < 1:
-            raise InputError(f"the share held out must be at least 0 and below 1, not {held_out}")
-        self._task = task
-        # By a hash, so that neither the order of a file nor the seed changes which are held out.
-        examples = sorted(task.examples, key=lambda each: sha256(each.key.encode()).digest())
+        require_share(held_out)
+        self._task, examples = task, in_fixed_order(task.examples)
         count = min(round(held_out * len(examples)), len(examples) - 1)
         count *= count >= LEAST_HELD_OUT  # One alone would show nothing, and be sorely missed.
         self.held_out = sorted(examples[:count], key=difficulty)
@@ -128,6 +125,16 @@ class Pool:
         screened = _first_few(self.teaching)
         keys = {example.key for example in screened}
         return screened + [example for example in self._cases if example.key not in keys]
+
+
+def require_share(held_out: float) -> None:
+    if not 0 <= held_out < 1:
+        raise InputError(f"the share held out must be at least 0 and below 1, not {held_out}")
+
+
+def in_fixed_order(examples: Sequence[Example]) -> list[Example]:
+    """By a hash, so that neither the order of a file nor the seed changes which are held out."""
+    return sorted(examples, key=lambda each: sha256(each.key.encode()).digest())
 
 
 def _first_few(examples: list[Example]) -> list[Example]:

@@ -172,8 +172,6 @@ def similar_inputs(
     size = steps = 0
     while len(inputs) < PROBES and size < PROBED_NUMBERS and steps < MOST_STEPS / 8:
         inputs.append(Example(tuple(draw() for draw in draws)))
-        size, steps = (
-            size + len(atoms(*inputs[-1].arguments)),
-            steps + allowed_steps(inputs[-1]),
-        )
+        size += len(atoms(*inputs[-1].arguments))
+        steps += allowed_steps(inputs[-1])
     return task.make_consistent(inputs)

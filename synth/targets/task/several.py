@@ -22,11 +22,10 @@ from synth.spec.datatypes import FLOAT, FLOATS
 from synth.spec.examples import Example
 from synth.support.errors import InputError
 from synth.targets.task import naming
-from synth.targets.task.checking import answers, failures
-from synth.targets.task.marking import difficulty
+from synth.targets.task.checking import answers, with_failures
 from synth.targets.task.rivals import PROBE_SECONDS, confirmed
 from synth.targets.task.signature import Signature
-from synth.targets.task.single import LISTED_FAILURES, SingleOutput
+from synth.targets.task.single import SingleOutput
 from synth.targets.task.task import Task
 
 FIRST_TURN_ROUNDS = 20
@@ -99,6 +98,10 @@ class SeveralOutputs:
     def sandbox(self) -> Sandbox:
         return self._search().sandbox()
 
+    def named(self, source: str) -> str:
+        """The outputs were joined under the user's names."""
+        return source
+
     def rounded(self, source: str) -> str:
         """Each output was rounded when it was found."""
         return source
@@ -139,20 +142,11 @@ class SeveralOutputs:
         if not self._answer:
             own = replace(finding, table=self._inward(finding.table))
             closest[self._progress.current] = self._search().conclude(own, turn).source
-        source, examples = self._joined(closest), sorted(self.task.examples, key=difficulty)
-        failed = failures(self.sandbox(), source, self.task, examples)
-        summary = f"wrong on {len(failed):,} of {len(examples):,} examples"
-        if found := sorted(answer.output + 1 for answer in self._progress.answers):
-            summary += f"; the outputs found are {', '.join(map(str, found))}"
-        facts = {
-            "signature": str(self.task.signature),
-            "examples": len(examples),
-            "held_out": 0,
-            "held_out_spent": 0,
-            "failed": len(failed),
-            "failures": [miss.as_json() for miss in failed[:LISTED_FAILURES]],
-        }
-        return replace(finding, source=source, summary=summary, facts=facts)
+        finding = replace(finding, source=self._joined(closest))
+        finding = with_failures(finding, self.sandbox(), self.task, self.task.examples)
+        found = sorted(answer.output + 1 for answer in self._progress.answers)
+        note = f"; the outputs found are {', '.join(map(str, found))}" if found else ""
+        return replace(finding, summary=finding.summary + note)
 
     def close(self) -> None:
         for search in self._searches.values():

@@ -1,11 +1,10 @@
 """The search for a task with one output."""
 
-import ast
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from math import ceil
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,16 +14,14 @@ from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
 from synth.evaluator import TOO_BIG, Runs
 from synth.grammar import Frame, Grammar, Language
 from synth.grammar.variation import description_bits
-from synth.source import syntax
 from synth.spec.examples import Example
 from synth.spec.inference import equality_for
 from synth.support.deadline import OutOfTime, cancelled_jobs_as_out_of_time
-from synth.support.errors import InputError
 from synth.targets.programs import Programs
 from synth.targets.task import evidence, naming
-from synth.targets.task.checking import Miss, answers, failures
+from synth.targets.task.checking import Miss, answers, facts_of, failures, with_failures
 from synth.targets.task.enumeration import Enumerator
-from synth.targets.task.fitting import fit
+from synth.targets.task.fitting import fit, require_a_result
 from synth.targets.task.marking import difficulty
 from synth.targets.task.minimizing import Minimizing
 from synth.targets.task.phrasing import phrase
@@ -41,7 +38,6 @@ SETTLED_GRACE_ROUNDS = 40
 SHORT_BITS = 60
 READABLE_BITS = 6
 """An expression reads better than statements that are about as simple."""
-LISTED_FAILURES = 100
 DECLINED_SHARE, MOST_MISLED = 0.5, 5
 
 
@@ -72,7 +68,7 @@ class SingleOutput:
     def _fit(self, grammar: Grammar, rows: int) -> Programs:
         grammar, frame = fit(grammar, self.task.signature, constants=self._pool.constants())
         programs = Programs(grammar, self._counted(frame), rows=rows)
-        _require_a_result(programs.language)
+        require_a_result(programs.language)
         return programs
 
     def _counted(self, frame: Frame) -> Frame:
@@ -124,11 +120,12 @@ class SingleOutput:
         if wrong.any():
             return self._refuted(table, self.render(table), screen.examples[wrong.argmax()])
         table, source = self._tidy(table, turn)
-        finding = self._checked(table, source, description_bits(table[None], self.space)[0])
+        finding = self._checked(table, source, bits := self._bits(table))
         if finding.verdict == "refuted":
             self._misled += bool((runs.status == TOO_BIG).any())
             return finding
-        return self._noted(self._judged(finding, self._rivals(finding, turn)), turn)
+        rivals = self._rivals(finding, turn)
+        return self._noted(self._judged(finding, bits, rivals.disagreement), turn)
 
     def enumeration_due(self) -> int:
         return self._enumerator.due
@@ -144,14 +141,8 @@ class SingleOutput:
             if len(self._pool.lessons) > taught:
                 self._enumerator.repeat()
             return finding, spent
-        doubt = evidence.doubt_about(
-            self.task,
-            held_out=finding.facts["held_out"],
-            bits=choice.bits,
-            disagreement=choice.disagreement,
-        )
-        finding = _with_doubt(finding, doubt)
-        rival = choice.witness(self._programs.sandbox()) if doubt else None
+        finding = self._judged(finding, choice.bits, choice.disagreement)
+        rival = choice.witness(self.sandbox()) if finding.verdict == "fits" else None
         facts = finding.facts | {
             "rival": rival,
             "enumerated": True,
@@ -200,7 +191,7 @@ class SingleOutput:
         if finding.verdict in ("passed", "fits"):
             rivals, witness = self._rivals(finding, turn), None
             if "doubt" not in finding.facts:  # It is from a checkpoint of version 0.2.0.
-                finding = self._judged(finding, rivals)
+                finding = self._judged(finding, self._bits(finding.table), rivals.disagreement)
             with suppress(OutOfTime), cancelled_jobs_as_out_of_time():
                 witness = rivals.witness() if finding.verdict == "fits" else None
             return replace(finding, facts=finding.facts | {"rival": witness})
@@ -209,11 +200,15 @@ class SingleOutput:
         if self._half_checked:
             return self._half_checked
         table, source = self._tidy(finding.table, turn)
-        examples = sorted([*self._pool.teaching, *self._pool.held_out], key=difficulty)
-        failed = self._failures(source, examples)
-        facts = self._facts(len(examples), len(self._pool.held_out), failed)
-        summary = f"wrong on {len(failed):,} of {len(examples):,} examples"
-        return replace(finding, table=table, source=source, summary=summary, facts=facts)
+        pool, tidied = self._pool, replace(finding, table=table, source=source)
+        examples = [*pool.teaching, *pool.held_out]
+        return with_failures(
+            tidied, self.sandbox(), self.task, examples, len(pool.held_out), pool.spent
+        )
+
+    def named(self, source: str) -> str:
+        """With the user's names for its parameters."""
+        return naming.with_parameters(source, self.task.parameter_names)
 
     def rounded(self, source: str) -> str:
         """Rounding as the outputs do, if that is what it takes to give exactly those."""
@@ -234,7 +229,7 @@ class SingleOutput:
         self._programs.close()
 
     def _failures(self, source: str, examples: list[Example]) -> list[Miss]:
-        return failures(self._programs.sandbox(), source, self.task, examples) if examples else []
+        return failures(self.sandbox(), source, self.task, examples) if examples else []
 
     def _simplest(self, source: str, failed: list[Miss]) -> Example:
         def first_failing(examples: list[Example]) -> Example | None:
@@ -245,29 +240,30 @@ class SingleOutput:
 
     def _fitting(self, table: Table, source: str, bits: float, held_out: int) -> Finding:
         is_slow = bool(self._programs.evaluator.slow)  # A round in the sandbox takes seconds.
+        examples = len(self._pool.teaching) + held_out
         return Finding(
             table,
             source,
             "fits",
             grace_rounds=1 if is_slow else _grace_rounds(bits),
             score=1 - BIT_COST * bits,
-            facts=self._facts(len(self._pool.teaching) + held_out, held_out, []),
+            facts=facts_of(self.task, examples, held_out, self._pool.spent),
         )
 
     def _rivals(self, finding: Finding, turn: Turn) -> Rivals:
         context = self.task, self._pool.sample(), self._programs, self.space
         return Rivals(*context, finding.table, finding.source, turn.cores)
 
-    def _judged(self, finding: Finding, rivals: Rivals) -> Finding:
+    def _judged(self, finding: Finding, bits: float, disagreement: Callable[[], float]) -> Finding:
         """With the verdict that the evidence allows a program that is right on every example."""
-        held_out, bits = (
-            finding.facts["held_out"],
-            description_bits(finding.table[None], self.space),
-        )
+        held_out = finding.facts["held_out"]
         doubt = evidence.doubt_about(
-            self.task, held_out=held_out, bits=bits[0], disagreement=rivals.disagreement
+            self.task, held_out=held_out, bits=bits, disagreement=disagreement
         )
         return _with_doubt(finding, doubt)
+
+    def _bits(self, table: Table) -> float:
+        return float(description_bits(table[None], self.space)[0])
 
     def _refuted(self, table: Table, source: str, example: Example) -> Finding:
         self._stale |= self._pool.learn(example)
@@ -289,16 +285,6 @@ class SingleOutput:
         table = programs.prune(table, marker.cases, no_worse, turn.cores)
         return table, phrase(self.language, programs.polish(table, marker.cases, no_worse))
 
-    def _facts(self, examples: int, held_out: int, failed: list[Miss]) -> dict[str, Any]:
-        return {
-            "signature": str(self.task.signature),
-            "examples": examples,
-            "held_out": held_out,
-            "held_out_spent": self._pool.spent,
-            "failed": len(failed),
-            "failures": [miss.as_json() for miss in failed[:LISTED_FAILURES]],
-        }
-
     def snapshot(self) -> State:
         state = self._pool.snapshot() | self._enumerator.snapshot()
         state |= self._minimizing.snapshot() if self._minimizing else {}
@@ -313,20 +299,6 @@ class SingleOutput:
         has_more_cases = "misled" not in state and not self._pool.held_out
         self._stale = bool(state["stale"]) or has_more_cases
         self._misled = int(state.get("misled", 0))
-
-
-def _require_a_result(language: Language) -> None:
-    """A grammar for sorts would spend the whole budget on programs that all return the same."""
-    [result] = syntax.names([syntax.parse(language.frame.result)]) & set(language.frame.variables)
-    fragments = language.fragments.values()
-    code = [statement for fragment in fragments for statement in fragment.statements]
-    choices = [each for fragment in fragments for own in fragment.holes.values() for each in own]
-    returns = any(isinstance(node, ast.Return) for node in syntax.walk(code))
-    if not returns and result not in syntax.names([*code, *choices]):
-        raise InputError(
-            f"no action of the grammar {language.grammar.name!r} returns, or sets the result "
-            f"`{result}`; a grammar for tasks extends general"
-        )
 
 
 def _grace_rounds(bits: float) -> int:

@@ -11,11 +11,11 @@ from synth.contract import Finding, Turn
 from synth.evaluator import OUT_OF_STEPS, WRITTEN
 from synth.grammar import Frame, Grammar
 from synth.grammar.sketch.domains import worth_calling
-from synth.grammar.variation import description_bits
 from synth.spec.datatypes import TYPES, DataType
 from synth.spec.examples import Example, brief
 from synth.spec.inference import Types, may_stand_for
 from synth.support.errors import InputError
+from synth.targets.editing import ITERATED
 from synth.targets.programs import Programs
 from synth.targets.task.marking import Marker, allowed_steps, difficulty, fits_machine
 from synth.targets.task.signature import Signature
@@ -29,7 +29,7 @@ SANDBOX_SETTINGS: dict[str, dict[str, float]] = {
     "layered": {"parents": 10, "brood": 2, "newcomers": 40, "tries": 400},
     "genetic": {"population": 40},
     "anneal": {"chains": 8, "tries": 16},
-    "iterated": {"steps": 16, "patience": 4.0},
+    "iterated": ITERATED | {"steps": 16},
     "enumerate": {"batch": 256},
 }
 """Small rounds, for a sketch whose programs are scored at a few hundred a second."""
@@ -74,13 +74,15 @@ class Sketched(SingleOutput):
         """The closest program did well on a few cases. On all, the sketch itself may do better."""
         finding = super().conclude(finding, turn)
         if finding.verdict == "unverified" and not finding.facts["failed"]:  # Tidying mended it.
-            bits = description_bits(finding.table[None], self.space)[0]
-            checked = self._checked(finding.table, finding.source, bits)
+            checked = self._checked(finding.table, finding.source, self._bits(finding.table))
             return finding if checked.verdict == "refuted" else super().conclude(checked, turn)
         if finding.verdict != "unverified" or not finding.table.any():
             return finding
         own = super().conclude(replace(finding, table=np.zeros_like(finding.table)), turn)
         return own if own.facts["failed"] < finding.facts["failed"] else finding
+
+    def named(self, source: str) -> str:
+        return source
 
     def rounded(self, source: str) -> str:
         """What the sketch returns is the user's to say."""
@@ -117,6 +119,8 @@ def _with_types_of(frame: Frame, task: Task) -> Task:
     if len(results) != outputs:
         has, given = _count(len(results), "value"), _count(outputs, "output")
         raise InputError(f"`solve` returns {has}, but the examples have {given}")
+    if nested := [name for name in names[:inputs] if frame.parameters[name] not in TYPES]:
+        raise InputError(f"`solve` takes `{nested[0]}` as a list of lists, which no example holds")
     parameters = tuple(TYPES[frame.parameters[name]] for name in names[:inputs])
     for example in task.examples:
         _require(example, [f"takes `{name}` as" for name in names], parameters, example.arguments)

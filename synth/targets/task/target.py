@@ -16,7 +16,6 @@ from synth.support.errors import InputError, unknown
 from synth.targets.editing import ITERATED, best_edits
 from synth.targets.task.checking import answers
 from synth.targets.task.minimizing import MINIMIZED
-from synth.targets.task.naming import with_parameters
 from synth.targets.task.several import SeveralOutputs
 from synth.targets.task.single import SingleOutput
 from synth.targets.task.sketched import SANDBOX_SETTINGS, Sketched
@@ -71,21 +70,20 @@ class TaskTarget:
             raise unknown("thing to minimize", str(minimize), (*MINIMIZED, "output"))
         self.task = task if isinstance(task, Task) else Task.read(task)
         usual = "general" if sketch is None else "sketch"
-        self._grammar, self._held_out = (
-            Grammar.load(usual if grammar is None else grammar),
-            held_out,
-        )
-        self._minimize, self.objectives = minimize, [minimize] if minimize else []
+        self._grammar = Grammar.load(usual if grammar is None else grammar)
+        self._held_out, self._minimize = held_out, minimize
+        self.objectives = [minimize] if minimize else []
         self._frame = _sketch(sketch, self._grammar)
         options: Any = {"max_length": max_length, "held_out": held_out, "minimize": minimize}
         self._search: SeveralOutputs | SingleOutput
-        if self._frame:
-            self._search = Sketched(self.task, self._grammar, self._frame, **options)
+        if frame := self._frame:
+            self.sought = f"The gaps of solve({', '.join(frame.parameters)})"
+            self._search = Sketched(self.task, self._grammar, frame, **options)
             self.conclude_seconds = 1.5
             if self._search.is_slow:
                 self.tuned = SANDBOX_SETTINGS
         else:
-            self._names = self.task.parameter_names
+            self.sought = f"A function solve({', '.join(self.task.parameter_names)})"
             search = SeveralOutputs if len(self.task.types.results) > 1 else SingleOutput
             self._search = search(self.task, self._grammar, **options)
 
@@ -98,7 +96,7 @@ class TaskTarget:
         return self._search.space
 
     def render(self, table: Table) -> str:
-        return self._named(self._search.render(table))
+        return self._search.named(self._search.render(table))
 
     def score(self, proposal: Proposal, turn: Turn) -> Batch:
         return self._search.score(proposal, turn)
@@ -118,18 +116,15 @@ class TaskTarget:
     def conclude(self, finding: Finding, turn: Turn) -> Finding:
         """The program as it is shown: rounding as the outputs do, and with the user's names."""
         finding = self._search.conclude(finding, turn)
-        source, facts = self._named(finding.source), finding.facts
+        source, facts = self._search.named(finding.source), finding.facts
         if finding.verdict in ("passed", "fits"):
             with suppress(OutOfTime), cancelled_jobs_as_out_of_time():
                 source = source if self._behave_alike(source, finding.source) else finding.source
                 source = self._search.rounded(source)
         if rival := facts.get("rival"):
-            named = self._named(rival["source"])
+            named = self._search.named(rival["source"])
             facts = facts | {"rival": rival | {"source": named}}
         return replace(finding, source=source, facts=facts)
-
-    def _named(self, source: str) -> str:
-        return source if self._frame else with_parameters(source, self._names)
 
     def _behave_alike(self, one: str, other: str) -> bool:
         """A user's action may define functions, whose names renaming does not follow."""
@@ -137,11 +132,6 @@ class TaskTarget:
             return True
         sandbox, examples = self._search.sandbox(), self.task.examples[:RECHECKED_EXAMPLES]
         return answers(sandbox, one, examples) == answers(sandbox, other, examples)
-
-    @property
-    def sought(self) -> str:
-        names = ", ".join(self._frame.parameters if self._frame else self._names)
-        return f"{'The gaps of' if self._frame else 'A function'} solve({names})"
 
     def achieved(self, finding: Finding) -> str:
         examples = finding.facts.get("examples")

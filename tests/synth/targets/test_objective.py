@@ -12,7 +12,7 @@ import synth
 from synth import Cores, InputError, ObjectiveTarget, Proposal, Turn
 from synth.grammar import Frame
 from synth.support.deadline import OutOfTime
-from synth.targets.objective.reach import confined
+from synth.targets.objective.confining import confined
 
 SKETCHES = Path(__file__).parents[3] / "examples" / "sketches"
 make_inputs = runpy.run_path(str(SKETCHES / "make_inputs.py"))["inputs"]
