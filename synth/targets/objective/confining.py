@@ -1,7 +1,7 @@
 """What a gap may change, so that a search betters the heuristic and not the way it is measured."""
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from synth.grammar import Frame
@@ -10,17 +10,19 @@ from synth.grammar.types import is_list
 from synth.source import syntax
 from synth.source.script import changed
 from synth.support.errors import InputError
+from synth.targets.objective import flow
 
 _BLOCKS = "body", "orelse", "finalbody"
-_LOOPS = ast.For | ast.While
-_GATHERING = "sum", "fsum", "mean", "fmean", "max", "min", "len", "sqrt", "round", "int", "float"
 
 
 def confined(frame: Frame) -> Frame:
-    """A function measures if its result is added up into the output. The others are heuristics."""
+    """A function measures if its result is added up into the output, or if it hands on the items
+    that are measured. The others are heuristics."""
     measuring = [frame.name]
     for name in measuring:
-        measuring += _parts_of_result(frame.functions[name]) & frame.functions.keys() - {*measuring}
+        parts = flow.parts_of_result(frame.functions[name])
+        measuring += parts & frame.functions.keys() - {*measuring}
+    measuring += [name for name, own in frame.functions.items() if flow.passes_items_on(own, frame)]
     gaps = [
         _in_measure(gap, frame) if gap.function in measuring else _in_helper(gap, frame)
         for gap in frame.gaps
@@ -33,99 +35,26 @@ def confined(frame: Frame) -> Frame:
     return replace(frame, gaps=tuple(gaps))
 
 
-def _parts_of_result(function: Function) -> set[str]:
-    """The variables and functions whose values are added up into what it returns."""
-    nodes = list(syntax.walk(function.body))
-    parts = {name for node in nodes if isinstance(node, ast.Return) for name in _terms(node.value)}
-    stores = [(_terms(target), _terms(value)) for target, value in _stores(nodes)]
-    while more := set().union(*(terms for names, terms in stores if names & parts)) - parts:
-        parts |= more
-    return parts
-
-
-def _terms(node: ast.AST | None) -> set[str]:
-    """The names that move its value without limit. `abs(x)` and `x * y` have none."""
-    match node:
-        case ast.Name(name):
-            return {name}
-        case ast.Call(_, parts) if syntax.called(node) in _GATHERING:
-            return set().union(*map(_terms, parts))
-        case ast.Call(ast.Name(name)):
-            return {name}
-        case ast.Tuple(parts) | ast.List(parts):
-            return set().union(*map(_terms, parts))
-        case ast.BinOp(one, ast.Add() | ast.Sub(), other) | ast.IfExp(_, one, other):
-            return _terms(one) | _terms(other)
-        case (
-            ast.BinOp(inner, ast.Div() | ast.FloorDiv())
-            | ast.BinOp(inner, ast.Mult(), ast.Constant())
-            | ast.BinOp(ast.Constant(), ast.Mult(), inner)
-            | ast.UnaryOp(_, inner)
-            | ast.Subscript(inner)
-            | ast.GeneratorExp(inner)
-            | ast.ListComp(inner)
-        ):
-            return _terms(inner)
-    return set()
-
-
-def _stores(nodes: Iterable[ast.AST]) -> Iterator[tuple[ast.expr, ast.expr]]:
-    """Each target with its new value. That of `x += y` and of `x.append(y)` has `x` in it."""
-    for node in nodes:
-        match node:
-            case ast.Assign(targets, value):
-                yield from ((target, value) for target in targets)
-            case ast.AugAssign(target, _, value) | ast.Call(
-                ast.Attribute(target, "append"), [value]
-            ):
-                yield target, ast.Tuple([target, value])
-
-
-def _totals(function: Function) -> set[str]:
-    """The parts of its result that a loop adds to."""
-    totals: set[str] = set()
-    for loop in (node for node in syntax.walk(function.body) if isinstance(node, _LOOPS)):
-        stores = [(target, _terms(value)) for target, value in _stores(syntax.walk(loop.body))]
-        afresh = {one.id for one, terms in stores if type(one) is ast.Name and one.id not in terms}
-        totals |= set().union(*(_terms(target) & terms for target, terms in stores)) - afresh
-    return totals & _parts_of_result(function)
-
-
 def _in_measure(gap: Gap, frame: Frame) -> Gap:
     """It may not return, and has only its own value or what is set just above it."""
     function = frame.functions[gap.function]
     own = set(gap.value.split(", ") if gap.value else _set_above(gap, function))
-    own -= set() if gap.value else _totals(function)
+    own -= set() if gap.value else flow.totals(function)
     if own.isdisjoint(gap.assignable):
         raise InputError(
             f"{frame.origin}: line {gap.line}: which variable may this gap change? If it were "
             "free, it would tamper with the score. Put it just below a line that sets the "
             "variable, such as `force = 0.0`, or write `force = ...`"
         )
-    if copied := sorted(own & _copies(function) & set(gap.assignable)):
+    if copied := sorted(own & flow.Items(function, frame).holders & set(gap.assignable)):
         raise InputError(
             f"{frame.origin}: line {gap.line}: is this gap to reorder `{copied[0]}`? It could "
             "also change or drop its items, and so tamper with the score. To search for an order, "
-            "call `sorted` with a key that has a gap. For new items, use a function that returns "
-            "the list"
+            "call `sorted` with a key that has a gap. For new items, call a function with a gap "
+            "for each one"
         )
     free = own | function.variables.keys()
     return replace(gap, assignable=tuple(n for n in gap.assignable if n in free), may_return=False)
-
-
-def _copies(function: Function) -> set[str]:
-    """The lists that start as the items of another, or as its positions."""
-    copies: set[str] = set()
-    for target, value in _stores(syntax.walk(function.body)):
-        match value:
-            case (
-                ast.Name()
-                | ast.Subscript(_, ast.Slice())
-                | ast.Call(ast.Name("list" | "sorted") | ast.Attribute(_, "copy"))
-                | ast.ListComp(ast.Name())
-            ):
-                copies |= syntax.names_bound([target])
-    return {name for name in copies if is_list(function.types.get(name) or "")}
 
 
 def _set_above(gap: Gap, function: Function) -> Iterator[str]:
@@ -138,16 +67,16 @@ def _set_above(gap: Gap, function: Function) -> Iterator[str]:
         is_constant = isinstance(statement, ast.Assign) and not syntax.names([statement.value])
         if below is not gap.node and not (is_constant and statement.lineno == below.lineno - 1):
             return
-        if not isinstance(statement, _LOOPS):
+        if not isinstance(statement, flow.LOOPS):
             names = syntax.names_bound([statement])
             yield from (name for name in names if not is_constant or stores.count(name) == 1)
         below = statement
 
 
 def _in_helper(gap: Gap, frame: Frame) -> Gap:
-    """A function that gives an answer only reads its caller's lists, unless it returns one."""
+    """A function that has a result only reads its caller's lists."""
     function = frame.functions[gap.function]
-    if not function.results or any(map(is_list, function.results)):
+    if not function.results:
         return gap
     shared = {name for name in gap.assignable if is_list(gap.types[name])} - _own_lists(function)
     return replace(gap, assignable=tuple(name for name in gap.assignable if name not in shared))

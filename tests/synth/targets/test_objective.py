@@ -186,6 +186,65 @@ def test_a_gap_that_could_change_the_jobs_that_it_is_to_order_is_asked_about(cop
         confined(Frame.parse(sketch))
 
 
+ORDER = """
+def arrange(jobs: list[int]){}:
+    {}
+
+
+def solve(jobs: list[int]) -> int:
+    order = list(jobs)
+    {}
+    return sum(i * order[i] for i in range(len(order)))
+"""
+
+
+def arranging(lines, in_place=False):
+    result, call = ("", "") if in_place else (" -> list[int]", "order = ")
+    body = lines.replace("\n", "\n    ")
+    return confined(Frame.parse(ORDER.format(result, body, call + "arrange(order)")))
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        *("jobs", "sorted(jobs)", "jobs[::-1]", "[*jobs]", "jobs[1:] + jobs[:1]", "jobs.copy()"),
+        *("[job for job in jobs]", "list(range(len(jobs)))", "list(reversed(jobs))"),
+    ],
+)
+def test_so_is_one_in_a_helper_that_returns_them(copy):
+    with pytest.raises(InputError, match="line 4: is this gap to reorder `result`"):
+        arranging(f"result: list[int] = {copy}\n...\nreturn result")
+
+
+def test_and_one_that_could_change_them_in_place():
+    with pytest.raises(InputError, match="line 3: which variable"):
+        arranging("...", in_place=True)
+
+
+@pytest.mark.parametrize(
+    ("lines", "free", "may_return"),
+    [
+        (
+            "rest, result = list(jobs), []\nwhile rest:\n best = 0\n ...\n"
+            " result.append(rest.pop(best))\nreturn result",
+            {"best"},
+            False,
+        ),
+        (
+            "result = []\nfor job in jobs:\n best = job\n ...\n result += [best]\nreturn result",
+            {"best"},
+            False,
+        ),
+        ("best = 0\nresult = [0] * len(jobs)\n...\nreturn result", {"best", "result"}, True),
+    ],
+    ids=["picks the next", "changes each", "a list of its own"],
+)
+def test_a_helper_that_returns_a_list_changes_only_what_is_its_own(lines, free, may_return):
+    [gap] = arranging(lines).gaps
+    assert {"jobs", "job", "rest", "result", "best"} & set(gap.assignable) == free
+    assert gap.may_return == may_return
+
+
 def test_a_small_gain_counts_although_the_sketch_is_far_off():
     with closing(target(sketch=FIT.replace("y = x\n", "y = 1e6 * x\n"))) as subject:
         table = subject.language.table
