@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from synth.targets.task.enumeration.arithmetic import arithmetic_rules
-    from synth.targets.task.enumeration.bank import VARIABLE_COST, Bank, Meter, Spent
+    from synth.targets.task.enumeration.bank import VARIABLE_COST, Bank, Spent, WorkMeter
     from synth.targets.task.enumeration.conditions import condition_rules
     from synth.targets.task.enumeration.goals import Goal, Solver, literal_cost
     from synth.targets.task.enumeration.loops import loop_rules
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from synth.targets.task.enumeration.sequences import sequence_rules
     from synth.targets.task.enumeration.terms import (
         SPLITS,
-        Evaluation,
+        Interpreter,
         Loop,
         Operator,
         Term,
@@ -44,7 +44,7 @@ Ending = Literal["settled", "spent", "late"]
 """`settled`: more work would have changed nothing."""
 
 
-class Request(NamedTuple):
+class Plan(NamedTuple):
     """Plain data, since it crosses into the sandbox."""
 
     parameters: dict[str, str]
@@ -63,15 +63,15 @@ class Request(NamedTuple):
     """Absolute and relative."""
     caution: float
     work: int
-    """As the `Meter` counts it."""
+    """As the `WorkMeter` counts it."""
     deadline: float
 
 
 class Attempt:
-    def __init__(self, operators: Sequence[Operator], request: Request) -> None:
-        self.request, self.meter = request, Meter(request.work, request.deadline)
+    def __init__(self, operators: Sequence[Operator], plan: Plan) -> None:
+        self.plan, self.meter = plan, WorkMeter(plan.work, plan.deadline)
         self.operators = operators
-        self.rows = list(range(request.rows))
+        self.rows = list(range(plan.rows))
         self.fits: dict[str, tuple[Term, list[Any]]] = {}
         """The cheapest for each behaviour on the probes."""
         self.checked: set[str] = set()
@@ -85,22 +85,22 @@ class Attempt:
         except Spent:
             if self.meter.is_late:
                 return "late"
-            return "settled" if self.meter.limit < self.request.work else "spent"
+            return "settled" if self.meter.limit < self.plan.work else "spent"
         return "settled"
 
     def deepen(self) -> list[int] | None:
         """Reach further and further. Returns the examples to add, if it has to start again."""
-        request = self.request
+        plan = self.plan
         rules = [*sequence_rules(), *loop_rules(), *arithmetic_rules(), *condition_rules()]
         rules.append(("functools.reduce(lambda x, y: C, A, B)", folding))
-        solver = Solver(self.operators, rules, [completing, wrapping_a_loop], request.tolerance)
+        solver = Solver(self.operators, rules, [completing, wrapping_a_loop], plan.tolerance)
         view = solver.view(self.bank(), range(len(self.rows)))
-        wanted = tuple(request.examples[row][1] for row in self.rows)
+        wanted = tuple(plan.examples[row][1] for row in self.rows)
         for reach in range(VARIABLE_COST, MOST_REACH):
             found: list[Term] = []
             solver.solved.clear()
             try:
-                for term in solver.ways(Goal(view, request.result, wanted, reach, request.caution)):
+                for term in solver.ways(Goal(view, plan.result, wanted, reach, plan.caution)):
                     found.append(term)
             finally:
                 refuting = self.check(solver, found)
@@ -111,10 +111,10 @@ class Attempt:
         return None
 
     def bank(self) -> Bank:
-        request = self.request
-        examples = [request.examples[row] for row in self.rows]
-        inputs = [arguments for arguments, _ in examples] + request.probes[: request.probe_rows]
-        columns = zip(request.parameters.items(), zip(*inputs, strict=True), strict=True)
+        plan = self.plan
+        examples = [plan.examples[row] for row in self.rows]
+        inputs = [arguments for arguments, _ in examples] + plan.probes[: plan.probe_rows]
+        columns = zip(plan.parameters.items(), zip(*inputs, strict=True), strict=True)
         leaves = [
             (kind, VARIABLE_COST, Term(values, VARIABLE_COST, name))
             for (name, kind), values in columns
@@ -125,14 +125,13 @@ class Attempt:
             if not each.holes
         ]
         leaves += [
-            (kind, cost, literal(value, cost, len(inputs)))
-            for kind, value, cost in request.constants
+            (kind, cost, literal(value, cost, len(inputs))) for kind, value, cost in plan.constants
         ]
         for term in self.near_fits:
             values = tuple([self.output(term, each) for each in inputs])
-            leaves.append((request.result, NEAR_FIT_LEVEL, term._replace(values=values)))
+            leaves.append((plan.result, NEAR_FIT_LEVEL, term._replace(values=values)))
         sequences = [value for each in inputs for value in each if isinstance(value, str | list)]
-        if is_sequence(request.result):
+        if is_sequence(plan.result):
             sequences += [output for _, output in examples]
         leaves += [
             ("int", literal_cost(k), literal(k, literal_cost(k), len(inputs))) for k in SMALL
@@ -143,7 +142,7 @@ class Attempt:
     def check(self, solver: Solver, found: list[Term]) -> list[int]:
         """Keep those that fit every example. Returns some that refute one which nearly does."""
         refuting: list[int] = []
-        examples = self.request.examples
+        examples = self.plan.examples
         unseen = [row for row in range(len(examples)) if row not in self.rows]
         unseen.sort(key=lambda row: row * GOLDEN % 1)  # Edge cases come first, but are not typical.
         for rank, term in enumerate(sorted(found, key=lambda term: term.cost)[:CHECKED_A_LEVEL]):
@@ -171,19 +170,19 @@ class Attempt:
         if not self.fits or term.cost < self.cheapest():
             patience = GRACE * 4 ** _is_patchwork(term)
             # The longer it is for so few examples, the likelier it is to fit them by luck.
-            excess = term.cost - PLAIN_COST - len(self.request.examples)
+            excess = term.cost - PLAIN_COST - len(self.plan.examples)
             least = LEAST_GRACE * 2 ** min(max(0, excess / 4), MOST_DOUBLINGS)
             ends = self.meter.spent * (1 + patience) + least
-            self.meter.limit = min(self.request.work, ends)
-        outputs = [self.output(term, probe) for probe in self.request.probes]
+            self.meter.limit = min(self.plan.work, ends)
+        outputs = [self.output(term, probe) for probe in self.plan.probes]
         key = repr(outputs)
         if key not in self.fits or term.cost < self.fits[key][0].cost:
             self.fits[key] = term, outputs
 
     def output(self, term: Term, arguments: tuple[Any, ...]) -> Any:
-        evaluation = Evaluation()
-        value = evaluation.of(term, dict(zip(self.request.parameters, arguments, strict=True)))
-        self.meter.spent += evaluation.parts / 2
+        interpreter = Interpreter()
+        value = interpreter.of(term, dict(zip(self.plan.parameters, arguments, strict=True)))
+        self.meter.spent += interpreter.parts / 2
         return value
 
     def cheapest(self) -> int:
@@ -202,7 +201,7 @@ def spelling(term: Term) -> Any:
 
 
 def attempt(
-    functions: dict[str, Any], described: list[tuple[Any, ...]], request: tuple[Any, ...]
+    functions: dict[str, Any], described: list[tuple[Any, ...]], plan: tuple[Any, ...]
 ) -> tuple[int, Ending, list[tuple[Any, int, list[Any]]]]:
     """The work done, how it ended, and each fit's spelling, cost and outputs."""
     operators = [
@@ -211,7 +210,7 @@ def attempt(
         )
         for *fields, name, loop in described
     ]
-    search = Attempt(operators, Request(*request))
+    search = Attempt(operators, Plan(*plan))
     ending = search.run()
     fits = sorted(search.fits.values(), key=lambda fit: fit[0].cost)[:KEPT_FITS]
     return (

@@ -5,13 +5,14 @@ This runs in the sandbox. After Udupa and others, "Transit", 2013.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate, pairwise, product
 from math import prod
 from operator import itemgetter
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from synth.targets.task.enumeration.terms import (
@@ -40,7 +41,7 @@ class Spent(Exception):
     """No more work is allowed."""
 
 
-class Meter:
+class WorkMeter:
     """Counts work, so that a search repeats exactly. The unit is a term tried on a few rows."""
 
     def __init__(self, work: float, deadline: float) -> None:
@@ -66,6 +67,14 @@ def frozen(lists: Column) -> Column:
         return tuple([None if each is None else tuple(each) for each in lists])
 
 
+def _list_key(lists: Column, seen: dict[Any, Column]) -> int:
+    """A hash that no other column in `seen` has. To keep frozen copies takes much memory."""
+    key = hash(frozen(lists))
+    while seen.get(key, lists) != lists:
+        key += 1
+    return key
+
+
 def picker(rows: Sequence[int]) -> Callable[[Column], Column]:
     """Takes those rows from a column."""
     return itemgetter(*rows) if len(rows) > 1 else lambda column: tuple(column[at] for at in rows)
@@ -79,6 +88,17 @@ _ZIPS |= {"[D for x, y, z in zip(A, B, C)]", "[x for y, z in zip(A, B) for x in 
 """The order of their lists does not matter."""
 
 
+class Level(NamedTuple):
+    taken: list[Term]
+    """From the outer bank."""
+    own: list[Term]
+    terms: list[Term]
+    """Both."""
+
+
+_EMPTY = Level([], [], [])
+
+
 class Bank:
     """The terms over some rows, each level of each type built when it is first asked for.
 
@@ -90,75 +110,98 @@ class Bank:
         self,
         operators: Sequence[Operator],
         leaves: Sequence[tuple[str, int, Term]],
-        meter: Meter,
+        meter: WorkMeter,
         *,
         longest: int,
         outer: Bank | None = None,
         lengths: Sequence[int] = (),
+        has_loops: bool = True,
     ) -> None:
         """`leaves` have a type and a level. `lengths` are the turns for each row of `outer`."""
         self.operators, self.meter, self.longest, self.outer = operators, meter, longest, outer
         self.depth: int = outer.depth + 1 if outer else 0
+        self.has_loops = has_loops
+        self.builders: dict[Any, list[Operator]] = outer.builders if outer else {}
+        """Most banks are small loops' bodies, so all share the work of picking operators."""
         self.rows = len(leaves[0][2].values)
         self.spans = [slice(*ends) for ends in pairwise(accumulate(lengths, initial=0))]
         self.spread = picker([row for row, length in enumerate(lengths) for _ in range(length)])
         self.weight = 0.6 + self.rows / 16
         """The work of trying one term."""
-        self.built: dict[str, list[Term]] = {}
+        self.built: dict[str, list[Term]] = defaultdict(list)
         """For each type, in the order of their levels."""
-        self.levels: dict[str, list[tuple[list[Term], list[Term]]]] = {}
-        """For each type and level: those from the outer bank, and its own."""
-        self.seen: dict[str, set[Column]] = {}
+        self.levels: dict[str, list[Level]] = defaultdict(lambda: [_EMPTY])
+        self.seen: dict[str, dict[Any, Column]] = defaultdict(dict)
+        """For each type, the values of its terms. But for lists, they are their own keys."""
         self.waiting: dict[tuple[str, int], list[Term]] = {}
         self.loops: dict[tuple[Any, ...], Bank | None] = {}
         self.filled: dict[tuple[int, int], list[Filling]] = {}
         for kind, level, term in leaves:
             self.waiting.setdefault((kind, level), []).append(term)
 
-    def level(self, kind: str, level: int) -> tuple[list[Term], list[Term]]:
-        levels = self.levels.setdefault(kind, [([], [])])
+    def level(self, kind: str, level: int) -> Level:
+        levels = self.levels[kind]
         while len(levels) <= level:
             levels.append(self.build(kind, len(levels)))
         return levels[level]
 
     def terms(self, kind: str, level: int) -> list[Term]:
-        taken, own = self.level(kind, level)
-        return taken + own if taken else own
+        return self.level(kind, level).terms
+
+    def own(self, kinds: Sequence[str], levels: Sequence[int]) -> Filling:
+        """The terms of each type and level that use the variables of its loop."""
+        return [level.own for level in map(self.level, kinds, levels)]
 
     def up_to(self, kind: str, level: int) -> list[Term]:
         return [term for each in range(1, level + 1) for term in self.terms(kind, each)]
 
-    def build(self, kind: str, level: int) -> tuple[list[Term], list[Term]]:
-        seen, is_list = self.seen.setdefault(kind, set()), kind.startswith("list")
-
-        def new(terms: list[Term]) -> list[Term]:
-            keyed = {frozen(t.values) if is_list else t.values: t for t in reversed(terms)}
-            kept = [term for key, term in reversed(keyed.items()) if key not in seen]
-            seen.update(keyed)
-            return kept
-
+    def build(self, kind: str, level: int) -> Level:
         outer = self.outer.terms(kind, level) if self.outer else []
         self.meter.spend(len(outer) * self.weight)
-        taken = new([Term(self.spread(term.values), *term[1:]) for term in outer])
-        own = new(self.waiting.pop((kind, level), []))
-        for operator in self.operators:
-            if operator.result != kind or operator.cost >= level:
-                continue
-            loop = operator.loop
-            if loop and (loop.carries or operator.depth != self.depth):
-                continue
-            if operator.form == "A if B else C":
-                continue  # Conditions are found from the goal.
-            fillings = self.loop_fillings if operator.loop else self.fillings
-            for terms, columns in fillings(operator, level - operator.cost):
-                self.apply(operator, terms, columns, level, own)
-        self.built.setdefault(kind, []).extend(taken + own)
-        return taken, own
+        taken = self.new(kind, [Term(self.spread(term.values), *term[1:]) for term in outer])
+        own = self.new(kind, self.waiting.pop((kind, level), []))
+        for operator in self.building(kind, level):
+            if operator.loop:
+                for terms, columns in self.loop_fillings(operator, level - operator.cost):
+                    self.apply(operator, terms, columns, level, own)
+            else:
+                for terms in self.fillings(operator, level - operator.cost):
+                    columns = [[term.values for term in group] for group in terms]
+                    self.apply(operator, terms, columns, level, own)
+        both = taken + own if taken else own
+        self.built[kind] += both
+        return Level(taken, own, both) if both else _EMPTY
+
+    def new(self, kind: str, terms: list[Term]) -> list[Term]:
+        """The first of each behaviour that has not been seen."""
+        if not terms:
+            return terms
+        seen, is_list = self.seen[kind], kind.startswith("list")
+        keyed = {frozen(t.values) if is_list else t.values: t for t in reversed(terms)}
+        kept = []
+        for term in reversed(keyed.values()):
+            if (key := _list_key(term.values, seen) if is_list else term.values) not in seen:
+                seen[key] = term.values
+                kept.append(term)
+        return kept
+
+    def building(self, kind: str, level: int) -> list[Operator]:
+        """Conditions, and loops that carry a value, are found only from a goal."""
+        if (key := (kind, level, self.depth, self.has_loops)) not in self.builders:
+            self.builders[key] = [
+                each
+                for each in self.operators
+                if each.result == kind and each.holes and each.form != "A if B else C"
+                if each.cost + VARIABLE_COST * len(each.holes) <= level
+                if not each.loop
+                or (self.has_loops and not each.loop.carries and each.depth == self.depth)
+            ]
+        return self.builders[key]
 
     def apply(
         self,
         operator: Operator,
-        terms: list[list[Term]],
+        terms: Filling,
         columns: list[list[Column]],
         level: int,
         found: list[Term],
@@ -170,19 +213,20 @@ class Bank:
         for parts, arguments in zip(product(*terms), product(*columns), strict=True):
             spend(work)
             values = tuple(map(function, *arguments))
-            key = frozen(values) if is_list else values
+            key = _list_key(values, seen) if is_list else values
             if key in seen:
                 continue
-            term = applied(operator, *parts, values=values)
-            if (term.is_constant and operator.form not in _OF_CONSTANTS) or self.is_too_large(
-                kind, values
-            ):
+            failures = values.count(None)
+            if 3 * failures > 2 * len(values) or self.is_too_large(kind, values):
                 continue
-            if None not in values:
-                seen.add(key)
-                found.append(term)
-            elif 3 * values.count(None) <= 2 * len(values):
+            term = applied(operator, *parts, values=values)
+            if term.is_constant and operator.form not in _OF_CONSTANTS:
+                continue
+            if failures:
                 self.waiting.setdefault((kind, level + FAILING_COST), []).append(term)
+            else:
+                seen[key] = values
+                found.append(term)
 
     def effort(self, operator: Operator, columns: list[list[Column]]) -> float:
         """Long lists take long, and the count of work is to keep pace with the time."""
@@ -199,35 +243,40 @@ class Bank:
 
     def fillings(self, operator: Operator, total: int) -> list[Filling]:
         """Groups of terms for each hole, whose levels add up to `total`."""
+        fillings, holes = [], operator.holes
+        shape = operator.form, operator.result, len(holes), operator.divisors
+        for levels in _operand_levels(*shape, total):
+            groups = list(map(self.level, holes, levels))
+            if _EMPTY in groups:
+                continue
+            terms = [group.terms for group in groups]
+            # Inside a loop, some part has to use its variables. `first` is the first that does.
+            for first, (taken, own, _) in enumerate(groups):
+                terms[first] = own
+                if own and all(suitable := _suitable(operator, terms)):
+                    fillings.append(suitable)
+                if not taken:
+                    break
+                terms[first] = taken
+        return fillings
+
+    def kept_fillings(self, operator: Operator, total: int) -> list[Filling]:
+        """The same, for those that one goal after another asks for."""
         if (key := (operator.number, total)) not in self.filled:
-            self.filled[key] = list(self.fill(operator, total))
+            self.filled[key] = self.fillings(operator, total)
         return self.filled[key]
 
-    def fill(self, operator: Operator, total: int) -> Iterator[Filling]:
-        commutes = operator.form in _COMMUTATIVE and not is_sequence(operator.result)
-        for levels in shares(total, len(operator.holes)):
-            if commutes and levels[0] < levels[1]:
-                continue
-            if any(levels[hole] > MOST_DIVISOR_LEVEL for hole in operator.divisors):
-                continue
-            groups = list(map(self.level, operator.holes, levels))
-            # Inside a loop, some part has to use its variables. `first` is the first that does.
-            for first in range(len(groups) if self.outer else 1):
-                terms = [taken for taken, _ in groups[:first]] + [groups[first][1]]
-                terms += [taken + own for taken, own in groups[first + 1 :]]
-                if takes_apart(operator):
-                    terms[0] = [term for term in terms[0] if not term.is_constant]
-                if all(terms) and all(terms := _with_small_counts(operator, terms)):
-                    yield terms, [[term.values for term in own] for own in terms]
-
-    def loop_fillings(self, operator: Operator, total: int) -> Iterator[Filling]:
+    def loop_fillings(
+        self, operator: Operator, total: int
+    ) -> Iterator[tuple[Filling, list[list[Column]]]]:
+        """Each with its terms' values, on this bank's rows."""
         kinds = operator.holes[-operator.inside :]
         for outside in range(VARIABLE_COST, total - VARIABLE_COST * operator.inside + 1):
             for sources in self.sources(operator, outside):
                 if (body := self.body(operator, sources)) is None:
                     continue
                 for levels in shares(total - outside, operator.inside):
-                    inside = [body.level(*each)[1] for each in zip(kinds, levels, strict=True)]
+                    inside = body.own(kinds, levels)
                     if all(inside):
                         columns = [[source.values] for source in sources]
                         columns += [[body.by_outer_row(term) for term in own] for own in inside]
@@ -274,12 +323,13 @@ class Bank:
                 for (name, kind), values in columns
             ]
             self.loops[key] = Bank(
-                [each for each in self.operators if not (loop.carries and each.loop)],
+                self.operators,
                 leaves,
                 self.meter,
                 longest=self.longest,
                 outer=self,
                 lengths=list(map(len, rows)),
+                has_loops=self.has_loops and not loop.carries,
             )
         return self.loops[key]
 
@@ -303,7 +353,25 @@ def shares(total: int, count: int) -> list[tuple[int, ...]]:
     return [(first, *rest) for first in firsts for rest in shares(total - first, count - 1)]
 
 
-def _with_small_counts(operator: Operator, terms: list[list[Term]]) -> list[list[Term]]:
+@cache
+def _operand_levels(
+    form: str, result: str, holes: int, divisors: tuple[int, ...], total: int
+) -> list[tuple[int, ...]]:
+    commutes = form in _COMMUTATIVE and not is_sequence(result)
+    return [
+        levels
+        for levels in shares(total, holes)
+        if not (commutes and levels[0] < levels[1])
+        and all(levels[hole] <= MOST_DIVISOR_LEVEL for hole in divisors)
+    ]
+
+
+def _suitable(operator: Operator, terms: Filling) -> Filling:
+    first = [t for t in terms[0] if not t.is_constant] if takes_apart(operator) else terms[0]
+    return _with_small_counts(operator, [first, *terms[1:]])
+
+
+def _with_small_counts(operator: Operator, terms: Filling) -> Filling:
     for hole in operator.counts:
         terms[hole] = [
             term

@@ -31,7 +31,7 @@ from synth.targets.task.enumeration import (
     terms,
     views,
 )
-from synth.targets.task.enumeration.attempt import Request
+from synth.targets.task.enumeration.attempt import Plan
 from synth.targets.task.enumeration.choosing import Choice, Fit
 from synth.targets.task.enumeration.vocabulary import Vocabulary
 from synth.targets.task.enumeration.writing import expression
@@ -99,7 +99,7 @@ class Enumerator:
         probes = similar_inputs(sample[:MOST_EXAMPLES], self._task, margin=0)[:PROBES]
         fits: list[Fit] = []
         work, done, endings = evaluations * WORK_PER_EVALUATION // ATTEMPTS, 0, set()
-        jobs = map(self._job, self._requests(probes, work, deadline))
+        jobs = map(self._job, self._plans(probes, work, deadline))
         with closing(self._sandbox(min(ATTEMPTS, cores)).map(jobs)) as results:
             for result in results:
                 if result.status != "ok":
@@ -158,23 +158,23 @@ class Enumerator:
             types.add("float")  # Text may spell one.
         return Vocabulary(self._operations, types)
 
-    def _job(self, request: Request) -> Job:
+    def _job(self, plan: Plan) -> Job:
         modules, vocabulary = list(map(source_of, _MODULES)), self._vocabulary
         return Job(
             vocabulary.source,
             driver=source_of(driver),
             libraries=modules,
-            args=(modules, vocabulary.operators, tuple(request)),
+            args=(modules, vocabulary.operators, tuple(plan)),
             limits=LIMITS,
         )
 
-    def _requests(self, probes: list[Example], work: int, deadline: float) -> list[Request]:
+    def _plans(self, probes: list[Example], work: int, deadline: float) -> list[Plan]:
         """One goes far on a few examples. The other has enough of them to learn conditions from
         or, where there are no more, new inputs on which to keep rivals apart."""
         task, teaching = self._task, _short(self._pool.teaching)
         few = FEW_ROWS * (3 if task.result is BOOL else 1)
         has_more = len(teaching) > few
-        requests = []
+        plans = []
         for rows, probe_rows, caution in (
             (few, 0, 2.0),
             (MANY_ROWS, 0 if has_more else PROBE_ROWS, 1.0),
@@ -185,8 +185,8 @@ class Enumerator:
                 first.pop()
             rest = [each for each in teaching[:MOST_EXAMPLES] if each not in first]
             rest += [each for each in _short(self._pool.lessons) if each not in (*first, *rest)]
-            requests.append(
-                Request(
+            plans.append(
+                Plan(
                     parameters=dict(task.signature.frame.parameters),
                     result=self._result,
                     examples=[(each.arguments, each.output) for each in first + rest],
@@ -200,7 +200,7 @@ class Enumerator:
                     deadline=deadline,
                 )
             )
-        return requests
+        return plans
 
 
 def _named_in(spelling: Any, known: list[Operation]) -> set[str]:

@@ -46,23 +46,25 @@ MAPS = (
 
 
 def bodies(
-    solver: Solver, goal: Goal, operator: Operator, suits: Callable[[Turns], Any], least: int
+    goal: Goal, operator: Operator, suits: Callable[[Turns], Any], least: int
 ) -> Iterator[tuple[tuple[Term, ...], Bank, int]]:
     """What the loop may go through, its bank, and how much less reach is left for the body."""
     view, bank, loop = goal.view, goal.view.bank, operator.loop
     assert loop is not None
     seen: set[str] = set()
+    reach = goal.leaves(less := least)
     for level in range(1, goal.reach + 1):
         for sources in bank.sources(operator, level):
-            if goal.leaves(less := least + discount(len(seen))) < LEAST_REACH:
+            if reach < LEAST_REACH:
                 return
             turns = list(map(loop.items, *[view.pick(source.values) for source in sources]))
             bank.meter.spend(2 * bank.weight + sum(map(len, filter(None, turns))) / 10)
-            if None in turns or not suits(turns) or repr(turns) in seen:
+            if None in turns or not suits(turns) or (text := repr(turns)) in seen:
                 continue
             if body := bank.body(operator, sources):
-                seen.add(repr(turns))
+                seen.add(text)
                 yield sources, body, less
+                reach = goal.leaves(less := least + discount(len(seen)))
 
 
 def _in_body(
@@ -98,7 +100,7 @@ def looping(label: Callable[[list[Any], Any], list[Any] | None]) -> Rule:
         if not operator.loop or not any(goal.values):
             return
         least = min(solver.by_loop[operator.loop.code] - 1, MOST_LESS)
-        for sources, body, less in bodies(solver, goal, operator, suits, least):
+        for sources, body, less in bodies(goal, operator, suits, least):
             for part in _in_body(solver, goal, body, operator.holes[-1], labels, less):
                 yield applied(operator, *sources, part)
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from itertools import compress, product, repeat, starmap
 from math import prod
-from operator import eq
+from operator import eq, itemgetter
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -30,6 +30,9 @@ START_LEVEL = 3
 AMPLE_ROWS = 6
 """Fewer rows seldom show a loop that carries a number."""
 
+_VALUES = itemgetter(0)
+"""Of a term."""
+
 Wrapper = tuple[Callable[[Any], Any], Callable[["Term"], "Term"]]
 """What is done to a loop's list: to its value, and to its term."""
 
@@ -41,7 +44,7 @@ def _telling(goal: Goal) -> int:
 def completing(solver: Solver, goal: Goal) -> Iterator[Term]:
     """An operation without a loop. One row tells too little about a Boolean."""
     view, bank, place = goal.view, goal.view.bank, _telling(goal)
-    row, wanted = view.rows[place], repeat(goal.values[place])
+    cell, wanted = itemgetter(view.rows[place]), repeat(goal.values[place])
     same = solver.same if "float" in goal.kind else eq
     for operator in solver.giving(goal.kind) if goal.kind != "bool" else ():
         if operator.loop or operator.form in SPLITS or not operator.holes:
@@ -49,11 +52,9 @@ def completing(solver: Solver, goal: Goal) -> Iterator[Term]:
         function = operator.function
         last = min(goal.reach + LAST_STEP - operator.cost, goal.reach + len(operator.holes) - 1)
         for total in range(goal.reach + 1 - operator.cost, last + 1):
-            for terms, columns in bank.fillings(operator, total):
+            for terms in bank.kept_fillings(operator, total):
                 bank.meter.spend(1 + prod(map(len, terms)) / (8 if same is eq else 3))
-                results = starmap(
-                    function, product(*[[each[row] for each in own] for own in columns])
-                )
+                results = starmap(function, product(*[map(cell, map(_VALUES, t)) for t in terms]))
                 for parts in compress(product(*terms), map(same, results, wanted)):
                     bank.meter.spend(1)
                     values = map(function, *[view.pick(part.values) for part in parts])
@@ -78,13 +79,11 @@ def wrapping_a_loop(solver: Solver, goal: Goal) -> Iterator[Term]:
             return not keeps_length or list(map(len, turns)) == list(map(len, goal.values))
 
         least = 1 + solver.by_loop[loop.code] // 2
-        for sources, body, less in bodies(solver, goal, operator, suits, least):
+        for sources, body, less in bodies(goal, operator, suits, least):
             most = goal.reach - less + 3 * (operator.inside - 1)
             for total in range(VARIABLE_COST, most + 1):
                 for levels in shares(total, operator.inside):
-                    kinds = operator.holes[len(sources) :]
-                    inside = [body.level(*each)[1] for each in zip(kinds, levels, strict=True)]
-                    if all(inside):
+                    if all(inside := body.own(operator.holes[len(sources) :], levels)):
                         yield from _wrapped(solver, goal, operator, sources, body, inside, wrappers)
 
 
@@ -194,7 +193,7 @@ def _folded(
         starts = [each for each in starts if own or solver.same(each.values[row], wanted)]
     cases = [case for case in cases if case[0]]
     for level in range(1, reach + 1) if starts else ():
-        terms = body.level(goal.kind, level)[1]
+        terms = body.level(goal.kind, level).own
         body.meter.spend(len(terms) * (1 + len(starts) * (1 + len(cases[0][0])) / 2))
         for term in terms:
             if (function := step(term)) is None:

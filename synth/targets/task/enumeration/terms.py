@@ -60,8 +60,8 @@ class Term(NamedTuple):
     is_constant: bool = False
 
 
-Filling = tuple[list[list[Term]], list[list[Column]]]
-"""For each hole some terms, and their values."""
+Filling = list[list[Term]]
+"""Some terms for each hole."""
 
 
 def applied(operator: Operator, *parts: Term, values: Column = ()) -> Term:
@@ -76,8 +76,8 @@ def literal(value: Any, cost: int, rows: int = 0) -> Term:
     return Term((value,) * rows, cost, (value,), (), True)
 
 
-class Evaluation:
-    """Of a term on any one input. It counts the parts that it works out, and gives up in time."""
+class Interpreter:
+    """Works out a term on any one input. It counts the parts, and gives up in time."""
 
     def __init__(self) -> None:
         self.parts = 0

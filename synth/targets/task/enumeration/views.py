@@ -86,7 +86,7 @@ class View:
 
     def unindexed(self, name: Any, kind: str, level: int) -> Iterator[Term]:
         self.bank.level(kind, level)
-        terms = self.bank.built.get(kind, [])[self.indexed.get(name, 0) :]
+        terms = self.bank.built[kind][self.indexed.get(name, 0) :]
         self.bank.meter.spend(len(terms) * (0.3 + len(self.rows) / 50))
         self.indexed[name] = self.indexed.get(name, 0) + len(terms)
         return iter(terms)

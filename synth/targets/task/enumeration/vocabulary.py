@@ -2,8 +2,9 @@
 
 import ast
 import copy
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from string import ascii_uppercase
 from typing import Any
 
@@ -41,7 +42,8 @@ class Vocabulary:
         has_numbers = not scalars.isdisjoint({"int", "float"})
         own = [
             _in_order(_priced(each, has_text="str" in scalars, has_numbers=has_numbers))
-            for each in operations
+            for operation in operations
+            for each in _variants(operation)
             if usable >= {each.result, *each.holes.values()} or _tests_each(each, usable)
         ]
         nested = [_nested(each) for each in own if _inside(each) and each.cost <= DEAREST_NESTED]
@@ -89,6 +91,25 @@ class Vocabulary:
 def loop_variable(name: str) -> str:
     """What the enumeration calls it, which is never what it calls a parameter."""
     return f"loop {name}"
+
+
+def _variants(operation: Operation) -> Iterator[Operation]:
+    """A loop's body has to use the loop's variables, but a part of one need not.
+
+    So K in `[x + K for x in L]` also gets a turn as a hole outside the loop.
+    """
+    parts = [hole for hole in _inside(operation) if hole not in _whole_bodies(operation.tree)]
+    for count in range(len(parts) + 1):
+        for outside in combinations(parts, count):
+            yield replace(operation, scopes=operation.scopes | {hole: {} for hole in outside})
+
+
+def _whole_bodies(tree: ast.expr) -> set[str]:
+    """The names that are a whole element, test or source of a comprehension, or a lambda's body."""
+    kinds = ast.ListComp | ast.GeneratorExp | ast.comprehension | ast.Lambda
+    loops = (node for node in ast.walk(tree) if isinstance(node, kinds))
+    parts = (part for loop in loops for part in ast.iter_child_nodes(loop))
+    return {part.id for part in parts if isinstance(part, ast.Name)}
 
 
 def _tests_each(operation: Operation, usable: set[Type]) -> bool:

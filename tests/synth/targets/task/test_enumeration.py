@@ -1,6 +1,7 @@
 import ast
 import logging
 from contextlib import closing
+from dataclasses import replace
 from itertools import accumulate
 from random import Random
 
@@ -11,10 +12,11 @@ import synth
 from sandbox import Limits, Sandbox, source_of
 from synth import Cores, Grammar, Task, TaskTarget, Turn
 from synth.grammar import Expression, Frame
-from synth.targets.task.enumeration import Choice, enumerator
+from synth.targets.task.enumeration import Choice, bank, enumerator
 from synth.targets.task.enumeration.choosing import Fit
 from synth.targets.task.enumeration.writing import function
 
+GENERAL = Grammar.load("general")
 TURN = Turn(1, np.random.default_rng(0), Cores(1))
 
 
@@ -88,17 +90,15 @@ def test_a_loop_that_carries_a_value_is_written_as_one():
     pairs = examples(
         lambda a: list(accumulate(a, lambda t, x: t * x + 1, initial=1))[-1], [numbers]
     )
-    general = Grammar.load("general")
-    others = {each.name for each in general.expressions} - {"one", "plus", "times", "fold"}
-    found = first_turn(pairs, grammar=general.extend(remove=others))
+    others = {each.name for each in GENERAL.expressions} - {"one", "plus", "times", "fold"}
+    found = first_turn(pairs, grammar=GENERAL.extend(remove=others))
     assert "    total = 1\n    for x in a:\n        total = " in found.source
 
 
 def test_a_loop_inside_another_has_a_variable_of_its_own():
     pairs = examples(lambda a: [sum(y > x for y in a) for x in a], [numbers], count=8)
-    general = Grammar.load("general")
-    others = {each.name for each in general.expressions} - {"map", "less", "how_many"}
-    found = first_turn(pairs, grammar=general.extend(remove=others))
+    others = {each.name for each in GENERAL.expressions} - {"map", "less", "how_many"}
+    found = first_turn(pairs, grammar=GENERAL.extend(remove=others))
     assert "for y in a) for x in a]" in found.source
 
 
@@ -128,20 +128,48 @@ def test_the_modules_that_share_a_namespace_share_no_name():
 def test_operations_come_from_the_grammar():
     pairs = examples(lambda k, m: k ^ m, [number, number])
     xor = Expression("xor", "X ^ Y", holes={"X": "int", "Y": "int"})
-    found = first_turn(pairs, grammar=Grammar.load("general").extend(xor))
+    found = first_turn(pairs, grammar=GENERAL.extend(xor))
     assert found.source == "def solve(k, m):\n    return k ^ m\n"
 
-    without = Grammar.load("general").extend(remove="total")
+    without = GENERAL.extend(remove="total")
     assert "sum(a)" in first_turn(examples(sum, [numbers])).source
     assert "sum(a)" not in getattr(
         first_turn(examples(sum, [numbers]), grammar=without), "source", ""
     )
 
 
+@pytest.mark.parametrize(
+    ("code", "reference"),
+    [
+        ("[x + K for x in L]", lambda a: [x + 7 for x in a]),
+        ("[x + K for x in L]", lambda a: [x + x for x in a]),
+        ("[K + x * F for x in L]", lambda a: [7 + x * x for x in a]),
+        ("sum(x > K for x in L)", lambda a: sum(x > 7 for x in a)),
+        ("min(L, key=lambda x: abs(x - K))", lambda a: min(a, key=lambda x: abs(x - 7))),
+        (
+            "list(itertools.accumulate(L, lambda t, x: K * t + x))",
+            lambda a: list(accumulate(a, lambda t, x: 3 * t + x)),
+        ),
+    ],
+)
+def test_a_part_of_a_loops_body_may_be_a_constant_or_use_its_variable(code, reference):
+    holes = {"L": "list[int]", "K": "int"} | ({"F": "int"} if "F" in code else {})
+    grammar = replace(GENERAL, expressions=[Expression("own", code, holes=holes)])
+    assert first_turn(examples(reference, [numbers]), grammar=grammar).facts["expressions"] == [
+        "own"
+    ]
+
+
+def test_lists_with_one_hash_are_told_apart():
+    assert hash(-1) == hash(-2)
+    seen = {bank._list_key(([-1],), {}): ([-1],)}
+    assert [bank._list_key(([k],), seen) in seen for k in (-1, -2)] == [True, False]
+
+
 def test_a_loop_variable_does_not_hide_a_parameter():
     pairs = examples(lambda a, k: [x * k for x in a], [numbers, number])
     loop = Expression("map", "[F for k in L]", holes={"L": "list[int]", "F": "int"})
-    found = first_turn(pairs, grammar=Grammar.load("general").extend(loop))
+    found = first_turn(pairs, grammar=GENERAL.extend(loop))
     assert (found.verdict, "for k2 in a" in found.source) == ("fits", True)
 
 
@@ -149,7 +177,7 @@ def test_an_operation_that_never_ends_costs_only_its_turn(monkeypatch, caplog):
     monkeypatch.setattr(enumerator, "LIMITS", Limits(timeout_s=0.3))
     endless = Expression("endless", "sum(range(10 ** 12)) + X", holes={"X": "int"})
     with caplog.at_level(logging.WARNING, "synth"):
-        found = first_turn(examples(abs, [number]), grammar=Grammar.load("general").extend(endless))
+        found = first_turn(examples(abs, [number]), grammar=GENERAL.extend(endless))
     assert (found, "An enumeration was given up" in caplog.text) == (None, True)
 
 
@@ -235,7 +263,7 @@ def test_an_expression_is_written_plainly(code, body):
 def test_little_is_enumerated_once_a_program_is_too_short_to_better():
     rng = Random(0)
     task = Task(examples=[(a, a[::2] * 2) for a in (numbers(rng) for _ in range(60))])
-    grammar = Grammar.load("general").extend(synth.Action("twice", "return a[::2] * 2"))
+    grammar = GENERAL.extend(synth.Action("twice", "return a[::2] * 2"))
     outcome = synth.search(TaskTarget(task, grammar=grammar), workers=1)
     assert (outcome.verdict, outcome.stopped) == ("passed", "solved")
     assert outcome.evaluations < enumerator.TURNS[0] / 2
