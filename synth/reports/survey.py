@@ -2,6 +2,7 @@
 
 import ast
 import os
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from textwrap import dedent
@@ -16,7 +17,8 @@ from synth.grammar.frame import FILE_LIMIT_MB, SORT
 from synth.support.errors import InputError
 from synth.support.files import read_text
 from synth.targets.sort.sketches import frame_of, with_roles
-from synth.targets.task import Signature, fit
+from synth.targets.task import WIDEST, Signature, fit
+from synth.targets.task.fitting import NoActionFits, suggesting_general
 
 USUAL_SIGNATURE = "list, int -> list"
 WITH_FLOATS = "list[float] float int str " * 3 + "list[str] -> float"
@@ -106,7 +108,8 @@ def survey_grammar(
         whole = with_roles(whole, frame)
     if frame and task:
         raise InputError("a sketch says its own types, so it takes no signature")
-    language = Language(*((whole, frame) if frame else _fitted(whole, task)), rows=SAMPLE_ROWS)
+    with nullcontext() if frame else suggesting_general(whole):
+        language = Language(*((whole, frame) if frame else _fitted(whole, task)), rows=SAMPLE_ROWS)
     used = {fragment.action.name for fragment in language.fragments.values()}
     used |= {name.rpartition(" ")[0] for name in used if frame}  # as in `call helper`
     slow = Lowered(language).slow
@@ -144,8 +147,9 @@ def _fitted(grammar: Grammar, task: Signature | None) -> tuple[Grammar, Frame]:
     if task is None:
         return grammar, SORT
     # Also check the actions that this task has no use for.
-    Language(*fit(grammar, constants=SOME_CONSTANTS), rows=1)
-    Language(*fit(grammar, Signature.parse(WITH_FLOATS), constants=SOME_CONSTANTS), rows=1)
+    for other in WIDEST, Signature.parse(WITH_FLOATS):
+        with suppress(NoActionFits):
+            Language(*fit(grammar, other, constants=SOME_CONSTANTS), rows=1)
     return fit(grammar, task)
 
 

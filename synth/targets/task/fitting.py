@@ -2,7 +2,8 @@
 
 import ast
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -38,9 +39,14 @@ _ANSWERS: dict[DataType, dict[str, Choices]] = {
         "otherwise": ["*labels", "''", "s"],
     },
 }
+_ADVICE = 'A grammar for tasks (`synth run`) starts with extends = "general"'
 MINED = "integers", "floats", "thresholds", "strings", "separators", "labels"
 _SOME_TEXT = {"strings": [" "], "separators": [" "], "labels": [""]}
 """Stands in where there are no examples, so that the actions which need constants are checked."""
+
+
+class NoActionFits(InputError):
+    """Each action of the grammar is for other kinds of task."""
 
 
 def _widest(result: DataType, *kinds: DataType) -> Signature:
@@ -82,8 +88,28 @@ def fit(
         elif not _suits_some_task(action, grammar):
             actions.append(named)
     if grammar.actions and not actions:
-        raise InputError(f"no action of the grammar {grammar.name!r} fits a task {signature}")
+        raise NoActionFits(f"no action of the grammar {grammar.name!r} fits a task {signature}")
     return replace(grammar, actions=actions, domains=domains), frame
+
+
+@contextmanager
+def suggesting_general(grammar: Grammar) -> Iterator[None]:
+    """A mistake that extending `general` would mend comes with that advice."""
+    try:
+        yield
+    except InputError as error:
+        if grammar.is_for_tasks or not _suits_general(grammar):
+            raise
+        raise InputError(f"{error}. {_ADVICE}") from None
+
+
+def _suits_general(grammar: Grammar) -> bool:
+    parts = *grammar.actions, *grammar.expressions
+    try:
+        Language(*fit(Grammar.load("general").extend(*parts, domains=grammar.domains)), rows=1)
+    except InputError:
+        return False
+    return True
 
 
 def require_a_result(language: Language) -> None:
@@ -96,7 +122,7 @@ def require_a_result(language: Language) -> None:
     if not returns and result not in syntax.names([*code, *choices]):
         raise InputError(
             f"no action of the grammar {language.grammar.name!r} returns, or sets the result "
-            f"`{result}`; a grammar for tasks extends general"
+            f"`{result}`. {_ADVICE}"
         )
 
 

@@ -21,7 +21,7 @@ from synth.targets.programs import Programs
 from synth.targets.task import evidence, naming
 from synth.targets.task.checking import Miss, answers, facts_of, failures, with_failures
 from synth.targets.task.enumeration import Enumerator
-from synth.targets.task.fitting import fit, require_a_result
+from synth.targets.task.fitting import fit, require_a_result, suggesting_general
 from synth.targets.task.marking import difficulty
 from synth.targets.task.minimizing import Minimizing
 from synth.targets.task.phrasing import phrase
@@ -66,8 +66,9 @@ class SingleOutput:
         """What was being checked when time ran out. A resumed run plays that round again."""
 
     def _fit(self, grammar: Grammar, rows: int) -> Programs:
-        grammar, frame = fit(grammar, self.task.signature, constants=self._pool.constants())
-        programs = Programs(grammar, self._counted(frame), rows=rows)
+        with suggesting_general(grammar):
+            fitted, frame = fit(grammar, self.task.signature, constants=self._pool.constants())
+            programs = Programs(fitted, self._counted(frame), rows=rows)
         require_a_result(programs.language)
         return programs
 

@@ -1,9 +1,10 @@
 import ast
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from synth import Action, Grammar, InputError
+from synth import Action, Grammar, InputError, survey_grammar
 from synth.evaluator import OK, Cases
 from synth.grammar import Language
 from synth.targets.programs import Programs
@@ -41,6 +42,33 @@ def test_a_users_action_is_fitted_too_but_a_typo_is_named():
         names(own.extend(remove=["own"]), "list -> int")
     with pytest.raises(InputError, match="did you mean 'out'"):
         Language(*fit(Grammar([Action("typo", "outt.append(1)")])), rows=1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[actions.xor]\nholes = { V = "variable", X = "value" }\ncode = "V ^= X"',
+        '[actions.keep]\ncode = "out.append(x)"',
+        '[expressions]\nflip = { code = "X ^ 1", holes = { X = "int" } }',
+    ],
+)
+def test_a_grammar_that_forgets_to_extend_general_is_told_so(synth_cli, text):
+    Path("mine.toml").write_text(text)
+    Path("a.csv").write_text("in,out\n1,0\n2,3\n")
+    for command in ["grammar", "mine.toml"], ["run", "a.csv", "--grammar", "mine.toml"]:
+        status, _, err = synth_cli(*command)
+        assert (status, 'extends = "general"' in err) == (2, True)
+
+
+def test_but_not_one_whose_mistake_that_would_not_mend(synth_cli):
+    Path("mine.toml").write_text('[actions.typo]\ncode = "aa.reverse()"')
+    status, _, err = synth_cli("grammar", "mine.toml")
+    assert (status, "general" in err) == (2, False)
+
+
+def test_a_grammar_need_only_suit_the_signature_that_is_given():
+    survey = survey_grammar(Grammar([Action("xor", "r ^= k")]), signature="int -> int")
+    assert [action.name for action in survey.actions] == ["xor"]
 
 
 def test_a_bad_signature():
