@@ -4,8 +4,9 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 
 from synth.grammar import Frame
+from synth.grammar.inference import known_type
 from synth.grammar.sketch.model import Function
-from synth.grammar.sketch.variables import known_type, returned_values
+from synth.grammar.sketch.variables import returned_values
 from synth.grammar.types import SCALARS, is_list
 from synth.source import syntax
 

@@ -104,9 +104,9 @@ def suggesting_general(grammar: Grammar) -> Iterator[None]:
 
 
 def _suits_general(grammar: Grammar) -> bool:
-    parts = *grammar.actions, *grammar.expressions
+    general = Grammar.load("general").extend(*grammar.actions, domains=grammar.domains)
     try:
-        Language(*fit(Grammar.load("general").extend(*parts, domains=grammar.domains)), rows=1)
+        Language(*fit(general), rows=1)
     except InputError:
         return False
     return True

@@ -54,6 +54,8 @@ MOST_TURNS = 400
 LONGEST_EXAMPLE = 1000
 """In numbers and characters."""
 PROBES, PROBE_ROWS = 40, 3
+LEAST_COSTS = {"separators": 3, "strings": 3, "integers": 4, "thresholds": 5, "floats": 4}
+"""Of the constants in each domain."""
 LIMITS = Limits(timeout_s=120, memory_mb=3072, value_kb=65536)
 
 _MODULES = terms, bank, views, goals, arithmetic, sequences, loops, conditions, outermost, attempt
@@ -67,7 +69,9 @@ class Enumerator:
     ) -> None:
         self._task, self._pool, self._sandbox = task, pool, sandbox
         self._operations = operations(grammar)
-        is_possible = self._operations and not task.properties and _short(pool.teaching)
+        is_possible = (
+            self._operations and not task.properties and any(map(_is_short, pool.teaching))
+        )
         self._turn = 0 if is_possible else len(TURNS)
         self._last_turn = self._turn
         result = task.types.results[0]
@@ -95,11 +99,11 @@ class Enumerator:
         """What fits the examples that teach, and the evaluations spent."""
         if (seconds := seconds_left() - CHECKING_SECONDS) < 0:
             raise OutOfTime
-        deadline, sample = monotonic() + seconds, _short(self._pool.teaching)
+        deadline, sample = monotonic() + seconds, list(filter(_is_short, self._pool.teaching))
         probes = similar_inputs(sample[:MOST_EXAMPLES], self._task, margin=0)[:PROBES]
         fits: list[Fit] = []
         work, done, endings = evaluations * WORK_PER_EVALUATION // ATTEMPTS, 0, set()
-        jobs = map(self._job, self._plans(probes, work, deadline))
+        jobs = map(self._job, self._plans(sample, probes, work, deadline))
         with closing(self._sandbox(min(ATTEMPTS, cores)).map(jobs)) as results:
             for result in results:
                 if result.status != "ok":
@@ -168,10 +172,13 @@ class Enumerator:
             limits=LIMITS,
         )
 
-    def _plans(self, probes: list[Example], work: int, deadline: float) -> list[Plan]:
+    def _plans(
+        self, teaching: list[Example], probes: list[Example], work: int, deadline: float
+    ) -> list[Plan]:
         """One goes far on a few examples. The other has enough of them to learn conditions from
         or, where there are no more, new inputs on which to keep rivals apart."""
-        task, teaching = self._task, _short(self._pool.teaching)
+        task, constants = self._task, _priced(self._pool.constants())
+        lessons = list(filter(_is_short, self._pool.lessons))
         few = FEW_ROWS * (3 if task.result is BOOL else 1)
         has_more = len(teaching) > few
         plans = []
@@ -184,7 +191,7 @@ class Enumerator:
             while len(first) > few and sum(map(_length, first)) > MOST_TURNS:
                 first.pop()
             rest = [each for each in teaching[:MOST_EXAMPLES] if each not in first]
-            rest += [each for each in _short(self._pool.lessons) if each not in (*first, *rest)]
+            rest += [each for each in lessons if each not in (*first, *rest)]
             plans.append(
                 Plan(
                     parameters=dict(task.signature.frame.parameters),
@@ -193,7 +200,7 @@ class Enumerator:
                     rows=len(first),
                     probes=[each.arguments for each in probes],
                     probe_rows=probe_rows,
-                    constants=_priced(self._pool.constants()),
+                    constants=constants,
                     tolerance=(task.equality.absolute, task.equality.relative),
                     caution=caution,
                     work=work,
@@ -213,29 +220,16 @@ def _length(example: Example) -> int:
     return max((len(each) for each in example.arguments if isinstance(each, str | list)), default=0)
 
 
-def _short(examples: list[Example]) -> list[Example]:
+def _is_short(example: Example) -> bool:
     """On long ones, the time would outrun the count of work."""
-    return [
-        each for each in examples if len(atoms(*each.arguments, each.output)) <= LONGEST_EXAMPLE
-    ]
+    return len(atoms(*example.arguments, example.output)) <= LONGEST_EXAMPLE
 
 
 def _priced(mined: dict[str, list[Any]]) -> list[tuple[str, Any, int]]:
     """Type, value and cost. The further down its list a constant stands, the more it costs."""
     constants = []
-    for domain, least in (
-        ("separators", 3),
-        ("strings", 3),
-        ("integers", 4),
-        ("thresholds", 5),
-        ("floats", 4),
-    ):
+    for domain, least in LEAST_COSTS.items():
         for rank, value in enumerate(mined[domain]):
-            constants.append(
-                (
-                    type(value).__name__,
-                    value,
-                    least + (1 + rank).bit_length() // 2 + len(str(value)) // 3,
-                )
-            )
+            cost = least + (1 + rank).bit_length() // 2 + len(str(value)) // 3
+            constants.append((type(value).__name__, value, cost))
     return constants

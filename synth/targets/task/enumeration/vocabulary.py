@@ -1,18 +1,19 @@
 """A grammar's operations, written as the functions that the enumeration calls in the sandbox."""
 
 import ast
-import copy
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import combinations
 from string import ascii_uppercase
 from typing import Any
 
 from synth.grammar import Operation
 from synth.grammar.inference import lambda_of
-from synth.grammar.operations import MODULES
+from synth.grammar.operations import MAX_EXPRESSIONS, MODULES
 from synth.grammar.types import Type, element_of, list_of
 from synth.source import syntax
+from synth.targets.task.enumeration.simplifying import reparsed
 from synth.targets.task.enumeration.terms import is_sequence
 
 FOREIGN_COST = 3
@@ -43,8 +44,8 @@ class Vocabulary:
         own = [
             _in_order(_priced(each, has_text="str" in scalars, has_numbers=has_numbers))
             for operation in operations
+            if _suits(operation, usable)
             for each in _variants(operation)
-            if usable >= {each.result, *each.holes.values()} or _tests_each(each, usable)
         ]
         nested = [_nested(each) for each in own if _inside(each) and each.cost <= DEAREST_NESTED]
         self.operations, self._outermost = own + nested, len(own)
@@ -112,14 +113,14 @@ def _whole_bodies(tree: ast.expr) -> set[str]:
     return {part.id for part in parts if isinstance(part, ast.Name)}
 
 
-def _tests_each(operation: Operation, usable: set[Type]) -> bool:
+def _suits(operation: Operation, usable: set[Type]) -> bool:
     """A task without lists of Booleans still has loops that make one, to be summed up at once."""
+    kinds = set(operation.holes.values())
+    if usable >= {operation.result, *kinds}:
+        return True
     if operation.result == "list[bool]":
-        return bool(_inside(operation)) and usable >= set(operation.holes.values())
-    return (
-        _form(operation) in ("sum(A)", "all(A)", "any(A)")
-        and "list[bool]" in operation.holes.values()
-    )
+        return usable >= kinds and bool(_inside(operation))
+    return "list[bool]" in kinds and _form(operation) in ("sum(A)", "all(A)", "any(A)")
 
 
 def _priced(operation: Operation, *, has_text: bool, has_numbers: bool) -> Operation:
@@ -146,7 +147,8 @@ def _nested(operation: Operation) -> Operation:
 
 def _loops(operation: Operation) -> list[ast.comprehension | ast.Call]:
     """Those whose variables a hole may use: of comprehensions, and of calls that take a lambda."""
-    used = {name for own in operation.scopes.values() for name in own}
+    if not (used := {name for own in operation.scopes.values() for name in own}):
+        return []
     return [
         node
         for node in ast.walk(operation.tree)
@@ -194,7 +196,7 @@ def _with_bodies_given(
 
 
 def _renamed(tree: ast.expr, names: Mapping[str, str]) -> ast.expr:
-    tree = copy.deepcopy(tree)
+    tree = reparsed(tree)  # A copy, and quicker than `deepcopy` makes one.
     for node in ast.walk(tree):
         if isinstance(node, ast.Name):
             node.id = names.get(node.id, node.id)
@@ -220,9 +222,14 @@ def _in_order(operation: Operation) -> Operation:
 
 def _form(operation: Operation) -> str:
     """Its code in standard names, by which the rules for working backwards know it."""
-    names = dict(zip(operation.holes, ascii_uppercase, strict=False))
-    bound = _as_written(operation.tree, syntax.names_bound([operation.tree]))
-    return ast.unparse(_renamed(operation.tree, names | dict(zip(bound, "xyzw", strict=False))))
+    return _in_standard_names(operation.tree, tuple(operation.holes))
+
+
+@lru_cache(MAX_EXPRESSIONS)  # The typings of an expression share its tree.
+def _in_standard_names(tree: ast.expr, holes: tuple[str, ...]) -> str:
+    names = dict(zip(holes, ascii_uppercase, strict=False))
+    bound = _as_written(tree, syntax.names_bound([tree]))
+    return ast.unparse(_renamed(tree, names | dict(zip(bound, "xyzw", strict=False))))
 
 
 def _divisors(operation: Operation) -> tuple[int, ...]:
