@@ -156,14 +156,12 @@ def item_of(node: ast.expr, scope: Scope) -> Item:
 
 
 def scope_inside(loops: list[ast.comprehension], scope: Scope) -> Types:
-    """With the variables of a comprehension."""
+    """With the variables of a comprehension, in the order in which they are written."""
     inner = dict(scope)
     for loop in loops:
         item = item_of(loop.iter, inner)
-        inner |= dict.fromkeys(syntax.names_bound([loop.target]))
-        inner |= {
-            name.id: kind for name, kind in unpacked(loop.target, item) if type(name) is ast.Name
-        }
+        own = {one.id: kind for one, kind in unpacked(loop.target, item) if type(one) is ast.Name}
+        inner |= own | dict.fromkeys(syntax.names_bound([loop.target]) - own.keys())
         types_of(loop.ifs, inner)
     return inner
 

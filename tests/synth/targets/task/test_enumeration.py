@@ -11,7 +11,7 @@ import pytest
 import synth
 from sandbox import Limits, Sandbox, source_of
 from synth import Cores, Grammar, Task, TaskTarget, Turn
-from synth.grammar import Expression, Frame
+from synth.grammar import Expression, Frame, operations
 from synth.targets.task.enumeration import Choice, bank, enumerator
 from synth.targets.task.enumeration.choosing import Fit
 from synth.targets.task.enumeration.writing import function
@@ -70,11 +70,13 @@ def first_turn(pairs, **settings):
         (lambda k: k // 37, [lambda rng: rng.randint(0, 5000)]),
         (lambda s: s[11:15] + s[6:9], [lambda rng: words(rng) * 3]),
         (lambda k: 99 if k == 0 else 41 * k - 7, [lambda rng: rng.randint(0, 12)]),
+        (lambda a: [x for i, x in enumerate(a) if i < x], [numbers]),
     ],
     ids=[
         *("pieces", "replacements", "slice", "joined", "filter", "pairs", "line", "modulus"),
         *("float line", "bounds", "branches", "conjunction", "scan", "wrapped loop", "suffixes"),
         *("first place", "two terms", "divisor", "fixed slices", "edge case"),
+        "filter by place",
     ],
 )
 def test_the_first_turn_finds_what_is_right_on_new_inputs(reference, draws):
@@ -158,6 +160,14 @@ def test_a_part_of_a_loops_body_may_be_a_constant_or_use_its_variable(code, refe
     assert first_turn(examples(reference, [numbers]), grammar=grammar).facts["expressions"] == [
         "own"
     ]
+
+
+def test_a_loops_variables_keep_their_order_whatever_the_hash_seed():
+    """The rules for working backwards know them by their places."""
+    code = "[F for p, q, r, s, t, u in zip(L, L, L, L, L, L)]"
+    loop = Expression("six", code, holes={"L": "list[int]", "F": "int"})
+    [operation] = operations(Grammar(expressions=[loop]))
+    assert "".join(operation.scopes["F"]) == "pqrstu"
 
 
 def test_lists_with_one_hash_are_told_apart():
