@@ -1,11 +1,10 @@
 """Robby's actions, as data.
 
-An action is a script. Commas put steps in order, and bars separate outcomes that are equally
+An action is a script. Commas put moves in order, and bars separate outcomes that are equally
 likely: "pick_up, east" or "north | south". The whole script takes one of the episode's steps.
 """
 
 import math
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,9 +12,10 @@ from pathlib import Path
 
 import msgspec
 
+from robby.words import plain_name
 from synth import InputError, read_toml, unknown
 
-MOVES = {
+DIRECTIONS = {
     "north": (-1, 0),
     "south": (1, 0),
     "east": (0, 1),
@@ -26,7 +26,7 @@ MOVES = {
     "south_west": (1, -1),
 }
 """The change of row and of column."""
-STEPS = (*MOVES, "stay", "pick_up")
+MOVES = (*DIRECTIONS, "stay", "pick_up")
 
 STANDARD_SCRIPTS = {
     "north": "north",
@@ -40,8 +40,8 @@ STANDARD_SCRIPTS = {
 """In the order of Mitchell's digits."""
 
 MAX_ACTIONS = 64
-MAX_SCRIPT_STEPS = 8
-MAX_SIDES = 120
+MAX_SCRIPT_MOVES = 8
+MAX_FACES = 120
 
 Script = tuple[str, ...]
 
@@ -58,11 +58,11 @@ class Alphabet:
         for name in self.scripts:
             if not (name.isidentifier() and len(name) <= 40):
                 raise InputError(f"name the action {name!r} with up to 40 letters, digits and _")
-        if self.depth > MAX_SCRIPT_STEPS:
-            raise InputError(f"an action has {self.depth} steps; the limit is {MAX_SCRIPT_STEPS}")
-        if self.sides > MAX_SIDES:
+        if self.depth > MAX_SCRIPT_MOVES:
+            raise InputError(f"an action has {self.depth} moves; the limit is {MAX_SCRIPT_MOVES}")
+        if self.faces > MAX_FACES:
             raise InputError(
-                f"the actions' outcomes need a die of {self.sides} sides; the limit is {MAX_SIDES}"
+                f"the actions' outcomes need a die of {self.faces} faces; the limit is {MAX_FACES}"
             )
 
     def __eq__(self, other: object) -> bool:
@@ -94,17 +94,17 @@ class Alphabet:
 
     @cached_property
     def outcomes(self) -> list[list[Script]]:
-        """[action][outcome]: the steps."""
+        """[action][outcome]: the moves."""
         return [_parse(name, script) for name, script in self.scripts.items()]
 
     @property
     def depth(self) -> int:
-        """The steps in the longest script."""
-        return max(len(steps) for outcomes in self.outcomes for steps in outcomes)
+        """The moves in the longest script."""
+        return max(len(moves) for outcomes in self.outcomes for moves in outcomes)
 
     @property
-    def sides(self) -> int:
-        """The sides of the smallest die that settles every action fairly."""
+    def faces(self) -> int:
+        """The faces of the smallest die that settles every action fairly."""
         return math.lcm(*map(len, self.outcomes))
 
     def _changed(self, scripts: Mapping[str, str], remove: list[str]) -> "Alphabet":
@@ -120,15 +120,10 @@ class _AlphabetFile(msgspec.Struct, forbid_unknown_fields=True):
     remove: list[str] = []
 
 
-def plain_name(words: str) -> str:
-    """Reads "Pick up" and "north-east" as "pick_up" and "north_east"."""
-    return re.sub(r"[\s-]+", "_", words.strip().lower())
-
-
 def _parse(name: str, script: str) -> list[Script]:
     outcomes = [tuple(map(plain_name, outcome.split(","))) for outcome in script.split("|")]
-    for steps in outcomes:
-        for step in steps:
-            if step not in STEPS:
-                raise InputError(f"action {name!r}: {unknown('step', step, STEPS)}")
+    for moves in outcomes:
+        for move in moves:
+            if move not in MOVES:
+                raise InputError(f"action {name!r}: {unknown('move', move, MOVES)}")
     return outcomes

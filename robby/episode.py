@@ -25,9 +25,7 @@ class Moment:
     @staticmethod
     def of(episodes: Episodes, action: str = "") -> "Moment":
         """The first lane."""
-        sight = episodes.look()
-        numbers = (int(each[0]) for each in (sight.row, sight.column, sight.memory, sight.score))
-        row, column, memory, score = numbers
+        row, column, _, memory, score = (int(lanes[0]) for lanes in episodes.look())
         return Moment(episodes.steps, episodes.cans()[0], row, column, memory, score, action)
 
     @property
@@ -46,7 +44,7 @@ def record(policy: Policy, *, seed: int = 0) -> Iterator[Moment]:
     episodes, table = Episodes(policy.simulator(), key_of(seed)), policy.table
     yield Moment.of(episodes)
     for _ in range(policy.world.steps):
-        sight = episodes.look()
-        action = policy.choices[sight.memory[0], sight.situation[0], 0]
+        standing = episodes.look()
+        action = policy.choices[standing.memory[0], standing.situation[0], 0]
         episodes.step(table)
         yield Moment.of(episodes, policy.alphabet.names[action])

@@ -145,7 +145,7 @@ def _greedy(policy: Policy) -> Table | None:
     if "pick_up" not in policy.alphabet.names:
         return None
     lifts = np.array(
-        [all(steps[0] == "pick_up" for steps in outcomes) for outcomes in policy.alphabet.outcomes]
+        [all(moves[0] == "pick_up" for moves in outcomes) for outcomes in policy.alphabet.outcomes]
     )
     choices = policy.choices.copy()
     leaves = (SITUATIONS[:, -1] == CAN) & ~lifts[choices[..., 0]]  # [memory, situation]

@@ -52,10 +52,10 @@ class RobbyEnv(gymnasium.Env[Any, Any]):
             raise gymnasium.error.InvalidAction(f"{action!r} is not in {self.action_space}")
         self._table[:, 0] = action
         self._episodes.step(self._table)
-        sight, before = self._episodes.look(), self._score
-        self._score = int(sight.score[0])
+        standing, before = self._episodes.look(), self._score
+        self._score = int(standing.score[0])
         reward, over = float(self._score - before), self._episodes.steps == self.world.steps
-        return int(sight.situation[0]), reward, False, over, {"score": self._score}
+        return int(standing.situation[0]), reward, False, over, {"score": self._score}
 
     def render(self) -> Any:
         if self.render_mode is None or self._episodes is None:

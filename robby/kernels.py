@@ -13,7 +13,7 @@ from numpy import uint8, uint16, uint32, uint64
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from robby.machine import SCORE_MASK, SCORE_SHIFT, SCORE_ZERO, STATE_SHIFT, Machine
+from robby.automaton import SCORE_MASK, SCORE_SHIFT, SCORE_ZERO, STATE_SHIFT, Automaton
 from synth import inline, kernel
 
 NORTH, SOUTH, EAST, WEST, HERE = 81, 27, 9, 3, 1
@@ -23,7 +23,7 @@ CERTAIN = 1 << 15
 GOLDEN = uint64(0x9E3779B97F4A7C15)
 
 
-class Floor(NamedTuple):
+class Layout(NamedTuple):
     """The lanes' grids, end to end in one row of cells, with one wall between neighbours."""
 
     bare: NDArray[uint8]
@@ -38,7 +38,7 @@ class Floor(NamedTuple):
     """Cells from one lane to the next."""
     lanes: int
     ticks: int
-    sides: int
+    faces: int
 
 
 class Deal(NamedTuple):
@@ -70,9 +70,9 @@ def _below(word: uint64, bound: int) -> int:
 
 
 @kernel
-def deal(floor: Floor, key: uint64, number: int) -> Deal:
+def deal(layout: Layout, key: uint64, number: int) -> Deal:
     """The worlds depend on the key and the deal's number alone."""
-    cells, lanes, ticks, sides = len(floor.bare), floor.lanes, floor.ticks, floor.sides
+    cells, lanes, ticks, faces = len(layout.bare), layout.lanes, layout.ticks, layout.faces
     span = ticks + lanes
     words = np.empty(2 * span + cells // 4 + 1, uint64)
     counter = _mix(_mix(key) + uint64(number))
@@ -82,24 +82,24 @@ def deal(floor: Floor, key: uint64, number: int) -> Deal:
 
     episodes = np.empty(lanes, uint64)
     for lane in range(lanes):
-        start = floor.starts[_below(words[lane], len(floor.starts))]
-        episodes[lane] = (SCORE_ZERO << SCORE_SHIFT) + lane * floor.area + start
+        start = layout.starts[_below(words[lane], len(layout.starts))]
+        episodes[lane] = (SCORE_ZERO << SCORE_SHIFT) + lane * layout.area + start
 
-    # A lane's roll is (a[tick] + b[tick + lane]) % sides. That is a few hundred random numbers
+    # A lane's roll is (a[tick] + b[tick + lane]) % faces. That is a few hundred random numbers
     # in place of ticks * lanes, yet each episode's rolls are independent, and so are any two
     # episodes, which is all that a mean and its standard error need.
-    throws, dice = np.empty(ticks, np.intp), np.empty((sides, span), uint16)
+    throws, dice = np.empty(ticks, np.intp), np.empty((faces, span), uint16)
     for tick in range(ticks):
-        throws[tick] = _below(words[lanes + tick], sides) * span + tick
+        throws[tick] = _below(words[lanes + tick], faces) * span + tick
     for place in range(span):
-        b = _below(words[span + place], sides)
-        for a in range(sides):
-            dice[a, place] = (a + b - sides * (a + b >= sides)) * SITUATION_COUNT
+        b = _below(words[span + place], faces)
+        for a in range(faces):
+            dice[a, place] = (a + b - faces * (a + b >= faces)) * SITUATION_COUNT
 
-    cans, noise, odds = np.empty(cells, uint8), words[2 * span :].view(uint16), floor.odds
+    cans, noise, odds = np.empty(cells, uint8), words[2 * span :].view(uint16), layout.odds
     for cell in range(cells):
         cans[cell] = noise[cell] >> 1 < odds[cell]
-    grid, pitch = floor.bare.copy(), floor.pitch
+    grid, pitch = layout.bare.copy(), layout.pitch
     inside, here, north, south = grid[pitch:], cans[pitch:], cans, cans[2 * pitch :]
     east, west = cans[pitch + 1 :], cans[pitch - 1 :]
     for cell in range(cells - 2 * pitch):
@@ -110,18 +110,18 @@ def deal(floor: Floor, key: uint64, number: int) -> Deal:
 
 @kernel
 def install(
-    machine: Machine, table: NDArray[np.int32], effects: NDArray[uint64], takes: NDArray[uint8]
+    automaton: Automaton, table: NDArray[np.int32], effects: NDArray[uint64], takes: NDArray[uint8]
 ) -> None:
-    """Write a policy, [row, action or next memory], into copies of the machine's entries."""
-    action_effects, action_takes = machine.action_effects, machine.action_takes
-    situations, sides = machine.situations, action_effects.shape[1]
+    """Write a policy, [row, action or next memory], into copies of the automaton's entries."""
+    action_effects, action_takes = automaton.action_effects, automaton.action_takes
+    situations, faces = automaton.situations, action_effects.shape[1]
     for memory in range(len(table) // len(situations)):
         for index in range(len(situations)):
             row, situation = memory * len(situations) + index, uint64(situations[index])
             action = uint64(table[row, 0])
-            jump = uint64(table[row, 1] - memory) * machine.memory_unit
-            for die in range(sides):
-                entry = uint64((memory * sides + die) * SITUATION_COUNT) + situation
+            jump = uint64(table[row, 1] - memory) * automaton.memory_unit
+            for die in range(faces):
+                entry = uint64((memory * faces + die) * SITUATION_COUNT) + situation
                 effects[entry] = action_effects[action, die, situation] + jump
                 takes[entry] = action_takes[action, die, situation]
 
@@ -162,8 +162,8 @@ def advance(
 
 @kernel
 def play(
-    machine: Machine,
-    floor: Floor,
+    automaton: Automaton,
+    layout: Layout,
     tables: NDArray[np.int32],
     key: uint64,
     can_reward: int,
@@ -175,20 +175,20 @@ def play(
 
     `can_reward` is taken off a score for each can that its world began with.
     """
-    effects, takes = machine.effects.copy(), machine.takes.copy()
-    zero = np.full(floor.lanes, SCORE_ZERO)
+    effects, takes = automaton.effects.copy(), automaton.takes.copy()
+    zero = np.full(layout.lanes, SCORE_ZERO)
     for game in range(len(games)):
         if time_up[0]:
             return
         table, number = games[game]
         if game == 0 or number != games[game - 1, 1]:
-            worlds = deal(floor, key, number)
+            worlds = deal(layout, key, number)
             if can_reward:
-                for lane in range(floor.lanes):
-                    cans = worlds.cans[lane * floor.area : (lane + 1) * floor.area]
+                for lane in range(layout.lanes):
+                    cans = worlds.cans[lane * layout.area : (lane + 1) * layout.area]
                     zero[lane] = SCORE_ZERO + can_reward * np.int64(cans.sum())
         if game == 0 or table != games[game - 1, 0]:
-            install(machine, tables[table], effects, takes)
+            install(automaton, tables[table], effects, takes)
         grid, episodes = worlds.grid, worlds.episodes
         if game + 1 < len(games) and number == games[game + 1, 1]:
             grid, episodes = grid.copy(), episodes.copy()
@@ -199,8 +199,8 @@ def play(
             episodes,
             worlds.dice,
             worlds.throws,
-            floor.pitch,
-            machine.has_states,
+            layout.pitch,
+            automaton.has_states,
         )
-        for lane in range(floor.lanes):
+        for lane in range(layout.lanes):
             scores[game, lane] = np.int64(episodes[lane] >> SCORE_SHIFT & SCORE_MASK) - zero[lane]

@@ -6,16 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from robby.alphabet import Alphabet
-from robby.description import HOW_TO_DESCRIBE
-from robby.encodings import ENCODINGS, GENES, decode, find_genes
+from robby.encodings import ENCODINGS, GENES, HOW_TO_DESCRIBE, decode, encoding_of
+from robby.pasted import find_genes
 from robby.policy import Policy
 from robby.published import PUBLISHED
 from robby.sandboxed import tabulate
 from synth import InputError, read_text
 
-_ALIASES = {"m": "M", "mitchell-m": "M", "g": "G", "mitchell-g": "G", "kuo": "kuo"} | dict.fromkeys(
-    ["benchmark", "kuo-benchmark"], "kuo"
-)
+_PUBLISHED_NAMES = {name.lower(): name for name in PUBLISHED}
 
 
 def load_policy(
@@ -33,8 +31,10 @@ def load_policy(
     if not isinstance(policy, str | os.PathLike):
         kind = type(policy).__name__
         raise InputError(f"a policy is a name, a path or text such as act's source, not a {kind}")
-    if isinstance(policy, str) and policy.lower() in _ALIASES:
-        return PUBLISHED[_ALIASES[policy.lower()]].in_world(**changes)
+    if isinstance(policy, str) and policy.lower() in _PUBLISHED_NAMES:
+        return PUBLISHED[_PUBLISHED_NAMES[policy.lower()]].in_world(**changes)
+    if encoding is not None:
+        encoding_of(encoding)  # A mistake in it is not the file's.
     # Unlike Path.exists, this accepts text that is too long to be a file's name.
     if os.path.exists(policy):  # noqa: PTH110
         path = Path(policy) / "best.py" if Path(policy).is_dir() else Path(policy)

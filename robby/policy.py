@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robby.alphabet import STANDARD_SCRIPTS, Alphabet
-from robby.machine import MAX_MEMORY
+from robby.automaton import MAX_MEMORY
 from robby.world import CELLS, SENSES, SITUATIONS, World
 from synth import Cores, InputError, Table, convert, unknown
 

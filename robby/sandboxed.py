@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from robby import driver
-from robby.alphabet import Alphabet, plain_name
-from robby.machine import MAX_MEMORY
+from robby.alphabet import Alphabet
+from robby.automaton import MAX_MEMORY
 from robby.policy import Policy
 from robby.rules import PARAMETERS
+from robby.words import meaning, plain_name
 from robby.world import CELLS, SENSES, SITUATIONS, World
 from sandbox import Limits, Sandbox, source_of
 from synth import InputError, convert, unknown
 
-_SIDES = {"north": "up", "east": "right", "south": "down", "west": "left"}
-_SYNONYMS = {name: side for side, other in _SIDES.items() for name in (side, side[0], other)}
+_SIDES = SENSES[:4]
 
 
 def tabulate(source: str, *, alphabet: Alphabet | None = None, **changes: Any) -> Policy:
@@ -67,16 +67,24 @@ def sights_of(world: World, parameters: Sequence[str] = PARAMETERS) -> list[tupl
 
 def _order_of_senses(source: str) -> Sequence[str]:
     """That of `act`'s parameters where their names tell, and otherwise the usual one."""
-    names = [name.lower().strip("_") for name in _parameters(source)]
-    senses = [_SYNONYMS.get(name, "here") for name in names[: len(PARAMETERS)]]
+    names = [plain_name(name).strip("_") for name in _parameters(source)]
+    senses = [_side_named(name) or "here" for name in names[: len(PARAMETERS)]]
     if sorted(senses) == sorted(PARAMETERS) and "here" not in names[len(PARAMETERS) :]:
         return senses
-    if any(name in PARAMETERS and PARAMETERS.index(name) != at for at, name in enumerate(names)):
+    # An initial says too little here, since the `e` of `a, b, c, d, e` is not the east.
+    told = [name if name == "here" else len(name) > 1 and _side_named(name) for name in names]
+    if any(sense and PARAMETERS.index(sense) != at for at, sense in enumerate(told)):
         raise InputError(
             f"cannot tell which cell is which in act({', '.join(names)}); "
             f"write act({', '.join(PARAMETERS)}), and any memory last"
         )
     return PARAMETERS
+
+
+def _side_named(parameter: str) -> str | None:
+    """The side that a word of it names, as in `n`, `above` or `north_cell`."""
+    sides = {meaning(word, _SIDES) for word in parameter.split("_")} - {None}
+    return sides.pop() if len(sides) == 1 else None
 
 
 def _parameters(source: str) -> list[str]:
@@ -122,7 +130,6 @@ def _row(answer: Any, remembers: bool, states: list[Any], alphabet: Alphabet) ->
             after = states.index(after)
         case _:
             raise InputError("it must give an action's name" + " and the next memory" * remembers)
-    name = action if action in alphabet.names else plain_name(action[:60])
-    if name not in alphabet.names:
-        raise unknown("action", name, alphabet.names)
+    if (name := meaning(action[:60], alphabet.names)) is None:
+        raise unknown("action", plain_name(action[:60]), alphabet.names)
     return alphabet.names.index(name), after

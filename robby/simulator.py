@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from robby import kernels
 from robby.alphabet import Alphabet
-from robby.machine import SCORE_MASK, SCORE_SHIFT, SCORE_ZERO, STATE_SHIFT, build_machine
+from robby.automaton import SCORE_MASK, SCORE_SHIFT, SCORE_ZERO, STATE_SHIFT, build_automaton
 from robby.world import CAN, SITUATIONS, WALL, World
 from synth import Cores, Table, Tables, time_up
 
@@ -29,7 +29,7 @@ class Simulator:
 
     def __init__(self, world: World, alphabet: Alphabet, memory: int) -> None:
         self.world, self.alphabet, self.memory = world, alphabet, memory
-        self.machine = build_machine(world, alphabet, memory)
+        self.automaton = build_automaton(world, alphabet, memory)
 
     def play(
         self,
@@ -47,31 +47,31 @@ class Simulator:
         Unless they are `shared`, each table gets worlds of its own. With `shortfall`, a score is
         counted down from what its world's cans are worth, which leaves out the luck of the deal.
         """
-        tables, floor = self.checked(tables), _lay_floor(self.world, self.alphabet, worlds)
-        deals = -(-worlds // floor.lanes)
+        tables, layout = self.checked(tables), _lay_out(self.world, self.alphabet, worlds)
+        deals = -(-worlds // layout.lanes)
         turns = np.arange(deals * len(tables))
         numbers = (part << 32) + (turns // len(tables) if shared else turns)
         games = np.stack([turns % len(tables), numbers], axis=1)
-        scores = np.empty((len(games), floor.lanes), np.int32)
-        setting = self.machine, floor, tables, np.uint64(key), self.world.can_reward * shortfall
+        scores = np.empty((len(games), layout.lanes), np.int32)
+        setting = self.automaton, layout, tables, np.uint64(key), self.world.can_reward * shortfall
 
         def work(start: int, stop: int) -> None:
             kernels.play(*setting, games[start:stop], scores[start:stop], time_up())
 
         cores.split(len(games), work)
-        by_table = scores.reshape(deals, len(tables), floor.lanes).swapaxes(0, 1)
+        by_table = scores.reshape(deals, len(tables), layout.lanes).swapaxes(0, 1)
         return by_table.reshape(len(tables), -1)[:, :worlds]
 
     def affordable(self, worlds: int) -> int:
         """How many of its worlds can be played in about the time of so many usual ones."""
-        floor = _lay_floor(self.world, self.alphabet, LANES)
+        layout = _lay_out(self.world, self.alphabet, LANES)
         # A tick takes as long for one lane as for a few, and each deal throws its own dice.
-        work = floor.ticks * (1 + IDLE_LANES / floor.lanes) + floor.area
+        work = layout.ticks * (1 + IDLE_LANES / layout.lanes) + layout.area
         return min(worlds, max(FEWEST_WORLDS, int(worlds * USUAL_WORK / work)))
 
     def checked(self, tables: Tables) -> Tables:
         """The kernels do not check bounds, so no table reaches them without passing here."""
-        shape = (self.memory * len(self.machine.situations), 2)
+        shape = (self.memory * len(self.automaton.situations), 2)
         tables = np.ascontiguousarray(tables, np.int32)
         if tables.shape[1:] != shape:
             raise ValueError(f"tables have the shape {tables.shape[1:]}, not {shape}")
@@ -81,7 +81,7 @@ class Simulator:
         return tables
 
 
-class Sight(NamedTuple):
+class Standing(NamedTuple):
     """The episodes at one moment. Each array is [lane]."""
 
     row: NDArray[np.intp]
@@ -96,34 +96,34 @@ class Episodes:
 
     def __init__(self, simulator: Simulator, key: int, *, lanes: int = 1, number: int = 0) -> None:
         self._simulator = simulator
-        self._floor = _lay_floor(simulator.world, simulator.alphabet, lanes)
-        self.lanes = self._floor.lanes
-        self._deal = kernels.deal(self._floor, np.uint64(key), number)
-        self._entries = simulator.machine.effects.copy(), simulator.machine.takes.copy()
+        self._layout = _lay_out(simulator.world, simulator.alphabet, lanes)
+        self.lanes = self._layout.lanes
+        self._deal = kernels.deal(self._layout, np.uint64(key), number)
+        self._entries = simulator.automaton.effects.copy(), simulator.automaton.takes.copy()
         self.steps = 0
 
     def step(self, table: Table) -> None:
         """Take the action that the table gives, in every lane."""
-        machine, deal = self._simulator.machine, self._deal
-        kernels.install(machine, self._simulator.checked(table[None])[0], *self._entries)
-        throws = deal.throws[self.steps * machine.depth :][: machine.depth]
+        automaton, deal = self._simulator.automaton, self._deal
+        kernels.install(automaton, self._simulator.checked(table[None])[0], *self._entries)
+        throws = deal.throws[self.steps * automaton.depth :][: automaton.depth]
         kernels.advance(
             *self._entries,
             deal.grid,
             deal.episodes,
             deal.dice,
             throws,
-            self._floor.pitch,
-            machine.has_states,
+            self._layout.pitch,
+            automaton.has_states,
         )
         self.steps += 1
 
-    def look(self) -> Sight:
+    def look(self) -> Standing:
         words = self._deal.episodes
         position = words.astype(np.uint16).astype(np.intp)
-        row, column = np.divmod(position % self._floor.area, self._floor.pitch)
-        state_size = self._simulator.machine.memory_unit >> STATE_SHIFT
-        return Sight(
+        row, column = np.divmod(position % self._layout.area, self._layout.pitch)
+        state_size = self._simulator.automaton.memory_unit >> STATE_SHIFT
+        return Standing(
             row=row - 1,
             column=column - 1,
             situation=self._deal.grid[position].astype(np.intp),
@@ -133,9 +133,8 @@ class Episodes:
 
     def situations(self) -> NDArray[np.uint8]:
         """[lane, row, column]: what Robby would see from each cell."""
-        floor = self._floor
-        grids = self._deal.grid[: floor.lanes * floor.area].reshape(floor.lanes, -1, floor.pitch)
-        return grids[:, 1:, 1:]
+        cells = self._deal.grid[: self.lanes * self._layout.area]
+        return cells.reshape(self.lanes, -1, self._layout.pitch)[:, 1:, 1:]
 
     def cans(self) -> NDArray[np.bool_]:
         """[lane, row, column]"""
@@ -143,7 +142,7 @@ class Episodes:
 
 
 @lru_cache(maxsize=32)
-def _lay_floor(world: World, alphabet: Alphabet, lanes: int) -> kernels.Floor:
+def _lay_out(world: World, alphabet: Alphabet, lanes: int) -> kernels.Layout:
     """With this many lanes, or as many as fit."""
     # Each grid brings its north and west walls. The next row and the next grid supply the rest.
     plan = np.pad(np.zeros((world.height, world.width), bool), (1, 0), constant_values=True)
@@ -155,7 +154,7 @@ def _lay_floor(world: World, alphabet: Alphabet, lanes: int) -> kernels.Floor:
     sights = WALL * np.array([*around, walls])
     cells = np.flatnonzero(~plan)
     starts = {"random": cells, "corner": cells[:1], "south-west": cells[[-world.width]]}
-    return kernels.Floor(
+    return kernels.Layout(
         bare=np.ravel_multi_index(tuple(sights), SITUATIONS[-1] + 1).astype(np.uint8),
         odds=(~walls * round(world.density * kernels.CERTAIN)).astype(np.uint16),
         starts=starts[world.start],
@@ -163,5 +162,5 @@ def _lay_floor(world: World, alphabet: Alphabet, lanes: int) -> kernels.Floor:
         area=plan.size,
         lanes=lanes,
         ticks=world.steps * alphabet.depth,
-        sides=alphabet.sides,
+        faces=alphabet.faces,
     )

@@ -1,3 +1,5 @@
+"""`robby convert`."""
+
 import robby
 from robby.cli.options import EncodingName, PolicyName, WorldOptions
 from robby.encodings import ENCODINGS
@@ -14,11 +16,9 @@ def command(
 ) -> int:
     """Print a policy in another form.
 
-    Parameters
-    ----------
-    to
-        An encoding of genes, as for --encoding; python, for the rules; or json, for a file that
-        spells out every situation.
+    Args:
+        to: An encoding of genes, as for --encoding; python, for the rules; or json, for a file that
+            spells out every situation.
     """
     loaded = world.load(policy, encoding)
     match to:

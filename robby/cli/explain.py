@@ -1,9 +1,19 @@
+"""`robby explain`."""
+
 from typing import TYPE_CHECKING
 
 from rich.table import Column, Table
 
 import robby
-from robby.cli.options import EncodingName, PolicyName, WorldOptions, print_json
+from robby.cli.options import (
+    EncodingName,
+    Json,
+    PolicyName,
+    Seed,
+    Workers,
+    WorldOptions,
+    print_json,
+)
 from synth import results
 
 if TYPE_CHECKING:
@@ -16,24 +26,16 @@ def command(
     *,
     encoding: EncodingName = None,
     worlds: int = 50_000,
-    seed: int = 0,
-    workers: int | None = None,
-    json: bool = False,
+    seed: Seed = 0,
+    workers: Workers = None,
+    json: Json = False,
     world: WorldOptions = WorldOptions(),
 ) -> int:
     """List the rules by how often they fire, with the score lost without each, and say whether
     the policy leaves cans as markers.
 
-    Parameters
-    ----------
-    worlds
-        Episodes for each comparison.
-    seed
-        Chooses the worlds.
-    workers
-        Cores to use; all of them by default.
-    json
-        Print one JSON object.
+    Args:
+        worlds: Episodes for each comparison.
     """
     loaded = world.load(policy, encoding)
     explanation = robby.explain(loaded, worlds=worlds, seed=seed, workers=workers)

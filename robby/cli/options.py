@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 import robby
 from robby.alphabet import Alphabet
-from robby.description import EXAMPLE
+from robby.encodings import MITCHELL
 from robby.world import Start
 
 PolicyName = Annotated[
@@ -22,9 +22,12 @@ EncodingName = Annotated[
     str | None,
     Parameter(
         help="That of the genes: mitchell, kuo, netlogo, or the order of the sides, the cell "
-        f"digits and the action digits, as in '{EXAMPLE}'."
+        f"digits and the action digits, as in '{MITCHELL}'."
     ),
 ]
+Seed = Annotated[int, Parameter(help="Chooses the worlds.")]
+Workers = Annotated[int | None, Parameter(help="Cores to use; all of them by default.")]
+Json = Annotated[bool, Parameter(help="Print one JSON object.", show_default=False)]
 
 
 @Parameter(name="*", group="World")

@@ -1,4 +1,14 @@
-from robby.cli.options import EncodingName, PolicyName, WorldOptions, print_json
+"""`robby score`."""
+
+from robby.cli.options import (
+    EncodingName,
+    Json,
+    PolicyName,
+    Seed,
+    Workers,
+    WorldOptions,
+    print_json,
+)
 from synth import results
 
 
@@ -8,23 +18,15 @@ def command(
     *,
     encoding: EncodingName = None,
     worlds: int = 1_000_000,
-    seed: int = 0,
-    workers: int | None = None,
-    json: bool = False,
+    seed: Seed = 0,
+    workers: Workers = None,
+    json: Json = False,
     world: WorldOptions = WorldOptions(),
 ) -> int:
     """Give a policy's mean score, with its standard error.
 
-    Parameters
-    ----------
-    worlds
-        Episodes to average over.
-    seed
-        Chooses the worlds.
-    workers
-        Cores to use; all of them by default.
-    json
-        Print one JSON object.
+    Args:
+        worlds: Episodes to average over.
     """
     loaded = world.load(policy, encoding)
     score = loaded.score(worlds=worlds, seed=seed, workers=workers)

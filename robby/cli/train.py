@@ -1,3 +1,5 @@
+"""`robby train`."""
+
 import robby
 from robby.cli.options import WorldOptions
 from synth import SearchOptions
@@ -12,12 +14,9 @@ def command(
 ) -> int:
     """Search for a policy, starting from random ones, and score it on fresh worlds.
 
-    Parameters
-    ----------
-    memory
-        States that Robby can remember; one state is no memory.
-    classic
-        Use Andrew Kuo's genetic algorithm, exactly.
+    Args:
+        memory: States that Robby can remember; one state is no memory.
+        classic: Use Andrew Kuo's genetic algorithm, exactly.
     """
     target = robby.RobbyTarget(
         robby.World(**world.changes),

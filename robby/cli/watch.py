@@ -1,3 +1,5 @@
+"""`robby watch`."""
+
 import time
 from collections import deque
 from pathlib import Path
@@ -7,7 +9,7 @@ from rich.live import Live
 from rich.text import Text
 
 import robby
-from robby.cli.options import EncodingName, PolicyName, WorldOptions
+from robby.cli.options import EncodingName, PolicyName, Seed, WorldOptions
 from synth import InputError, notices, results, write_output
 
 if TYPE_CHECKING:
@@ -20,20 +22,15 @@ def command(
     *,
     encoding: EncodingName = None,
     gif: Path | None = None,
-    seed: int = 0,
+    seed: Seed = 0,
     fps: float = 12,
     world: WorldOptions = WorldOptions(),
 ) -> int:
     """Animate one episode. Where the output is no terminal, print its first and last frames.
 
-    Parameters
-    ----------
-    gif
-        Write the animation to this file instead.
-    seed
-        Chooses the world.
-    fps
-        Steps a second.
+    Args:
+        gif: Write the animation to this file instead.
+        fps: Steps a second.
     """
     if not 0.1 <= fps <= 1000:
         raise InputError(f"fps is {fps}; use 0.1 to 1000")

@@ -12,6 +12,7 @@ from robby import Alphabet, Policy, World, decode, encode, load_policy, render
 from robby.published import PUBLISHED
 from robby.rules import rules_of
 from robby.sandboxed import agrees
+from robby.world import CAN, SENSES, SITUATIONS
 from synth import InputError
 
 GENES = encode(PUBLISHED["G"], "mitchell")
@@ -103,6 +104,11 @@ def test_encodings_convert_both_ways(g, encoding):
         "sides: North, East, South, West, Current / cells=wall,empty,can / "
         "action digits: move north, move-east, south, west, stay put, random, pick up",
         "up right down left centre\n2=can, 1=empty, 0=wall\n6: pick 0 N 1 E 2 S 3 W stay random;",
+        "NESWC; WEC; MoveNorth MoveEast MoveSouth MoveWest StayPut RandomMove PickUpCan",
+        "above right below left here; Wall Nothing Can; go north, go east, go south, go west, "
+        "4 = do nothing, 5 = random move, 6 = pickup can",
+        "n e s w c; wall empty can; move north move east move south move west stay random pick",
+        "N E S W C; cells: Empty = 1, Can = 2, Wall = 0; pick up:6 N:0 E:1 S:2 W:3 stay:4 random:5",
     ],
 )
 def test_a_described_encoding_is_the_one_that_it_describes(g, description):
@@ -116,12 +122,14 @@ def test_a_described_encoding_may_count_from_one_and_put_its_first_side_last(g):
     assert encode(g, description) == "".join(map(str, backwards))
     with pytest.raises(InputError, match=r"need an --encoding\.\nTo describe your own"):
         load_policy(encode(g, description))
+    with pytest.raises(InputError, match="count the actions from 1"):
+        load_policy(encode(g, description), encoding=description.replace("1=", ""))
 
 
 @pytest.mark.parametrize(
     ("description", "message"),
     [
-        ("N S E W here", "has 3 parts, but this has 1"),
+        ("N S E W here", "has 3 parts, with semicolons between them, but this has 1"),
         ("N S E W; empty can wall; N S E W stay pick random", "sides lack here"),
         ("N S E E here; empty can wall; N S E W stay pick random", "the side east twice"),
         ("N S E W here; empty cann wall; N S E W stay pick random", "did you mean 'can'"),
@@ -131,8 +139,10 @@ def test_a_described_encoding_may_count_from_one_and_put_its_first_side_last(g):
     ],
 )
 def test_a_mistake_in_a_described_encoding_is_named(description, message):
-    with pytest.raises(InputError, match=message):
-        load_policy(GENES, encoding=description)
+    Path("genes.txt").write_text(GENES)
+    with pytest.raises(InputError, match=message) as refusal:
+        load_policy("genes.txt", encoding=description)
+    assert "genes.txt" not in str(refusal.value)
 
 
 def test_netlogo_as_it_prints_and_as_it_stores(g):
@@ -200,7 +210,7 @@ def test_a_damaged_policy_file(g, old, new, message):
 
 def test_an_act_written_by_hand():
     source = """
-ACTIONS = ["North", "East", "South", "West"]
+ACTIONS = ["North", "EAST", "down", "move west"]
 def act(north, east, south, west, here):
     print("thinking")
     around = [north, east, south, west]
@@ -250,12 +260,12 @@ def test_an_alphabet_file():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('[actions]\nhop = "east, eats"', "action 'hop': unknown step 'eats'; did you mean 'east'"),
+        ('[actions]\nhop = "east, eats"', "action 'hop': unknown move 'eats'; did you mean 'east'"),
         ('[actions]\n"a\\"b" = "east"', "name the action"),
         ('[action]\nhop = "east"', "unknown field `action`"),
         ('remove = ["stya"]', "did you mean 'stay'"),
-        (f'[actions]\nrun = "{"east," * 8}east"', "9 steps; the limit is 8"),
-        (f'[actions]\nroll = "{"east|" * 30}east"', "124 sides"),
+        (f'[actions]\nrun = "{"east," * 8}east"', "9 moves; the limit is 8"),
+        (f'[actions]\nroll = "{"east|" * 30}east"', "124 faces"),
         ("[actions", "line 1|end of document"),
     ],
 )
@@ -271,13 +281,16 @@ def test_a_bad_alphabet_file(text, message):
         ("def act(north, south, east, west, here):", "east"),
         ("def act(current, N, S, E, W):", "E"),
         ("def act(up, down, left, right, under):", "right"),
+        ("def act(above, below, left, right, here):", "right"),
+        ("def act(north_cell, south_cell, cellEast, cellWest, own_cell):", "cellEast"),
         ("def act(a, b, c, d, e):", "b"),
     ],
 )
 def test_parameters_that_name_the_sides_may_come_in_any_order(head, cell):
-    body = "{} return 'east' if {} == 'can' else 'stay'"
-    usual = load_policy(body.format("def act(north, east, south, west, here):", "east"))
-    assert np.array_equal(load_policy(body.format(head, cell)).table, usual.table)
+    policy = load_policy(f"{head} return 'MoveEast' if {cell} == 'can' else 'StayPut'")
+    can_to_the_east = SITUATIONS[policy.world.situations, SENSES.index("east")] == CAN
+    actions = np.array(policy.alphabet.names)[policy.table[:, 0]]
+    assert np.array_equal(actions, np.where(can_to_the_east, "east", "stay"))
 
 
 @pytest.mark.parametrize(
@@ -285,6 +298,7 @@ def test_parameters_that_name_the_sides_may_come_in_any_order(head, cell):
     [
         ("def act(memory, north, east, south, west, here): return 'stay', 0", "memory last"),
         ("def act(north, south, x, y, z): return 'stay'", "which cell is which"),
+        ("def act(left, right, x, y, z): return 'stay'", "which cell is which"),
         ("Def act(north, east, south, west, here): return 'stay'", "SyntaxError"),
     ],
 )

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from robby import Alphabet, Policy, World, load_policy, record
-from robby.alphabet import STEPS
+from robby.alphabet import MOVES
 from robby.simulator import Episodes
 from synth import Cores, InputError
 
@@ -75,7 +75,7 @@ worlds = st.builds(
     wall_penalty=st.integers(0, 1000),
     start=st.sampled_from(["random", "corner", "south-west"]),
 )
-outcomes = st.lists(st.sampled_from([*STEPS, "pick_up"]), min_size=1, max_size=3).map(", ".join)
+outcomes = st.lists(st.sampled_from([*MOVES, "pick_up"]), min_size=1, max_size=3).map(", ".join)
 scripts = st.lists(outcomes, min_size=1, max_size=3).map(" | ".join)
 
 

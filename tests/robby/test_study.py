@@ -29,13 +29,12 @@ def test_robby_uses_only_synths_public_names(root):
     assert taken <= set(synth.__all__)
 
 
-def test_help_does_not_load_numba():
-    script = "import robby.cli.train, robby.cli.score, sys; sys.exit('numba' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
-
-
-def test_converting_does_not_load_numba():
-    code = "import robby, sys; robby.render(robby.load_policy('G')); print('numba' in sys.modules)"
+def test_help_and_converting_do_not_load_numba():
+    code = """
+import robby.cli.train, robby.cli.score, sys
+robby.render(robby.load_policy("G"))
+print("numba" in sys.modules)
+"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 

@@ -14,6 +14,13 @@ from synth.learners import choose_learner
 SMALL = World(width=4, height=4, steps=20)
 
 
+@pytest.fixture(autouse=True)
+def _fewer_worlds(monkeypatch):
+    """Most of a short search's time would go on making its scores precise."""
+    for name in "VALIDATION_WORLDS", "FRESH_WORLDS", "BASELINE_WORLDS":
+        monkeypatch.setattr(f"robby.target.{name}", 10_000)
+
+
 @pytest.fixture
 def turn():
     with closing(synth.Cores(2)) as cores:
@@ -27,14 +34,10 @@ def test_it_keeps_the_contract(settings):
     synth.check_target(RobbyTarget(SMALL, **settings), rounds=2, batch=4)
 
 
-def test_a_short_search_beats_the_hand_written_policies():
-    outcome = synth.search(RobbyTarget(), settings={"islands": 4}, evaluations=50_000)
+def test_a_twentieth_of_the_default_budget_beats_the_published_policies():
+    outcome = synth.search(RobbyTarget(), evaluations=20_000)
     assert (outcome.stopped, outcome.verdict) == ("budget", "passed")
     assert outcome.as_json()["score"] > 460
-
-
-def test_a_sixtieth_of_the_default_budget_beats_mitchells_m():
-    assert synth.search(RobbyTarget(), evaluations=20_000).best.facts["score"] > 350
 
 
 def test_the_torch_learner_trains_robby():
@@ -43,7 +46,7 @@ def test_the_torch_learner_trains_robby():
 
 
 def test_train_reports_what_its_files_score(robby_cli):
-    line = "train --start corner --steps 20 --evaluations 3000 --set islands=1 --out run --json"
+    line = "train --start corner --steps 20 --evaluations 3000 --out run --json"
     status, out, _ = robby_cli(*line.split())
     result = json.loads(out)
     assert status == 0
@@ -62,7 +65,7 @@ def test_train_reports_what_its_files_score(robby_cli):
 def test_train_with_memory_and_an_action_of_ones_own(robby_cli):
     Path("more.toml").write_text('[actions]\ngrab_east = "pick_up, east"\n')
     world = "--width 8 --height 1 --steps 8 --density 1 --start corner --wall-penalty 0"
-    search = "--memory 2 --actions more.toml --evaluations 3000 --set islands=1 --out run"
+    search = "--memory 2 --actions more.toml --evaluations 3000 --set subpopulations=1 --out run"
     status, out, _ = robby_cli("train", *world.split(), *search.split())
     assert status == 0
     assert "scores 80.00 ± 0.00" in out  # The standard actions could fetch only half of the cans.
