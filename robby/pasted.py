@@ -15,7 +15,7 @@ _NETLOGO_NAMES = "move-north move-east move-south move-west move-random stay-put
 
 
 def find_genes(text: str) -> str:
-    """The genes in pasted text, without the labels, quotes, brackets and spaces around them."""
+    """The genes, without the labels, quotes, brackets and spaces around them."""
     text = _CODE.sub(" ", _COMMENT.sub("", text))
     symbols = ENCODINGS["netlogo"].symbols
     for name, symbol in zip(_NETLOGO_NAMES.split(), symbols, strict=True):

@@ -1,5 +1,3 @@
-"""`robby convert`."""
-
 import robby
 from robby.cli.options import EncodingName, PolicyName, WorldOptions
 from robby.encodings import ENCODINGS

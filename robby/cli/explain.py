@@ -1,5 +1,3 @@
-"""`robby explain`."""
-
 from typing import TYPE_CHECKING
 
 from rich.table import Column, Table

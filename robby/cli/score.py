@@ -1,5 +1,3 @@
-"""`robby score`."""
-
 from robby.cli.options import (
     EncodingName,
     Json,

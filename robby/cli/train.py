@@ -1,5 +1,3 @@
-"""`robby train`."""
-
 import robby
 from robby.cli.options import WorldOptions
 from synth import SearchOptions

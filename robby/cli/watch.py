@@ -1,5 +1,3 @@
-"""`robby watch`."""
-
 import time
 from collections import deque
 from pathlib import Path
