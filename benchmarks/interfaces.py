@@ -4,19 +4,19 @@ A case runs on a small input, a usual one, and one ten times that. Time is the C
 process and its children, and memory is the largest peak among them. Kernels are already cached.
 """
 
-import json
-import random
+import os
 import shlex
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from benchmarks import Figure
+from benchmarks import _files as make
+from benchmarks._files import SEED, Files
 
-SEED = 7919
 NOISE = 1.2
 """A job ten times the size may cost this much more than ten times."""
 
@@ -27,69 +27,6 @@ status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(status, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 """
-
-Files = dict[str, str]
-
-
-def _samples(count: int) -> Files:
-    test = "def check(f):\n    assert f([3, 1]) == 4\n    assert f([]) == 0\n"
-    problem = {"prompt": "def total(xs):\n", "entry_point": "total", "test": test}
-    reply = "Try this:\n```python\ndef total(xs):\n    return sum(xs) + {} % 3\n```"
-    problems = [problem | {"task_id": n} for n in range(count)]
-    samples = [{"task_id": n, "completion": reply.format(n)} for n in range(count)]
-    return {"problems.json": json.dumps(problems), "samples.json": json.dumps(samples)}
-
-
-def _sorts(count: int) -> Files:
-    source = """def sort(a):
-    if len(a) < 2:
-        return a
-    pivot = a[len(a) * {0} // ({0} + 7)]
-    less, more = [x for x in a if x < pivot], [x for x in a if pivot < x]
-    return sort(less) + [x for x in a if x == pivot] + sort(more)
-"""
-    return {f"sort{n}.py": source.format(n + 5) for n in range(count)}
-
-
-def _script(functions: int) -> Files:
-    lines = (f"def f{n}(x): return x * {n}\nprint(f{n}(3))\n" for n in range(functions))
-    return {"script.py": "".join(lines)}
-
-
-def _demos(count: int) -> Files:
-    """A sort, followed by code that it does not need."""
-    source = """def sort(a):
-    for i in range(len(a)):
-        while i and a[i] < a[i - 1]:
-            a[i], a[i - 1], i = a[i - 1], a[i], i - 1
-"""
-    return {"sort0.py": source + _script(count)["script.py"]}
-
-
-def _grammar(actions: int) -> Files:
-    action = '[actions.a{0}]\nholes = {{ X = "index" }}\ncode = "a[X], a[{0}] = a[{0}], a[X]"\n'
-    return {"mine.toml": 'extends = "standard"\n' + "".join(map(action.format, range(actions)))}
-
-
-def _examples(count: int) -> Files:
-    """Outputs are noise, so the search spends its whole budget."""
-    rng = random.Random(SEED)
-    rows = (f'"{rng.sample(range(-99, 99), 9)}",{rng.randrange(999)}\n' for _ in range(count))
-    return {"task.csv": "input,output\n" + "".join(rows)}
-
-
-def _network(comparators: int) -> Files:
-    rng = random.Random(SEED)
-    return {"pairs.txt": str([sorted(rng.sample(range(20), 2)) for _ in range(comparators)])}
-
-
-def _policy(states: int) -> Files:
-    source = f"""def act(north, east, south, west, here, memory):
-    if here == "can":
-        return "pick_up", memory
-    return ["north", "east", "south", "west"][memory % 4], (memory + 1) % {states}
-"""
-    return {"act.py": source}
 
 
 class Case(NamedTuple):
@@ -111,26 +48,121 @@ TASK = (
     f"synth.search(synth.TaskTarget(task), seed={SEED}, evaluations=$N)"
 )
 COMMANDS = [
-    Case("synth eval samples.json --problems problems.json --extract", "samples", 1, 164, _samples),
-    Case("synth exec script.py", "functions", 1, 100, _script),
-    Case("synth verify . --effort light", "files", 1, 3, _sorts),
-    Case("synth verify sort0.py:sort --plot cost.png --trace trace.png", "demos", 1, 100, _demos),
-    Case("synth verify pairs.txt", "comparators", 3, 200, _network),
-    Case("synth grammar mine.toml", "actions", 1, 19, _grammar),
+    Case(
+        "synth eval samples.json --problems problems.json --extract",
+        "samples",
+        1,
+        164,
+        make.samples,
+    ),
+    Case("synth exec script.py", "functions", 1, 100, make.script),
+    Case("synth verify . --effort light", "files", 1, 3, make.sorts),
+    Case(
+        "synth verify sort0.py:sort --plot cost.png --trace trace.png", "demos", 1, 100, make.demos
+    ),
+    Case("synth verify pairs.txt", "comparators", 3, 200, make.network),
+    Case("synth grammar mine.toml", "actions", 1, 19, make.grammar),
     Case(f"synth sort --minimize swaps {SEARCH} $N", "evaluations", 100, 10_000),
-    Case(f"synth run task.csv {SEARCH} 5000", "examples", 10, 100, _examples),
+    Case(f"synth run task.csv {SEARCH} 5000", "examples", 10, 100, make.examples),
     Case(RUN, "evaluations", 1, 500_000),
     Case("synth resume run", "evaluations", 1, 500_000, before=RUN),
     Case("synth report run", "evaluations", 1, 500_000, before=RUN),
     Case("synth compare network 6 --learners random,anneal --seeds $N", "seeds", 1, 5),
 ]
+EVAL = "synth eval samples.json --problems problems.json"
+EVALUATE = "synth.evaluate('samples.json', 'problems.json')"
+FIND = f"synth.search({{}}, seed={SEED}, evaluations={{}})"
+READ = "synth.TaskTarget(synth.Task.read('task.csv'){})"
+SERVE = """import http.client, json, subprocess, sys
+line = [sys.executable.rpartition('/')[0] + '/synth', 'serve', '--port', '0']
+with subprocess.Popen([*line, '--problems', 'problems.json'], stderr=-1, text=True) as server:
+    client = http.client.HTTPConnection(server.stderr.readline().split('//')[1].strip())
+    for sample in json.load(open('samples.json')):
+        client.request('POST', '/grade', json.dumps(sample | {'extract': True}))
+        assert 'passed' in json.load(client.getresponse())
+    server.terminate()
+"""
+REWARD = (
+    "import json; rows = json.load(open('samples.json')); synth.Reward('problems.json')("
+    "completions=[r['completion'] for r in rows], task_id=[r['task_id'] for r in rows])"
+)
+SOLVED = """import synth
+lists = [list(range(n, 60 + n, 1 + n)) for n in range(12)]
+for n in range($N):
+    task = synth.Task(examples=[(a, [x for x in a if x % (2 + n % 4) == 0]) for a in lists])
+    synth.search(synth.TaskTarget(task), out=f'run{n}', evaluations=50_000)
+"""
+
+
+def _both(command: str, python: str, *rest: Any, **named: Any) -> list[Case]:
+    return [Case(line, *rest, **named) for line in (command, f"import synth; {python}")]
+
+
+FEATURES = {
+    "A contest": _both(EVAL, EVALUATE, "tests", 1, 50, make.contest),
+    "A contest's long tests": _both(EVAL, EVALUATE, "numbers", 1, 20_000, make.long_contest),
+    "EvalPlus": _both(EVAL, EVALUATE, "inputs", 1, 700, make.evalplus),
+    "Unit tests": _both(EVAL, EVALUATE, "tests", 1, 20, make.unit_tests),
+    "Rewards": _both(SERVE, REWARD, "answers", 1, 64, make.samples),
+    "Exploring": _both(
+        f"{EVAL} --explore", EVALUATE.replace(")", ", explore=True)"),
+        "answers", 1, 2, make.unexplored,
+    ),
+    "Against a reference": _both(
+        "synth verify ours.py --against theirs.py --examples inputs.jsonl",
+        "synth.verify('ours.py', 'theirs.py', examples='inputs.jsonl')",
+        "examples", 1, 100, make.equivalents,
+    ),
+    "Against a task": _both(
+        "synth verify ours.py --spec spec.py --examples inputs.jsonl",
+        "synth.verify('ours.py', spec='spec.py', examples='inputs.jsonl')",
+        "examples", 1, 100, make.equivalents,
+    ),
+    "Strings": _both(
+        f"synth run task.csv {SEARCH} 200000", FIND.format(READ.format(""), 200_000),
+        "examples", 4, 200, make.names,
+    ),
+    "Floats, with two outputs": _both(
+        f"synth run task.csv {SEARCH} 200000", FIND.format(READ.format(""), 200_000),
+        "examples", 6, 200, make.spreads,
+    ),
+    "The shortest program": _both(
+        f"synth run task.csv --minimize length {SEARCH} 50000",
+        FIND.format(READ.format(", minimize='length'"), 50_000),
+        "examples", 4, 200, make.names,
+    ),
+    "A sketch": _both(
+        f"synth run task.csv --sketch sketch.py {SEARCH} 200000",
+        FIND.format(READ.format(", sketch='sketch.py'"), 200_000),
+        "examples", 10, 200, make.gapped,
+    ),
+    "An objective": _both(
+        f"synth run inputs.jsonl --sketch sketch.py --minimize output {SEARCH} 1000",
+        FIND.format("synth.ObjectiveTarget('inputs.jsonl', 'sketch.py', minimize='output')", 1000),
+        "inputs", 10, 100, make.schedules,
+    ),
+    "A sort's sketch": _both(
+        f"synth sort --sketch sketch.py --require stable {SEARCH} $N",
+        FIND.format("synth.SortTarget(sketch='sketch.py', require=['stable'])", "$N"),
+        "evaluations", 100, 20_000, make.merge_sketch,
+    ),
+    "A recursive sort": _both(
+        f"synth sort --grammar recursive --minimize comparisons {SEARCH} $N",
+        FIND.format("synth.SortTarget('recursive', minimize='comparisons')", "$N"),
+        "evaluations", 100, 20_000,
+    ),
+    "Learning a grammar": _both(
+        "synth grammar learn . --out learned.toml", "synth.learn_grammar(['.'])",
+        "runs", 2, 4, before=SOLVED,
+    ),
+}  # fmt: skip
 ROBBY = [
     Case(f"robby train {SEARCH} $N", "evaluations", 100, 10_000),
     Case(f"robby score M --seed {SEED} --worlds $N", "worlds", 2, 1_000_000),
     Case(f"robby explain kuo --seed {SEED} --worlds $N", "worlds", 2, 50_000),
     Case("robby watch G --steps $N", "steps", 1, 200),
     Case("robby watch G --steps $N --gif robby.gif", "steps", 1, 200),
-    Case("robby convert act.py --to python", "states", 1, 3, _policy),
+    Case("robby convert act.py --to python", "states", 1, 3, make.policy),
 ]
 FUNCTIONS = {
     "Sandbox.arun": Case(
@@ -140,7 +172,7 @@ FUNCTIONS = {
     ),
     "sandbox.check": Case(
         "import sandbox; assert not sandbox.check(open('script.py').read())",
-        "functions", 1, 400, _script,
+        "functions", 1, 400, make.script,
     ),
     "synth.Task, from a reference": Case(
         TASK.format("lambda a: sum(a) ** 5 % 97"), "evaluations", 100, 50_000
@@ -162,7 +194,7 @@ FUNCTIONS = {
     ),
     "synth.assert_sorts": Case(
         "import synth; [synth.assert_sorts(f'sort{n}.py', effort='light') for n in range($N)]",
-        "calls", 1, 2, _sorts,
+        "calls", 1, 2, make.sorts,
     ),
     "synth.check_learner, check_target": Case(
         "import synth\nfor _ in range($N):\n synth.check_learner('random');"
@@ -172,7 +204,7 @@ FUNCTIONS = {
     "read_network, and every export": Case(
         "import synth.targets.network as n; net = n.read_network(open('pairs.txt').read());"
         "[to(net) for to in (n.to_c, n.to_json, n.to_numpy, n.to_python, n.to_svg, n.to_text)]",
-        "comparators", 3, 200, _network,
+        "comparators", 3, 200, make.network,
     ),
     "robby.encode, decode": Case(
         "import robby; g = robby.load_policy('G');"
@@ -190,6 +222,13 @@ FUNCTIONS = {
 def bench_synth() -> Iterator[Figure]:
     """The `synth` commands. Each is a thin layer over the function of its name."""
     return (_figure(f"`{case.line}`", case) for case in COMMANDS)
+
+
+def bench_features() -> Iterator[Figure]:
+    """Formats, serving, references, tasks and sketches, each by command and from Python."""
+    for name, (command, python) in FEATURES.items():
+        yield _figure(f"{name}, by command", command)
+        yield _figure(f"{name}, from Python", python)
 
 
 def bench_robby() -> Iterator[Figure]:
@@ -233,7 +272,10 @@ def _run(line: str, folder: str) -> tuple[float, float]:
         program, *arguments = shlex.split(line)
         words = [str(Path(sys.executable).with_name(program)), *arguments]
     meter = [sys.executable, "-S", "-c", METER, *words]
-    done = subprocess.run(meter, cwd=folder, capture_output=True, text=True, check=True)
+    no_cache = os.environ | {"XDG_CACHE_HOME": folder}
+    done = subprocess.run(
+        meter, cwd=folder, env=no_cache, capture_output=True, text=True, check=True
+    )
     status, seconds, megabytes = done.stdout.split()
     if status not in ("0", "1", "3") or "Traceback" in done.stderr:
         raise RuntimeError(f"{line} failed:\n{done.stderr}")
