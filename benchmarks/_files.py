@@ -117,19 +117,23 @@ def unit_tests(methods: int) -> Files:
 
 
 def equivalents(rows: int) -> Files:
-    """Two right functions, a task that they meet, and examples."""
+    """Two functions that agree, and examples."""
     rng = random.Random(SEED)
     words = ("".join(rng.choices("abc ", k=rng.randrange(1, 30))) for _ in range(rows))
-    task = """from hypothesis import strategies
-from synth import Task
-task = Task(lambda text: sum(map(str.__ne__, text, text[1:])), strategy=strategies.text("abc "))
-"""
     return {
         "ours.py": "def turns(t): return sum(t[i] != t[i - 1] for i in range(1, len(t)))",
         "theirs.py": "def turns(t): return len([a for a, b in zip(t, t[1:]) if a != b])",
         "inputs.jsonl": "".join(json.dumps({"input": word}) + "\n" for word in words),
-        "spec.py": task,
     }
+
+
+def specified(letters: int) -> Files:
+    task = f"""from hypothesis import strategies
+from synth import Task
+texts = strategies.text("abc ", min_size={letters // 2}, max_size={letters})
+task = Task(lambda text: sum(map(str.__ne__, text, text[1:])), strategy=texts)
+"""
+    return equivalents(0) | {"spec.py": task}
 
 
 def _table(header: str, rows: list[tuple[object, ...]]) -> Files:

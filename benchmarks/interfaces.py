@@ -114,9 +114,8 @@ FEATURES = {
         "examples", 1, 100, make.equivalents,
     ),
     "Against a task": _both(
-        "synth verify ours.py --spec spec.py --examples inputs.jsonl",
-        "synth.verify('ours.py', spec='spec.py', examples='inputs.jsonl')",
-        "examples", 1, 100, make.equivalents,
+        "synth verify ours.py --spec spec.py", "synth.verify('ours.py', spec='spec.py')",
+        "letters", 2, 100, make.specified,
     ),
     "Strings": _both(
         f"synth run task.csv {SEARCH} 200000", FIND.format(READ.format(""), 200_000),

@@ -28,7 +28,6 @@ def report(run: Path | str, *, out: Path | str | None = None, target: Any = None
     if path.exists() and path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path} exists and is not an HTML page; choose another name")
     picture = no_picture = description = None
-    outcome = replace(outcome, title=outcome.title or f"{plan.target.name}: {outcome.verdict}")
     with ExitStack() as stack:
         if outcome.best and (target is not None or not plan.target.needs_python):
             target = rebuild_target(plan.target, target)
@@ -39,7 +38,9 @@ def report(run: Path | str, *, out: Path | str | None = None, target: Any = None
                     picture = with_defaults(Presentation, target).picture(outcome.best)
                 except InputError as refusal:  # As for a closest program that never ends.
                     no_picture = str(refusal)
-                outcome = outcome.titled(target)  # Older run folders have no title.
+                outcome = outcome.titled(target)
+        elif not outcome.title:  # Version 0.2.0 stored none.
+            outcome = replace(outcome, title=f"{plan.target.name}: {outcome.verdict}")
     with folder.reading(RESULT):
         charted = len(outcome.front) > 1 and len(outcome.front[0].costs or ()) > 1
         front = charts.front_chart(outcome) if charted else None

@@ -90,7 +90,8 @@ class Comparison:
         """The best-so-far curves, as a PNG, SVG or PDF."""
         from synth.reports.charts import comparison_chart
 
-        write_output(Path(path), comparison_chart(self.bands(), picture_format(Path(path))))
+        solved = {(r.target, r.learner): f"{r.solved} of {r.runs} solved" for r in self.rows}
+        write_output(Path(path), comparison_chart(self.bands(), solved, picture_format(Path(path))))
 
     def write_csv(self, path: Path | str) -> None:
         """A row for each trial."""

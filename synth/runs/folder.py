@@ -117,7 +117,9 @@ class RunFolder:
 
     def read_plan(self) -> Plan:
         if not (self.path / PLAN).exists():
-            raise InputError(f"{self.path} is not a run folder: there is no {PLAN} there")
+            inside = sorted(self.path.glob(f"*/{PLAN}"), key=lambda plan: plan.lstat().st_mtime)
+            advice = f". The newest run in it is {inside[-1].parent}" if inside else ""
+            raise InputError(f"{self.path} is not a run folder: there is no {PLAN} there{advice}")
         with self.reading(PLAN):
             data = self._read(PLAN)
             if (version := from_json(data, _Header).format) == FORMAT:

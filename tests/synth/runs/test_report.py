@@ -90,6 +90,7 @@ def test_the_pages_command_repeats_the_run(synth_cli, budget):
     ("arguments", "message"),
     [
         ("absent", "not a run folder"),
+        (".", "The newest run in it is run"),
         ("run --out run/run.json", "not an HTML page"),
         ("run --out absent/page.html", "cannot write"),
     ],
