@@ -33,7 +33,7 @@ class Archive:
     """A program is dropped once so many that are no longer than it score higher."""
     edits: Annotated[float, Meta(ge=1, le=100)] = 1.5
     """Random edits to each child, on average."""
-    borrowing: Annotated[float, Meta(ge=0, le=1)] = 0.05
+    crossover_rate: Annotated[float, Meta(ge=0, le=1)] = 0.05
     """The chance that a child takes in some rows from a program of any archive."""
     patience: Count = 30
     """Rounds without a new best after which an archive that is not the leader starts again."""
@@ -56,7 +56,8 @@ class Archive:
         self._asked = np.repeat(homes, self.children)
         parents = np.concatenate([self._parents(home, rng) for home in homes])
         tables = mutate(parents, self._space, rng, edits=self.edits)
-        for at in np.flatnonzero(rng.random(len(tables)) < self.borrowing * bool(len(self._homes))):
+        rate = self.crossover_rate if len(self._tables) else 0
+        for at in np.flatnonzero(rng.random(len(tables)) < rate):
             tables[at] = _spliced(parents[at], rng.choice(self._tables), rng)
         return Proposal(tables, floors=self._floors(tables, self._asked))
 

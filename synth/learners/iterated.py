@@ -25,7 +25,7 @@ class Iterated:
     patience: Annotated[float, Meta(ge=0)] = 1.0
     """A walker may go without gain for this many times the rounds that led to its last gain."""
     leaders: Annotated[int, Meta(ge=1)] = 2
-    """How many of the best walkers get more patience, and lend their tables to restarts."""
+    """How many of the best walkers get more patience, and pass their tables on to restarts."""
     leader_patience: Annotated[float, Meta(ge=0)] = 10.0
     """The patience of a leader."""
     inherit: Annotated[float, Meta(ge=0, le=1)] = 0.5
@@ -55,10 +55,10 @@ class Iterated:
         patience = np.full(self.walkers, self.patience)
         patience[leaders] = self.leader_patience
         for walker in np.flatnonzero(self._age >= (1 + patience) * self._age_at_gain).tolist():
-            lender = batch.tables[rng.choice(leaders)]
-            length = np.count_nonzero(lender[:, 0]) if self._space.sequence else len(lender)
+            model = batch.tables[rng.choice(leaders)]
+            length = np.count_nonzero(model[:, 0]) if self._space.sequence else len(model)
             kept = rng.integers(length + 1) if rng.random() < self.inherit else 0
-            self._restart(walker, lender[:kept], rng)
+            self._restart(walker, model[:kept], rng)
 
     def snapshot(self) -> State:
         return {
