@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from synth.support.errors import InputError
 
@@ -69,6 +70,7 @@ def _split(kinds: str) -> list[Type]:
     return parts
 
 
+@cache
 def without_empty(kind: Type) -> Type:
     """A container that nothing is put into holds integers."""
     return re.sub(r"dict(?!\[)", "dict[int, int]", re.sub(r"(list|set)(?!\[)", r"\1[int]", kind))

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from synth.evaluator.lowering.assembly import ZERO, Label, Term, Word, compared_kind, kind_of
-from synth.evaluator.lowering.expressions import WHOLE, Pending, Value, call, pending, unsupported
 from synth.evaluator.lowering.loops import Loops
+from synth.evaluator.lowering.values import WHOLE, Pending, Value, call, pending, unsupported
 from synth.evaluator.machine import characters, ops
 from synth.evaluator.machine.memory import ERROR, FLOAT, INTEGER, TEXT
 from synth.evaluator.patterns import chooses, is_plain, looped
@@ -87,8 +87,6 @@ _EQUIVALENTS = {
     (".center", 3): "A.rjust((B + len(A) + B % 2) // 2, C).ljust(B, C)",
     (".zfill", 2): "A[0] + A[1:].rjust(B - 1, '0') if A and A[0] in '+-' else A.rjust(B, '0')",
 }
-
-
 _ITEM = "<item>"
 
 
@@ -233,10 +231,8 @@ class Calls(Loops):
         if keywords.keys() - {"key", "default"} or (default and not is_plain(default)):
             raise unsupported(node)
         if not keywords and not isinstance(items, ast.GeneratorExp):
-            listed, better = (
-                self.items(items, any_order=True),
-                self.constant(ops.LESS if name == "min" else ops.GREATER),
-            )
+            listed = self.items(items, any_order=True)
+            better = self.constant(ops.LESS if name == "min" else ops.GREATER)
             place = self.apply(ops.BEST, listed.register, better, when=compared_kind(listed.type))
             return Pending(ops.LOAD, Term(place), extra=listed.register)
 

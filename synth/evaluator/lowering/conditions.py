@@ -4,24 +4,13 @@ import ast
 from abc import ABC, abstractmethod
 
 from synth.evaluator import patterns
-from synth.evaluator.lowering.assembly import (
-    ZERO,
-    Label,
-    Term,
-    Word,
-    compared_kind,
-    kind_of,
-)
-from synth.evaluator.lowering.expressions import WHOLE, Expressions, Value, unsupported
+from synth.evaluator.lowering.assembly import ZERO, Label, Term, Word, compared_kind, kind_of
+from synth.evaluator.lowering.expressions import Expressions
+from synth.evaluator.lowering.values import WHOLE, Value, unsupported
 from synth.evaluator.machine import ops
 from synth.evaluator.machine.ops import ALWAYS, EQUAL, GREATER, LESS, UNORDERED
 from synth.grammar.inference import type_of
-from synth.grammar.types import (
-    NUMBERS,
-    common,
-    is_list,
-    without_empty,
-)
+from synth.grammar.types import NUMBERS, common, is_list, without_empty
 
 _OUTCOMES = {
     ast.Lt: LESS,
@@ -31,6 +20,7 @@ _OUTCOMES = {
     ast.GtE: GREATER | EQUAL,
     ast.Gt: GREATER,
 }
+_MIRRORED = {LESS: GREATER, EQUAL: EQUAL, GREATER: LESS}
 
 
 class Conditions(Expressions, ABC):
@@ -87,11 +77,7 @@ class Conditions(Expressions, ABC):
         match test:
             case ast.Compare(left, [operator], [right]) if type(operator) in _OUTCOMES:
                 outcomes = _outcomes(operator, test, when)
-                mirrored = (
-                    outcomes & EQUAL
-                    | bool(outcomes & LESS) * GREATER
-                    | bool(outcomes & GREATER) * LESS
-                )
+                mirrored = sum(_MIRRORED[each] for each in _MIRRORED if outcomes & each)
                 for cell, other, wanted in (left, right, outcomes), (right, left, mirrored):
                     if (
                         isinstance(cell, ast.Subscript)

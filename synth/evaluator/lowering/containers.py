@@ -7,13 +7,14 @@ list of its values. Python's order for a set is not kept, so nothing may depend 
 import ast
 
 from synth.evaluator.lowering.assembly import ZERO, Label, Term, Word, compared_kind
+from synth.evaluator.lowering.assignments import Item
 from synth.evaluator.lowering.calls import Calls
-from synth.evaluator.lowering.expressions import Pending, Value, call, pending, unsupported
-from synth.evaluator.lowering.loops import Advance, Item
+from synth.evaluator.lowering.loops import Advance
+from synth.evaluator.lowering.values import Pending, Value, call, pending, unsupported
 from synth.evaluator.machine import ops
 from synth.evaluator.machine.memory import ERROR, HEADER_SIZE, NONE, TOO_BIG
 from synth.grammar.inference import callee, type_of
-from synth.grammar.types import Type, element_of, parts_of
+from synth.grammar.types import Type, parts_of
 from synth.source import syntax
 
 
@@ -36,9 +37,6 @@ class Containers(Calls):
     def _place(self, keys: Value, key: Word, op: int = ops.FIND) -> Word:
         return self.apply(op, keys.register, key, ZERO, when=compared_kind(keys.type))
 
-    def _cell(self, node: ast.expr, items: Value) -> Word:
-        return self.settled(self.kept(node, str(element_of(items.type))))
-
     def _unless_absent(self, place: Word, otherwise: Label) -> None:
         self.code.emit(ops.BRANCH, Term(place), when=ops.LESS, target=otherwise)
 
@@ -58,10 +56,9 @@ class Containers(Calls):
                 made = Value(self.apply(ops.NEW_LIST), wanted)
                 if isinstance(node, ast.DictComp):
                     self.comprehend(node.generators, lambda: self._put(made, node.key, node.value))
-                for key, value in (
-                    zip(node.keys, node.values, strict=True) if type(node) is ast.Dict else ()
-                ):
-                    self._put(made, key or node, value)
+                elif isinstance(node, ast.Dict):
+                    for key, value in zip(node.keys, node.values, strict=True):
+                        self._put(made, key or node, value)
                 return pending(ops.MOVE, made.register)
         return super()._operand(node, wanted, own)
 
@@ -70,16 +67,14 @@ class Containers(Calls):
     def _put(self, container: Value, *nodes: ast.expr) -> None:
         """A key, and for a dict its value."""
         lists, absent, done = self._lists(container), Label(), Label()
-        cells = list(map(self._cell, nodes, lists))
+        cells = list(map(self.cell, nodes, lists))
         self._unless_absent(place := self._place(lists[0], cells[0]), absent)
         for values, cell in zip(lists[1:], cells[1:], strict=True):
             self.write(values, Term(place), pending(ops.MOVE, cell))
         self.code.jump(done)
         self.code.bind(absent)
         for items, cell in zip(lists, cells, strict=True):
-            end = Term(self.constant(None))
-            self.code.emit(ops.INSERT, end, Term(cell), extra=items.register)
-            self.changed(items)
+            self.insert_cell(items, cell)
         self.code.bind(done)
 
     def unpack(self, target: ast.expr, item: Item) -> None:
@@ -92,7 +87,7 @@ class Containers(Calls):
     def _take(self, container: ast.expr, key: ast.expr, *, must: bool) -> Word:
         """Returns the value that the key had, if it had to be there."""
         lists, done = self._lists(self.value(container)), Label()
-        place = self._place(lists[0], self._cell(key, lists[0]), ops.INDEX if must else ops.FIND)
+        place = self._place(lists[0], self.cell(key, lists[0]), ops.INDEX if must else ops.FIND)
         self._unless_absent(place, done)
         self.decided(Term(place))
         taken = [self.apply(ops.POP, items.register, place) for items in lists]
@@ -121,7 +116,7 @@ class Containers(Calls):
         if not parts_of(sequence.type, "dict"):
             return super().element(sequence, index)
         keys, values = self._lists(sequence)
-        place = self._place(keys, self._cell(index, keys), ops.INDEX)
+        place = self._place(keys, self.cell(index, keys), ops.INDEX)
         return Pending(ops.LOAD, Term(place), extra=values.register)
 
     def _call(self, node: ast.Call) -> Pending:
@@ -132,9 +127,9 @@ class Containers(Calls):
                 return pending(ops.MOVE, self._take(container, key, must=True))
             case ".get", [container, key, *rest] if self.keyed(container) == "dict":
                 keys, values = self._lists(self.value(container))
-                sought, done = self._cell(key, keys), Label()
+                sought, done = self.cell(key, keys), Label()
                 result = self.apply(
-                    ops.MOVE, self._cell(rest[0], values) if rest else self.registers.word(NONE)
+                    ops.MOVE, self.cell(rest[0], values) if rest else self.registers.word(NONE)
                 )
                 self._unless_absent(place := self._place(keys, sought), done)
                 self.store(Pending(ops.LOAD, Term(place), extra=values.register), result)
@@ -166,9 +161,8 @@ class Containers(Calls):
                 container, part = items, "keys"
         if self.keyed(container) != "dict":
             return super()._iterate(items, variable)
-        keys, values = self._lists(
-            Value(self.apply(ops.MOVE, self.value(container).register), self.type_of(container))
-        )
+        register, own = self.value(container)
+        keys, values = self._lists(Value(self.apply(ops.MOVE, register), own))
         size = self.apply(ops.LENGTH, keys.register)
         wanted = {"keys": [keys], "values": [values], "items": [keys, values]}[part]
         each = [self._through(one, 1, None) for one in wanted]

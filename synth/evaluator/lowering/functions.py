@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from synth.evaluator.lowering.assembly import NOTHING, ZERO, Assembly, Label, Registers, Term, Word
 from synth.evaluator.lowering.containers import Containers
-from synth.evaluator.lowering.expressions import WHOLE, Pending, Value, pending, unsupported
 from synth.evaluator.lowering.routines import Routine, is_none
+from synth.evaluator.lowering.values import WHOLE, Pending, Value, pending, unsupported
 from synth.evaluator.machine import ops
 from synth.evaluator.machine.memory import NONE, TOO_BIG
 from synth.evaluator.patterns import is_plain
@@ -30,10 +30,8 @@ class Functions(Containers):
     def callee(self, node: ast.expr) -> Routine | None:
         match node:
             case ast.Call(ast.Name(name)) if name not in self.variables:
-                callee, signature = (
-                    self.routine.callable.get(name),
-                    signature_of(self.types.get(name)),
-                )
+                callee = self.routine.callable.get(name)
+                signature = signature_of(self.types.get(name))
                 if callee and signature and None not in signature[1]:
                     return callee if signature[1] == callee.function.results else None
                 return callee if signature else None
@@ -70,15 +68,15 @@ class Functions(Containers):
         may_recurse = callee is self.routine or self.routine.function.name in callee.reaches
         if not rest and not may_recurse and len(function.results) == 1:
             return call
-        saved = {"dest": self.routine.first, "extra": code.next_private}
+        first, stop = self.routine.first, code.next_private
         passed = code.private(max(len(rest), len(function.results), 1))
         for at, register in enumerate(rest):
             self.store(pending(ops.MOVE, register), passed.following(at))
         if may_recurse:
-            code.emit(ops.SAVE, NOTHING, NOTHING, when=0, **saved)
+            code.emit(ops.SAVE, dest=first, extra=stop)
         self.store(call, passed)
         if may_recurse:
-            code.emit(ops.RESTORE, NOTHING, NOTHING, when=0, **saved)
+            code.emit(ops.RESTORE, dest=first, extra=stop)
         return pending(ops.MOVE, passed)
 
     def _arguments_of(self, callee: Routine, node: ast.Call) -> list[Word]:
@@ -90,9 +88,8 @@ class Functions(Containers):
         if not is_exact or given.keys() | defaults.keys() != parameters.keys():
             raise unsupported(node)
         registers = {}
-        for name, argument in (
-            given | {name: defaults[name] for name in parameters if name not in given}
-        ).items():
+        left_out = {name: defaults[name] for name in parameters if name not in given}
+        for name, argument in (given | left_out).items():
             own = callee.function.types[name]
             is_fixed = (own in SCALARS and is_plain(argument)) or is_none(argument)
             hidden = syntax.names([argument]) & self.routine.variables.keys()
@@ -100,10 +97,8 @@ class Functions(Containers):
                 raise unsupported(argument, " as a default")
             if own is None:
                 raise unsupported(node, f", as the type of `{name}` is not one that it knows")
-            value = (
-                self.maybe(argument, own) if name in callee.optional else self.kept(argument, own)
-            )
-            registers[name] = self.settled(value)
+            lower = self.maybe if name in callee.optional else self.kept
+            registers[name] = self.settled(lower(argument, own))
         return [registers[name] for name in parameters]
 
     def leave(self, node: ast.expr | None) -> None:
@@ -197,6 +192,4 @@ class Functions(Containers):
                 super().branch(test, target, when=when)
 
     def _may_equal_none(self, *sides: ast.expr) -> bool:
-        return any(map(self.is_optional, sides)) and all(
-            self.type_of(one) in WHOLE for one in sides
-        )
+        return any(map(self.is_optional, sides)) and set(map(self.type_of, sides)) <= set(WHOLE)

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from synth.evaluator.cases import results_of
 from synth.evaluator.lowering.assembly import Assembly, Registers, Unsupported, Word, kind_of
-from synth.evaluator.lowering.expressions import Value
 from synth.evaluator.lowering.routines import PRIVATES, routines_of
 from synth.evaluator.lowering.statements import lower
+from synth.evaluator.lowering.values import Value
 from synth.evaluator.lowering.written import Written
 from synth.evaluator.machine import linking
 from synth.grammar import Language
@@ -78,16 +78,11 @@ class Lowered:
                     Word(registers.constant(value)) if is_scalar else registers.reserve()
                 )
         if registers.shown:
-            is_plain = not frame.source
-            registers.shown_list = (
-                self._routines[frame.name].variables[registers.shown]
-                if is_plain
-                else registers.reserve()
-            )
+            parameter = self._routines[frame.name].variables[registers.shown]
+            registers.shown_list = registers.reserve() if frame.source else parameter
         module = Module(syntax.parse(frame.runnable if frame.source else ""))
-        outside = dict.fromkeys(module.names - {"math" * module.leaves_math_free}) | dict(
-            frame.globals
-        )
+        bound = module.names - {"math"} if module.leaves_math_free else module.names
+        outside = dict.fromkeys(bound) | dict(frame.globals)
 
         written: list[Written] = []
         for routine in self._routines.values():
@@ -99,9 +94,8 @@ class Lowered:
                 obstacles = filter(None, (one.obstacle for one in [each.routine, *each.callees]))
                 each.routine.obstacle = next(obstacles, None)
         codes = [each.code for each in written if not each.routine.obstacle]
-        if any(code.keeps_booleans for code in codes) and any(
-            code.writes_numbers for code in codes
-        ):
+        keeps_booleans = any(code.keeps_booleans for code in codes)
+        if keeps_booleans and any(code.writes_numbers for code in codes):
             self._routines[frame.name].obstacle = Unsupported(_BOOLEANS.format("sketch"))
         return written
 
@@ -125,18 +119,10 @@ class Lowered:
             hole: syntax.name(f"({shape.code})")
             for hole, shape in zip(fragment.holes, shapes, strict=True)
         }
-        # Through text, so that the substituted names are marked as read or assigned.
-        statements = syntax.parse(
-            syntax.unparse(syntax.substitute(fragment.statements, filling))
-        ).body
+        statements = syntax.reparsed(syntax.substitute(fragment.statements, filling))
+        routine = self._routines[fragment.gap.function]
         try:
-            return lower(
-                statements,
-                fragment.gap,
-                self._registers,
-                self._routines[fragment.gap.function],
-                leaves,
-            )
+            return lower(statements, fragment.gap, self._registers, routine, leaves)
         except Unsupported as reason:
             self._note(fragment, reason)
             return None
@@ -195,7 +181,8 @@ class Lowered:
                 head = code.pieces[-1].start or len(finished)
                 places.append((len(words), head, len(finished) - head, code.privates, mentioned))
                 words += finished
-        instructions = np.array(words, np.int32)  # [instruction, word, (value, tag)]
+        numbers = np.fromiter(chain.from_iterable(chain.from_iterable(words)), np.int32)
+        instructions = numbers.reshape(len(words), -1, 2)  # [instruction, word, (value, tag)]
         width = max(map(len, self._leaves.values()), default=0)
         leaves = np.zeros((*self._variant.shape, width), np.int32)
         for place, filled in self._leaves.items():

@@ -9,41 +9,24 @@ from synth.evaluator.lowering.assembly import (
     ZERO,
     Label,
     Term,
-    Unsupported,
     Word,
     compared_kind,
     kind_of,
 )
-from synth.evaluator.lowering.conditions import Conditions
-from synth.evaluator.lowering.expressions import (
-    Pending,
-    Value,
-    call,
-    pending,
-    unsupported,
-)
+from synth.evaluator.lowering.assignments import Assignments, Item
+from synth.evaluator.lowering.values import Pending, Value, call, pending, unsupported
 from synth.evaluator.machine import ops
-from synth.evaluator.machine.memory import ERROR
 from synth.evaluator.patterns import is_plain, looped
 from synth.grammar.inference import as_generator, scope_inside, type_of
-from synth.grammar.types import (
-    NUMBERS,
-    Type,
-    element_of,
-    is_list,
-    parts_of,
-    tuple_of,
-    without_empty,
-)
+from synth.grammar.types import NUMBERS, Type, element_of, without_empty
 from synth.source import syntax
 
-Item = Value | list["Item"]
 Advance = Callable[[Label], Item]
 """Writes the code that gets the next item, or goes to the label if there is none."""
 Comprehension = ast.ListComp | ast.GeneratorExp
 
 
-class Loops(Conditions, ABC):
+class Loops(Assignments, ABC):
     def loop(
         self,
         target: ast.expr,
@@ -89,10 +72,8 @@ class Loops(Conditions, ABC):
                 inner, place, item = bare
                 sequence = self.indexed(inner)
                 register, kind = self.apply(ops.MOVE, sequence.register), kind_of(sequence.type)
-                x, y = (
-                    Term(self.apply(ops.MOVE, ZERO)),
-                    Term(self.constant(1), place or code.private(), 0),
-                )
+                x = Term(self.apply(ops.MOVE, ZERO))
+                y = Term(self.constant(1), place or code.private(), 0)
                 code.jump(test)
                 with self.bound(**own):
                     turn(tests)
@@ -168,11 +149,8 @@ class Loops(Conditions, ABC):
         step = self.constant(stride)
         first = Term(self.apply(ops.LENGTH, register, when=kind), step) if stride < 0 else NOTHING
         counter = self.store(Pending(ops.ADD, first))
-        item = (
-            variable
-            if variable and variable.type == element
-            else Value(self.code.private(), element)
-        )
+        is_suited = variable and variable.type == element
+        item = variable if variable and is_suited else Value(self.code.private(), element)
 
         def advance(done: Label) -> Item:
             x, y, dest = Term(counter), Term(step), item.register
@@ -190,92 +168,6 @@ class Loops(Conditions, ABC):
                 return self.value(call(function, syntax.name("ITEM")))
 
         return advance
-
-    # Assigning
-
-    def variable(self, target: ast.Name) -> Value:
-        if target.id not in self.variables:
-            raise unsupported(target, " being given a function")
-        return Value(self.variables[target.id], self.type_of(target))
-
-    def assigned(self, target: ast.Name) -> None:
-        """The variable may now refer to something that a sketch's loop would give back."""
-        register, own = self.variable(target)
-        if (
-            self.registers.frame.source
-            and own not in NUMBERS
-            and not self.code.is_private(register)
-        ):
-            self.code.emit(ops.KEEP)
-
-    def snapshot(self, node: ast.expr) -> Word:
-        """A register that keeps an integer, whatever is assigned afterwards."""
-        register = self.register(node)
-        return register if syntax.integer(node) is not None else self.apply(ops.MOVE, register)
-
-    def unpack(self, target: ast.expr, item: Item) -> None:
-        match target, item:
-            case ast.Name() as name, Value() as value:
-                if (variable := self.variable(name)) != value:
-                    self.store(self.convert(value, variable.type), variable.register)
-                self.assigned(name)
-            case ast.Subscript(sequence, ast.Slice(step=None) as index), Value() as value:
-                into, (start, stop, _) = self.mutable(sequence), self.bounds(index)
-                self.splice(into, start, stop, self.settled(self.convert(value, into.type)))
-            case ast.Subscript(sequence, index), Value() as value:
-                into = self.mutable(sequence)
-                self.write(into, self.term(index), self.convert(value, str(element_of(into.type))))
-            case ast.Name() | ast.Subscript(), list():
-                self.unpack(target, self._as_tuple(item))
-            case ast.Tuple(targets) | ast.List(targets), Value() as value:
-                self.unpack(target, [*self._apart(value, len(targets))])
-            case ast.Tuple(targets) | ast.List(targets), list(items) if len(targets) == len(items):
-                for each, own in zip(targets, items, strict=True):
-                    self.unpack(each, own)
-            case _:
-                raise unsupported(target)
-
-    def write(self, into: Value, index: Term, cell: Pending) -> None:
-        term = Term(self.settled(cell))
-        self.code.emit(ops.STORE, index, term, when=kind_of(into.type), extra=into.register)
-        self.changed(into)
-        self.decided(index)
-
-    def splice(self, into: Value, start: Word, stop: Word, cells: Word) -> None:
-        self.apply(ops.SPLICE, into.register, start, stop, cells)
-        self.changed(into)
-
-    def clear(self, items: Value) -> None:
-        self.splice(items, self.constant(None), self.constant(None), self.apply(ops.NEW_LIST))
-
-    # Tuples
-
-    def parts(self, node: ast.expr) -> list[Value]:
-        """The items of a tuple, each in a register that keeps it, and if possible without it."""
-        match node:
-            case ast.Call(ast.Name("divmod"), [left, right], []) if self.type_of(node):
-                with self.bound(**{"<a>": self.value(left), "<b>": self.value(right)}):
-                    a, b = syntax.name("<a>"), syntax.name("<b>")
-                    return [self.value(ast.BinOp(a, how, b)) for how in (ast.FloorDiv(), ast.Mod())]
-        value = self.value(node)
-        return self._apart(value, len(parts_of(value.type)))
-
-    def _apart(self, value: Value, count: int) -> list[Value]:
-        register, own = value
-        types = parts_of(own)
-        if is_list(own):
-            types, length = [str(element_of(own))] * count, self.apply(ops.LENGTH, register)
-            self.stop_if(length, count, ERROR, ops.LESS | ops.GREATER)
-        loads = [Pending(ops.LOAD, Term(self.constant(at)), extra=register) for at in range(count)]
-        if not types or len(types) != count:
-            raise Unsupported(f"taking {count} values out of a {own}")
-        return list(map(Value, map(self.store, loads), types))
-
-    def _as_tuple(self, item: Item) -> Value:
-        if isinstance(item, Value):
-            return item
-        parts = list(map(self._as_tuple, item))
-        return Value(self.store(self.pack(parts)), str(tuple_of(*(part.type for part in parts))))
 
     # Comprehensions, and lists of what a loop would give
 

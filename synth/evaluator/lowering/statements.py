@@ -14,11 +14,11 @@ from synth.evaluator.lowering.assembly import (
     Word,
     kind_of,
 )
+from synth.evaluator.lowering.assignments import Item
 from synth.evaluator.lowering.calls import key_of
-from synth.evaluator.lowering.expressions import Value, pending, unsupported
 from synth.evaluator.lowering.functions import Functions
-from synth.evaluator.lowering.loops import Item
 from synth.evaluator.lowering.routines import Routine, is_none
+from synth.evaluator.lowering.values import Value, pending, unsupported
 from synth.evaluator.machine import ops
 from synth.evaluator.machine.memory import ERROR, LIMIT
 from synth.grammar import Gap
@@ -88,9 +88,8 @@ class Statements(Functions):
                 raise unsupported(node)
             case ast.Assign([ast.Name() as name], value):
                 register, own = self.variable(name)
-                self.store(
-                    (self.maybe if self.is_optional(name) else self.kept)(value, own), register
-                )
+                lowered = self.maybe if self.is_optional(name) else self.kept
+                self.store(lowered(value, own), register)
                 self.assigned(name)
             case ast.Assign([target], value):
                 self.unpack(target, self._held_for(target, value))
@@ -162,12 +161,17 @@ class Statements(Functions):
         if isinstance(node, ast.For):
             self.loop(node.target, node.iter, body, {}, tests)
         else:
-            top, test = Label(), Label()
-            code.jump(test)
+            top, test, after = Label(), Label(), Label()
+            if code.is_written:
+                code.jump(test)
+            else:  # Most loops that a search writes are never entered, so this saves the jump.
+                self.branch(node.test, after, when=False)
+                code.emit(ops.TURN)
             code.bind(top)
             body()
             code.bind(test)
             self.branch(node.test, top, when=True)
+            code.bind(after)
         self.block(node.orelse)
         code.bind(done)
 

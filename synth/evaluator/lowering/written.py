@@ -6,9 +6,9 @@ from itertools import chain, takewhile
 from typing import Any
 
 from synth.evaluator.lowering.assembly import ZERO, Assembly, Registers, Unsupported, Word
-from synth.evaluator.lowering.expressions import Value, pending, unsupported
 from synth.evaluator.lowering.routines import PRIVATES, Routine, makes_values
 from synth.evaluator.lowering.statements import Statements
+from synth.evaluator.lowering.values import Value, pending, unsupported
 from synth.evaluator.machine import ops
 from synth.evaluator.machine.memory import NONE, TOO_BIG, UNSET
 from synth.grammar.checks import read_unset
@@ -109,9 +109,8 @@ class Written(Statements):
         """One that has no type blames the value that took it away, which may be on a later line."""
         if self.types.get(target.id, "") is None:
             for node in syntax.walk(self.routine.function.body):
-                if isinstance(node, ast.Assign | ast.AugAssign) and target.id in syntax.names_bound(
-                    [node]
-                ):
+                bound = syntax.names_bound([node])
+                if isinstance(node, ast.Assign | ast.AugAssign) and target.id in bound:
                     for part in self._untyped_parts(node.value):
                         obstacle = unsupported(part)
                         obstacle.line = node.lineno
@@ -132,9 +131,8 @@ class Written(Statements):
         for name, own in gaps[number].types.items():
             if name in self.variables and without_empty(own) != self.types[name]:
                 raise Unsupported(f"`{name}`, which does not keep to one type")
-        for name in sorted(
-            self.routine.optional & gaps[number].types.keys() & self.variables.keys()
-        ):
+        visible = gaps[number].types.keys() & self.variables.keys()
+        for name in sorted(self.routine.optional & visible):
             code.cut(self.registers.bit(self.variables[name]))
             self.stop_if(self.variables[name], NONE, TOO_BIG)  # The rows take it for a value.
         self.gaps[number] = len(code.pieces) - 1, code.next_private.value
