@@ -75,8 +75,10 @@ class Cases:
         text, cells, starts = map(_words, (packing.text, packing.cells, packing.starts))
         self.inputs = Inputs(registers, text, cells, starts, limits, self.offsets, give_up)
         self.highest_code_point = int(text.max(initial=0))
-        lists = sum(is_list(frame.types[name]) for name in frame.names)
-        self.heap_cells = int((lists * (HEADER_SIZE + room) + limits["cells"]).max(initial=0))
+        lists = [element_of(own) for name in frame.names if is_list(own := frame.types[name])]
+        rows = sum(map(is_list, lists)) * HEADER_SIZE * packing.largest
+        laid = len(lists) * (HEADER_SIZE + room) + rows
+        self.heap_cells = int((laid + limits["cells"]).max(initial=0))
         """The most that a run needs, after the text."""
 
     def __len__(self) -> int:
@@ -110,7 +112,12 @@ class _Packing:
             address = FIRST_ADDRESS + len(self.text)
             self.text += map(ord, value)
             return address << ADDRESS_SHIFT | len(value)
-        if element := element_of(own):
+        if is_list(element := element_of(own)):
+            self.cells += map(len, value)
+            for row in value:
+                self._word(row, str(element))
+            return len(value)
+        if element:
             self.cells += [self._word(each, element) for each in value]
             return len(value)
         if own == "float" and isinstance(value, float):

@@ -24,8 +24,14 @@ def holds_integer(word: int) -> bool:
 
 
 @allocation_free
+def bare_value(word: int) -> float:
+    """A NaN for an integer, so what is worked out from these stands unless it is a NaN too."""
+    return np.int64(word).view(np.float64)
+
+
+@allocation_free
 def value_of(word: int) -> float:
-    return float(word - HELD_ZERO) if holds_integer(word) else np.int64(word).view(np.float64)
+    return float(word - HELD_ZERO) if holds_integer(word) else bare_value(word)
 
 
 @allocation_free
@@ -39,18 +45,23 @@ def hold(heap: Heap, whole: float) -> int:
 
 
 @without_call
-def arithmetic(heap: Heap, op: int, left: int, right: int) -> int:
-    x, y = value_of(left), value_of(right)
-    whole = holds_integer(left) and holds_integer(right)
+def _combine(op: int, x: float, y: float) -> float:
     if op == ops.FLOAT_ADD:
-        value = x + y
-    elif op == ops.FLOAT_SUBTRACT:
-        value = x - y
-    elif op == ops.FLOAT_MULTIPLY:
-        value = x * y
-    else:
-        return word_of(x / y) if y != 0 else fail(heap)
-    return hold(heap, value) if whole else word_of(value)
+        return x + y
+    if op == ops.FLOAT_MULTIPLY:
+        return x * y
+    return x - y if op == ops.FLOAT_SUBTRACT else x / y
+
+
+@without_call
+def arithmetic(heap: Heap, op: int, left: int, right: int) -> int:
+    value = _combine(op, bare_value(left), bare_value(right))
+    if abs(value) < math.inf:
+        return word_of(value)
+    value = _combine(op, value_of(left), value_of(right))
+    if op == ops.TRUE_DIVIDE:
+        return word_of(value) if value_of(right) != 0 else fail(heap)
+    return hold(heap, value) if holds_integer(left) and holds_integer(right) else word_of(value)
 
 
 @allocation_free

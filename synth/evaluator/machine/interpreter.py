@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from synth.evaluator.machine import floats, lists, numerals, ops, sequences, texts
+from synth.evaluator.machine import floats, integers, lists, numerals, ops, sequences, texts
 from synth.evaluator.machine.characters import Characters
 from synth.evaluator.machine.memory import (
     ADDRESS,
@@ -24,7 +24,6 @@ from synth.evaluator.machine.memory import (
     Heap,
     extent,
     keep,
-    make_room,
     release,
     signed,
     text_at,
@@ -55,17 +54,6 @@ def _apply(heap: Heap, op: int, when: int, a: int, b: int, c: int, d: int) -> in
     if op < ops.CHARACTER:
         return lists.apply(heap, op, when, a, b, c, d)
     return numerals.write(heap, when, a) if op == ops.WRITE_NUMBER else numerals.read(heap, when, a)
-
-
-@allocation_free
-def _power(x: int, y: int) -> int:
-    stay_apart()
-    if y < 0 or abs(float(x)) ** float(y) > 2.0 * LIMIT:  # Python's answer to y < 0 is a float
-        return LIMIT
-    value = 1
-    for _ in range(y if y < 64 else 64 + y % 2):  # only -1, 0 and 1 have larger powers
-        value *= x
-    return value
 
 
 @without_call
@@ -103,19 +91,6 @@ def _skip_turns(now: Any, r: Words, heap: Heap, most: int) -> tuple[int, int]:
     if turns:
         r[now.dest], r[now.xp] = x - stride, x
     return turns, found
-
-
-@allocation_free
-def _insert(heap: Heap, header: int, index: int, word: int) -> bool:
-    stay_apart()
-    length = heap[header + LENGTH]
-    if not make_room(heap, header, length + 1):
-        return False
-    address, place = heap[header + ADDRESS], min(max(index + length * (index < 0), 0), length)
-    copy(heap, address + place, heap, address + place + 1, length - place)
-    heap[address + place], heap[header + LENGTH] = word, length + 1
-    heap[WORK] -= length - place
-    return bool(heap[WORK] >= 0)
 
 
 @allocation_free
@@ -206,7 +181,7 @@ def execute(
             length = heap[header + LENGTH]
             if x >= length and length < heap[header + CAPACITY]:
                 heap[heap[header + ADDRESS] + length], heap[header + LENGTH] = y, length + 1
-            elif not _insert(heap, header, x, y):
+            elif not lists.insert(heap, header, x, y):
                 return TOO_BIG, left, pc
             continue
         elif op == ops.NEXT:
@@ -301,8 +276,10 @@ def execute(
                         outcome = order_floats(x, y)
                     else:
                         outcome = _apply(heap, signed(op), signed(now.dest), x, y, x, y)
+                elif op == ops.CONCATENATE:
+                    r[now.dest] = sequences.concatenate(heap, signed(now.when), x, y)
                 elif op == ops.HOLD_INTEGER:
-                    r[now.dest] = floats.hold(heap, float(x))
+                    r[now.dest] = floats.hold(heap, x)
                 elif op <= ops.TRUE_DIVIDE:
                     r[now.dest] = floats.arithmetic(heap, signed(op), x, y)
                 else:
@@ -316,34 +293,9 @@ def execute(
             if not (outcome and _is_taken(heap, now.when, outcome)):
                 continue
         else:
-            if op == ops.MULTIPLY:
-                value = x * y if abs(float(x) * float(y)) < 2.0 * LIMIT else LIMIT
-            elif op in (ops.DIVIDE, ops.MODULO):
-                if y == 0:
-                    return ERROR, left, pc
-                value = x // y if op == ops.DIVIDE else x % y
-            elif op == ops.POWER:
-                if x == 0 and y < 0:
-                    return ERROR, left, pc
-                value = _power(x, y)
-            elif op == ops.MIN:
-                value = min(x, y)
-            elif op == ops.MAX:
-                value = max(x, y)
-            elif op == ops.AND:
-                value = x & y
-            elif op == ops.OR:
-                value = x | y
-            elif op == ops.XOR:
-                value = x ^ y
-            elif y < 0:
-                return ERROR, left, pc
-            elif op == ops.LEFT:
-                value = x << min(y, 63) if abs(x) <= LIMIT >> min(y, 63) else LIMIT
-            else:
-                value = x >> min(y, 63)
-            if abs(value) >= LIMIT:
-                return TOO_BIG, left, pc
+            is_defined, value = integers.apply(signed(op), x, y)
+            if not is_defined or abs(value) >= LIMIT:
+                return TOO_BIG if is_defined else ERROR, left, pc
             r[now.dest] = value
             continue
 

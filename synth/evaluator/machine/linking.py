@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from synth.contract import Table
 from synth.evaluator.machine.memory import unsigned
 from synth.evaluator.machine.ops import WORDS
-from synth.support.kernels import allocation_free, without_call
+from synth.support.kernels import without_call
 
 # What linking adds to a word. LEAF + n is the n-th variable or literal of the holes, and
 # `Library.first_piece` + n is where the n-th piece starts.
@@ -65,26 +65,30 @@ def _paste(library: Library, scratch: Scratch, start: int, place: int, size: int
 
 
 @without_call
-def _measure_rows(library: Library, table: Table, scratch: Scratch) -> int:
-    """Find each row's template and each gap's size. Returns the rows' mentions, or -1."""
-    mentioned = 0
+def _measure_rows(library: Library, table: Table, scratch: Scratch) -> tuple[int, int]:
+    """Find each row's template and each gap's size.
+
+    Returns the rows' mentions, or -1; and how many rows there are, up to the last action.
+    """
+    mentioned = rows = 0
     for gap in range(len(scratch.places)):
         scratch.places[gap] = 0
     for row in range(len(table)):
-        action = table[row, 0]
+        action = unsigned(table[row, 0])
         if action == 0:
             continue
-        template = library.first[action]
+        template, rows = library.first[action], row + 1
         for hole in range(library.variant.shape[1]):
-            template += library.variant[action, hole, table[row, hole + 1]]
-            mentioned |= library.mentions[action, hole, table[row, hole + 1]]
+            choice = unsigned(table[row, hole + 1])
+            template += library.variant[action, hole, choice]
+            mentioned |= library.mentions[action, hole, choice]
         scratch.templates[row] = template
-        found = library.templates[template]
+        found = library.templates[unsigned(template)]
         if found[START] < 0:
-            return -1
+            return -1, rows
         mentioned |= found[MENTIONS]
-        scratch.places[library.gap_of[action]] += found[HEAD_SIZE] + found[TAIL_SIZE]
-    return mentioned
+        scratch.places[unsigned(library.gap_of[action])] += found[HEAD_SIZE] + found[TAIL_SIZE]
+    return mentioned, rows
 
 
 @without_call
@@ -103,27 +107,27 @@ def _paste_pieces(library: Library, scratch: Scratch, mentioned: int) -> int:
     return pc
 
 
-@allocation_free
+@without_call
 def link(library: Library, table: Table, scratch: Scratch) -> int:
     """Write the program of a normalized table. Returns its size, or 0 if it cannot be linked."""
-    mentioned, added, blocks = _measure_rows(library, table, scratch), scratch.added, scratch.blocks
+    mentioned, rows = _measure_rows(library, table, scratch)
     if mentioned < 0:
         return 0
-    size = _paste_pieces(library, scratch, mentioned)
+    size, added = _paste_pieces(library, scratch, mentioned), scratch.added
     holes, leaves = library.leaves.shape[1], library.leaves.shape[3]
     pc = depth = row = free = 0
     gap = -1
-    while row < len(table) or depth:
-        action = table[row, 0] if row < len(table) else 0
+    while row < rows or depth:
+        action = unsigned(table[unsigned(row), 0] if row < rows else 0)
         if action != 0:
             if gap != library.gap_of[action]:
                 gap = library.gap_of[action]
                 pc, free = scratch.places[gap], library.privates[gap, 0]
-            blocks[depth, 0], blocks[depth, 1], blocks[depth, 2] = row, pc, free
-            depth += 1
-            pc += library.templates[scratch.templates[row], HEAD_SIZE]
-            free += library.templates[scratch.templates[row], PRIVATES]
-            if free > library.privates[gap, 1]:
+            block, depth = scratch.blocks[unsigned(depth)], depth + 1
+            block[0], block[1], block[2] = row, pc, free
+            found = library.templates[unsigned(scratch.templates[unsigned(row)])]
+            pc, free = pc + found[HEAD_SIZE], free + found[PRIVATES]
+            if free > library.privates[unsigned(gap), 1]:
                 return 0
         row += 1
         if depth == 0 or library.opens[action]:
@@ -131,13 +135,15 @@ def link(library: Library, table: Table, scratch: Scratch) -> int:
 
         # The row on top is complete, and only now is it known where its tail goes.
         depth -= 1
-        opened, head, free = blocks[depth, 0], blocks[depth, 1], blocks[depth, 2]
+        block = scratch.blocks[unsigned(depth)]
+        opened, head, free = unsigned(block[0]), block[1], block[2]
         added[PRIVATE], added[HEAD], added[TAIL] = free, head, pc
         for hole in range(holes):
+            action, choice = unsigned(table[opened, 0]), unsigned(table[opened, hole + 1])
             for leaf in range(leaves):
-                register = library.leaves[table[opened, 0], hole, table[opened, hole + 1], leaf]
-                added[LEAF + leaf * holes + hole] = register
-        found = library.templates[scratch.templates[opened]]
+                register = library.leaves[action, hole, choice, leaf]
+                added[unsigned(LEAF + leaf * holes + hole)] = register
+        found = library.templates[unsigned(scratch.templates[opened])]
         _paste(library, scratch, found[START], head, found[HEAD_SIZE])
         _paste(library, scratch, found[START] + found[HEAD_SIZE], pc, found[TAIL_SIZE])
         pc += found[TAIL_SIZE]

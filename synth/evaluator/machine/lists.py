@@ -26,7 +26,7 @@ from synth.evaluator.machine.memory import (
     push_all,
     scan,
 )
-from synth.evaluator.machine.pointers import copy
+from synth.evaluator.machine.pointers import copy, stay_apart
 from synth.evaluator.machine.sequences import bound, compare_cells, count_between
 from synth.support.kernels import allocation_free, without_call
 
@@ -43,6 +43,19 @@ def _range(heap: Heap, start: int, stop: int, stride: int) -> int:
     for taken in range(count):
         push(heap, start + taken * stride)
     return finish(heap, LIST, top)
+
+
+@allocation_free
+def insert(heap: Heap, header: int, index: int, word: int) -> bool:
+    stay_apart()
+    length = heap[header + LENGTH]
+    if not make_room(heap, header, length + 1):
+        return False
+    address, place = heap[header + ADDRESS], min(max(index + length * (index < 0), 0), length)
+    copy(heap, address + place, heap, address + place + 1, length - place)
+    heap[address + place], heap[header + LENGTH] = word, length + 1
+    heap[WORK] -= length - place
+    return bool(heap[WORK] >= 0)
 
 
 @allocation_free

@@ -35,8 +35,12 @@ STATUS, TOP, END, LONGEST, WORK, MARK, KEPT, PATH = range(3, 11)
 """The cells after that: how the run stands, the free cells, the greatest length of a text or
 list, how many more cells may be scanned, the top after the last release, the top below which
 nothing may be released, and a hash of the decisions so far."""
-COMPARED, SWAPPED, DEPTH, STACK, FIRST_ADDRESS = range(11, 16)
-"""The next ones: two counts, the calls in hand, and the first register that those leave free."""
+COMPARED, SWAPPED, DEPTH, STACK, RUN, LASTING, HASHED = range(11, 18)
+"""The next ones: two counts, the calls in hand, the first register that those leave free, the run's
+number, and the end of the text that every run shares. From HASHED on are texts that were hashed
+lately, as three words each: the text, the run for which that holds, and its hash."""
+HASHED_BITS = 8
+FIRST_ADDRESS = HASHED + (3 << HASHED_BITS)
 
 ADDRESS_SHIFT = 32
 RELEASE_AFTER = 2**14

@@ -26,7 +26,7 @@ ALWAYS = 15
 TRACED = 16
 """In the `when` of a branch: its outcome is one of the decisions that a fingerprint shows."""
 
-SWAP, LOAD, STORE, INSERT = range(7, 11)  # on list `extra` of kind `when`; cell x, cell or value y
+SWAP, LOAD, STORE, INSERT = range(7, 11)  # on list `extra`: cell x, and cell or value y
 NEXT = 11  # r[dest] = element x of `extra`, of kind `when`, and add y to x; if none, go to `target`
 EACH = 12  # as NEXT, but if there is one, r[yq] = x first, and go to `target`
 TURN = 13  # counts as a turn of a loop

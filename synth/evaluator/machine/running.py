@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from synth.contract import Tables
 from synth.evaluator.machine import floats
 from synth.evaluator.machine.characters import Characters
+from synth.evaluator.machine.fingerprints import mix, mix_value, mix_variables
 from synth.evaluator.machine.interpreter import COMPARISONS, STACK_SIZE, STEPS, SWAPS, execute
 from synth.evaluator.machine.linking import Library, Scratch, link
 from synth.evaluator.machine.memory import (
@@ -17,14 +18,15 @@ from synth.evaluator.machine.memory import (
     ADDRESS_SHIFT,
     CAPACITY,
     COMPARED,
+    COMPOUND,
     DEPTH,
     END,
     ERROR,
     FIRST_ADDRESS,
     FLOAT,
-    GOLDEN_RATIO,
     HEADER_SIZE,
     KEPT,
+    LASTING,
     LENGTH,
     LIST,
     LONGEST,
@@ -33,6 +35,7 @@ from synth.evaluator.machine.memory import (
     OK,
     OUT_OF_STEPS,
     PATH,
+    RUN,
     STACK,
     STATUS,
     SWAPPED,
@@ -47,7 +50,7 @@ from synth.evaluator.machine.memory import (
 from synth.evaluator.machine.pointers import Words, copy, first_word
 from synth.spec.datatypes import END_OF_STRING
 from synth.support.deadline import Flag
-from synth.support.kernels import Function, allocation_free, inline, kernel, without_call
+from synth.support.kernels import Function, allocation_free, kernel, without_call
 
 LIMITS = np.dtype([(name, np.int64) for name in ("steps", "room", "longest", "cells", "work")])
 """What one run may use. `steps` is -1 where the input itself is beyond the machine."""
@@ -56,7 +59,7 @@ LIMITS = np.dtype([(name, np.int64) for name in ("steps", "room", "longest", "ce
 class Inputs(NamedTuple):
     registers: NDArray[np.int64]  # [case, named register]; that of a list holds its length
     text: NDArray[np.int64]  # [cell]: that of every case, which goes at FIRST_ADDRESS
-    cells: NDArray[np.int64]  # [cell]: the lists of every case, one after another
+    cells: NDArray[np.int64]  # [cell]: every case's lists. A list of lists has their lengths first
     starts: NDArray[np.int64]  # [case]: where its lists start in `cells`
     limits: NDArray[np.void]  # [case]: LIMITS
     offsets: NDArray[np.int64]  # [slot + 1]: where it starts in `Runs.cells`
@@ -84,65 +87,33 @@ class Runs(NamedTuple):
     test went, and which cells it changed."""
 
 
-@inline
-def _mix(fingerprint: Any, value: Any) -> Any:
-    return (fingerprint ^ (fingerprint >> np.uint64(29)) ^ np.uint64(value)) * GOLDEN_RATIO
+@without_call
+def _lay_list(heap: Heap, header: int, cells: Words, source: int, length: int, room: int) -> int:
+    """Returns the address after its room."""
+    address = header + HEADER_SIZE
+    heap[header + LENGTH], heap[header + ADDRESS], heap[header + CAPACITY] = length, address, room
+    copy(cells, source, heap, address, length)
+    return address + room
 
 
 @without_call
 def _start(library: Library, inputs: Inputs, case: int, r: Words, heap: Heap) -> None:
     """Set the named registers, and lay the case's lists out on an empty heap."""
     limits, source = inputs.limits[unsigned(case)], inputs.starts[unsigned(case)]
-    top = FIRST_ADDRESS + len(inputs.text) + len(library.text)
+    top, cells = heap[LASTING], first_word(inputs.cells)
     copy(first_word(inputs.registers), case * len(library.kinds), r, 0, len(library.kinds))
     for which in range(len(library.lists)):
         register = unsigned(library.lists[which])
         length, address, r[register] = r[register], top + HEADER_SIZE, top
-        heap[top + LENGTH], heap[top + ADDRESS] = length, address
-        heap[top + CAPACITY] = limits.room
-        copy(first_word(inputs.cells), source, heap, address, length)
-        top, source = address + limits.room, source + length
+        top, source = _lay_list(heap, top, cells, source, length, limits.room), source + length
+        if library.kinds[register] == LIST + COMPOUND:
+            for row in range(address, address + length):
+                size, heap[row] = heap[row], top
+                top, source = _lay_list(heap, top, cells, source, size, size), source + size
     heap[STATUS], heap[TOP], heap[END] = OK, top, top + limits.cells
     heap[LONGEST], heap[WORK] = limits.longest, limits.work
     heap[MARK] = heap[KEPT] = heap[PATH] = heap[DEPTH] = 0
-    heap[STACK] = -STACK_SIZE
-
-
-@without_call
-def _mix_cells(digest: Any, heap: Heap, kind: int, word: int) -> Any:
-    address, length = extent(heap, kind, word)
-    own = _mix(GOLDEN_RATIO, length)  # Apart from the digest, so that the processor can overlap.
-    for cell in range(address, address + length):
-        own = _mix(own, heap[cell])
-    return _mix(digest, own)
-
-
-@allocation_free
-def _mix_texts(digest: Any, heap: Heap, header: int) -> Any:
-    address, length = extent(heap, LIST, header)
-    for cell in range(address, address + length):
-        digest = _mix_cells(digest, heap, TEXT, heap[cell])
-    return _mix(digest, length)
-
-
-@without_call
-def _mix_value(digest: Any, heap: Heap, kind: int, word: int) -> Any:
-    if kind < TEXT:
-        return _mix(digest, word)
-    if kind == LIST + TEXT:
-        return _mix_texts(digest, heap, word)
-    return _mix_cells(digest, heap, kind, word)
-
-
-@without_call
-def _mix_variables(digest: Any, library: Library, r: Any, heap: Heap) -> Any:
-    for register in range(1, len(library.kinds)):
-        digest = _mix_value(digest, heap, library.kinds[register], r[register])
-    for which in range(len(library.lists)):  # Two names for one list are not two equal lists.
-        for other in range(which):
-            if r[library.lists[which]] == r[library.lists[other]]:
-                digest = _mix(digest, which * len(library.lists) + other)
-    return digest
+    heap[STACK], heap[RUN] = -STACK_SIZE, heap[RUN] + 1
 
 
 @without_call
@@ -195,16 +166,16 @@ def _run_cases(
             status = ERROR if status == OK and r[code[pc - 1].extra] == NONE else status
 
         if library.is_written:
-            digest = _mix(np.uint64(status), heap[PATH])
+            digest = mix(np.uint64(status), heap[PATH])
         else:  # A program that has returned early cannot be carried on as one that has not.
-            digest = _mix_variables(np.uint64(2 * status + (pc == len(code))), library, r, heap)
+            digest = mix_variables(np.uint64(2 * status + (pc == len(code))), library, r, heap)
         first = int(code[pc - 1].extra) if status == OK else library.shown
         for result in range(len(library.results) if first >= 0 else 0):
             kind, word, slot = library.results[result], r[first + result], result * cases + case
             if kind >= LIST and first < len(library.kinds) and not library.is_written:
-                digest = _mix(digest, first)  # A variable, mixed in already.
+                digest = mix(digest, first)  # A variable, mixed in already.
             else:
-                digest = _mix_value(digest, heap, kind, word)
+                digest = mix_value(digest, heap, kind, word)
             if kind == FLOAT:
                 word = floats.word_of(floats.value_of(word))
             elif kind >= TEXT:
@@ -214,7 +185,7 @@ def _run_cases(
                 if word < 0:
                     status, word = status or TOO_BIG, 0
             runs.values[program, slot] = word
-        fingerprint = _mix(fingerprint, digest)
+        fingerprint = mix(fingerprint, digest)
         runs.status[program, case] = status
         runs.steps[program, case] = steps
         tally[STEPS] += steps
@@ -264,6 +235,7 @@ def run_programs(
     """
     r, heap = first_word(registers[STACK_SIZE:]), first_word(cells)
     copy(first_word(library.registers), 0, r, 0, len(library.registers))
+    heap[LASTING] = FIRST_ADDRESS + len(inputs.text) + len(library.text)
     for register in library.texts:
         r[register] += (FIRST_ADDRESS + len(inputs.text)) << ADDRESS_SHIFT
     scratch = Scratch(

@@ -1,7 +1,9 @@
 """What texts and lists have in common: comparing, slicing, joining and searching."""
 
+import math
+
 from synth.evaluator.machine import ops
-from synth.evaluator.machine.floats import value_of
+from synth.evaluator.machine.floats import bare_value, value_of
 from synth.evaluator.machine.memory import (
     ABSENT,
     COMPOUND,
@@ -24,19 +26,24 @@ from synth.evaluator.machine.memory import (
     scan,
     text_at,
 )
-from synth.evaluator.machine.ops import EQUAL, GREATER, LESS, UNORDERED
+from synth.evaluator.machine.ops import EQUAL, UNORDERED
+from synth.evaluator.machine.pointers import stay_apart
 from synth.support.kernels import allocation_free, without_call
 
 
 @allocation_free
-def order(x: int, y: int) -> int:
+def order(x: float, y: float) -> int:
     return 1 << ((x >= y) + (x > y))
 
 
 @without_call
 def order_floats(x: int, y: int) -> int:
-    a, b = value_of(x), value_of(y)
-    return LESS * (a < b) + GREATER * (a > b) + EQUAL * (a == b) or UNORDERED
+    a, b = bare_value(x), bare_value(y)
+    if math.isnan(a) or math.isnan(b):
+        a, b = value_of(x), value_of(y)
+        if math.isnan(a) or math.isnan(b):
+            return UNORDERED
+    return order(a, b)
 
 
 @allocation_free
@@ -126,7 +133,8 @@ def _slice(heap: Heap, kind: int, word: int, start: int, stop: int, stride: int)
 
 
 @allocation_free
-def _concatenate(heap: Heap, kind: int, left: int, right: int) -> int:
+def concatenate(heap: Heap, kind: int, left: int, right: int) -> int:
+    stay_apart()
     (address, length), (other, more) = extent(heap, kind, left), extent(heap, kind, right)
     start = heap[TOP]
     if kind == TEXT and address + length == start:  # It was made last, so it grows where it lies.
@@ -151,27 +159,28 @@ def _repeat(heap: Heap, kind: int, word: int, times: int) -> int:
 
 @allocation_free
 def find(heap: Heap, kind: int, word: int, wanted: int, start: int, stride: int) -> int:
-    """The first place from `start` on, or back, of a cell of a list or a part of a text; or -1."""
-    address, length = extent(heap, kind, word)
-    part, size = extent(heap, TEXT, wanted) if kind == TEXT else (0, 1)
-    place = start
+    """The first place from `start` of a list's cell or a text's part, or -1. A text can go back."""
+    (address, length), place = extent(heap, kind, word), start
     if kind == LIST:  # Sets and dicts of integers rest on this, so it is quick and cheap.
         while place < length and heap[address + place] != wanted:
             place += 1
         heap[WORK] -= (place - start) // 8
         return place if place < length else -1
+    if kind != TEXT:
+        while place < length and compare_cells(heap, kind, heap[address + place], wanted) != EQUAL:
+            place += 1
+        return place if place < length else -1
+    (part, size), work = extent(heap, TEXT, wanted), 0
     while 0 <= place <= length - size:
-        if kind == TEXT:
-            same = 0
-            while same < size and heap[address + place + same] == heap[part + same]:
-                same += 1
-            heap[WORK] -= 1 + same
-            if same == size:
-                return place
-        elif compare_cells(heap, kind, heap[address + place], wanted) == EQUAL:
-            return place
+        same = 0
+        while same < size and heap[address + place + same] == heap[part + same]:
+            same += 1
+        work += 1 + same
+        if same == size:
+            break
         place += stride
-    return -1
+    heap[WORK] -= work
+    return place if 0 <= place <= length - size else -1
 
 
 @allocation_free
@@ -196,6 +205,4 @@ def _search(heap: Heap, op: int, kind: int, word: int, wanted: int, start: int) 
 def apply(heap: Heap, op: int, kind: int, a: int, b: int, c: int, d: int) -> int:
     if op == ops.SLICE:
         return _slice(heap, kind, a, b, c, d)
-    if op == ops.CONCATENATE:
-        return _concatenate(heap, kind, a, b)
     return _repeat(heap, kind, a, b) if op == ops.REPEAT else _search(heap, op, kind, a, b, c)

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sandbox import Sandbox
 from synth.evaluator import ERROR, OK, OUT_OF_STEPS, TOO_BIG, Cases, Evaluator
 from synth.grammar import Action, Frame, Grammar, Language
 from synth.grammar.frame import SORT
@@ -21,12 +20,6 @@ LIST_FRAME = Frame.plain("solve", FRAME.parameters, FRAME.variables, result="out
 edges = [sign * 2**bits + by for bits in (31, 60, 61, 63, 64) for sign in (1, -1) for by in (-1, 0)]
 small = st.integers(-4, 8)
 numbers = st.one_of(small, small, small, small, st.sampled_from(edges))
-
-
-@pytest.fixture(scope="module")
-def box():
-    with Sandbox(isolation="worker", workers=1) as box:
-        yield box
 
 
 def compare(evaluator, tables, cases):

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from sandbox import Sandbox
 from synth import Action, Cores, Grammar
 from synth.evaluator import ERROR, OK, OUT_OF_STEPS, Cases, Evaluator
 from synth.grammar import Frame, Language
@@ -41,21 +40,19 @@ def test_an_endless_loop_is_cut_off():
     assert (status, counts["steps"]) == (OUT_OF_STEPS, 51)
 
 
-def test_only_the_programs_with_an_uncovered_action_use_the_sandbox():
+def test_only_the_programs_with_an_uncovered_action_use_the_sandbox(box):
     flip = Action("flip", "a[X::-1] = a[:X + 1]", holes={"X": ["n", "i"]})
     assert "`a[X::-1] = a[:X + 1]`" in evaluator_for(flip).slow["flip"]
     assert run(evaluator_for(flip), ["swap: i, i + 1"], [1, 2, 3])[1] == [2, 1, 3]
-    with Sandbox(workers=1) as box:
-        evaluator = evaluator_for(flip, open_sandbox=lambda _: box)
-        status, result, counts = run(evaluator, ["swap: i, i + 1", "flip: n"], [1, 2, 3])
+    evaluator = evaluator_for(flip, open_sandbox=lambda _: box)
+    status, result, counts = run(evaluator, ["swap: i, i + 1", "flip: n"], [1, 2, 3])
     assert (status, result, counts["flip"]) == (OK, [3, 1, 2], 1)
 
 
 @pytest.mark.parametrize("code", ["a = sorted(a)[:1]", "a[0] = None", "return {}", "a[0] = 0.5"])
-def test_a_result_of_the_wrong_kind_is_an_error(code):
-    with Sandbox(workers=1) as box:
-        evaluator = evaluator_for(Action("odd", code), open_sandbox=lambda _: box)
-        assert run(evaluator, ["odd"], [2, 1])[0] == ERROR
+def test_a_result_of_the_wrong_kind_is_an_error(box, code):
+    evaluator = evaluator_for(Action("odd", code), open_sandbox=lambda _: box)
+    assert run(evaluator, ["odd"], [2, 1])[0] == ERROR
 
 
 def test_any_integers_are_a_program_and_cores_change_nothing():
@@ -85,3 +82,30 @@ def test_a_list_that_failed_to_be_made_shows_nothing_of_an_earlier_program():
     runs = [evaluator.run(np.array(batch), cases) for batch in ([fails], [litters, fails])]
     assert runs[0].status[0, 0] == ERROR
     assert runs[0].fingerprints[0] == runs[1].fingerprints[1]
+
+
+def test_a_text_is_hashed_by_what_it_holds_now():
+    """Each of these puts a text of one length at one address."""
+    frame = Frame.plain("solve", {"s": "str"}, {}, "s")
+    codes = "s = s.upper()", "s = s[::-1]", "s = s.swapcase()", "s += 'x'", "s += 'y'"
+    grammar = Grammar([Action(f"a{at}", code) for at, code in enumerate(codes)])
+    evaluator = Evaluator(Language(grammar, frame, rows=1), None)
+    tables = np.array([evaluator.language.table(action.name) for action in grammar.actions])
+    cases = Cases(frame, [("ab",), ("cd",)], steps=9)
+    together = evaluator.run(tables, cases).fingerprints.tolist()
+    assert together == [evaluator.run(table[None], cases).fingerprints[0] for table in tables]
+    assert together[0] == together[2]
+    assert len(set(together)) == 4
+
+
+@pytest.mark.parametrize(("kind", "cells"), [("int", [5, -1]), ("str", ["ab", ""])])
+def test_an_input_may_be_a_list_of_lists(kind, cells):
+    parameters = {"rows": f"list[list[{kind}]]", "more": f"list[{kind}]"}
+    frame = Frame.plain("solve", parameters, {}, "more[:]")
+    code = "rows[0].append(more[0])\nfor row in rows:\n    more += row"
+    evaluator = Evaluator(Language(Grammar([Action("join", code)]), frame, rows=1), None)
+    a, b = cells
+    cases = Cases(frame, [([[a, b], [], [b]], [b]), ([[]] * 40, [a]), ([], [a])], steps=99, room=30)
+    runs = evaluator.run(evaluator.language.table("join")[None], cases)
+    assert runs.status.tolist() == [[OK, OK, ERROR]]
+    assert [evaluator.result(runs, cases, 0, case) for case in (0, 1)] == [[b, a, b, b, b], [a, a]]

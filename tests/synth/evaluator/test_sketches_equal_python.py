@@ -8,7 +8,6 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from sandbox import Sandbox
 from synth.evaluator import ERROR, OK, OUT_OF_STEPS, TOO_BIG, WRITTEN, Cases, Evaluator
 from synth.grammar import Action, Frame, Grammar, Language
 
@@ -187,12 +186,6 @@ def solve(p: int, pages: list[int]) -> tuple[int, list[int], list[float]]:
     return most + max(seen), sorted(seen) + list(last), list(uses.values())
 """
 SKETCHES = KEYED_CACHE, PACKING, PACKING_BY_LISTS, MERGE_SORT, QUICKSORT, TOUR, SCHEDULING, CACHE
-
-
-@pytest.fixture(scope="module")
-def box():
-    with Sandbox(isolation="worker", workers=1) as box:
-        yield box
 
 
 def evaluator_for(source, box=None, *actions, rows=3):

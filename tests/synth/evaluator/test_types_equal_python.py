@@ -13,7 +13,6 @@ import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
-from sandbox import Sandbox
 from synth.evaluator import ERROR, OK, OUT_OF_STEPS, TOO_BIG, Cases, Evaluator
 from synth.grammar import Action, Frame, Grammar, Language
 
@@ -226,12 +225,6 @@ def expression(letter, depth, rng):
         literals = {"i": ["0", "2", "(-1)"], "f": ["0.5"], "s": ["' '", "'a'"]}.get(letter, [])
         return rng.choice(NAMES[letter] + literals)
     return fill(rng.choice(FORMS[letter]), lambda inner: expression(inner, depth - 1, rng))
-
-
-@pytest.fixture(scope="module")
-def box():
-    with Sandbox(isolation="worker", workers=1) as box:
-        yield box
 
 
 def test_random_programs(box):
