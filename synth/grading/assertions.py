@@ -149,7 +149,8 @@ def _drops_its_verdict(check: ast.AST) -> bool:
 
 
 def _is_true(node: ast.expr) -> bool:
-    return isinstance(node, ast.Constant) and bool(node.value)
+    """`assert (claim, "message")` is a common slip, and cannot fail."""
+    return bool(node.elts if type(node) is ast.Tuple else type(node) is ast.Constant and node.value)
 
 
 def _marked(statement: ast.stmt, number: int) -> ast.With:

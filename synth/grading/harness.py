@@ -9,15 +9,13 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 
-from synth.grading.assertions import holds_check, instrument, names_fed_by, oracle_classes
+from synth.grading.assertions import instrument, names_fed_by, oracle_classes
 from synth.grading.guarding import guard_control
 from synth.grading.literals import without_literals
 from synth.grading.model import CannotRun, Faulty, Problem
 from synth.grading.outline import (
     HOOK,
-    as_main,
     finished_part,
     is_stub,
     loop_counters,
@@ -25,7 +23,7 @@ from synth.grading.outline import (
     statements,
     whole_program,
 )
-from synth.grading.pruning import names_reached
+from synth.grading.suite import make_runnable, refuse_own_answer, refuse_skipped_tests
 from synth.grading.units import StandIns, Units, units_in
 from synth.source.cutting import global_reads, names_defined, needed
 from synth.source.syntax import Definition, Import, bound_by, names_bound, names_read, parse
@@ -89,24 +87,15 @@ def _build(problem: Problem) -> Harness:
     source, literals = without_literals(problem.test)
     module = parse(source)
     units = units_in(module, problem)
-    module.body = [*map(_exiting_only_on_failure, as_main(module.body))]
-    entry = _entry_point(problem)
-    check = next((s for s in module.body if _is_function(s, "check")), None)
-    if check and entry:
-        if units and units.module:
-            unbound = names_read(entry) - names_bound([module]) - _BUILTINS
-            module.body += parse("".join(f"from {units.module} import {n}\n" for n in unbound)).body
-        module.body += parse(f"check({problem.entry_point})").body
+    required = make_runnable(module, problem, units)
     nodes = list(ast.walk(module))
-    if "__name__" in problem.test:  # However it is asked, the tests are the main program.
-        for node in (node for node in nodes if isinstance(node, ast.Compare)):
-            node.left, *node.comparators = map(_named_main, [node.left, *node.comparators])
     read = {n.id for n in nodes if type(n) is ast.Name and type(n.ctx) is ast.Load}
     bound = {name for node in nodes if (name := bound_by(node))}
 
-    required = names_read(entry)
     imported, aliases = (units.imported, units.aliases) if units else (frozenset(), frozenset())
     read, bound = read | imported, bound - imported
+    if required.isdisjoint(read):  # It may name only the method, of a class that they make.
+        required -= {node.attr for node in nodes if type(node) is ast.Attribute}
     required |= (asked := imported - _finished_definitions(problem.prompt))
     prompt = _finished_statements(problem.prompt, required)
     wanted = read - bound - required
@@ -124,11 +113,11 @@ def _build(problem: Problem) -> Harness:
     required = required or optional or _first_called(module)
     if not required and not aliases:
         raise CannotRun(f"the tests of problem {problem.task_id} never use the answer")
+    refuse_own_answer(module, problem, required - imported)
+    if {n.name for n in nodes if isinstance(n, Definition)} - (read & {"check"}):
+        refuse_skipped_tests(module, problem, units, required | optional | aliases)
 
     from_answer = names_fed_by(required | optional | aliases, nodes)
-    if any(isinstance(n, Definition) and not (entry and n is check) for n in nodes):
-        reached = names_reached(module.body, set(units.own if units else ()))
-        _refuse_skipped_tests(problem, nodes, reached, required | optional | aliases)
     private, given = _own_globals(module, problem, read, oracle_classes(nodes, from_answer))
     relied_on = used & _BUILTINS | of_helpers | imports.keys()
     if units and units.module:  # Only a star import lets the answer's names in among theirs.
@@ -172,62 +161,6 @@ def _build(problem: Problem) -> Harness:
     )
 
 
-def _exiting_only_on_failure(statement: ast.stmt) -> ast.stmt:
-    """A script's `sys.exit(main())` must neither fail the answer, nor come before other tests."""
-    match statement:
-        case ast.Expr(ast.Call() as call) | ast.Raise(ast.Call() as call):
-            if ast.unparse(call.func) in ("exit", "quit", "sys.exit", "SystemExit"):
-                status = ast.unparse(call.args[0]) if call.args else None
-                (ending,) = parse(f"({HOOK}status := {status}) and exit({HOOK}status)").body
-                return ast.copy_location(ending, statement)
-    return statement
-
-
-def _named_main(node: ast.expr) -> ast.expr:
-    return ast.Constant("__main__") if getattr(node, "id", None) == "__name__" else node
-
-
-def _entry_point(problem: Problem) -> list[ast.stmt]:
-    """A slip here would fail every sample, and pass for the model's fault."""
-    entry, place = problem.entry_point, f'the "entry_point" of problem {problem.task_id}'
-    if (parsed := statements(entry)) is None:
-        raise CannotRun(f"{place}, {entry!r}, is not a name or an expression")
-    if entry.isidentifier() and not re.search(rf"\b{entry}\b", problem.prompt):
-        stubs = filter(is_stub, statements(problem.prompt) or [])
-        begun = {name.casefold(): name for stub in stubs for name in names_defined(stub)}
-        if near := get_close_matches(entry.casefold(), begun, n=1, cutoff=0.8):
-            raise CannotRun(f"{place} is {entry!r}, but its prompt begins {begun[near[0]]!r}")
-    return parsed
-
-
-def _refuse_skipped_tests(
-    problem: Problem, nodes: list[ast.AST], read: set[str], answer: set[str]
-) -> None:
-    """Nothing calls these, so an answer would pass without meeting them."""
-    methods = {member for node in nodes if isinstance(node, ast.ClassDef) for member in node.body}
-    inner = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-    for node in nodes:
-        if not isinstance(node, Definition) or node in methods:
-            continue
-        if isinstance(node, ast.ClassDef):
-            has_tests = any(name.startswith("test") for name in members_of(node))
-            skipped = has_tests and node.name not in read | inner
-        else:
-            skipped = node.name not in read and (
-                node.name.startswith("test")
-                or (
-                    holds_check(node)
-                    and ("check" in node.name or bool(names_read([node]) & answer))
-                )
-            )
-        if skipped:
-            kind = "class" if isinstance(node, ast.ClassDef) else "function"
-            raise CannotRun(
-                f"problem {problem.task_id} holds a test that would not run: the {kind} "
-                f'{node.name}. Call it, make it a unit test, or give `check` an "entry_point"'
-            )
-
-
 def _own_globals(
     module: ast.Module, problem: Problem, read: set[str], oracles: set[str]
 ) -> tuple[set[str], set[str]]:
@@ -240,10 +173,6 @@ def _own_globals(
     told = "\n".join((problem.prompt, problem.reference, problem.context))
     given |= {n for n in private - {"check"} if n not in read or re.search(rf"\b{n}\b", told)}
     return private - given, given
-
-
-def _is_function(statement: ast.stmt, name: str) -> bool:
-    return isinstance(statement, ast.FunctionDef) and statement.name == name
 
 
 def _finished_statements(prompt: str, required: set[str]) -> list[ast.stmt]:

@@ -50,6 +50,8 @@ def _text(lines: Any) -> str:
 
 
 def _line(value: Any) -> str:
+    if isinstance(value, list):
+        return " ".join(map(_line, value))
     return long_json.dumps(value) if type(value) is int else str(value)
 
 

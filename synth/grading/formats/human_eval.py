@@ -1,21 +1,35 @@
 """HumanEval, and any other record whose `test` is Python."""
 
+import keyword
+import re
+
 from synth.grading.model import Problem, as_code
 from synth.support.records import Record
 
 KEYS = ("test",)
 
+_KEYWORDS = {*keyword.kwlist, *keyword.softkwlist, "type"}
+
 
 def read(record: Record, task_id: str) -> Problem:
+    prompt = as_code(record.text("prompt", "") or record.text("complete_prompt", ""))
+    prompt, context = ("", prompt) if _is_prose(prompt) else (prompt, "")
     return Problem(
         task_id=task_id,
-        prompt=as_code(record.text("prompt", "") or record.text("complete_prompt", "")),
+        prompt=prompt,
+        context=context,
         test=as_code(record.text("test")),
         entry_point=record.text("entry_point", "").strip(),
         module=record.text("module", "").strip(),
         reference=reference_in(record),
         paced=is_from_evalplus(record),
     )
+
+
+def _is_prose(prompt: str) -> bool:
+    """No Python begins with two plain words, so there is nothing for a completion to continue."""
+    words = re.match(r"(?:\s|#.*)*+([^\W\d]+) +([^\W\d]+)\b", prompt)
+    return words is not None and _KEYWORDS.isdisjoint(words.groups())
 
 
 def reference_in(record: Record) -> str:

@@ -44,6 +44,7 @@ def plus(reference, base, more, **fields):
     "problem",
     [
         apps(*SUMS.values()),
+        apps([[[1, 2]], [[5, -5]]], [[3], 0]),
         {"input_output": {"inputs": [["1 2"], ["5 -5"]], "outputs": [["3"], ["0"]]}},
         {
             "public_tests": {"input": ["1 2"], "output": ["3"]},

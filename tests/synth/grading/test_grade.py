@@ -97,6 +97,12 @@ def test_stopping_at_the_first_failure_gives_the_same_verdict(box, answer):
     assert (verdict_of(quick), quick.failure) == (verdict_of(whole), whole.failure)
 
 
+def test_the_entry_point_may_name_only_a_method(box):
+    problem = {"test": "assert Solution().twice(2) == 4", "entry_point": "twice"}
+    answers = [f"class Solution:\n    def twice(self, x): return {n} * x" for n in (2, 1)]
+    assert [g.passed for g in synth.grade(answers, problem, sandbox=box)] == [True, False]
+
+
 def test_code_may_begin_with_a_byte_order_mark(box):
     problem = DOUBLE | {"canonical_solution": RIGHT}
     problem |= {key: "\ufeff" + problem[key] for key in ("prompt", "test", "canonical_solution")}
@@ -172,6 +178,9 @@ def test_each_name_in_mbpp_tests_has_the_right_owner(box, problem, right, wrong)
         (mbpp("assert f( == 1"), "are not Python: line"),
         (mbpp("assert 1 == 1"), "never use the answer"),
         (mbpp("f()"), "check nothing"),
+        (mbpp("assert (f() == 2, 'two')"), "check nothing"),
+        (mbpp("def f(): return 2", "assert f() == 2"), "define f themselves"),
+        (mbpp("def f(): pass", "def check(c): assert c()", entry_point="f"), "define f themselves"),
         (mbpp("assert f()", "def also(): assert f() == 2"), "the function also"),
         (mbpp("assert f()", "class F:\n def test(s): assert f()"), "class F"),
         (mbpp("assert f()", plus_input=[[-1]]), "plus_input"),
@@ -202,6 +211,15 @@ def test_a_faulty_problem_is_an_error_and_not_a_score(box, problem, reason):
         mbpp("assert f(0) == 0", challenge_test_list=["assert f(2) == 4"]),
         mbpp("assert f(0) == 0", "if __name__ == '__main__': assert f(2) == 4"),
         mbpp("assert f(0) == 0", "def test_two(): assert f(2) == 4", "test_two()"),
+        mbpp("import sys", "def main():\n assert f(2) == 4\n sys.exit(0)", "main()"),
+        mbpp("import sys", "if f(2) != 4: sys.exit(1)\nelse: sys.exit(0)"),
+        mbpp("def check(): assert f(2) == 4", entry_point="f"),
+        mbpp("def check(a, b): assert a == b", "check(f(2), 4)", entry_point="f"),
+        mbpp("def check(x): assert f(x) == 2 * x", "check(2)", "check(0)", entry_point="f"),
+        mbpp("def check(c): assert c(2) == 4", "check(f)", entry_point="f"),
+        mbpp("def check(c): assert c(2) == 4", "check(lambda x: 4)", "f(0)", entry_point="f"),
+        mbpp("assert candidate(2) == 4", entry_point="f"),
+        {"prompt": "# Task\nWrite f, which doubles.", "test": "assert f(2) == 4"},
         mbpp("import sys", "def main(): assert f(2) == 4", "sys.exit(main())"),
         mbpp("assert f(2) == 4", "if __name__ == '__main__': raise SystemExit(0)"),
         mbpp("assert f(0) == 0", "exit(0 if f(2) == 4 else 1)"),
