@@ -18,13 +18,21 @@ from synth.grading.outline import HOOK, statements
 from synth.source.cutting import names_defined
 from synth.source.syntax import Import, names_read, parse, rewrite, symbol_table, walk
 
+
+def _words(words: str) -> str:
+    """A pattern for any of them. With `\\b` in front, a search would be several times as slow."""
+    return "|".join(rf"{word}(?<!\w{word})\b" for word in words.split())
+
+
 _HARMLESS = "init|post_init|name|main|future|doc|slots|repr|str|hash|len|iter|next|[gs]etitem"
 _OPERATORS = re.compile(
-    rf"\b__(?!(?:{_HARMLESS})__)\w+__|\b(?:type|mro|exec|eval|globals)\b"
-    r"|Type\b|Meta|Enum|Flag|[gs]etattr|attrgetter|methodcaller"
+    rf"__(?<!\w__)(?!(?:{_HARMLESS})__)\w+__|{_words('type mro exec eval globals')}"
+    r"|Type\b|Meta|Enum|Flag|getattr|setattr|attrgetter|methodcaller"
 )
-_ANY_NAME = re.compile(rf"\b(?:exec|eval|globals|locals|vars|builtins)\b|numpy import \*|{HOOK}")
-_STEERS = re.compile(r"seed|setstate|[gs]etcontext|localcontext|getattr")
+_ANY_NAME = re.compile(
+    rf"{_words('exec eval globals locals vars builtins')}|numpy import \*|{HOOK}"
+)
+_STEERS = re.compile(r"seed|setstate|getcontext|setcontext|localcontext|getattr")
 _STEERABLE = re.compile(r"random|[Dd]ecimal")
 
 

@@ -17,6 +17,8 @@ from synth.support.records import Record
 
 KEYS = "base_input", "plus_input"
 
+_EXACTLY = Equality()
+
 # JSON has no tuples, sets or complex numbers, and MBPP+ says nowhere in its file which were meant.
 # Here is a shape for each argument, of which the last repeats. The calls' driver reads them.
 _SHAPES = {
@@ -75,7 +77,7 @@ def _inputs(record: Record, key: str) -> tuple[str, ...]:
 
 
 def _is_close(atol: float, _: str, expected: Any, actual: Any) -> bool:
-    if Equality().holds(actual, expected):
+    if _EXACTLY.holds(actual, expected):
         return True
     items = expected if isinstance(expected, list | tuple) else [expected]
     if not atol and items and all(isinstance(item, float) for item in items):
@@ -108,7 +110,7 @@ def _or_else(other_reading: Any, atol: float, arguments: str, expected: Any, act
     if _is_close(atol, arguments, expected, actual):
         return True
     with suppress(TypeError, ValueError, ArithmeticError):  # Exploring brings inputs of its own.
-        return Equality().holds(actual, other_reading(actual, *json.loads(arguments)))
+        return _EXACTLY.holds(actual, other_reading(actual, *json.loads(arguments)))
     return False
 
 

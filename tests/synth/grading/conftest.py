@@ -14,10 +14,15 @@ def box():
         yield sandbox
 
 
-@pytest.fixture(scope="package")
-def hasty():
-    with Sandbox(Limits(timeout_s=0.2), workers=1) as sandbox:
-        yield sandbox
+@pytest.fixture
+def hasty(box, monkeypatch):
+    """Gives the sandbox a shorter time limit, for one test."""
+
+    def limited(timeout_s):
+        monkeypatch.setattr(box, "limits", Limits(timeout_s=timeout_s))
+        return box
+
+    return limited
 
 
 @pytest.fixture

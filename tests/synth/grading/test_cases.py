@@ -10,9 +10,8 @@ from pathlib import Path
 import pytest
 
 import synth
-from sandbox import Limits, Sandbox
 from synth import InputError
-from synth.grading import read_problems
+from synth.grading import grader, read_problems
 from synth.grading.formats.contest import same_tokens
 from synth.grading.running import _batches
 from synth.grading.samples import Sample
@@ -106,16 +105,15 @@ def test_a_program_must_also_end_well(box, answer, cause):
 
 
 @pytest.mark.parametrize("function", [None, "f"])
-def test_each_test_has_the_whole_limit_and_a_fresh_state(function):
+def test_each_test_has_the_whole_limit_and_a_fresh_state(hasty, function):
     body = (
         "import time\nseen = []\ndef f(x):\n    time.sleep(x); seen.append(x); return len(seen)\n"
     )
     answer = body if function else body + "print(f(float(input())))"
-    delays = [0.06, 0.06, 0.06, 9, 0]
+    delays = [0.04, 0.04, 0.04, 9, 0]
     inputs = [[delay] if function else str(delay) for delay in delays]
     problem = apps(inputs, [1 if function else "1"] * 5, fn_name=function)
-    with Sandbox(Limits(timeout_s=0.15), workers=1) as box:
-        (grade,) = synth.grade([answer], problem, sandbox=box)
+    (grade,) = synth.grade([answer], problem, sandbox=hasty(0.1))
     assert (grade.status, grade.tests) == ("timeout", (*["passed"] * 3, "failed", "not run"))
 
 
@@ -307,21 +305,22 @@ def test_outputs_are_compared_as_evalplus_does(box, reference, answer, fields, p
     assert synth.grade([f"    return {answer}"], problem, sandbox=box)[0].passed == passes
 
 
-def test_a_reference_runs_once_and_sets_the_pace(monkeypatch):
+def test_a_reference_runs_once_and_sets_the_pace(hasty, monkeypatch):
     nap = "    import time; time.sleep({}); return 1"
-    problem = plus(nap.format(0.05), [[1]], [])
-    for runs in (1, 0):
-        with Sandbox(Limits(timeout_s=0.02), workers=1) as box:
-            sent, prepare = [], box._prepare
-            monkeypatch.setattr(box, "_prepare", lambda j, s=sent, p=prepare: s.append(j) or p(j))
-            grades = synth.grade([nap.format(0.1), nap.format(0.3)], problem, sandbox=box)
+    problem, box = plus(nap.format(0.03), [[1]], []), hasty(0.02)
+    sent, prepare = [], box._prepare
+    monkeypatch.setattr(box, "_prepare", lambda job: sent.append(job) or prepare(job))
+    for _ in range(2):
+        grades = synth.grade([nap.format(0.06), nap.format(0.3)], problem, sandbox=box)
         assert [grade.status for grade in grades] == ["ok", "timeout"]
-        assert sum("sleep(0.05)" in job.source for job in sent) == runs
+        grader._judges.pop(box)  # As in another process, only the disk remembers.
+    assert sum("sleep(0.03)" in job.source for job in sent) == 1
 
 
 def test_a_call_into_c_is_ended_at_its_own_limit(hasty):
     problem = apps([[1]] * 99, [1] * 99, fn_name="f")
-    assert synth.grade(["f = lambda x: 9**9**9"], problem, sandbox=hasty)[0].status == "timeout"
+    (grade,) = synth.grade(["f = lambda x: 9**9**9"], problem, sandbox=hasty(0.05))
+    assert grade.status == "timeout"
 
 
 def test_long_literals_keep_their_meaning(box):

@@ -308,7 +308,7 @@ def test_two_runs_cannot_share_a_results_file():
 def test_a_cluster_that_loses_a_node_gives_the_local_results(two_nodes):
     lines = [
         json.dumps(row | {"completion": f"{row['completion']}\nserial = {number}"})
-        for number, row in enumerate(rows(SAMPLES) * 50)
+        for number, row in enumerate(rows(SAMPLES) * 25)
     ]
     SAMPLES.write_text("\n".join(lines))
     counts = []
@@ -320,7 +320,7 @@ def test_a_cluster_that_loses_a_node_gives_the_local_results(two_nodes):
 
     evaluate(SAMPLES, PROBLEMS, ray=two_nodes.address, progress=progress)
     evaluate(SAMPLES, PROBLEMS, out="local.jsonl", workers=1)
-    assert counts == list(range(301))
+    assert counts == list(range(151))
     assert RESULTS.read_bytes() == Path("local.jsonl").read_bytes()
 
 

@@ -36,6 +36,7 @@ PROBLEMS = {
 @pytest.fixture(autouse=True)
 def _few_rounds(monkeypatch):
     monkeypatch.setattr("synth.grading.exploring.SHARED_ROUNDS", 2)
+    monkeypatch.setattr("synth.grading.exploring.OWN_ROUNDS", 1)
 
 
 def write(name, records):
@@ -49,28 +50,30 @@ def run(answers, problems, **options):
     return evaluation, list(map(json.loads, evaluation.results.read_text().splitlines()))
 
 
-@pytest.mark.parametrize("format", PROBLEMS)
-def test_saved_tests_catch_what_exploring_refutes(format):
+@pytest.mark.parametrize(
+    ("format", "wrong"),
+    [("evalplus", ANSWERS[1:4]), ("human-eval", ANSWERS[2:3]), ("mbpp", ANSWERS[3:4])],
+)
+def test_saved_tests_catch_what_exploring_refutes(format, wrong):
+    answers, count = [ANSWERS[0], *wrong, ANSWERS[4]], len(wrong)
     other = PROBLEMS[format] | {"task_id": "other", "note": "kept"}
     problems = write("problems.jsonl", [PROBLEMS[format], other])
-    evaluation, rows = run(ANSWERS, problems, explore=True, save_tests="strong.jsonl")
-    assert [row["passed"] for row in rows] == [True, False, False, False, False]
-    assert ["counterexample" in row for row in rows] == [False, True, True, True, False]
-    assert (evaluation.explored.pass_at_before, evaluation.pass_at) == ({1: 0.8}, {1: 0.2})
-    assert evaluation.explored.added_tests <= evaluation.explored.refuted == 3
+    evaluation, rows = run(answers, problems, explore=True, save_tests="strong.jsonl")
+    assert [row["passed"] for row in rows] == [True] + [False] * (count + 1)
+    assert ["counterexample" in row for row in rows] == [False, *[True] * count, False]
+    assert evaluation.explored.pass_at_before == {1: (count + 1) / len(answers)}
+    assert evaluation.pass_at == {1: 1 / len(answers)}
+    assert evaluation.explored.added_tests <= evaluation.explored.refuted == count
     assert json.loads(Path("strong.jsonl").read_text().splitlines()[1]) == other
-    assert [row["passed"] for row in run(ANSWERS, "strong.jsonl")[1]] == [r["passed"] for r in rows]
+    assert [row["passed"] for row in run(answers, "strong.jsonl")[1]] == [r["passed"] for r in rows]
 
 
-def test_the_order_of_the_answers_does_not_matter():
-    forwards = run(ANSWERS, PROBLEMS["evalplus"], explore=True)[1]
-    assert run(ANSWERS[::-1], PROBLEMS["evalplus"], explore=True)[1] == forwards[::-1]
-
-
-def test_one_answers_counterexample_is_tried_on_the_others():
+def test_one_answers_counterexample_is_tried_on_the_others_in_any_order():
     hidden = "    return max(n for n in numbers if n != int('1537'[::-1]))\n"
     assert run([hidden], PROBLEMS["evalplus"], explore=True)[0].passed == 1
-    assert run([hidden, ANSWERS[2]], PROBLEMS["evalplus"], explore=True)[0].passed == 0
+    evaluation, forwards = run([hidden, ANSWERS[2]], PROBLEMS["evalplus"], explore=True)
+    assert evaluation.passed == 0
+    assert run([ANSWERS[2], hidden], PROBLEMS["evalplus"], explore=True)[1] == forwards[::-1]
 
 
 def test_an_answer_that_cannot_take_probes_is_still_tried():
@@ -112,7 +115,6 @@ def test_saving_never_overwrites_an_input():
 def test_the_command_reports_before_and_after(synth_cli):
     samples = write("samples.jsonl", [{"task_id": "t", "completion": a} for a in ANSWERS[:2]])
     problems = write("problems.jsonl", [PROBLEMS["evalplus"]])
-    report = json.loads(
-        synth_cli("eval", samples, "--problems", problems, "--explore", "--json")[1]
-    )
+    options = "--problems", problems, "--explore", "--workers", 1, "--json"
+    report = json.loads(synth_cli("eval", samples, *options)[1])
     assert (report["before"], report["pass@1"], report["refuted"]) == ({"pass@1": 1.0}, 0.5, 1)

@@ -119,7 +119,7 @@ def test_problems_of_several_kinds_keep_their_order(box):
 
 
 def test_outcomes_before_a_hang_are_kept(hasty):
-    (grade,) = synth.grade(["    while x: pass\n    return 0"], DOUBLE, sandbox=hasty)
+    (grade,) = synth.grade(["    while x: pass\n    return 0"], DOUBLE, sandbox=hasty(0.05))
     assert (grade.result, grade.tests) == ("timed out", ("passed", "not run", "not run"))
 
 

@@ -40,6 +40,10 @@ class Server:
     def run(self, code, **fields):
         return self.ask("/run_code", {"code": code, "language": "python", **fields})
 
+    def has_stopped_listening(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) != 0
+
     def wait_until_it_holds(self, count):
         until(lambda: self.ask("/health")[1]["requests"] == count)
 
@@ -264,11 +268,18 @@ def test_a_killed_worker_changes_no_verdict(server, path, victim):
 
 def test_sigterm_finishes_the_requests_that_run_and_those_that_wait():
     with serving() as server, ThreadPoolExecutor(4) as threads:
-        asked = [threads.submit(server.run, f"{SLOW}print(0)")]
-        server.wait_until_it_holds(1)
-        asked += [threads.submit(server.run, f"print({number})") for number in (1, 2, 3)]
-        server.wait_until_it_holds(4)
-        server.process.terminate()
+        (template,) = children(server.process.pid)
+        stopped = [template, *children(template)]
+        for process in stopped:  # Nothing can finish until the server has had its signal.
+            os.kill(process, signal.SIGSTOP)
+        try:
+            asked = [threads.submit(server.run, f"print({number})") for number in range(4)]
+            server.wait_until_it_holds(4)
+            server.process.terminate()
+            until(server.has_stopped_listening)
+        finally:
+            for process in stopped:
+                os.kill(process, signal.SIGCONT)
         printed = [each.result()[1]["run_result"]["stdout"] for each in asked]
         assert printed == ["0\n", "1\n", "2\n", "3\n"]
         assert server.process.wait(60) == 0

@@ -12,7 +12,6 @@ from textwrap import indent
 
 import pytest
 
-from sandbox import Job, Sandbox
 from synth.grading import evaluate, grade
 from synth.grading.inside.units import cases
 from synth.support.errors import InputError
@@ -148,17 +147,14 @@ def test_evaluating_stops_at_the_first_failure(tmp_path):
     assert details == [None, "test_a: expected 2, got 1"]
 
 
-def test_approx_compares_arrays():
+def test_approx_compares_arrays(box):
     test = """import numpy, pytest
 @pytest.mark.parametrize("wanted", [[0.3, 0.3], 0.3, numpy.full(2, 0.3), [0.3, 0.4]])
 def test(wanted): assert f(numpy.full(2, 0.1)) == pytest.approx(wanted)"""
-    with Sandbox(modules=["numpy"], workers=1) as box:
-        assert one(box, "def f(a): return a + 0.2", test).tests == ("passed",) * 3 + ("failed",)
+    assert one(box, "def f(a): return a + 0.2", test).tests == ("passed",) * 3 + ("failed",)
 
 
 def test_logs_are_seen(box):
-    if box.run(Job("import logging")).status == "rejected":
-        pytest.skip("the sandbox has no logging")
     answer = "import logging\ndef f(): logging.getLogger('a.b').info('hello %s', 1)"
     test = case(
         "def test_a(self):",
@@ -189,12 +185,11 @@ def test_a_module_has_globals_of_its_own_and_shares_random(box):
     assert one(box, answer, test + "assert x == (1, random.random())", module="m").passed
 
 
-def test_tests_cut_off_by_the_time_limit_are_not_run(hasty):
+def test_tests_cut_off_by_the_time_limit_are_not_run(box, hasty):
     test = "def test_a(): assert f(0) == 0\ndef test_b(): assert f(1)"
-    assert one(hasty, "def f(x):\n    while x: pass\n    return 0", test).tests == (
-        "passed",
-        "not run",
-    )
+    assert one(box, "def f(x): return x", test).passed  # Its libraries are compiled in full time.
+    result = one(hasty(0.1), "def f(x):\n    while x: pass\n    return 0", test)
+    assert result.tests == ("passed", "not run")
 
 
 @pytest.mark.parametrize(

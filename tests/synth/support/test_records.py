@@ -48,7 +48,7 @@ def test_a_fault_is_named_where_its_value_starts(file, text, message):
 
 
 def test_a_bad_line_is_named_without_reading_the_rest():
-    file = io.StringIO('{"a": oops}\n' + "{}\n" * 10**6)
+    file = io.StringIO('{"a": oops}\n' + "{}" + "\n" * 10**6)
     with pytest.raises(InputError, match="line 1"):
         list(json_values(file, json.JSONDecoder()))
     assert file.tell() < 10**6
