@@ -18,18 +18,23 @@ def solver(outcome):
     return namespace["solve"]
 
 
-def test_fewer_steps_stop_early_and_are_not_won_by_luck():
-    """`x < len(a)` fits these examples too, and in fewer steps."""
+@pytest.fixture(scope="module")
+def fewest_steps():
     target = TaskTarget(ANY_NEGATIVE, minimize="steps")
-    outcome = synth.search(target, evaluations=100_000, workers=1)
+    return target, synth.search(target, evaluations=70_000, workers=1)
+
+
+def test_fewer_steps_stop_early_and_are_not_won_by_luck(fewest_steps):
+    """`x < len(a)` fits these examples too, and in fewer steps."""
+    target, outcome = fewest_steps
     assert outcome.as_json()["costs"]["steps"] < sum(map(len, LISTS)) / len(LISTS)
     solve = solver(outcome)
     assert [solve(a) for a in ([0, 1, 2, 0], [5, 9, -1], [])] == [False, True, False]
     assert "Minimized steps" in target.describe(outcome.best)
 
 
-def test_a_resumed_run_ends_as_one_that_never_stopped():
-    whole = synth.search(TaskTarget(ANY_NEGATIVE, minimize="steps"), evaluations=70_000)
+def test_a_resumed_run_ends_as_one_that_never_stopped(fewest_steps):
+    _, whole = fewest_steps
     synth.search(TaskTarget(ANY_NEGATIVE, minimize="steps"), evaluations=40_000, out="run")
     resumed = synth.resume("run", evaluations=70_000)
     assert (resumed.source, resumed.best.costs) == (whole.source, whole.best.costs)

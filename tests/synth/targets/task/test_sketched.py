@@ -66,10 +66,16 @@ def test_a_recursive_sketch_calls_itself():
     assert "solve(b, a)" in best.source
 
 
+@pytest.fixture(scope="module")
+def already_right():
+    return TaskTarget(
+        totals(), sketch=Frame.parse(TOTAL.format("...\n        s += x\n        ..."))
+    )
+
+
 @pytest.mark.parametrize("learner", LEARNERS)
-def test_every_learner_starts_from_the_sketch_as_it_stands(learner):
-    sketch = TOTAL.format("...\n        s += x\n        ...")
-    best = search(totals(), sketch, learner=learner, evaluations=300).best
+def test_every_learner_starts_from_the_sketch_as_it_stands(already_right, learner):
+    best = synth.search(already_right, learner=learner, evaluations=300, workers=1).best
     assert (best.verdict, best.source) == ("passed", TOTAL.format("s += x"))
 
 

@@ -1,5 +1,6 @@
 import json
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -53,9 +54,8 @@ def test_what_it_finds_is_right_on_inputs_that_it_never_saw(function):
     outcome = synth.search(target, evaluations=500_000, workers=1)
     assert (outcome.stopped, outcome.verdict) == ("solved", "passed")
     unseen = pairs(function, 300, seed=1)
-    with Sandbox(workers=1) as box:
-        results = box.call_each(outcome.source, "solve", [(a,) for a, _ in unseen])
-    assert repr([result.value for result in results]) == repr([output for _, output in unseen])
+    exec(outcome.source, namespace := {})  # Built-in actions only.
+    assert repr([(a, namespace["solve"](a)) for a, _ in unseen]) == repr(unseen)
 
 
 @pytest.mark.parametrize("learner", ["genetic", "anneal", "enumerate", "random"])
@@ -154,7 +154,8 @@ def test_an_action_outside_the_compiled_path_works():
     assert "sorted(a)" in outcome.source
 
 
-def test_a_call_that_raises_or_hangs_is_a_failure_of_that_example():
+def test_a_call_that_raises_or_hangs_is_a_failure_of_that_example(monkeypatch):
+    monkeypatch.setattr(checking, "answers", partial(checking.answers, seconds=0.2))
     task = Task(examples=[(0, 0), (1, 1), (2, 2), (3, 3)])
     source = "def solve(k):\n while k == 2: pass\n return k * k // k + (k == 3)"
     with Sandbox(workers=1) as box:
@@ -254,9 +255,9 @@ def test_a_program_is_found_though_the_machine_cannot_finish_it_on_some_examples
 
 def test_one_example_alone_is_not_held_out():
     task = Task(examples=[(k, 2 * k) for k in range(1, 6)])
-    assert synth.search(TaskTarget(task), evaluations=3000).best.facts["held_out"] == 0
+    assert verify(TaskTarget(task), "add_product: k, 2").facts["held_out"] == 0
 
 
 def test_the_title_names_the_function_and_what_it_is_right_on(root):
-    outcome = synth.search(TaskTarget(root / "examples/tasks/count_above.csv"))
+    outcome = synth.search(TaskTarget(root / "examples/tasks/count_above.csv"), until=bool)
     assert outcome.title == "A function solve(a, k): right on 50 examples (passed)"

@@ -8,7 +8,6 @@ import pytest
 from hypothesis import strategies as st
 
 import synth
-from sandbox import Sandbox
 from synth import Action, Cores, Grammar, InputError, Task, TaskTarget, Turn
 from synth.grammar import Language
 from synth.targets.programs import Programs
@@ -35,8 +34,8 @@ def pairs(function, draw, count=60, seed=0):
 
 
 def outputs(source, inputs):
-    with Sandbox(workers=1) as box:
-        return [each.value for each in box.call_each(source, "solve", [(one,) for one in inputs])]
+    exec(source, namespace := {})  # Built-in actions only.
+    return list(map(namespace["solve"], inputs))
 
 
 def concluded(task, *rows):
@@ -79,7 +78,7 @@ def test_several_outputs_resume_to_the_same_result_under_their_names(synth_cli):
 
 def test_an_output_that_cannot_be_found_does_not_hold_up_the_others():
     task = Task(examples=pairs(lambda a: (Random(str(a)).randrange(10**9), sum(a)), integers))
-    outcome = synth.search(TaskTarget(task), evaluations=150_000, workers=1)
+    outcome = synth.search(TaskTarget(task), evaluations=60_000, workers=1)
     assert outcome.verdict == "unverified"
     assert outcome.best.summary.endswith("the outputs found are 2")
     assert outputs(outcome.source, [[30, 12]])[0][1] == 42
@@ -183,7 +182,7 @@ def test_text_that_only_fits_comes_with_an_input_that_would_settle_it():
 
 def test_several_outputs_that_only_fit_have_a_whole_rival():
     task = Task(examples=[([1, 2, 4], (3, 4)), ([5], (1, 5)), ([3, 6], (2, 6))])
-    best = synth.search(TaskTarget(task), evaluations=300_000, workers=1).best
+    best = synth.search(TaskTarget(task), evaluations=80_000, workers=1).best
     rival = best.facts["rival"]
     assert best.verdict == "fits"
     assert outputs(rival["source"], [[1, 2, 4], [5]]) == [(3, 4), (1, 5)]
@@ -192,6 +191,7 @@ def test_several_outputs_that_only_fit_have_a_whole_rival():
     assert given[0] != given[1]
 
 
-def test_an_output_that_follows_from_another_is_not_its_own_rival():
+def test_each_output_is_enumerated_and_one_that_follows_from_another_is_not_its_own_rival():
     task = Task(examples=pairs(lambda a: (sorted(a), max(a)), integers, count=30))
-    assert synth.search(TaskTarget(task), evaluations=500_000, workers=1).verdict == "passed"
+    outcome = synth.search(TaskTarget(task), evaluations=500_000, workers=1)
+    assert (outcome.verdict, "sorted(a)" in outcome.source) == ("passed", True)

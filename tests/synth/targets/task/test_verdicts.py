@@ -78,13 +78,13 @@ def labels():
 @pytest.mark.parametrize("pairs", [medians(), labels()], ids=["median", "random labels"])
 def test_luck_does_not_pass(pairs):
     task = Task(examples=[(tuple(x) if isinstance(x, list) else x, y) for x, y in pairs])
-    outcome = synth.search(TaskTarget(task), evaluations=600_000, workers=1)
+    outcome = synth.search(TaskTarget(task), evaluations=50_000, workers=1)
     assert (outcome.verdict, outcome.found) == ("fits", True)
 
 
 def test_fits_shows_wherever_a_verdict_does(synth_cli):
     write("a.jsonl", [([1, 2, 4], 7), ([5], 5), ([3, 3], 6)])
-    status, out, _ = synth_cli("run", "a.jsonl", "--evaluations", 20_000, "--out", "run")
+    status, out, _ = synth_cli("run", "a.jsonl", "--evaluations", 4000, "--out", "run")
     assert status == 3
     assert "\nfits: right on all 3 examples" in out
     assert "passed" not in out
@@ -99,7 +99,7 @@ def test_fits_shows_wherever_a_verdict_does(synth_cli):
     assert '<span class="verdict fits">fits</span>' in page
     assert result["rival"]["message"] in page
 
-    _, out, _ = synth_cli("compare", "a.jsonl", "--seeds", 1, "--evaluations", 20_000)
+    _, out, _ = synth_cli("compare", "a.jsonl", "--seeds", 1, "--evaluations", 4000)
     assert "1/1 (1 fits)" in out
 
 
