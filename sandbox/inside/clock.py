@@ -112,6 +112,7 @@ def stop() -> None:
 
 
 def timed(cpu_s: float, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Call the function, and raise `Timeout` if it uses more CPU time than this."""
     if _state.call_end_s < inf:
         raise RuntimeError("timed calls cannot be nested")
     if not 0 < cpu_s < 1e8:

@@ -10,7 +10,7 @@ from types import CodeType
 from typing import Any, Protocol
 
 from sandbox import protocol, values
-from sandbox.inside import clock, compiler, guards, namespace
+from sandbox.inside import clock, compiler, namespace, ownership, system
 from sandbox.inside.channel import Channel
 from sandbox.policy.rules import PolicyError, describe_refusal
 
@@ -29,11 +29,32 @@ class _Runner(Protocol):
     def restore(self) -> None: ...
 
 
-class Program:
+def describe(error: BaseException) -> tuple[str, str, int | None]:
+    """An exception's type, its message, and its line in the job's source."""
+    kind = type(error)
+    name = "PolicyError" if issubclass(kind, PolicyError) else _name(kind)
+    if name == "PolicyError" and not issubclass(kind, PolicyError):  # That name means a refusal.
+        name = f"{namespace.NOT_MAIN}.{name}"
+    try:
+        message = str.__str__(str(error))
+    except (Exception, SystemExit, KeyboardInterrupt, GeneratorExit):
+        message = "<exception str() failed>"
+    return name[:200], message[: protocol.MAX_MESSAGE], compiler.line_of(error)
+
+
+_name = vars(type)["__name__"].__get__
+
+
+class Program(ownership.Sealed):
     """Its private attributes are out of a driver's reach, like those of any library object."""
 
     Timeout = clock.Timeout
     PolicyError = PolicyError
+    describe = staticmethod(describe)
+    timed = staticmethod(clock.timed)
+    owns = staticmethod(ownership.is_own)
+    state = staticmethod(ownership.state)
+    instances = staticmethod(ownership.instances)
 
     def __init__(self, runner: _Runner, code: CodeType) -> None:
         self._runner = runner
@@ -55,7 +76,7 @@ class Program:
         if type(names) is not dict:
             raise TypeError(f"into must be a dict, not {type(into).__name__}")
         # A namespace that is loaded into again keeps its builtins, and so its `random`.
-        if not any(names.get("__builtins__") is known for known in self._builtins):
+        if id(names.get("__builtins__")) not in map(id, self._builtins):
             new = self._runner.new_namespace()
             names.update(new | names, __builtins__=new["__builtins__"])
             self._builtins[8:] = [new["__builtins__"]]
@@ -77,11 +98,6 @@ class Program:
             main=request.main,
         )[0]
 
-    @staticmethod
-    def timed(cpu_s: float, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        """Call the function, and raise `Timeout` if it uses more CPU time than this."""
-        return clock.timed(cpu_s, function, *args, **kwargs)
-
     def end_within(self, cpu_s: float) -> None:
         """End the job after this much more CPU time, or at its own limit. It can be put off."""
         spent_s = self.cpu_s()
@@ -90,11 +106,6 @@ class Program:
     def report(self, value: object) -> None:
         """Send a value now, so that it arrives however the job ends."""
         self._runner.channel.send(protocol.frame(protocol.REPORT, self._runner.encode(value)))
-
-    @staticmethod
-    def describe(error: BaseException) -> tuple[str, str, int | None]:
-        """An exception's type, its message, and its line in the job's source."""
-        return describe(error)
 
     def plain(self, value: object) -> Any:
         """A deep copy made of exact builtin types, for which none of the value's own code runs."""
@@ -111,24 +122,6 @@ class Program:
             return marshal.dumps(value, 2)  # Later versions also record which objects are shared.
         except ValueError:
             return b""
-
-    @staticmethod
-    def owns(value: object) -> bool:
-        """Whether loaded source made this class or function, or this instance's class."""
-        return guards.is_own(value)
-
-    @staticmethod
-    def state(instance: object) -> dict[str, Any]:
-        """A copy of the attributes and slots of an instance of a class that loaded source made."""
-        return guards.state(instance)
-
-    @staticmethod
-    def instances(value: object, *, whole: bool = False) -> list[Any]:
-        """The instances of loaded classes that the value is, or holds in containers.
-
-        It looks inside those that define `==`, or with `whole` inside all of them.
-        """
-        return guards.instances(value, whole)
 
     @staticmethod
     def record_warnings(keep: Callable[[Any], object]) -> Callable[[], None]:
@@ -150,7 +143,7 @@ class Program:
         self._runner.channel.set_stdin(text)
 
     def argv(self, *arguments: str) -> None:
-        guards.ARGV[1:] = map(str.__str__, arguments)
+        system.argv[1:] = map(str.__str__, arguments)
 
     def reset(self) -> None:
         """Put the streams and the modules back as they were when the job began."""
@@ -159,21 +152,6 @@ class Program:
     def cpu_s(self) -> float:
         """The CPU time that the job has used."""
         return thread_time() - self._runner.began_s
-
-
-def describe(error: BaseException) -> tuple[str, str, int | None]:
-    kind = type(error)
-    name = "PolicyError" if issubclass(kind, PolicyError) else _name(kind)
-    if name == "PolicyError" and not issubclass(kind, PolicyError):  # That name means a refusal.
-        name = f"{namespace.NOT_MAIN}.{name}"
-    try:
-        message = str.__str__(str(error))
-    except (Exception, SystemExit, KeyboardInterrupt, GeneratorExit):
-        message = "<exception str() failed>"
-    return name[:200], message[: protocol.MAX_MESSAGE], compiler.line_of(error)
-
-
-_name = vars(type)["__name__"].__get__
 
 
 @lru_cache(2048)
@@ -192,18 +170,18 @@ def keep(source: str) -> None:
         compiled(source, compiler.DRIVER, False)
 
 
-class Unusable(Exception):
+class DriverFault(Exception):
     """The driver is at fault, not the program."""
 
 
-def load(driver: str | int, seed: int) -> Callable[..., Any]:
+def load(driver: str | int) -> Callable[..., Any]:
     source = _kept[driver] if isinstance(driver, int) else driver
-    names = namespace.new(main=False, seed=seed)
+    names = namespace.new(main=False)
     try:
         exec(compiled(source, compiler.DRIVER, False), names)
     except (SyntaxError, PolicyError) as error:
         kind, message, line = describe_refusal(error)
-        raise Unusable(f"line {line}: {kind}: {message}") from None
+        raise DriverFault(f"line {line}: {kind}: {message}") from None
     if not callable(drive := names.get("drive")):
-        raise Unusable("it must define drive(program, ...)")
+        raise DriverFault("it must define drive(program, ...)")
     return drive  # type: ignore[no-any-return]

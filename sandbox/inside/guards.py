@@ -1,37 +1,24 @@
-"""The policy's run-time half: checks on the attributes that cannot be judged by name alone.
+"""The policy's run-time half: checks on the attributes that cannot be judged by name alone."""
 
-An object is *shared* if it existed before any program ran. Programs may use shared objects, but
-may neither change them nor read their private attributes.
-"""
-
-import dataclasses
-import gc
-import re
-import sys
 import typing
 from abc import ABC, ABCMeta
 from collections import UserString
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable
 from functools import lru_cache
-from types import (
-    BuiltinFunctionType,
-    CellType,
-    FunctionType,
-    GeneratorType,
-    GenericAlias,
-    GetSetDescriptorType,
-    MappingProxyType,
-    MemberDescriptorType,
-    MethodType,
-    ModuleType,
-    SimpleNamespace,
-)
+from types import FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
-from weakref import ReferenceType
 
-from sandbox.inside import channel
-from sandbox.inside.channel import FIRST_STREAMS, STREAMS
+from sandbox.inside.channel import STREAMS
+from sandbox.inside.ownership import (
+    C_DESCRIPTORS,
+    SEALED,
+    is_own,
+    is_shared,
+    members_of,
+    mro_of,
+    require_writable,
+)
+from sandbox.inside.system import SysView
 from sandbox.policy.rules import (
     FILENAMES,
     FORMAT_METHODS,
@@ -50,112 +37,15 @@ FREE: dict[str, str] = {}
 """Free names that have been used, each as itself. Whatever a key pretends, its value is safe."""
 _MOST_FREE, _LONGEST_FREE = 10_000, 100
 
-_shared: set[int] = set()
-_kept: list[object] = []  # Keeps those identities from being reused.
-_mro = vars(type)["__mro__"].__get__
-_members = vars(type)["__dict__"].__get__
 _super_class = vars(super)["__self_class__"].__get__
 _super_self = vars(super)["__self__"].__get__
-_C_DESCRIPTORS = (GetSetDescriptorType, MemberDescriptorType)
-
-# Even new instances of these are closed. They are cached, pass attributes on to another object,
-# or hold text that the library compiles.
-_SEALED = (
-    *(ModuleType, GenericAlias, dataclasses.Field, re.RegexFlag, typing.ForwardRef),
-    vars(typing)["_BaseGenericAlias"],
-)
-_OPAQUE = (type, FunctionType, MethodType, BuiltinFunctionType, GeneratorType, *_SEALED)
 # Bases that bring no attribute which needs a check.
 _BARE = {
     id(kind) for kind in (object, list, dict, set, tuple, int, float, Exception, BaseException, ABC)
 } | {id(typing.Generic)}
 
-
 # These refuse a write themselves, in CPython's words.
 _IMMUTABLE = {id(type(value)) for value in (None, True, 0, 0.0, "", b"", ())}
-# These take no attributes and are many, so it is not worth noting which are shared.
-_CLOSED = set(map(id, (tuple, dict, CellType, ReferenceType, type(str.__eq__), type(str.join))))
-
-
-ARGV = ["program"]
-
-
-class SysView(ModuleType):
-    """The stand-in for sys. A program may replace its streams, which print and input then use."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name in ("argv", "path"):  # A new list each time, so that a change to it is not kept.
-            return [*ARGV] if name == "argv" else []
-        is_stream = name in STREAMS or name in FIRST_STREAMS
-        return channel.current(name) if is_stream else super().__getattribute__(name)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if name in STREAMS:
-            setattr(sys, name, value)
-
-
-def mark_shared(exposed: Iterable[object]) -> None:
-    """Called once, when everything that programs may use has been loaded."""
-    classes: list[type] = [object]
-    for kind in classes:
-        if id(kind) not in _shared:
-            _shared.add(id(kind))
-            classes += type.__subclasses__(kind)
-    _kept.extend(
-        (classes, list(exposed), [x for x in gc.get_objects() if id(type(x)) not in _CLOSED])
-    )
-    for group in _kept:
-        _shared.update(map(id, typing.cast(list[object], group)))
-
-
-def is_shared(value: object) -> bool:
-    return id(value) in _shared
-
-
-def is_own(value: object) -> bool:
-    """Whether this is a class or function of the program's, or an instance of such a class."""
-    kind = type(value)
-    if is_shared(value) or issubclass(kind, _SEALED):
-        return False
-    return not is_shared(kind) or issubclass(kind, (type, FunctionType, SimpleNamespace))
-
-
-def state(instance: object) -> dict[str, Any]:
-    """An own instance's attributes, read without running its class's code."""
-    if not is_own(instance) or issubclass(type(instance), type):
-        raise PolicyError("only an instance of the program's own classes has a readable state")
-    found: dict[str, Any] = {}
-    for base in reversed(_mro(type(instance))):
-        for name, member in _members(base).items():
-            if name == "__dict__" and type(member) in _C_DESCRIPTORS:
-                found |= dict.items(member.__get__(instance))
-            elif type(member) is MemberDescriptorType and not is_shared(base):
-                with suppress(AttributeError):  # The slot is empty.
-                    found[name] = member.__get__(instance)
-    return found
-
-
-def instances(value: object, whole: bool) -> list[object]:
-    """Found by the garbage collector, which passes over numbers and text at the speed of C."""
-    found, seen, level = [], set(), [value]
-    while level:
-        holders = []
-        for item in filter(gc.is_tracked, level):
-            kind = type(item)
-            if id(item) not in seen and not issubclass(kind, _OPAQUE):
-                seen.add(id(item))
-                if not is_shared(kind) or kind is SimpleNamespace:
-                    found.append(item)
-                if whole or kind.__eq__ is not object.__eq__:
-                    holders.append(item)
-        level = gc.get_referents(*holders)
-    return found
-
-
-def require_writable(target: object) -> None:
-    if is_shared(target) or issubclass(type(target), _SEALED):
-        name = getattr(target, "__name__", type(target).__name__)
-        raise PolicyError(f"{name} is shared and read-only; use a variable or subclass of your own")
 
 
 def guard(owner: Any, _: None = None) -> Any:
@@ -164,7 +54,7 @@ def guard(owner: Any, _: None = None) -> Any:
     if type(kind) is type or type(kind) is ABCMeta:  # Another metaclass could fake membership.
         if kind in OWN:
             return owner
-        if not is_shared(kind) and all(id(b) in _BARE or not is_shared(b) for b in _mro(kind)):
+        if not is_shared(kind) and all(id(b) in _BARE or not is_shared(b) for b in mro_of(kind)):
             OWN.add(kind)
             return owner
     return Checked((owner,))
@@ -189,7 +79,7 @@ def read(owner: Any, name: str, /, *default: object) -> Any:
     """`getattr`, as programs have it."""
     if type(name) is str and name in FREE:
         return getattr(owner, name, *default) if default else getattr(owner, name)
-    name = note(_exact(name))
+    name = note_if_free(_exact(name))
     rule = attribute_rule(name)
     if rule == "free":
         return getattr(owner, name, *default)
@@ -202,7 +92,7 @@ def read(owner: Any, name: str, /, *default: object) -> Any:
 _ABSENT = object()
 
 
-def note(name: str) -> str:
+def note_if_free(name: str) -> str:
     """Put a free name where the shortcuts in compiled code will find it next time."""
     fits = type(name) is str and len(name) < _LONGEST_FREE and len(FREE) < _MOST_FREE
     if fits and is_free_name(name):
@@ -225,11 +115,11 @@ def _own_special_method(owner: object, name: str) -> Any:
 
 def _vet(owner: Any, name: str, value: Any) -> Any:
     """The value of a checked attribute, or a safe stand-in for it."""
-    subject, lineage = owner, _mro(type(owner))
+    subject, lineage = owner, mro_of(type(owner))
     if issubclass(type(owner), super):
-        subject, lineage = _super_self(owner), _mro(_super_class(owner) or object)
+        subject, lineage = _super_self(owner), mro_of(_super_class(owner) or object)
     if issubclass(type(subject), type):
-        lineage = _mro(subject) + lineage
+        lineage = mro_of(subject) + lineage
     if type(owner) is ModuleType:  # A view, which holds only what is listed.
         if not name.startswith("__"):
             return value
@@ -238,7 +128,9 @@ def _vet(owner: Any, name: str, value: Any) -> Any:
     elif name in _BY_NAME:
         return _vet_by_name(subject, name, value)
     elif name == "obj":
-        if not _inherits(lineage, AttributeError) and not issubclass(type(owner), _SEALED):
+        if all(base is not AttributeError for base in lineage) and not issubclass(
+            type(owner), SEALED
+        ):
             return value
     elif name == "register":
         if getattr(value, "__func__", value) is not ABCMeta.register or is_own(
@@ -248,21 +140,17 @@ def _vet(owner: Any, name: str, value: Any) -> Any:
     elif name == "__dict__":
         if is_own(subject) and type(value) is MappingProxyType:  # A class's.
             return MappingProxyType({k: v for k, v in value.items() if not k.startswith("__")})
-        if is_own(subject) and type(value) not in _C_DESCRIPTORS:  # One would read any object's.
+        if is_own(subject) and type(value) not in C_DESCRIPTORS:  # One would read any object's.
             return value
     elif is_own(subject):
-        holders = [base for base in lineage if name in _members(base)]
+        holders = [base for base in lineage if name in members_of(base)]
         if name == "__annotations__" or not any(map(is_shared, holders)):
             return value
-        if not is_shared(holders[0]) and _members(holders[0])[name] is value:
+        if not is_shared(holders[0]) and members_of(holders[0])[name] is value:
             return value
     if is_own(subject):
         raise PolicyError(f"here {name} comes from a library class, which keeps it to itself")
     raise PolicyError(f"{name} can be read only on the program's own objects; use public names")
-
-
-def _inherits(lineage: tuple[type, ...], kind: type) -> bool:
-    return any(base is kind for base in lineage)
 
 
 def _vet_format(name: str, method: Any) -> Any:
@@ -324,7 +212,7 @@ def delete(owner: Any, name: str, /) -> None:
 
 def _writable(owner: object, name: str) -> str:
     if type(name) is not str or name not in FREE:
-        name = note(_exact(name))
+        name = note_if_free(_exact(name))
         if attribute_rule(name) == "refused":
             raise PolicyError(attribute_refusal(name))
     replaces_stream = type(owner) is SysView and name in STREAMS
@@ -350,7 +238,7 @@ class Patterns:
         kind = self.getters[int(number)]()
         if not issubclass(type(kind), type):
             raise TypeError("called match pattern must be a type")
-        found = (_members(base).get("__match_args__") for base in _mro(kind))
+        found = (members_of(base).get("__match_args__") for base in mro_of(kind))
         names = next((names for names in found if names is not None), ())
         if is_shared(type(kind)) and type(names) is tuple:
             for name in names:

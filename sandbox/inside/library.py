@@ -13,6 +13,7 @@ from typing import Any
 
 from sandbox import allowed
 from sandbox.inside import guards, preloading, standins, system
+from sandbox.inside.ownership import Sealed
 from sandbox.inside.withheld import Withheld
 from sandbox.policy.rules import PolicyError, import_refusal
 from sandbox.protocol import Setup
@@ -73,11 +74,11 @@ def add(setup: Setup) -> None:
                 members[child] = view
     standins.install(views)
     if numpy := sys.modules.get("numpy"):
-        _State.numpy_settings = numpy.geterr(), numpy.get_printoptions()
+        _state.numpy_settings = numpy.geterr(), numpy.get_printoptions()
 
 
 def add_view(name: str, members: dict[str, Any]) -> None:
-    view = views[name] = (guards.SysView if name == "sys" else ModuleType)(name)
+    view = views[name] = (system.SysView if name == "sys" else ModuleType)(name)
     public = [member for member in members if not member.startswith("_")]
     vars(view).update(members, __all__=tuple(public))
     if name in allowed.MODULES:
@@ -125,23 +126,29 @@ def _add_package(package: str, hidden: Set[str] = frozenset()) -> None:
 
 
 class _State:
-    seed: int | None = None
+    """An instance holds these, since each write to a class empties Python's caches of it."""
+
+    seed = 0
+    is_seeded = False
     numpy_settings: tuple[dict[str, Any], ...] = ()
 
 
-def reset(seed: int) -> None:
-    """Shared generators are seeded at the first import that could tell. Most jobs have none."""
-    _State.seed = seed
+_state = _State()
+
+
+def set_seed(seed: int) -> None:
+    """Generators are seeded at the first import that could tell. Most jobs have none."""
+    _state.seed, _state.is_seeded = seed, False
 
 
 def restore() -> None:
     """A later job can be handed a Decimal without importing anything."""
     decimal.setcontext(decimal.Context())
     system.environ.clear()
-    del guards.ARGV[1:]
+    del system.argv[1:]
     guards.FREE.clear()
-    if _State.numpy_settings:
-        errors, printing = _State.numpy_settings
+    if _state.numpy_settings:
+        errors, printing = _state.numpy_settings
         sys.modules["numpy"].seterr(**errors)
         sys.modules["numpy"].set_printoptions(**printing)
     imported.clear()
@@ -149,21 +156,20 @@ def restore() -> None:
         standins.restore_logging()
 
 
-def _refresh() -> None:
-    if _State.seed is not None:
-        random.seed(_State.seed)
+def _seed_shared_generators() -> None:
+    if not _state.is_seeded:
+        random.seed(_state.seed)
         if numpy_random := sys.modules.get("numpy.random"):
-            numpy_random.seed(_State.seed % 2**32)
-        _State.seed = None
+            numpy_random.seed(_state.seed % 2**32)
+        _state.is_seeded = True
 
 
-class Importer:
+class Importer(Sealed):
     """`__import__`, as one namespace has it. Each namespace has a `random` of its own."""
 
-    __slots__ = ("_random", "_seed")
+    __slots__ = ("_random",)
 
-    def __init__(self, seed: int) -> None:
-        self._seed = seed
+    def __init__(self) -> None:
         self._random: ModuleType | None = None
 
     def __call__(
@@ -180,9 +186,9 @@ class Importer:
         imported.add(name)
         view = views[name]
         if name == "random":
-            view = self._random = self._random or _seeded_random(self._seed)
+            view = self._random = self._random or _seeded_random(_state.seed)
         elif name == "statistics" or name not in allowed.MODULES:
-            _refresh()
+            _seed_shared_generators()
         if not fromlist:
             return views[name.partition(".")[0]] if "." in name else view
         # Python's own fallback for a missing member would find real submodules.
@@ -193,10 +199,12 @@ class Importer:
 
 def _absent(module: str, members: Any) -> list[str]:
     """Those that the module has, and its view has not."""
-    absent = [m for m in members if m != "*" and not hasattr(views[module], m)]
-    for member in absent:
-        if not hasattr(sys.modules[module], member) and f"{module}.{member}" not in _parts:
-            raise ImportError(f"cannot import name {member!r} from {module!r}")
+    absent = []
+    for member in members:
+        if member != "*" and not hasattr(views[module], member):
+            if not hasattr(sys.modules[module], member) and f"{module}.{member}" not in _parts:
+                raise ImportError(f"cannot import name {member!r} from {module!r}")
+            absent.append(member)
     return absent
 
 

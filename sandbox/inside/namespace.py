@@ -17,17 +17,21 @@ _spare: list[dict[str, Any]] = []
 
 
 def prepare() -> None:
-    """Copy the builtins in advance. In a fork, a copy would dirty the page of every one."""
-    _spare[:] = [_BUILTINS.copy() for _ in range(4)]
+    """Make some in advance. In a fork, copying the builtins would dirty the page of every one."""
+    _spare[:] = [_blank() for _ in range(4)]
 
 
-def new(*, main: bool, seed: int) -> dict[str, Any]:
-    own_builtins = _spare.pop() if _spare else _BUILTINS.copy()
-    own_builtins["__import__"] = library.Importer(seed)
-    names = {"__builtins__": own_builtins, "__name__": NOT_MAIN, "__doc__": None}
+def new(*, main: bool) -> dict[str, Any]:
+    names = _spare.pop() if _spare else _blank()
     if main:
         names.update(__name__="__main__", __file__="program")
     return names
+
+
+def _blank() -> dict[str, Any]:
+    own_builtins = _BUILTINS.copy()
+    own_builtins["__import__"] = library.Importer()
+    return {"__builtins__": own_builtins, "__name__": NOT_MAIN, "__doc__": None}
 
 
 def add_builtins_view() -> None:
@@ -47,7 +51,7 @@ def _visible(names: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _is_visible(name: str) -> bool:
-    return guards.note(name) != "__builtins__" and not name.startswith("<")
+    return guards.note_if_free(name) != "__builtins__" and not name.startswith("<")
 
 
 def _globals() -> Mapping[str, Any]:

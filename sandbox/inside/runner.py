@@ -49,12 +49,12 @@ class Runner:
                 clock.stop()
         except MemoryError:
             self._die("memory", ("MemoryError", "the job does not fit in its memory limit", None))
-        except driver.Unusable as fault:
+        except driver.DriverFault as fault:
             self.channel.send(protocol.frame(protocol.FAULT, str(fault).encode(errors="replace")))
 
     def run(self, request: Request) -> None:
         self.request = request
-        library.reset(request.seed)
+        library.set_seed(request.seed)
         self.channel.begin(request.stdin, request.output_bytes, hold=request.driver is not None)
         if request.action != "run":
             self._attempt(self._compile_only, last=False)
@@ -76,7 +76,7 @@ class Runner:
         self._working = True
         try:
             payload = work(*arguments)
-        except driver.Unusable:
+        except driver.DriverFault:
             raise
         except BaseException as error:
             status, failure = self._classify(error)
@@ -113,7 +113,7 @@ class Runner:
     def _run_job(self) -> bytes:
         request = self.request
         if request.driver is not None:
-            drive = driver.load(request.driver, request.seed)
+            drive = driver.load(request.driver)
             program = driver.Program(self, self._code()[0])
             *args, kwargs = values.decode(request.arguments or b"[null]")
             return self.encode(drive(program, *args, **kwargs or {}))
@@ -203,7 +203,7 @@ class Runner:
         return self.encode(self._names[name](*args, **kwargs or {}))
 
     def new_namespace(self) -> dict[str, Any]:
-        names = namespace.new(main=self.request.main, seed=self.request.seed)
+        names = namespace.new(main=self.request.main)
         if self.setup.globals:
             names |= values.decode(self.setup.globals)
         return names
@@ -236,7 +236,7 @@ class Runner:
         self.channel.close_streams()
         clock.set_depth()
         library.restore()
-        library.reset(self.request.seed)
+        library.set_seed(self.request.seed)
         sys.set_int_max_str_digits(_INT_DIGITS)
 
     def _time_out(self, frame: FrameType | None) -> None:

@@ -16,7 +16,7 @@ from types import GenericAlias, MappingProxyType, ModuleType
 from typing import Any, NoReturn
 
 from sandbox import allowed
-from sandbox.inside import channel, clock, guards, system, threads
+from sandbox.inside import channel, clock, guards, ownership, system, threads
 from sandbox.policy.rules import PolicyError, attribute_rule, format_is_safe
 
 
@@ -77,7 +77,7 @@ _ALTERING = {
 
 def _on_own(decorator: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def checked(target: Any) -> Any:
-        guards.require_writable(target)
+        ownership.require_writable(target)
         return decorator(target)
 
     return checked
@@ -158,10 +158,10 @@ def update_wrapper(
     updated: Iterable[str] = functools.WRAPPER_UPDATES,
 ) -> Any:
     """Copies only the usual attributes, and no `__dict__` that the program could not read."""
-    guards.require_writable(wrapper)
+    ownership.require_writable(wrapper)
     wanted = set(assigned)
     names = [name for name in functools.WRAPPER_ASSIGNMENTS if name in wanted]
-    copy_dict = updated and guards.is_own(wrapped) and not isinstance(wrapped, type)
+    copy_dict = updated and ownership.is_own(wrapped) and not isinstance(wrapped, type)
     return _update_wrapper(wrapper, wrapped, names, ["__dict__"] if copy_dict else [])
 
 
@@ -198,7 +198,7 @@ def _reconstruct(original: object, memo: Any, make: Any, args: Any, *rest: Any) 
         if rest and rest[0] is not None and type(made) is not type(original):
             raise PolicyError("a copy must have the type of its original")
         if rest and rest[0] is not None:
-            guards.require_writable(made)
+            ownership.require_writable(made)
         return made
 
     return _copy_reconstruct(original, memo, make_checked, args, *rest)
@@ -210,11 +210,11 @@ _dataclass_field = vars(dataclasses)["_get_field"]
 
 
 def _process_class(cls: type, *options: object) -> Any:
-    guards.require_writable(cls)
+    ownership.require_writable(cls)
     for base in cls.__mro__[1:]:
         fields = getattr(base, "__dataclass_fields__", None)
         if fields is not None and not (
-            guards.is_shared(type(base))
+            ownership.is_shared(type(base))
             and type(fields) is dict
             and all(map(_is_plain_field, fields.values()))
         ):

@@ -7,16 +7,17 @@ import posixpath
 import resource
 import stat
 import sys
+from types import ModuleType
 from typing import Any, NoReturn, Self
 
 from sandbox import allowed
 from sandbox.inside import threads
-from sandbox.inside.channel import Channel, Sink
+from sandbox.inside.channel import FIRST_STREAMS, STREAMS, Channel, Sink, current
 from sandbox.policy.rules import PolicyError, file_refusal
 
 environ: dict[str, str] = {}
 """It starts empty for each job."""
-
+argv = ["program"]
 
 _SYSTEM = os.uname().sysname
 
@@ -27,6 +28,20 @@ class _State:
 
 def connect(channel: Channel) -> None:
     _State.channel = channel
+
+
+class SysView(ModuleType):
+    """The stand-in for sys. A program may replace its streams, which print and input then use."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("argv", "path"):  # A new list each time, so that a change to it is not kept.
+            return [*argv] if name == "argv" else []
+        is_stream = name in STREAMS or name in FIRST_STREAMS
+        return current(name) if is_stream else super().__getattribute__(name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in STREAMS:
+            setattr(sys, name, value)
 
 
 class FileRefused(PolicyError, FileNotFoundError):

@@ -20,9 +20,9 @@ from sandbox.inside import (
     compiler,
     confine,
     driver,
-    guards,
     library,
     namespace,
+    ownership,
     preloading,
     system,
 )
@@ -63,7 +63,7 @@ class Template:
         self.runner = Runner(setup)
         system.connect(self.runner.channel)
         self._warm_up()
-        guards.mark_shared(v for view in library.views.values() for v in vars(view).values())
+        ownership.mark_shared(v for view in library.views.values() for v in vars(view).values())
         library.restore()  # The decimal context that programs get must not count as shared.
         self.runner.channel.prepare()
         self.confinement = confine.Confinement(setup.seccomp)

@@ -119,8 +119,9 @@ def test_a_refused_program_never_reaches_its_driver(either):
     assert (result.status, result.reports) == ("rejected", ())
 
 
-def test_a_driver_cannot_reach_the_worker(box):
-    assert box.run("", driver=driver("return program._runner")).status == "rejected"
+@pytest.mark.parametrize("body", ["return program._runner", "program._compiled = {}"])
+def test_a_driver_cannot_reach_the_worker(box, body):
+    assert box.run("", driver=driver(body)).status == "rejected"
 
 
 @pytest.mark.parametrize("source", ["import requests", "def drive(:", "x = 1"])

@@ -110,6 +110,7 @@ import typing; typing.List["x"]._name
 import typing; typing.get_type_hints
 from json import scanner; scanner.re.compile('')
 import os; os.sys.modules
+class A: __all__ = ["__subclasses__"]|__import__._random = A|from random import *
 __import__('importlib', fromlist=['sys']).sys.modules['os']
 import math; vars(math)
 vars(type)
