@@ -37,6 +37,8 @@ def encode(value: object, limit: int = sys.maxsize, *, dicts_only: bool = False)
     """At most `limit` bytes. With `dicts_only`, a Counter and its kin become dicts."""
     if type(value) is int and -_WORD < value < _WORD:
         data = b"%d" % value
+    elif value is None or type(value) is bool:
+        data = b"null" if value is None else b"true" if value else b"false"
     else:
         data = _to_json(_Packer(limit, dicts_only).pack(value, 0)).encode("utf-8", "surrogatepass")
     if len(data) > limit:

@@ -16,6 +16,7 @@ FIRST_STREAMS = ("__stdin__", "__stdout__", "__stderr__")
 _KINDS = {1: protocol.STDOUT, 2: protocol.STDERR}  # By descriptor.
 _EAGER_LINES = 16  # The first lines go at once, so that they survive even a hard kill.
 _CHUNK = 1 << 15
+_LARGEST_READ = 1 << 18
 
 
 def receive(descriptor: int) -> Any:
@@ -25,10 +26,12 @@ def receive(descriptor: int) -> Any:
     return marshal.loads(payload) if payload else None
 
 
-def _read(descriptor: int, size: int) -> bytearray | None:
-    data = bytearray()
+def _read(descriptor: int, size: int) -> bytes | bytearray | None:
+    if len(first := os.read(descriptor, min(size, _LARGEST_READ))) == size:
+        return first
+    data = bytearray(first)
     while len(data) < size:
-        if not (piece := os.read(descriptor, min(size - len(data), 1 << 18))):
+        if not (piece := os.read(descriptor, min(size - len(data), _LARGEST_READ))):
             return None
         data += piece
     return data

@@ -9,18 +9,18 @@ exact clock kills the process, which also stops a long call into C.
 """
 
 import ctypes
-import os
 import struct
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from math import inf
 from signal import ITIMER_PROF, ITIMER_REAL, SIGALRM, SIGPROF, setitimer, signal
 from time import thread_time
 from types import FrameType
 from typing import Any
 
-from sandbox.inside.confine import libc
+from sandbox.inside.confine import Call, last_error, libc
 
 # The kill follows the limit by the larger of these, and by up to a tick of the kernel's.
 _GRACE_S = 0.004
@@ -51,16 +51,15 @@ _state = _State()
 if sys.platform == "linux":
     # Before 2.34, glibc kept these apart.
     _timers = libc if hasattr(libc, "timer_create") else ctypes.PyDLL("librt.so.1", use_errno=True)
-    _timer_create, _timer_settime = _timers.timer_create, _timers.timer_settime
+    _timer_settime = _timers.timer_settime
     _timer = ctypes.c_void_p()
-    _timer_address = ctypes.byref(_timer)
     _SEND_SIGPROF = struct.pack("Pi", 0, SIGPROF).ljust(64, b"\0")  # A struct sigevent.
     _pack_interval_and_delay = struct.Struct("4l").pack  # A struct itimerspec.
 
-    def create_timer() -> None:
-        """Each process needs its own, since a fork inherits no timers."""
-        if _timer_create(time.CLOCK_THREAD_CPUTIME_ID, _SEND_SIGPROF, _timer_address):
-            raise OSError(f"no CPU timer can be made ({os.strerror(ctypes.get_errno())})")
+    create_timer: Call = partial(
+        _timers.timer_create, time.CLOCK_THREAD_CPUTIME_ID, _SEND_SIGPROF, ctypes.byref(_timer)
+    )
+    """Each process needs its own, since a fork inherits no timers."""
 
     def _kill_after(cpu_s: float) -> None:
         seconds = int(cpu_s)
@@ -79,7 +78,8 @@ else:
 def install(on_timeout: Callable[[FrameType | None], None]) -> None:
     _state.on_timeout = on_timeout
     signal(SIGALRM, _on_alarm)
-    create_timer()
+    if create_timer():
+        raise OSError(f"no CPU timer can be made ({last_error().strerror})")
 
 
 def _on_alarm(_: int, frame: FrameType | None) -> None:

@@ -39,7 +39,8 @@ def compile_source(
     source: str, filename: str, mode: Mode = "exec", *, main: bool = False, exposed: bool = False
 ) -> list[CodeType]:
     """The parts to run in turn. Raises SyntaxError or PolicyError."""
-    return _linked_parts(*_translate(source, filename, mode, main, exposed))
+    parts, has_placeholders = _translate(source, filename, mode, main, exposed)
+    return list(map(_link, parts)) if has_placeholders else parts
 
 
 def dump(source: str, filename: str, mode: Mode, *, main: bool) -> bytes:
@@ -48,7 +49,8 @@ def dump(source: str, filename: str, mode: Mode, *, main: bool) -> bytes:
 
 
 def load(dumped: bytes) -> list[CodeType]:
-    return _linked_parts(*marshal.loads(dumped))
+    parts, has_placeholders = marshal.loads(dumped)
+    return list(map(_link, parts)) if has_placeholders else parts
 
 
 def _translate(source: str, filename: str, mode: Mode, main: bool, exposed: bool) -> Translation:
@@ -58,10 +60,6 @@ def _translate(source: str, filename: str, mode: Mode, main: bool, exposed: bool
         return translate(source, filename, mode, library.views, main=main, exposed=exposed)
     finally:
         sys.setrecursionlimit(depth)
-
-
-def _linked_parts(parts: list[CodeType], has_placeholders: bool) -> list[CodeType]:
-    return list(map(_link, parts)) if has_placeholders else parts
 
 
 def _link(code: CodeType) -> CodeType:

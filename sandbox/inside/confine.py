@@ -5,7 +5,7 @@ import os
 import resource
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 LINUX = sys.platform == "linux"
@@ -16,6 +16,9 @@ _INSTRUCTION_BYTES = 8
 _STACK_BYTES = 1 << 30  # For deep recursion. What is used of it counts against the memory limit.
 libc = ctypes.PyDLL(None, use_errno=True)
 
+Call = Callable[[], object]
+"""It returns something true if it fails, and `last_error` then says why."""
+
 
 class _Program(ctypes.Structure):
     _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
@@ -24,16 +27,19 @@ class _Program(ctypes.Structure):
 class Confinement:
     """Prepared in the template, since a fork pays for every page that its Python touches."""
 
-    def __init__(self, seccomp: bytes | None) -> None:
+    def __init__(self, seccomp: bytes | None, first: Iterable[Call]) -> None:
+        """`first` are calls that a fork must make while it still may."""
+        self._first = list(first)
         self.filter = _Program(len(seccomp) // _INSTRUCTION_BYTES, seccomp) if seccomp else None
         self.memory_bytes = 0
         self._idle_bytes = 0
-        self._calls: list[Callable[[], object]] = []  # Each returns something true if it fails.
+        self.calls: list[Call] = []
+        """Making these confines a process for good."""
         _limit(resource.RLIMIT_CORE, 0)()
         _limit(resource.RLIMIT_FSIZE, 0)()
         if LINUX:
             if _prctl(_SET_NO_NEW_PRIVS, 1)():
-                raise _last_error()
+                raise last_error()
             hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
             resource.setrlimit(resource.RLIMIT_STACK, (_lower(_STACK_BYTES, hard), hard))
 
@@ -47,28 +53,26 @@ class Confinement:
     def prepare(self, memory_bytes: int) -> None:
         """Lay out the system calls for forks that may use this much memory."""
         self.memory_bytes, template = memory_bytes, os.getpid()
-        self._calls = [_limit(resource.RLIMIT_NOFILE, 0), _limit(resource.RLIMIT_NPROC, 0)]
+        self.calls = [
+            *self._first,
+            _limit(resource.RLIMIT_NOFILE, 0),
+            _limit(resource.RLIMIT_NPROC, 0),
+        ]
         if LINUX:
-            self._calls += [
+            self.calls += [
                 _prctl(_SET_PDEATHSIG, signal.SIGKILL),
                 lambda: os.getppid() != template,  # It died before the signal was asked for.
                 _limit(resource.RLIMIT_AS, self._idle_bytes + memory_bytes),
             ]
         if self.filter is not None:
-            self._calls.append(_prctl(_SET_SECCOMP, _MODE_FILTER, ctypes.addressof(self.filter)))
-
-    def apply(self) -> None:
-        """Confine this process, for good."""
-        for call in self._calls:
-            if call():
-                raise _last_error()
+            self.calls.append(_prctl(_SET_SECCOMP, _MODE_FILTER, ctypes.addressof(self.filter)))
 
 
 def _prctl(option: int, first: int, second: int = 0) -> Callable[[], int]:
     return partial(libc.prctl, option, *map(ctypes.c_ulong, (first, second, 0, 0)))
 
 
-def _last_error() -> OSError:
+def last_error() -> OSError:
     return OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 

@@ -43,7 +43,7 @@ class Runner:
         try:
             while requests := channel.receive(descriptor):
                 for fields in requests:
-                    self.run(Request._make(fields))
+                    self._run(Request._make(fields))
                 if not self.setup.reuse and self.request.action == "run":
                     return
                 clock.stop()
@@ -52,7 +52,7 @@ class Runner:
         except driver.DriverFault as fault:
             self.channel.send(protocol.frame(protocol.FAULT, str(fault).encode(errors="replace")))
 
-    def run(self, request: Request) -> None:
+    def _run(self, request: Request) -> None:
         self.request = request
         library.set_seed(request.seed)
         self.channel.begin(request.stdin, request.output_bytes, hold=request.driver is not None)
@@ -85,7 +85,7 @@ class Runner:
             payload = values.encode(list(failure))
         output = self.channel.drain()
         if last and (self.setup.reuse or request.shares_process):
-            self._tidy()  # Finalizers are the program's code, so they run on its time.
+            self.tidy()  # Finalizers are the program's code, so they run on its time.
         cpu_s = thread_time() - self.began_s
         if cpu_s > request.timeout_s:
             self.channel.send(output)
@@ -126,7 +126,7 @@ class Runner:
         return payload
 
     def _encode_last(self, value: object) -> bytes:
-        if value is None:
+        if value is None:  # It counts against no limit.
             return b"null"
         try:
             try:
@@ -217,7 +217,7 @@ class Runner:
         self._value_room -= len(data) + protocol.REPORT_BYTES
         return data
 
-    def _tidy(self) -> None:
+    def tidy(self) -> None:
         """Leave nothing of this job for the next."""
         self.channel.begin(b"", self.request.output_bytes, hold=True)
         self._names = {}

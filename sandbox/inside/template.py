@@ -6,18 +6,18 @@ import fcntl
 import gc
 import os
 import signal
-import struct
 import sys
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from operator import call
 from typing import NoReturn
 
 from sandbox import values
 from sandbox.inside import (
     channel,
     clock,
-    compiler,
     confine,
     driver,
     library,
@@ -25,28 +25,17 @@ from sandbox.inside import (
     ownership,
     preloading,
     system,
+    warming,
 )
 from sandbox.inside.runner import Runner
-from sandbox.protocol import COMMAND, DRIVER, FORK, IDENTIFY, REAP, Request, Setup
+from sandbox.protocol import COMMAND, DRIVER, FORK, IDENTIFY, REAP, Setup
 
-_DESCRIPTOR = struct.Struct("i")
-_DESCRIPTOR_ROOM = _socket.CMSG_LEN(_DESCRIPTOR.size)
-# typing caches a hint the first time that it is spelt, which costs more than many programs do.
-_WARM_UP = """
-from typing import List, Optional, Tuple
-for kind in int, str, float, bool:
-    List[kind], List[List[kind]], Optional[kind], Tuple[kind, kind]
-def f(a):
-    for x in a:
-        if x: return [x + 1, "a"]
-print(*map(int, input().split()))
-f([1])"""
+_DESCRIPTOR_ROOM = _socket.CMSG_LEN(ctypes.sizeof(ctypes.c_int))
 
 
 class Template:
     def __init__(self, control: _socket.socket, lifeline: int) -> None:
         self.control = control
-        self.descriptors_end = max(control.fileno(), lifeline) + 1
         self.forks: dict[int, int] = {}  # Process ids, by slot.
         self._watch(lifeline)
         library.load()  # Meanwhile the caller is compiling the system-call filter.
@@ -62,11 +51,16 @@ class Template:
         self.fork: Callable[[], int] = os.fork if has_packages else ctypes.PyDLL(None).fork
         self.runner = Runner(setup)
         system.connect(self.runner.channel)
-        self._warm_up()
+        warming.fill_library_caches()
         ownership.mark_shared(v for view in library.views.values() for v in vars(view).values())
-        library.restore()  # The decimal context that programs get must not count as shared.
-        self.runner.channel.prepare()
-        self.confinement = confine.Confinement(setup.seccomp)
+        # A socket that is passed here gets the lowest free descriptor, and so always this one.
+        os.close(descriptor := os.dup(0))
+        self.descriptor = descriptor
+        closing = [(0, descriptor), (descriptor + 1, max(control.fileno(), lifeline) + 1)]
+        self.confinement = confine.Confinement(
+            setup.seccomp,
+            [*(partial(os.closerange, *each) for each in closing), clock.create_timer],
+        )
         self._settle()
         preloading.exit_at_a_missed_module(setup.tier)
         gc.enable()
@@ -87,17 +81,11 @@ class Template:
         fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
 
-    def _warm_up(self) -> None:
-        """Run a job of our own, so that each fork starts with warm caches."""
-        code = compiler.dump(_WARM_UP, compiler.PROGRAM, "keep value", main=False)
-        self.runner.channel.descriptor = 1  # The null device.
-        for _ in range(10):
-            self.runner.run(Request(_WARM_UP, 60, 0, 99, 99, stdin=b"1\n", code=code))
-            self.runner.channel.close_streams()
-        clock.stop()
-        clock.set_depth()
-
     def _settle(self) -> None:
+        """Do all that a fork would otherwise do for itself."""
+        gc.freeze()
+        warming.rehearse(self.runner)
+        self.runner.channel.prepare()
         namespace.prepare()
         gc.freeze()  # Collections would otherwise touch, and so copy, every page of a fork.
         self.confinement.measure_idle()
@@ -109,7 +97,8 @@ class Template:
         self.confinement.prepare(1 << 30)
         if not (child := self.fork()):
             try:
-                self.confinement.apply()
+                if any(map(call, self.confinement.calls)):
+                    raise confine.last_error()
             except OSError as error:
                 os._exit(error.errno or 1)
             os._exit(0)
@@ -125,45 +114,46 @@ class Template:
     def serve(self) -> NoReturn:
         """The loop does little, since each page that it writes to faults after every fork."""
         receive, fork, forks = self.control.recvmsg, self.fork, self.forks
-        confinement = self.confinement
-        while True:
-            command, passed, _, _ = receive(COMMAND.size, _DESCRIPTOR_ROOM)
-            if not command:
-                self.leave()
-            kind, slot, memory_bytes = COMMAND.unpack(command)
-            if kind == DRIVER:
-                driver.keep(channel.receive(self.control.fileno()))
-                self._settle()
+        confinement, descriptor, work = self.confinement, self.descriptor, self.runner.serve
+        kill, wait, close, end = os.kill, os.waitpid, os.close, os._exit
+        size, unpack, sigkill = COMMAND.size, COMMAND.unpack, int(signal.SIGKILL)
+        while command := receive(size, _DESCRIPTOR_ROOM)[0]:
+            kind, slot, memory_bytes = unpack(command)
+            if kind != FORK:
+                self._obey(kind, slot)
                 continue
-            if kind == IDENTIFY:
-                self.control.send(b"%d" % forks.get(slot, 0))
-                continue
-            if old := forks.pop(slot, 0):
-                os.kill(old, signal.SIGKILL)
-            if kind == FORK:
-                (descriptor,) = _DESCRIPTOR.unpack(passed[0][2])
-                if memory_bytes != confinement.memory_bytes:
-                    confinement.prepare(memory_bytes)
-                if not (new := fork()):
-                    self._work(descriptor)
-                if new > 0:  # Otherwise the caller finds the socket closed.
-                    forks[slot] = new
-                os.close(descriptor)
-            if kind == REAP:
-                self.control.send(b"%d" % (_wait(old) if old else 0))
-            elif old:
-                os.waitpid(old, 0)
+            if memory_bytes != confinement.memory_bytes:
+                confinement.prepare(memory_bytes)
+            if old := forks.get(slot):
+                kill(old, sigkill)
+            calls = confinement.calls
+            if not (new := fork()):
+                try:
+                    if not any(map(call, calls)):
+                        work(descriptor)
+                        end(0)
+                finally:
+                    end(1)
+            if new > 0:
+                forks[slot] = new
+            else:  # The caller finds the socket closed.
+                forks.pop(slot, None)
+            close(descriptor)
+            if old:
+                wait(old, 0)
+        self.leave()
 
-    def _work(self, descriptor: int) -> NoReturn:
-        try:
-            os.closerange(0, descriptor)
-            os.closerange(descriptor + 1, self.descriptors_end)
-            clock.create_timer()
-            self.confinement.apply()
-            self.runner.serve(descriptor)
-        except BaseException:
-            os._exit(1)
-        os._exit(0)
+    def _obey(self, kind: bytes, slot: int) -> None:
+        """Carry out any command but FORK."""
+        if kind == DRIVER:
+            driver.keep(channel.receive(self.control.fileno()))
+            self._settle()
+        elif kind == IDENTIFY:
+            self.control.send(b"%d" % self.forks.get(slot, 0))
+        elif kind == REAP:
+            if old := self.forks.pop(slot, 0):
+                os.kill(old, signal.SIGKILL)
+            self.control.send(b"%d" % (old and _wait(old)))
 
     def leave(self) -> NoReturn:
         try:
