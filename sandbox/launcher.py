@@ -23,6 +23,8 @@ gc.disable()
 sys.path += sys.argv[3:]
 package = sys.modules["sandbox"] = type(sys)("sandbox")
 package.__path__ = [sys.argv[3] + "/sandbox"]
+from sandbox.inside import paging
+paging.begin()
 from sandbox.inside.template import main
 main()"""
 _ENVIRONMENT = {

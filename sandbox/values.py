@@ -40,7 +40,8 @@ def encode(value: object, limit: int = sys.maxsize, *, dicts_only: bool = False)
     elif value is None or type(value) is bool:
         data = b"null" if value is None else b"true" if value else b"false"
     else:
-        data = _to_json(_Packer(limit, dicts_only).pack(value, 0)).encode("utf-8", "surrogatepass")
+        pieces = _to_json(_Packer(limit, dicts_only).pack(value, 0), 0)
+        data = "".join(pieces).encode("utf-8", "surrogatepass")
     if len(data) > limit:
         raise TooLong("the value is too long")
     return data
@@ -243,5 +244,9 @@ def _nesting(data: bytes | bytearray) -> int:
     return max(accumulate(array("b", changes)), default=0)
 
 
-_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+# `JSONEncoder` would make this anew for each value. In turn: no search for cycles, no `default`,
+# text as it is, no indent, the separators, no sorting, no skipping of keys, and NaN allowed.
+_to_json = vars(json.encoder)["c_make_encoder"](
+    None, None, json.encoder.encode_basestring, None, ":", ",", False, False, True
+)
 _from_json = json.JSONDecoder(object_hook=_build).raw_decode

@@ -16,12 +16,13 @@ FIRST_STREAMS = ("__stdin__", "__stdout__", "__stderr__")
 _KINDS = {1: protocol.STDOUT, 2: protocol.STDERR}  # By descriptor.
 _EAGER_LINES = 16  # The first lines go at once, so that they survive even a hard kill.
 _CHUNK = 1 << 15
+_HEADER_BYTES = protocol.HEADER.size
 _LARGEST_READ = 1 << 18
 
 
 def receive(descriptor: int) -> Any:
     """The caller's next message, or None once it has hung up."""
-    header = _read(descriptor, protocol.HEADER.size)
+    header = _read(descriptor, _HEADER_BYTES)
     payload = header and _read(descriptor, protocol.HEADER.unpack(header)[1])
     return marshal.loads(payload) if payload else None
 

@@ -52,7 +52,8 @@ class Confinement:
 
     def prepare(self, memory_bytes: int) -> None:
         """Lay out the system calls for forks that may use this much memory."""
-        self.memory_bytes, template = memory_bytes, os.getpid()
+        self.memory_bytes = memory_bytes
+        parent, template = os.getppid, os.getpid()
         self.calls = [
             *self._first,
             _limit(resource.RLIMIT_NOFILE, 0),
@@ -61,7 +62,8 @@ class Confinement:
         if LINUX:
             self.calls += [
                 _prctl(_SET_PDEATHSIG, signal.SIGKILL),
-                lambda: os.getppid() != template,  # It died before the signal was asked for.
+                # The template may have died before that signal was asked for.
+                lambda: parent() != template,
                 _limit(resource.RLIMIT_AS, self._idle_bytes + memory_bytes),
             ]
         if self.filter is not None:

@@ -5,9 +5,10 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import make_dataclass
 from time import thread_time
 from types import CodeType, FrameType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from sandbox import protocol, values
 from sandbox.inside import channel, clock, compiler, driver, guards, library, namespace, threads
@@ -20,6 +21,11 @@ _ErrorFields = tuple[str, str, int | None]
 _NO_FRAME = ("error return without exception set",)
 _INT_DIGITS = sys.get_int_max_str_digits()
 _GC_THRESHOLDS = gc.get_threshold()
+# Reading a named tuple's field writes to the page that holds its name. Reading a slot does not.
+_SlottedRequest = cast(type[Request], make_dataclass("Request", Request._fields, slots=True))
+_IDLE = _SlottedRequest(*Request("", 0, 0, 0, 0))
+_pack_result = RESULT_HEADER.pack
+_STATUS_NUMBERS = {status: number for number, status in enumerate(STATUSES)}
 
 
 class _Rejected(Exception):
@@ -28,9 +34,9 @@ class _Rejected(Exception):
 
 class Runner:
     def __init__(self, setup: Setup) -> None:
-        self.setup = setup
+        self._reuse, self._globals = setup.reuse, setup.globals
         self.channel = channel.Channel(self._overflow)
-        self.request = Request("", 0, 0, 0, 0)
+        self.request = _IDLE
         self.began_s = 0.0
         self._working = False
         self._value_room = 0
@@ -43,8 +49,8 @@ class Runner:
         try:
             while requests := channel.receive(descriptor):
                 for fields in requests:
-                    self._run(Request._make(fields))
-                if not self.setup.reuse and self.request.action == "run":
+                    self._run(_SlottedRequest(*fields))
+                if not self._reuse and self.request.action == "run":
                     return
                 clock.stop()
         except MemoryError:
@@ -84,8 +90,8 @@ class Runner:
                 self._die(status, failure)
             payload = values.encode(list(failure))
         output = self.channel.drain()
-        if last and (self.setup.reuse or request.shares_process):
-            self.tidy()  # Finalizers are the program's code, so they run on its time.
+        if last and (self._reuse or request.shares_process):
+            self._tidy()  # Finalizers are the program's code, so they run on its time.
         cpu_s = thread_time() - self.began_s
         if cpu_s > request.timeout_s:
             self.channel.send(output)
@@ -204,8 +210,8 @@ class Runner:
 
     def new_namespace(self) -> dict[str, Any]:
         names = namespace.new(main=self.request.main)
-        if self.setup.globals:
-            names |= values.decode(self.setup.globals)
+        if self._globals:
+            names |= values.decode(self._globals)
         return names
 
     def encode(self, value: object) -> bytes:
@@ -217,7 +223,13 @@ class Runner:
         self._value_room -= len(data) + protocol.REPORT_BYTES
         return data
 
-    def tidy(self) -> None:
+    def forget_request(self) -> None:
+        """Tidy up in the template. A fork would write to the request's pages in freeing it."""
+        clock.stop()
+        self._tidy()
+        self.request = _IDLE
+
+    def _tidy(self) -> None:
         """Leave nothing of this job for the next."""
         self.channel.begin(b"", self.request.output_bytes, hold=True)
         self._names = {}
@@ -270,6 +282,4 @@ def _mode(request: Request) -> Mode:
 
 
 def _result(status: Status, cpu_s: float, payload: bytes) -> bytes:
-    return protocol.frame(
-        protocol.RESULT, RESULT_HEADER.pack(STATUSES.index(status), cpu_s) + payload
-    )
+    return protocol.frame(protocol.RESULT, _pack_result(_STATUS_NUMBERS[status], cpu_s) + payload)

@@ -23,6 +23,7 @@ from sandbox.inside import (
     library,
     namespace,
     ownership,
+    paging,
     preloading,
     system,
     warming,
@@ -49,6 +50,7 @@ class Template:
         # os.fork repairs threads and locks, which doubles its cost. Only packages have any.
         has_packages = setup.modules or "numpy" in library.views
         self.fork: Callable[[], int] = os.fork if has_packages else ctypes.PyDLL(None).fork
+        self.seccomp_waived = setup.seccomp_waived
         self.runner = Runner(setup)
         system.connect(self.runner.channel)
         warming.fill_library_caches()
@@ -61,6 +63,7 @@ class Template:
             setup.seccomp,
             [*(partial(os.closerange, *each) for each in closing), clock.create_timer],
         )
+        paging.collapse()
         self._settle()
         preloading.exit_at_a_missed_module(setup.tier)
         gc.enable()
@@ -105,7 +108,7 @@ class Template:
         if child < 0:
             raise OSError("no more processes can be started")
         if (code := _wait(child)) > 0:
-            if self.runner.setup.seccomp_waived:  # Otherwise every fork dies before it works.
+            if self.seccomp_waived:  # Otherwise every fork dies before it works.
                 self.confinement.filter = None
                 self.confinement.prepare(1 << 30)
             return {"seccomp": f"the kernel refused the filter ({os.strerror(code)})"}

@@ -10,7 +10,7 @@ import typing
 from contextlib import closing
 
 from sandbox import protocol, values
-from sandbox.inside import clock, compiler
+from sandbox.inside import compiler
 from sandbox.inside.runner import Runner
 from sandbox.protocol import Request
 
@@ -25,12 +25,10 @@ print(*map(int, input().split()))
 f([1])"""
 _LIBRARY = "f([1])"
 _DRIVER = """
-class Count:
-    def __init__(self): self.calls = 0
 def drive(program, library, _):
     program.mute()
     program.load(library, into=program.load())
-    program.report({"calls": Count().calls})
+    program.report({"calls": 1})
     return True"""
 
 
@@ -62,5 +60,4 @@ def rehearse(runner: Runner) -> None:
             caller.sendall(protocol.frame(protocol.WORK, marshal.dumps([tuple(request)])))
             caller.shutdown(_socket.SHUT_WR)
             runner.serve(worker.fileno())
-            clock.stop()
-            runner.tidy()
+        runner.forget_request()
