@@ -1,9 +1,11 @@
 """The caller's handle on one template process, and on the forks in its slots."""
 
+import _socket
 import marshal
 import os
 import signal
 import socket
+import struct
 import subprocess
 import sys
 from collections import deque
@@ -117,11 +119,13 @@ class Launcher:
         self._hang_up(slot)
         if self._process is None:
             self.start()
-        ours, theirs = socket.socketpair()
-        link = Link(ours, self._abandoned, partial(self._fork_cpu_s, slot))
-        self._forks[slot] = Fork(link, memory_bytes, len(self._drivers))
-        with theirs:
+        ours, theirs = _socket.socketpair()  # The socket module's would double the cost.
+        try:
+            link = Link(ours, self._abandoned, partial(self._fork_cpu_s, slot))
+            self._forks[slot] = Fork(link, memory_bytes, len(self._drivers))
             self._command(COMMAND.pack(protocol.FORK, slot, memory_bytes), theirs)
+        finally:
+            theirs.close()
 
     def reap(self, slot: int) -> int:
         """End the slot's fork. Returns its exit code, or the negated signal that ended it."""
@@ -163,10 +167,11 @@ class Launcher:
         number = self._drivers[source]
         return number if number < self._forks[slot].drivers else source
 
-    def _command(self, data: bytes, passed: socket.socket | None = None) -> None:
+    def _command(self, data: bytes, passed: _socket.socket | None = None) -> None:
         try:
             if passed:
-                socket.send_fds(self._control, [data], [passed.fileno()], NO_SIGPIPE)
+                rights = socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", passed.fileno())
+                self._control.sendmsg([data], [rights], NO_SIGPIPE)
             else:
                 self._control.sendall(data, NO_SIGPIPE)
         except BaseException as error:  # Half a command would confuse the template.

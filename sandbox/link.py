@@ -1,9 +1,9 @@
 """The caller's end of a socket to a process that it does not trust."""
 
+import _socket
 import fcntl
 import marshal
 import select
-import socket
 from collections.abc import Callable
 from contextlib import suppress
 from math import inf
@@ -15,7 +15,8 @@ from sandbox import protocol, values
 from sandbox.model import Error, Result, SandboxError
 from sandbox.protocol import HEADER, RESULT_HEADER, STATUSES, Request
 
-NO_SIGPIPE = getattr(socket, "MSG_NOSIGNAL", 0)
+NO_SIGPIPE = getattr(_socket, "MSG_NOSIGNAL", 0)
+_AT_ONCE = NO_SIGPIPE | _socket.MSG_DONTWAIT
 _POLL_MS = 50  # How soon a wait notices that its result is no longer wanted.
 _RECHECK_S = 0.25  # How often a process that is past the backstop must be found computing.
 _ERROR_BYTES = 16 * protocol.MAX_MESSAGE
@@ -39,7 +40,7 @@ class Link:
 
     def __init__(
         self,
-        end: socket.socket,
+        end: _socket.socket,
         abandoned: Callable[[], bool],
         runnable_cpu_s: Callable[[], float | None],
     ) -> None:
@@ -64,7 +65,7 @@ class Link:
         try:
             while rest:
                 try:
-                    rest = rest[self.socket.send(rest, NO_SIGPIPE | socket.MSG_DONTWAIT) :]
+                    rest = rest[self.socket.send(rest, _AT_ONCE) :]
                 except BlockingIOError:
                     writable = select.poll()
                     writable.register(self.socket, select.POLLOUT)

@@ -20,7 +20,7 @@ from sandbox import protocol
 from sandbox.launcher import Launcher
 from sandbox.link import NotStarted
 from sandbox.model import Error, Result, SandboxError
-from sandbox.protocol import SURVIVABLE, Request, Setup
+from sandbox.protocol import SURVIVABLE, Request, Setup, Submission
 
 _LASTING = 0  # The slot of the compiler, or of the process that is reused.
 _ATTEMPTS = 20
@@ -81,22 +81,26 @@ class Worker:
             self._abandoned = bool  # It refers to the sandbox, which must stay collectable.
 
     def _run_fresh(self, requests: Sequence[Request]) -> list[Result]:
-        results = []
         alike = requests[1:] if requests[0].shares_process else ()
-        for request, code in zip(
-            requests, self._compile(requests[: len(requests) - len(alike)]), strict=False
-        ):
-            if not code.ok:
-                results.append(replace(code))
+        codes = self._compile(requests[: len(requests) - len(alike)])
+        results = []
+        # All are made ready first, since each fork empties the processor's caches of this code.
+        for ready in list(map(self._with_code, requests, codes)):
+            if isinstance(ready, Result):
+                results.append(ready)
                 continue
-            libraries = {source: self._library(source, request) for source in request.libraries}
-            ready = request._replace(code=code.value, library_code=libraries, spent_s=code.cpu_s)
             self._fresh_slot = 3 - self._fresh_slot
-            others = (ready._replace(stdin=other.stdin) for other in alike)
+            others = [ready._replace(stdin=other.stdin) for other in alike] if alike else []
             results += self._exchange(self._fresh_slot, [ready, *others])
             if is_heavy(results[-1]):
                 break
         return results
+
+    def _with_code(self, request: Request, code: Result) -> Submission:
+        if not code.ok:
+            return replace(code)
+        libraries = {source: self._library(source, request) for source in request.libraries}
+        return request._replace(code=code.value, library_code=libraries, spent_s=code.cpu_s)
 
     def _compile(self, requests: Sequence[Request]) -> list[Result]:
         """The code of at least the first. A source that comes again is not compiled again."""
@@ -122,7 +126,7 @@ class Worker:
         theirs."""
         kills, cause = 0, NotStarted()
         for _ in range(_ATTEMPTS):
-            tier, group = next(groupby(requests, self._tier))
+            tier, group = next(groupby(requests, self._tier)) if self._tiers else (0, requests)
             launcher = self.launchers[tier]
             try:
                 return self._try_exchange(launcher, slot, list(group), kills + 1 < _KILLS)

@@ -17,21 +17,20 @@ _spare: list[dict[str, Any]] = []
 
 
 def prepare() -> None:
-    """Make some in advance. In a fork, copying the builtins would dirty the page of every one."""
-    _spare[:] = [_blank() for _ in range(4)]
+    """Copy the builtins in advance. In a fork, a copy would dirty the page of every one."""
+    _spare[:] = [_new_builtins() for _ in range(4)]
 
 
 def new(*, main: bool) -> dict[str, Any]:
-    names = _spare.pop() if _spare else _blank()
+    own_builtins = _spare.pop() if _spare else _new_builtins()
+    names = {"__builtins__": own_builtins, "__name__": NOT_MAIN, "__doc__": None}
     if main:
         names.update(__name__="__main__", __file__="program")
     return names
 
 
-def _blank() -> dict[str, Any]:
-    own_builtins = _BUILTINS.copy()
-    own_builtins["__import__"] = library.Importer()
-    return {"__builtins__": own_builtins, "__name__": NOT_MAIN, "__doc__": None}
+def _new_builtins() -> dict[str, Any]:
+    return _BUILTINS | {"__import__": library.Importer()}
 
 
 def add_builtins_view() -> None:
