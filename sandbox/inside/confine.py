@@ -5,7 +5,7 @@ import os
 import resource
 import signal
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 
 LINUX = sys.platform == "linux"
@@ -27,9 +27,9 @@ class _Program(ctypes.Structure):
 class Confinement:
     """Prepared in the template, since a fork pays for every page that its Python touches."""
 
-    def __init__(self, seccomp: bytes | None, first: Iterable[Call]) -> None:
-        """`first` are calls that a fork must make while it still may."""
-        self._first = list(first)
+    def __init__(self, seccomp: bytes | None, first: Call) -> None:
+        """`first` is a call that a fork must make while it still may."""
+        self._first = first
         self.filter = _Program(len(seccomp) // _INSTRUCTION_BYTES, seccomp) if seccomp else None
         self.memory_bytes = 0
         self._idle_bytes = 0
@@ -55,7 +55,7 @@ class Confinement:
         self.memory_bytes = memory_bytes
         parent, template = os.getppid, os.getpid()
         self.calls = [
-            *self._first,
+            self._first,
             _limit(resource.RLIMIT_NOFILE, 0),
             _limit(resource.RLIMIT_NPROC, 0),
         ]

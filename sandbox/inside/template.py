@@ -6,11 +6,11 @@ import fcntl
 import gc
 import os
 import signal
+import struct
 import sys
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from operator import call
 from typing import NoReturn
 
@@ -31,12 +31,14 @@ from sandbox.inside import (
 from sandbox.inside.runner import Runner
 from sandbox.protocol import COMMAND, DRIVER, FORK, IDENTIFY, REAP, Setup
 
-_DESCRIPTOR_ROOM = _socket.CMSG_LEN(ctypes.sizeof(ctypes.c_int))
+_DESCRIPTOR = struct.Struct("i")
+_DESCRIPTOR_ROOM = _socket.CMSG_LEN(_DESCRIPTOR.size)
 
 
 class Template:
     def __init__(self, control: _socket.socket, lifeline: int) -> None:
         self.control = control
+        self.descriptors_end = max(control.fileno(), lifeline) + 1
         self.forks: dict[int, int] = {}  # Process ids, by slot.
         self._watch(lifeline)
         library.load()  # Meanwhile the caller is compiling the system-call filter.
@@ -55,14 +57,7 @@ class Template:
         system.connect(self.runner.channel)
         warming.fill_library_caches()
         ownership.mark_shared(v for view in library.views.values() for v in vars(view).values())
-        # A socket that is passed here gets the lowest free descriptor, and so always this one.
-        os.close(descriptor := os.dup(0))
-        self.descriptor = descriptor
-        closing = [(0, descriptor), (descriptor + 1, max(control.fileno(), lifeline) + 1)]
-        self.confinement = confine.Confinement(
-            setup.seccomp,
-            [*(partial(os.closerange, *each) for each in closing), clock.create_timer],
-        )
+        self.confinement = confine.Confinement(setup.seccomp, clock.create_timer)
         paging.collapse()
         self._settle()
         preloading.exit_at_a_missed_module(setup.tier)
@@ -115,16 +110,21 @@ class Template:
         return {}
 
     def serve(self) -> NoReturn:
-        """The loop does little, since each page that it writes to faults after every fork."""
-        receive, fork, forks = self.control.recvmsg, self.fork, self.forks
-        confinement, descriptor, work = self.confinement, self.descriptor, self.runner.serve
-        kill, wait, close, end = os.kill, os.waitpid, os.close, os._exit
-        size, unpack, sigkill = COMMAND.size, COMMAND.unpack, int(signal.SIGKILL)
-        while command := receive(size, _DESCRIPTOR_ROOM)[0]:
-            kind, slot, memory_bytes = unpack(command)
+        """Each page that this loop writes to faults after every fork, so it keeps to its locals."""
+        receive, fork, forks, work = self.control.recvmsg, self.fork, self.forks, self.runner.serve
+        confinement, descriptors_end = self.confinement, self.descriptors_end
+        kill, wait, close, close_range, end = os.kill, os.waitpid, os.close, os.closerange, os._exit
+        read_command, read_descriptor = COMMAND.unpack, _DESCRIPTOR.unpack
+        command_bytes, sigkill = COMMAND.size, int(signal.SIGKILL)
+        while True:
+            command, passed, _, _ = receive(command_bytes, _DESCRIPTOR_ROOM)
+            if not command:
+                self.leave()
+            kind, slot, memory_bytes = read_command(command)
             if kind != FORK:
                 self._obey(kind, slot)
                 continue
+            (descriptor,) = read_descriptor(passed[0][2])
             if memory_bytes != confinement.memory_bytes:
                 confinement.prepare(memory_bytes)
             if old := forks.get(slot):
@@ -132,6 +132,8 @@ class Template:
             calls = confinement.calls
             if not (new := fork()):
                 try:
+                    close_range(0, descriptor)
+                    close_range(descriptor + 1, descriptors_end)
                     if not any(map(call, calls)):
                         work(descriptor)
                         end(0)
@@ -144,7 +146,6 @@ class Template:
             close(descriptor)
             if old:
                 wait(old, 0)
-        self.leave()
 
     def _obey(self, kind: bytes, slot: int) -> None:
         """Carry out any command but FORK."""

@@ -51,9 +51,9 @@ def rehearse(runner: Runner) -> None:
         libraries=(_LIBRARY,),
         library_code={_LIBRARY: compiler.dump(_LIBRARY, compiler.LOADED, "exec", main=False)},
     )
-    for value in "", [], {}, set(), (), 0:
-        for name in dir(value):
-            getattr(value, name)
+    for kind in str, list, dict, set, tuple, int:
+        for name in vars(kind):
+            getattr(kind, name)
     for request in [driven, script] * _TURNS:
         caller, worker = _socket.socketpair()
         with closing(caller), closing(worker):
