@@ -2,12 +2,14 @@
 
 import builtins
 import sys
-from collections.abc import Mapping
+from collections import UserDict
+from collections.abc import Iterator, Mapping
 from types import FrameType, MappingProxyType, ModuleType
 from typing import Any, Literal, NoReturn
 
 from sandbox import allowed
 from sandbox.inside import compiler, guards, library, system
+from sandbox.inside.ownership import Sealed
 from sandbox.inside.withheld import Withheld
 from sandbox.policy.rules import FILENAMES, RESERVED_NAME, PolicyError, withheld_refusal
 
@@ -53,8 +55,39 @@ def _is_visible(name: str) -> bool:
     return guards.note_if_free(name) != "__builtins__" and not name.startswith("<")
 
 
+class _Globals(Sealed, UserDict[str, Any]):
+    """The visible part of a namespace, as it is at each moment."""
+
+    def __init__(self, names: dict[str, Any]) -> None:
+        self._names = names
+
+    def copy(self) -> Any:
+        return _visible(self._names)
+
+    data = property(copy)
+
+    def __contains__(self, name: object) -> bool:
+        # A subclass of str could pass for one name here, and for another in the namespace.
+        exact = str.__str__(name) if issubclass(type(name), str) else None
+        return exact is not None and exact in self._names and _is_visible(exact)
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self:
+            raise KeyError(name)
+        return self._names[str.__str__(name)]
+
+    def __reversed__(self) -> Iterator[str]:
+        return reversed(_visible(self._names))
+
+    def __or__(self, other: Any) -> Any:
+        return self.data | other
+
+    def __ror__(self, other: Any) -> Any:
+        return other | self.data
+
+
 def _globals() -> Mapping[str, Any]:
-    return MappingProxyType(_visible(_caller().f_globals))
+    return MappingProxyType(_Globals(_caller().f_globals))
 
 
 def _locals() -> dict[str, Any]:

@@ -61,6 +61,13 @@ class Checks:
         at, name = location(value), self.hide(str(len(self._hidden)))
         return ast.NamedExpr(ast.Name(name, STORE, **at), value, **at), ast.Name(name, LOAD, **at)
 
+    def once(self, value: ast.expr, label: str) -> ast.expr:
+        """The value, worked out at most once in each call of this function."""
+        at, name = location(value), self.hide(f"{label}()")
+        held, target = ast.Name(name, LOAD, **at), ast.Name(name, STORE, **at)
+        is_held = ast.Compare(held, [ast.IsNot()], [ast.Constant(None, **at)], **at)
+        return choice(is_held, held, ast.NamedExpr(target, value, **at))
+
     def placeholder(self, name: str, near: ast.AST) -> ast.Constant:
         self.has_placeholders = True
         return constant(PLACEHOLDERS[name], near)
@@ -87,7 +94,13 @@ class Checks:
         if self.scope == "function" and isinstance(owner, ast.Name):
             test = ast.BoolOp(ast.Or(), [ast.Compare(owner, [ast.Is()], [held], **at), test], **at)
         forget = ast.NamedExpr(target, ast.Constant(None, **at), **at)
-        return ast.IfExp(test, held, self.call("guard", owner, held, forget), **at)
+        return choice(test, held, self.call("guard", owner, held, forget))
+
+
+def choice(test: ast.expr, usual: ast.expr, rare: ast.expr) -> ast.IfExp:
+    """`usual if test else rare`, turned round so that the usual case needs no jump to the end."""
+    at = location(usual)
+    return ast.IfExp(ast.UnaryOp(ast.Not(), test, **at), rare, usual, **at)
 
 
 def constant(value: Any, near: ast.AST) -> ast.Constant:

@@ -142,12 +142,13 @@ class Restrictions(RestrictingNodeTransformer):  # type: ignore[misc]
         return self._with_shortcut(node, [node.left, node.comparators])
 
     def _with_shortcut(self, node: ast.expr, parts: object) -> object:
-        if not shortcuts.fits(node) or self._shortcuts_around == shortcuts.DEEPEST:
+        add_shortcut = shortcuts.rewrite_for(node)
+        if not add_shortcut or self._shortcuts_around == shortcuts.DEEPEST:
             return parts
         self._shortcuts_around += 1
         self.visit(parts)
         self._shortcuts_around -= 1
-        shortcuts.add(node, self.checks)
+        add_shortcut(self.checks)
         return None
 
     def visit_arg(self, node: ast.arg) -> object:

@@ -11,10 +11,11 @@ that an owner which needs a check gets one. The real builtin is never a value of
 """
 
 import ast
+from collections.abc import Callable
 from copy import copy, deepcopy
 from functools import partial
 
-from sandbox.policy.checks import LOAD, Checks, location
+from sandbox.policy.checks import LOAD, Checks, choice, location
 from sandbox.policy.rules import CHECKED_ATTRIBUTES, attribute_rule, is_free_name
 
 _BY_NAME = "getattr", "setattr", "delattr"
@@ -24,25 +25,33 @@ DEEPEST = 3
 """A shortcut spells its parts twice, so each one around another doubles the code."""
 
 
-def fits(node: ast.expr) -> bool:
-    """Whether it calls one of these builtins, or looks one name up in what that returns."""
-    return _builtin_in(node) is not None or _lookup_in(node) is not None
+def rewrite_for(node: ast.expr) -> Callable[[Checks], None] | None:
+    """What adds the node's shortcut in place, once its parts have been through the policy.
 
-
-def add(node: ast.expr, checks: Checks) -> None:
-    """Rewrite in place an expression that fits, and whose parts have been through the policy."""
+    It has one if it calls one of these builtins, or looks one name up in what that returns.
+    """
     if lookup := _lookup_in(node):
-        call, function, key = lookup
-        if found := _safe_name(key, checks):
-            swapped = {id(call): checks.call(f"real {function.id}", call), id(key): found[0]}
-            _branch(node, function, deepcopy(node, swapped), checks, found[1])
-        return
+        return partial(_add_to_lookup, node, *lookup)
+    return partial(_add_to_call, node) if _builtin_in(node) else None
+
+
+def _add_to_lookup(
+    node: ast.expr, call: ast.Call, function: ast.Name, key: ast.expr, checks: Checks
+) -> None:
+    if found := _safe_name(key, checks):
+        swapped = {id(call): checks.call(f"real {function.id}", call), id(key): found[0]}
+        _branch(node, function, deepcopy(node, swapped), checks, found[1])
+
+
+def _add_to_call(node: ast.expr, checks: Checks) -> None:
     match node:
         case ast.Call(ast.Name("vars") as function, [owner]):
             _branch(node, function, checks.call("real vars", node, checks.guard(owner)), checks)
         case ast.Call(ast.Name("locals" | "vars") as function, []) if checks.scope == "function":
             quick = checks.call(f"real {function.id}", node)
             checks.unless_hiding.append(partial(_branch, node, function, quick, checks))
+        case ast.Call(ast.Name("globals") as function, []) if checks.scope == "function":
+            _branch(node, function, checks.once(copy(node), "globals"), checks)
         case ast.Call(ast.Name(name) as function, [_, _, *_]) if name in _BY_NAME:
             _add_to_access(node, function, checks)
 
@@ -114,10 +123,11 @@ def _branch(
     hint: list[ast.expr] | None = None,
 ) -> None:
     """Make the node into `quick if hint and function is still the builtin else node`."""
-    at, usual = location(node), copy(node)
+    at = location(node)
     guarded = checks.placeholder(f"guarded {function.id}", node)
     test: ast.expr = ast.Compare(function, [ast.Is()], [guarded], **at)
     if hint:
         test = ast.BoolOp(ast.And(), [*hint, test], **at)
+    chosen = choice(test, quick, copy(node))
     node.__class__ = ast.IfExp
-    vars(node).update(test=test, body=quick, orelse=usual)
+    vars(node).update(test=chosen.test, body=chosen.body, orelse=chosen.orelse)

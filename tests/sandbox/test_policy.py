@@ -110,6 +110,9 @@ import typing; typing.List["x"]._name
 import typing; typing.get_type_hints
 from json import scanner; scanner.re.compile('')
 import os; os.sys.modules
+class A: __eq__ = lambda _, view: view._names|globals() == A()
+class A: __eq__ = lambda _, view: setattr(view, "_names", 1)|globals() == A()
+import copy|class A: __eq__ = lambda _, view: copy.deepcopy(view)|globals() == A()
 class A: __all__ = ["__subclasses__"]|__import__._random = A|from random import *
 __import__('importlib', fromlist=['sys']).sys.modules['os']
 import math; vars(math)
@@ -163,6 +166,8 @@ real, secret = 5, Name("__class__")
 getattr(1, "re" + str("al")), globals()
 getattr(7, secret), globals()[secret], "__builtins__" in globals(), globals().get("__builtins__")"""
     assert unfiltered.run(source).value == (7, 5, False, None)
+    hidden = source + """\nglobals().get([Name("__builtins__")][0])"""
+    assert unfiltered.run(hidden).value is None
 
 
 def test_nested_shortcuts_do_not_swell_the_code(unfiltered):
