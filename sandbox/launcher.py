@@ -3,6 +3,7 @@
 import _socket
 import marshal
 import os
+import select
 import signal
 import socket
 import struct
@@ -39,6 +40,7 @@ _ENVIRONMENT = {
 }
 _START_S = 5  # As a limit on CPU time, from which the backstop follows.
 _ANSWER_S = 120
+_WAKING_MS = 20
 _MAX_DRIVERS = 64
 _NEEDED_TO_START = ("LD_LIBRARY_PATH", "PYTHONHOME")  # The template then drops them.
 
@@ -141,11 +143,16 @@ class Launcher:
         return _runnable_cpu_s(self._ask(protocol.IDENTIFY, slot))
 
     def _ask(self, question: bytes, slot: int) -> int:
-        if self._process:
-            self._process.send_signal(signal.SIGCONT)  # Someone may have stopped it.
         self._command(COMMAND.pack(question, slot, 0))
         try:
-            return int(self._control.recv(16))
+            answered = select.poll()
+            answered.register(self._control, select.POLLIN)
+            for _ in range(_ANSWER_S * 1000 // _WAKING_MS):
+                if answered.poll(_WAKING_MS):
+                    return int(self._control.recv(16))
+                if self._process:  # Someone may have stopped it, and may do so again.
+                    self._process.send_signal(signal.SIGCONT)
+            raise TimeoutError
         except BaseException as error:  # Its answer must not reach a later question.
             self.close()
             if isinstance(error, OSError | ValueError):
@@ -206,10 +213,13 @@ class Launcher:
 
 
 def _runnable_cpu_s(process: int) -> float | None:
-    """The CPU time of a process that is on a core or waiting for one. See proc_pid_stat(5)."""
+    """The CPU time of a process that is on a core, or waits for one or for the kernel.
+
+    See proc_pid_stat(5).
+    """
     try:
         fields = Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()
     except OSError:
         return None
     state, user_ticks, system_ticks = fields[0], int(fields[11]), int(fields[12])
-    return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK") if state == b"R" else None
+    return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK") if state in b"RD" else None

@@ -264,6 +264,21 @@ def test_the_backstop_ends_a_job_that_is_stopped(processes, monkeypatch):
         assert (processes.running([fork]), box.run("1").value) == ([], 1)
 
 
+def test_a_template_that_is_stopped_as_it_is_asked_still_answers(processes, monkeypatch):
+    with Sandbox(workers=1) as box:
+        launcher = box._all[0].launchers[0]
+        send = launcher._command
+
+        def stop_and_send(*command):
+            processes.stop(processes.templates(box))
+            send(*command)
+
+        assert box.run("1").ok
+        monkeypatch.setattr(launcher, "_command", stop_and_send)
+        launcher.reap(0)
+        assert processes.templates(box)  # One that gave no answer would have been closed.
+
+
 def test_closing_ends_running_jobs_and_frees_everything(processes):
     descriptors = len(list(Path("/proc/self/fd").iterdir()))
     with ThreadPoolExecutor(1) as thread:
