@@ -34,7 +34,7 @@ class _Rejected(Exception):
 
 class Runner:
     def __init__(self, setup: Setup) -> None:
-        self._reuse, self._globals = setup.reuse, setup.globals
+        self._reuse, self.globals = setup.reuse, setup.globals
         self.channel = channel.Channel(self._overflow)
         self.request = _IDLE
         self.began_s = 0.0
@@ -210,8 +210,8 @@ class Runner:
 
     def new_namespace(self) -> dict[str, Any]:
         names = namespace.new(main=self.request.main)
-        if self._globals:
-            names |= values.decode(self._globals)
+        if self.globals:
+            names |= values.decode(self.globals)
         return names
 
     def encode(self, value: object) -> bytes:

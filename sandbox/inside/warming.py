@@ -54,6 +54,7 @@ def rehearse(runner: Runner) -> None:
     for kind in str, list, dict, set, tuple, int:
         for name in vars(kind):
             getattr(kind, name)
+    user_globals, runner.globals = runner.globals, b""  # They may be large.
     for request in [driven, script] * _TURNS:
         caller, worker = _socket.socketpair()
         with closing(caller), closing(worker):
@@ -61,3 +62,4 @@ def rehearse(runner: Runner) -> None:
             caller.shutdown(_socket.SHUT_WR)
             runner.serve(worker.fileno())
         runner.forget_request()
+    runner.globals = user_globals
