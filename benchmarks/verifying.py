@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
 from benchmarks import Figure, _mutants, run_command
@@ -124,6 +125,33 @@ def bench_seconds() -> Iterator[Figure]:
         seconds = statistics.median(wall for _, wall in runs)
         limit = 3 if path.stem in ("heap", "merge", "quick", "runs") else 10
         yield Figure(path.name, f"at most {limit} s", f"{seconds:.1f} s", seconds <= limit)
+
+
+def bench_functions() -> Iterator[Figure]:
+    """Wall time of `--against` and `--spec` on a right function, start-up included."""
+    rng = Random(0)
+    lists = ([rng.randint(-999, 999) for _ in range(rng.randint(50, 150))] for _ in range(2000))
+    with TemporaryDirectory() as folder:
+        function, task, examples = (Path(folder, name) for name in ("f.py", "task.py", "in.jsonl"))
+        function.write_text("def largest(a): return max(a)\nassert largest([3, -1, 2]) == 3")
+        task.write_text(
+            "import synth\nfrom hypothesis import strategies as st\n"
+            "task = synth.Task(max, st.lists(st.integers(), min_size=1))"
+        )
+        examples.write_text("".join(f'{{"input": {each}}}\n' for each in lists))
+        commands: dict[str, list[str | Path]] = {
+            "`--against`": ["--against", function],
+            "the same, with 2,000 lists of about 100": [
+                "--against",
+                function,
+                "--examples",
+                examples,
+            ],
+            "`--spec`": ["--spec", task],
+        }
+        for name, options in commands.items():
+            _, seconds = run_command("synth", "verify", function, *options)
+            yield Figure(name, "", f"{seconds:.1f} s")
 
 
 def bench_costs() -> Iterator[Figure]:

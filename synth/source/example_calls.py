@@ -19,7 +19,7 @@ def example_calls(
     `parameters` have their defaults. A function's calls of itself are not examples.
     """
     found = {}
-    for call, variables in _calls(tree, names):
+    for call, variables in calls_of(tree, names):
         with suppress(ValueError, TypeError, SyntaxError, RecursionError):
             nodes = substitute(_by_position(call, parameters), variables)
             arguments = tuple(ast.literal_eval(nodes))
@@ -47,7 +47,7 @@ def constants_in(tree: ast.AST) -> list[Any]:
     return found
 
 
-def _calls(
+def calls_of(
     tree: ast.Module, names: Collection[str]
 ) -> Iterator[tuple[ast.Call, dict[str, ast.expr]]]:
     """In the order of the file, each with the latest value of every variable."""

@@ -29,7 +29,7 @@ class Script:
     """A Python file, parsed and never run here."""
 
     def __init__(self, text: str) -> None:
-        tree = _without_hints(text)
+        self.tree = tree = _without_hints(text)
         self.statements = list(_top_level(tree))
         self.reads = {statement: global_reads(statement) for statement in self.statements}
         self._gives = {s: names_defined(s) | set(changed(s)) for s in self.statements}

@@ -70,6 +70,16 @@ def assumptions_from(
     return found
 
 
+def in_words(assumptions: Iterable[Assumption]) -> list[str]:
+    """The two that make a number positive are said as one."""
+    texts = [each.text for each in assumptions]
+    for name in [text.removesuffix(" is not zero") for text in texts]:
+        if f"{name} is not negative" in texts and f"{name} is not zero" in texts:
+            texts[texts.index(f"{name} is not negative")] = f"{name} is positive"
+            texts.remove(f"{name} is not zero")
+    return texts
+
+
 def bounds_from(examples: Sequence[Arguments], names: Sequence[str]) -> Iterator[Assumption]:
     """Further assumptions, for where nobody reads a counterexample before it counts.
 

@@ -21,15 +21,16 @@ Constants = dict[str, list[Any]]
 """For the name of a domain, its values."""
 
 
-def of_integers(examples: Sequence[Example]) -> Constants:
-    return {"integers": _defaults(examples, int), "thresholds": _thresholds(examples)}
+def mined_constants(examples: Sequence[Example]) -> Constants:
+    return {
+        "integers": _defaults(examples, int),
+        "thresholds": _thresholds(examples),
+        "floats": _defaults(examples, float),
+        **_of_strings(examples),
+    }
 
 
-def of_floats(examples: Sequence[Example]) -> Constants:
-    return {"floats": _defaults(examples, float)}
-
-
-def of_strings(examples: Sequence[Example]) -> Constants:
+def _of_strings(examples: Sequence[Example]) -> Constants:
     studied = examples[:: max(1, len(examples) // STUDIED_EXAMPLES)]
     inputs = [_texts(example.arguments) for example in studied]
     outputs = [_texts(example.outputs) for example in studied]

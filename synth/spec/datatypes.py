@@ -7,8 +7,7 @@ from itertools import pairwise
 from random import Random
 from typing import Any
 
-from synth.spec import constants, distances, imitation
-from synth.spec.examples import Example
+from synth.spec import imitation
 
 END_OF_STRING = -1
 """In the cells of a list of strings, it follows each string's code points."""
@@ -24,11 +23,8 @@ class DataType:
     encode: Callable[[Any], tuple[int, list[int]]]
     """As the compiled path gives a result: one word, and any cells."""
     decode: Callable[[int, list[int]], Any]
-    distances: Callable[..., None]
     measures: int
     """How many errors `distances` gives for each output."""
-    mine: Callable[[Sequence[Example]], constants.Constants]
-    """The constants that some examples suggest. A list has those of its elements."""
     imitate: Callable[[Sequence[Any], int, Random], Callable[[], Any]]
     """Given a column's values and a margin, a function that draws more like them."""
 
@@ -38,6 +34,17 @@ class DataType:
     @property
     def has_cells(self) -> bool:
         return self.python in (list, str)
+
+    @property
+    def distances(self) -> Callable[..., None]:
+        """The kernel that marks how far outputs lie from the right ones."""
+        from synth.spec import distances  # Numba is slow to import, and reading files needs none.
+
+        if (scalar := (self.element or self).python) is str:
+            return distances.of_strings
+        if scalar is float:
+            return distances.of_float_lists if self.element else distances.of_floats
+        return distances.of_integer_lists if self.element else distances.of_integers
 
     def admits(self, value: Any) -> bool:
         """As a result. Python's arithmetic may leave an integer where a float is wanted."""
@@ -68,7 +75,7 @@ def _decode_strings(length: int, cells: list[int]) -> list[str]:
     return ["".join(map(chr, cells[before + 1 : end])) for before, end in pairwise([-1, *ends])]
 
 
-def _list_of(element: DataType, noun: str, measure: Callable[..., None]) -> DataType:
+def _list_of(element: DataType, noun: str) -> DataType:
     return DataType(
         name=f"list[{element.name}]",
         noun=f"a list of {noun}",
@@ -76,9 +83,7 @@ def _list_of(element: DataType, noun: str, measure: Callable[..., None]) -> Data
         element=element,
         encode=lambda values: (len(values), [element.encode(value)[0] for value in values]),
         decode=lambda length, cells: [element.decode(cell, []) for cell in cells[:length]],
-        distances=measure,
         measures=3,
-        mine=element.mine,
         imitate=imitation.of_lists(element.imitate),
     )
 
@@ -89,9 +94,7 @@ INT = DataType(
     python=int,
     encode=lambda value: (int(value), []),
     decode=lambda word, _: word,
-    distances=distances.of_integers,
     measures=2,
-    mine=constants.of_integers,
     imitate=imitation.of_integers,
 )
 BOOL = replace(
@@ -100,7 +103,6 @@ BOOL = replace(
     noun="a Boolean",
     python=bool,
     decode=lambda word, _: bool(word),
-    mine=lambda _: {},
     imitate=imitation.of_booleans,
 )
 FLOAT = DataType(
@@ -109,9 +111,7 @@ FLOAT = DataType(
     python=float,
     encode=lambda value: (_float_bits(value), []),
     decode=lambda word, _: _bits_float(word),
-    distances=distances.of_floats,
     measures=3,
-    mine=constants.of_floats,
     imitate=imitation.of_floats,
 )
 STR = DataType(
@@ -120,24 +120,16 @@ STR = DataType(
     python=str,
     encode=lambda value: (len(value), list(map(ord, value))),
     decode=lambda length, cells: "".join(map(chr, cells[:length])),
-    distances=distances.of_strings,
     measures=3,
-    mine=constants.of_strings,
     imitate=imitation.of_strings,
 )
-LIST = replace(_list_of(INT, "integers", distances.of_integer_lists), name="list")
-BOOLS = _list_of(BOOL, "Booleans", distances.of_integer_lists)
-FLOATS = _list_of(FLOAT, "floats", distances.of_float_lists)
-STRS = replace(
-    _list_of(STR, "strings", distances.of_strings), encode=_encode_strings, decode=_decode_strings
-)
+LIST = replace(_list_of(INT, "integers"), name="list")
+BOOLS = _list_of(BOOL, "Booleans")
+FLOATS = _list_of(FLOAT, "floats")
+STRS = replace(_list_of(STR, "strings"), encode=_encode_strings, decode=_decode_strings)
 
 TYPES = {each.name: each for each in (INT, BOOL, FLOAT, STR, LIST, BOOLS, FLOATS, STRS)}
 TYPES["list[int]"] = LIST
-
-
-def mined_constants(examples: Sequence[Example]) -> constants.Constants:
-    return INT.mine(examples) | FLOAT.mine(examples) | STR.mine(examples)
 
 
 def atoms(*values: Any) -> list[Any]:

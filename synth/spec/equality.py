@@ -13,30 +13,21 @@ class Equality:
     relative: float = 0.0
     """How far apart two numbers may be, at any depth, where either is not an integer."""
     tuples_are_lists: bool = False
-    exact_types: bool = False
-    """1 is not True, and 1.0 is not 1."""
 
     def holds(self, actual: Any, expected: Any) -> bool:
-        if not self.exact_types and _are_plainly_equal(actual, expected):
+        if _are_plainly_equal(actual, expected):
             return True
-        if self.exact_types and self._kind(actual) is not self._kind(expected):
-            return False
         if isinstance(expected, list | tuple):
-            is_alike = isinstance(actual, self._kind(expected)) or self._kind(actual) is self._kind(
-                expected
+            is_alike = isinstance(
+                actual, (list, tuple) if self.tuples_are_lists else type(expected)
             )
-            return (
-                is_alike and len(actual) == len(expected) and all(map(self.holds, actual, expected))
-            )
+            is_alike = is_alike and len(actual) == len(expected)
+            return is_alike and all(map(self.holds, actual, expected))
         if isinstance(expected, dict):
             is_alike = isinstance(actual, dict) and actual.keys() == expected.keys()
             return is_alike and all(self.holds(actual[key], expected[key]) for key in expected)
-        if isinstance(actual, float | complex) or isinstance(expected, float | complex):
-            return self._is_close(actual, expected)
-        return _are_plainly_equal(actual, expected)
-
-    def _kind(self, value: object) -> type:
-        return list if self.tuples_are_lists and type(value) is tuple else type(value)
+        is_inexact = isinstance(actual, float | complex) or isinstance(expected, float | complex)
+        return is_inexact and self._is_close(actual, expected)
 
     def _is_close(self, actual: Any, expected: Any) -> bool:
         try:

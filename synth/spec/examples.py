@@ -66,3 +66,12 @@ def distinct(examples: Iterable[Example]) -> list[Example]:
                 f"cannot be both {brief(earlier.output)} and {brief(example.output)}"
             )
     return list(first.values())
+
+
+def without_arrays(value: Any) -> Any:
+    """With Python's lists and numbers in place of numpy's, at any depth."""
+    if isinstance(value, list | tuple):
+        return (tuple if isinstance(value, tuple) else list)(map(without_arrays, value))
+    if isinstance(value, dict):
+        return {key: without_arrays(item) for key, item in value.items()}
+    return value.tolist() if hasattr(value, "dtype") else value

@@ -8,10 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from synth.spec.datatypes import TYPES
-from synth.spec.examples import MAX_EXAMPLES, Arguments, Example, brief
+from synth.spec.examples import MAX_EXAMPLES, Arguments, Example, brief, without_arrays
 from synth.spec.reading import read_named_examples
 from synth.support.errors import InputError
 
@@ -28,7 +26,7 @@ class Parameters:
             examples = read_named_examples(Path(given), list(self.types)).examples
             origin = f"{given}: "
         else:
-            rows = enumerate(map(_without_numpy, islice(given, MAX_EXAMPLES + 1)), 1)
+            rows = enumerate(map(without_arrays, islice(given, MAX_EXAMPLES + 1)), 1)
             examples = [
                 Example(row if isinstance(row, tuple) else (row,), place=f"input {at}")
                 for at, row in rows
@@ -67,13 +65,3 @@ class Parameters:
             if kind.admits(named[name]):
                 return kind.exactly(named[name])
         raise InputError(f"`{name}` is {brief(named[name])}, but `solve` takes {kind.noun}")
-
-
-def _without_numpy(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, dict):
-        return {name: _without_numpy(own) for name, own in value.items()}
-    if isinstance(value, list | tuple):
-        return (tuple if isinstance(value, tuple) else list)(map(_without_numpy, value))
-    return value

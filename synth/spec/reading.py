@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from synth.spec.cells import INTEGER, Cell, column_values, require_filled_in, spelled
 from synth.spec.columns import Columns, NoHeader, only_labels
@@ -19,6 +19,7 @@ from synth.support.parquet import parquet_rows
 from synth.support.records import json_values, opens_as_json
 
 FILE_LIMIT_MB = 16
+MOST_STORED_VALUES = FILE_LIMIT_MB * 2**19
 MOST_LISTED_ARGUMENTS = 6
 
 _UNREAD = {".zip", ".xlsx", ".xls", ".ods", ".bz2", ".xz", ".zst", ".arrow", ".feather"}
@@ -30,28 +31,32 @@ class Examples(NamedTuple):
     """What the file calls the inputs, as far as it does."""
 
 
-def read_examples(path: Path) -> list[Example]:
-    return read_named_examples(path).examples
-
-
 def read_named_examples(path: Path, parameters: Sequence[str] = ()) -> Examples:
-    """Raises InputError, naming the place, for any fault. The suffix tells the format.
+    """Raises InputError, naming the place, for any fault.
 
     Given a function's `parameters`, it reads no outputs. Inputs that are called after them come
     as one argument, a dict.
     """
+    format, text = format_and_text(path)
+    try:
+        if format == "parquet":
+            return _from_parquet(path, parameters)
+        return (_from_json if format == "json" else _from_csv)(text, parameters)
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def format_and_text(path: Path) -> tuple[Literal["json", "csv", "parquet"], str]:
+    """The suffix tells the format. Parquet has no text."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in _UNREAD:
         raise InputError(f"{path} is a {suffix} file; save it as CSV or JSON, plain or gzipped")
-    text = "" if suffix == ".parquet" else read_text(path, limit_mb=FILE_LIMIT_MB)
+    if suffix == ".parquet":
+        return "parquet", ""
+    text = read_text(path, limit_mb=FILE_LIMIT_MB)
     # A pipe has no suffix, and a .txt may hold either.
     is_json = suffix in (".json", ".jsonl", ".ndjson") or (suffix != ".csv" and opens_as_json(text))
-    try:
-        if suffix == ".parquet":
-            return _from_parquet(path, parameters)
-        return _from_json(text, parameters) if is_json else _from_csv(text, parameters)
-    except InputError as error:
-        raise type(error)(f"{path}: {error}") from None
+    return "json" if is_json else "csv", text
 
 
 def _within_limit(entries: Iterator[Any]) -> list[Any]:
@@ -61,7 +66,7 @@ def _within_limit(entries: Iterator[Any]) -> list[Any]:
 
 
 def _from_parquet(path: Path, parameters: Sequence[str]) -> Examples:
-    rows = _within_limit(parquet_rows(path, most_values=FILE_LIMIT_MB * 2**19))
+    rows = _within_limit(parquet_rows(path, most_values=MOST_STORED_VALUES))
     if not rows:
         return Examples([], [])
     if not (columns := Columns(list(rows[0]), parameters)).is_header:

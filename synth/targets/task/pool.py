@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from synth.contract import State
-from synth.spec.datatypes import BOOL, atoms, mined_constants
+from synth.spec.constants import mined_constants
+from synth.spec.datatypes import BOOL, atoms
 from synth.spec.examples import Example, distinct
 from synth.support.errors import InputError
 from synth.targets.task.evidence import LEAST_HELD_OUT

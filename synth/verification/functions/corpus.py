@@ -2,8 +2,9 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from random import Random
 from statistics import median_low
 from typing import NamedTuple
@@ -122,6 +123,9 @@ class Corpus:
         return self._new(
             drawn(), frontier, self.assumptions if assumptions is None else assumptions
         )
+
+    def all_cases(self) -> Iterator[Case]:
+        return chain.from_iterable(self.rounds)
 
     def allows(self, arguments: Arguments) -> bool:
         is_assumed = all(each.holds(*arguments) for each in self.assumptions)

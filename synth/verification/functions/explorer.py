@@ -22,8 +22,6 @@ SLOWER = 5
 _ROUND_CALLS = 6
 _MOST_SUSPECTS = 4
 _SHRINKING_JOBS = 80
-_ROUNDING = 1e-13
-"""The share of an input's largest number that floating-point sums may lose."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,8 @@ class Explorer:
     specification: Specification
     corpus: Corpus | None = None
     compares_arguments: bool = True
+    rounding: float = 1e-13
+    """The share of an input's largest number that floating-point sums may lose."""
     compared: int = 0
     features: set[int] = field(default_factory=set)
     slow: list[Case] = field(default_factory=list)
@@ -114,7 +114,7 @@ class Explorer:
         has_only_integers = all(isinstance(each, int) for each in example.arguments)
         if has_only_integers or isinstance(example.output, int):  # No sum of floats was needed.
             return False
-        lost = _ROUNDING * min(magnitude(example.arguments), sys.float_info.max)
+        lost = self.rounding * min(magnitude(example.arguments), sys.float_info.max)
         return replace(equality, absolute=lost).holds(output, example.output)
 
     def _rounds(self, seed: int, rounds: int) -> Iterator[list[Case]]:

@@ -1,6 +1,7 @@
 """The functions that a file defines, and which of them is meant."""
 
 import ast
+from collections.abc import Iterable
 
 from synth.source.script import TYPE_PARAMETERS, Script
 from synth.source.syntax import names_read, parse
@@ -33,14 +34,18 @@ class File:
                     methods = (each for each in body if isinstance(each, ast.FunctionDef))
                     self.functions |= {f"{name}.{method.name}": method for method in methods}
 
-    def outermost(self) -> list[str]:
-        """The functions that take arguments, and that no other such function uses."""
-        usable = {
+    def usable(self) -> dict[str, ast.FunctionDef | ast.Lambda]:
+        """The functions that take arguments, less tests and special methods."""
+        return {
             name: node
             for name, node in self.functions.items()
             if (positional_parameters(name, node) or node.args.vararg)
-            and not name.rpartition(".")[2].startswith(("test_", "__"))
+            and not short_name(name).startswith(("test_", "__"))
         }
+
+    def outermost(self) -> list[str]:
+        """Those of them that no other uses."""
+        usable = self.usable()
         uses = {
             name: names_read([node]) | {getattr(each, "attr", "") for each in ast.walk(node)}
             for name, node in usable.items()
@@ -48,7 +53,7 @@ class File:
         return [
             name
             for name in usable
-            if not any(name.rpartition(".")[2] in uses[other] for other in usable if other != name)
+            if not any(short_name(name) in uses[other] for other in usable if other != name)
         ] or list(usable)
 
     def find(self, name: str) -> str:
@@ -65,15 +70,35 @@ def positional_parameters(name: str, node: ast.FunctionDef | ast.Lambda) -> list
     return [*node.args.posonlyargs, *node.args.args][("." in name and not is_static) :]
 
 
-def chosen(file: File, counterpart: str | None, other: File | None = None) -> str:
-    """The function of the same name as in the other file, or else the only one that could be."""
-    short = (counterpart or "").rpartition(".")[2]
-    namesakes = [name for name in file.functions if name.rpartition(".")[2] == short]
-    names = namesakes or file.outermost()
+def short_name(name: str) -> str:
+    """Without its class."""
+    return name.rpartition(".")[2]
+
+
+def chosen(file: File, counterpart: str, other: File | None = None) -> str:
+    """The function of the counterpart's name, or else the only one that could be meant."""
+    names = namesakes = _named_as(file.functions, [counterpart])
     if other and other.text == file.text:
         names = [name for name in file.outermost() if name not in namesakes] or names
-    elif other:
-        names = [name for name in names if name in other.outermost()] or names
+    elif counterpart in namesakes:
+        return counterpart
+    return _only(file, names or file.outermost())
+
+
+def chosen_with(file: File, other: File) -> str:
+    """Where neither file's function is named. One that both have may be only a helper."""
+    ours, theirs = file.outermost(), other.outermost()
+    shared = _named_as(file.usable(), other.functions)
+    names = _named_as(ours, theirs) or _named_as(ours, shared) or _named_as(shared, theirs)
+    return _only(file, names or shared + ours)
+
+
+def _named_as(names: Iterable[str], others: Iterable[str]) -> list[str]:
+    wanted = set(map(short_name, others))
+    return [name for name in names if short_name(name) in wanted]
+
+
+def _only(file: File, names: list[str]) -> str:
     if len(names) > 1:
         raise InputError(
             f"{file.label} has several functions ({', '.join(names)}); "

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sandbox import Error, Limits, Sandbox, source_of
 from synth.source.example_calls import constants_in
 from synth.source.syntax import names_read, parse
-from synth.spec.examples import Arguments
+from synth.spec.examples import Arguments, without_arrays
 from synth.support.errors import InputError
 from synth.verification.calling import call_each
 from synth.verification.functions.file import File, positional_parameters
@@ -40,6 +40,11 @@ class Observation(NamedTuple):
     steps: int = 0
     features: Sequence[int] = ()
     """The branches that it was the first to take, and the like."""
+
+    @property
+    def shows_something(self) -> bool:
+        """Whether the call gave data back, or left some in its arguments."""
+        return self.output not in (None, observer.A_FUNCTION) or self.changed is not None
 
 
 class SandboxedFunction:
@@ -171,18 +176,10 @@ class SandboxedFunction:
             if kind != "value" and output:
                 output = code.in_file(Error(*output))
             if kind == "value" and self._imports_numpy:
-                output = _without_arrays(output)
+                output = without_arrays(output)
             if kind == "rejected":
                 raise self.refusal(output)
             if kind == "unloadable":
                 raise InputError(f"{self.file.label}: it cannot be loaded: {output}")
             observations.append(Observation(kind, output, *rest))
         return observations + [Observation("skipped")] * (len(inputs) - len(observations))
-
-
-def _without_arrays(value: Any) -> Any:
-    if type(value) in (list, tuple):
-        return type(value)(map(_without_arrays, value))
-    if type(value) is dict:
-        return {key: _without_arrays(item) for key, item in value.items()}
-    return value.tolist() if hasattr(value, "dtype") else value

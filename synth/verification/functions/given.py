@@ -4,7 +4,7 @@ import ast
 import io
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -14,9 +14,9 @@ from synth.spec.cells import Cell, column_values, spelled
 from synth.spec.columns import Columns
 from synth.spec.delimited import Header, data_rows, find_header
 from synth.spec.examples import UNKNOWN, Arguments, Example, brief
-from synth.spec.reading import FILE_LIMIT_MB, read_examples
+from synth.spec.reading import MOST_STORED_VALUES, format_and_text
 from synth.support.errors import InputError
-from synth.support.files import read_text
+from synth.support.parquet import parquet_rows
 from synth.support.records import json_values
 from synth.verification.functions.function import SandboxedFunction
 
@@ -28,32 +28,41 @@ def given_examples(
     examples: Iterable[Any] | str | os.PathLike[str], reference: SandboxedFunction
 ) -> list[Example]:
     if isinstance(examples, str | os.PathLike):
-        found = _read(Path(examples), list(reference.defaults))
+        found = _unpacked(_read(Path(examples), list(reference.defaults)), reference)
     else:
         inputs = (each if isinstance(each, tuple) else (each,) for each in examples)
-        found = (Example(each, place=f"example {at}") for at, each in enumerate(inputs, 1))
-        return [_fitting(each, reference) for each in islice(found, MOST_EXAMPLES)]
-    if not (first := list(islice(found, MOST_EXAMPLES))):
-        raise InputError(f"{examples} holds no examples")
-    return [_fitting(each, reference) for each in _unpacked(first, reference)]
+        numbered = enumerate(islice(inputs, MOST_EXAMPLES), 1)
+        found = [Example(each, place=f"example {at}") for at, each in numbered]
+    return [_fitting(each, reference) for each in found]
 
 
-def _read(path: Path, parameters: list[str]) -> Iterator[Example]:
+def _read(path: Path, parameters: list[str]) -> list[Example]:
     """Unlike a task's, these may hold any plain data and need no outputs."""
-    if path.suffix.lower() == ".parquet":
-        yield from read_examples(path)
-        return
-    text = read_text(path, limit_mb=FILE_LIMIT_MB)
-    is_json = text.lstrip().startswith(("[", "{")) or ".json" in path.name.lower()
-    decoder = json.JSONDecoder()
-    entries = json_values(io.StringIO(text), decoder, prefix=f"{path}, ") if is_json else None
-    for place, entry in entries or _rows(path, text, parameters):
-        if not isinstance(entry, dict):
-            raise InputError(f"{place}: expected an object with `input`, but found {brief(entry)}")
-        values = list(entry.values())
-        inputs, outputs = _roles(list(entry), parameters)
-        output = values[outputs[0]] if len(outputs) == 1 else UNKNOWN
-        yield Example(tuple(values[at] for at in inputs), output, place)
+    format, text = format_and_text(path)
+    examples = []
+    try:
+        if format == "parquet":
+            rows = enumerate(parquet_rows(path, most_values=MOST_STORED_VALUES), 1)
+            entries: Iterable[tuple[str, Any]] = ((f"row {at}", row) for at, row in rows)
+        elif format == "json":
+            entries = json_values(io.StringIO(text), json.JSONDecoder())
+        else:
+            entries = _rows(text, parameters)
+        for place, entry in islice(entries, MOST_EXAMPLES):
+            if not isinstance(entry, dict):
+                keys = ", ".join(f'"{name}": ...' for name in parameters or ["input"])
+                raise InputError(
+                    f"{place}: write each example as {{{keys}}}, not as {brief(entry)}"
+                )
+            values = list(entry.values())
+            inputs, outputs = _roles(list(entry), parameters)
+            output = values[outputs[0]] if len(outputs) == 1 else UNKNOWN
+            examples.append(Example(tuple(values[at] for at in inputs), output, f"{path}: {place}"))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if not examples:
+        raise InputError(f"{path} holds no examples")
+    return examples
 
 
 def _roles(names: list[str], parameters: list[str]) -> tuple[list[int], list[int]]:
@@ -65,23 +74,20 @@ def _roles(names: list[str], parameters: list[str]) -> tuple[list[int], list[int
     return inputs, [at for at in columns.outputs if at not in inputs]
 
 
-def _rows(path: Path, text: str, parameters: list[str]) -> list[tuple[str, dict[str, Any]]]:
+def _rows(text: str, parameters: list[str]) -> Iterable[tuple[str, dict[str, Any]]]:
     try:
-        try:
-            header = find_header(text)
-        except InputError:
-            header = find_header(text, parameters or ["input"])
-        rows = list(islice(data_rows(text, header), MOST_EXAMPLES))
-        inputs, outputs = _roles(header.names, parameters)
-        fields: dict[str, dict[str, Any]] = {place: {} for place, _ in rows}
-        for at in sorted(inputs + outputs) if rows else ():
-            texts = ((place, "".join(own[at : at + 1])) for place, own in rows)
-            cells = [Cell(place, own, spelled(own)) for place, own in texts if own or at in inputs]
-            for cell, value in zip(cells, _values(cells, header, at), strict=True):
-                fields[cell.place][header.names[at]] = value
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    return [(f"{path}, {place}", own) for place, own in fields.items()]
+        header = find_header(text)
+    except InputError:
+        header = find_header(text, parameters or ["input"])
+    rows = list(islice(data_rows(text, header), MOST_EXAMPLES))
+    inputs, outputs = _roles(header.names, parameters)
+    fields: dict[str, dict[str, Any]] = {place: {} for place, _ in rows}
+    for at in sorted(inputs + outputs) if rows else ():
+        texts = ((place, "".join(own[at : at + 1])) for place, own in rows)
+        cells = [Cell(place, own, spelled(own)) for place, own in texts if own or at in inputs]
+        for cell, value in zip(cells, _values(cells, header, at), strict=True):
+            fields[cell.place][header.names[at]] = value
+    return fields.items()
 
 
 def _values(cells: list[Cell], header: Header, at: int) -> list[Any]:

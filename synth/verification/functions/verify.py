@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
@@ -12,6 +13,7 @@ from sandbox import Sandbox
 from synth.source.cutting import global_reads, names_defined
 from synth.source.example_calls import example_calls
 from synth.source.syntax import parse
+from synth.spec.assumptions import in_words
 from synth.spec.equality import Equality
 from synth.spec.examples import UNKNOWN, Example, brief
 from synth.spec.specification import Specification
@@ -19,15 +21,17 @@ from synth.support.errors import InputError, unknown
 from synth.support.plugins import load_python
 from synth.verification.functions.corpus import Corpus
 from synth.verification.functions.explorer import Explorer, Mismatch
-from synth.verification.functions.file import File, chosen
+from synth.verification.functions.file import File, chosen, chosen_with, short_name
 from synth.verification.functions.function import SandboxedFunction
 from synth.verification.functions.given import given_examples
 from synth.verification.functions.report import FunctionReport, discards, pasteable_test
 from synth.verification.functions.typed import with_hints
-from synth.verification.literals import python_call
+from synth.verification.literals import floats_in, python_call
 from synth.verification.sources import Code, source_and_name, split_location
 
 EQUALITY = Equality(absolute=1e-9, relative=1e-6)
+TINY = 1e-3
+"""If all the reference's floats are smaller, as in physics, a fixed tolerance would hide faults."""
 SHARED_ROUNDS, OWN_ROUNDS = 12, 6
 FEWEST_INPUTS = 10
 """With fewer fair inputs than this, and ten times as many discarded, there is no verdict."""
@@ -64,7 +68,8 @@ def verify(
     with nullcontext(sandbox) if sandbox else Sandbox(workers=1) as box:
         if against is not None:
             other, other_name = _file(against, "the reference")
-            other_name = other_name or chosen(other, name, file)
+            if not other_name:
+                other_name = chosen(other, name, file) if name else chosen_with(other, file)
             tested = SandboxedFunction(file, name or chosen(file, other_name, other), box)
             precondition = _precondition(expressions, SandboxedFunction(other, other_name, box))
             reference = SandboxedFunction(other, other_name, box, precondition=precondition)
@@ -115,7 +120,7 @@ def _precondition(expressions: list[str], reference: SandboxedFunction) -> list[
 def _against(
     tested: SandboxedFunction, reference: SandboxedFunction, given: list[Example], seed: int
 ) -> Explorer:
-    names = {each.name.rpartition(".")[2] for each in (tested, reference)}
+    names = {short_name(each.name) for each in (tested, reference)}
     written = [
         Example(arguments)
         for each in (reference, tested)
@@ -136,6 +141,11 @@ def _against(
                 f"{example.place}: the example says {brief(example.output)}, but the reference "
                 f"gives {brief(output)} for {python_call(reference.callee, example.arguments)}"
             )
+    floats = (each for case in corpus.all_cases() for each in floats_in(case.example.output))
+    largest = max(filter(math.isfinite, map(abs, floats)), default=0)
+    if 0 < largest < TINY:
+        equality = replace(EQUALITY, absolute=EQUALITY.absolute * largest)
+        return Explorer(tested, replace(specification, equality=equality), corpus, rounding=0)
     return Explorer(tested, specification, corpus)
 
 
@@ -147,7 +157,7 @@ def _report(explorer: Explorer, mismatch: Mismatch | None, seed: int) -> Functio
         inputs=explorer.compared,
         examples=len(corpus.examples if corpus else explorer.specification.given),
         discarded=dict(corpus.discarded.most_common()) if corpus else {},
-        assumed=tuple(each.text for each in corpus.assumptions) if corpus else (),
+        assumed=tuple(in_words(corpus.assumptions)) if corpus else (),
     )
     if mismatch and not mismatch.case.expected.is_plain:
         note = "The results are not plain data, so they are shown by their attributes or items."
@@ -172,6 +182,12 @@ def _report(explorer: Explorer, mismatch: Mismatch | None, seed: int) -> Functio
         raise InputError(
             f"no verdict: only {report.inputs} inputs could be compared ({reasons}); "
             "give examples of fair inputs with --examples"
+        )
+    if corpus and not any(case.expected.shows_something for case in corpus.all_cases()):
+        raise InputError(
+            f"no verdict: {corpus.reference.name} never returned data or changed an argument, so "
+            "there was nothing to compare. What it prints or keeps is not seen; add to each file "
+            "a function that returns that, and name it as FILE:FUNCTION"
         )
     missed = tuple(function.lines_missed(explorer.features))
     return replace(report, lines_never_run=missed, notes=tuple(_notes(explorer)))

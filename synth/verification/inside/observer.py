@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from enum import Enum
 from itertools import islice
 from operator import eq, ge, gt, le, lshift, lt, mul, ne
 from typing import Any
@@ -16,6 +17,8 @@ FEATURES = 32
 """How many a probe has. Its first says that it was reached, and the others how."""
 MOST_ITEMS = 1000
 """Of an iterator, which may be endless."""
+A_FUNCTION = "<a function>"
+"""Stands for any function that a call returns."""
 
 OPERATORS = "Lt", "LtE", "Gt", "GtE", "Eq", "NotEq", "Pow", "LShift", "Mult"
 """A probe is given the place of one. Its name could not be quoted within an f-string."""
@@ -92,13 +95,13 @@ def loader(
         if is_lazy := isinstance(output, Iterator):
             output = list(islice(output, MOST_ITEMS))
         is_plain = True
-        if packed := dumps(output):
-            charge(len(packed) // 2)  # Huge numbers take few steps, but much time.
-        else:
+        if not (packed := dumps(output)):
             try:
                 output = program.plain(output)
             except TypeError:
                 output, is_plain = as_data(program, output), False
+            packed = dumps(output)
+        charge(len(packed) // 2)  # Huge numbers take few steps, but much time.
         changed = None if dumps(arguments) == before else as_data(program, arguments)
         return ["value", output, changed, is_lazy, is_plain]
 
@@ -157,8 +160,11 @@ def as_data(program: Any, value: Any) -> Any:
     if isinstance(value, type({}.keys())):  # It is equal as a set is, in any order.
         return as_data(program, set(value))
     if isinstance(value, list | tuple | Iterator | type({}.values())):
-        items = [as_data(program, item) for item in islice(value, MOST_ITEMS)]
+        most = MOST_ITEMS if isinstance(value, Iterator) else None
+        items = [as_data(program, item) for item in islice(value, most)]
         return tuple(items) if isinstance(value, tuple) else items
-    if program.owns(value) and not callable(value):
+    if callable(value) and not isinstance(value, type):
+        return A_FUNCTION
+    if program.owns(value) and not isinstance(value, type | Enum):
         return as_data(program, program.state(value))
     return repr(value).partition(" at 0x")[0]

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from synth.source.cutting import needed
 from synth.source.syntax import bound_by, called, parse
 from synth.verification.sorts.arguments import imports_for
-from synth.verification.sorts.inside.driver import ADOPT, CALL, KEY, RECORDS, STEP, WATCH
+from synth.verification.sorts.inside.loaded import ADOPT, KEY, RECORDS, SORT, STEP, WATCH
 from synth.verification.unparsing import Unparsed, imported_modules, unparse_with
 
 # With only these imported, a program's future depends on its variables alone.
@@ -38,7 +38,7 @@ def instrument(
         tree = _Adopter().visit(tree)
     added = [
         f"def {head}: {'; '.join([*imports_for(str(body)), f'return {body}'])}"
-        for head, body in ((f"{CALL}(a)", call), (f"{KEY}()", key), (f"{RECORDS}()", records))
+        for head, body in ((f"{SORT}(a)", call), (f"{KEY}()", key), (f"{RECORDS}()", records))
     ]
     return unparse_with(_Counter().visit(tree), "\n".join(added))
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 from synth.verification.literals import literal
 from synth.verification.sorts.arguments import imports_for
 from synth.verification.sorts.domains import Values
-from synth.verification.sorts.inside.driver import most_listed
+from synth.verification.sorts.inside.loaded import most_listed
 from synth.verification.sorts.shrink import FailingCalls
 from synth.verification.sorts.subject import Subject
 

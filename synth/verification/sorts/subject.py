@@ -13,12 +13,14 @@ from synth.spec.specification import Specification
 from synth.support.errors import InputError
 from synth.verification.sorts.arguments import IDENTITY, Call
 from synth.verification.sorts.domains import Domain, Values
-from synth.verification.sorts.inside import counters, driver, records
+from synth.verification.sorts.inside import counters, driver, loaded, profiling, records, trials
 from synth.verification.sorts.instrument import instrument
 from synth.verification.sorts.layouts import Layout
 from synth.verification.unparsing import Unparsed, imported_modules
 
 Value = TypeVar("Value")
+
+_DRIVER = "\n".join(map(source_of, (counters, records, loaded, trials, profiling, driver)))
 
 WRONG = frozenset({"wrong", "overwritten", "raises", "recursion"})
 """Faults that need no second opinion."""
@@ -159,11 +161,7 @@ class Subject:
         return [SortAttempt(*attempt) for attempt in result.value] if result.ok else []
 
     def drive(self, task: str, *arguments: Any, steps: int, cpu_s: float) -> Result:
-        libraries = {"counters": source_of(counters)}
-        if self.layout or task == "looks":
-            libraries["records"] = source_of(records)
         setup = {
-            "libraries": libraries,
             "other_fields": list(self.layout.kinds[1:]) if self.layout else None,
             "steps": steps,
             "cpu_s": cpu_s,
@@ -177,8 +175,7 @@ class Subject:
         limits = Limits(timeout_s=cpu_s + 0.15, memory_mb=512, source_kb=1024)
         job = Job(
             self.code.text,
-            driver=source_of(driver),
-            libraries=list(libraries.values()),
+            driver=_DRIVER,
             args=(task, setup, *arguments),
             limits=limits,
             seed=self.seed,

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from synth.spec.datatypes import FLOAT, FLOATS, STR, TYPES, mined_constants
+from synth.spec.constants import mined_constants
+from synth.spec.datatypes import FLOAT, FLOATS, STR, TYPES
 from synth.spec.distances import NO_OUTPUT, Marks, Right
 from synth.spec.examples import Example
 

@@ -14,8 +14,6 @@ CLOSE = Equality(absolute=1e-6, relative=1e-6)
         (Equality(), (1,), [1], False),
         (Equality(), 0.1 + 0.2, 0.3, False),
         (Equality(tuples_are_lists=True), [(1, 2)], ([1, 2],), True),
-        (Equality(exact_types=True), [1], [True], False),
-        (Equality(exact_types=True), [1], [1], True),
         (CLOSE, {"a": [0.1 + 0.2]}, {"a": [0.3]}, True),
         (CLOSE, 10**17 + 1, 10**17, False),
         (CLOSE, 10**400, 1.0, False),

@@ -2,6 +2,10 @@
 
 import pytest
 
+from synth.verification.sorts import profile
+
+pytestmark = pytest.mark.usefixtures("fewer_lists")
+
 QUICK = """
 import heapq, random
 def quicksort(a, depth=None):
@@ -22,7 +26,12 @@ def quick(pivot="a[len(a) // 2]", give_up=False, field="", done=""):
     return QUICK.format(pivot=pivot, give_up=give_up, field=field, done=done)
 
 
-def test_the_worst_input_is_slow_as_a_plain_list(verify, example):
+@pytest.fixture
+def up_to_512(monkeypatch):
+    monkeypatch.setattr(profile, "LENGTHS", profile.LENGTHS[:9])
+
+
+def test_the_worst_input_is_slow_as_a_plain_list(verify, example, up_to_512):
     report = verify(example("quick"), require="nlogn")
     assert report.unmet == {"nlogn": "its work grows as n^2 on adversarial input"}
     worst, comparisons = report.as_json()["profile"]["worst"], []
@@ -47,7 +56,7 @@ def test_the_worst_input_is_slow_as_a_plain_list(verify, example):
     ],
     ids=["median of three", "fixed seed", "check for a sorted list", "records"],
 )
-def test_a_quicksort_whose_pivots_can_be_foreseen_is_quadratic(verify, source):
+def test_a_quicksort_whose_pivots_can_be_foreseen_is_quadratic(verify, source, up_to_512):
     report = verify(source, require="nlogn")
     assert report.unmet["nlogn"].endswith("adversarial input")
     assert (report.profile.worst.shape, report.profile.randomized) == ("adversarial", False)

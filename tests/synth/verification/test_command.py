@@ -16,8 +16,11 @@ FOUR = "[(0,1),(2,3)]\n[(0,2),(1,3)]\n[(1,2)]\n"
 
 
 @pytest.fixture
-def run(synth_cli):
-    return lambda *arguments: synth_cli("verify", *arguments, "--effort", "light", "--workers", 2)
+def run(synth_cli, fewer_lists, short_profile):
+    def run(*arguments, workers=1):
+        return synth_cli("verify", *arguments, "--effort", "light", "--workers", workers)
+
+    return run
 
 
 @pytest.fixture
@@ -94,7 +97,7 @@ def test_the_command_that_is_shown_gives_a_verdict(run, source, status):
 
 
 def test_no_file_stops_a_batch(run, pupils):
-    status, out, _ = run("class", "missing.py", "--json")
+    status, out, _ = run("class", "missing.py", "--json", workers=2)
     batch = json.loads(out)
     assert status == 2
     assert [row["verdict"] for row in batch["files"]] == [
@@ -165,7 +168,7 @@ def descending(a):
     return sorted(a, reverse=True)
 
 
-def test_the_assertion(root, verify_box):
+def test_the_assertion(root, verify_box, fewer_lists):
     def local(a):
         return descending(a)[::-1]
 
@@ -178,18 +181,17 @@ def test_the_assertion(root, verify_box):
         assert_sorts(GOOD, require="in-place", **options)
 
 
-def test_a_row_carries_the_notes_that_a_marker_needs(synth_cli):
+def test_a_row_carries_the_notes_that_a_marker_needs(run):
     Path("down.py").write_text("def sort(a): a.sort(reverse=True)")
     Path("helped.py").write_text(
         "def sort(a):\n m = len(a) // 2\n return sorted(sort(a[:m]) + sort(a[m:])) if m else a"
     )
-    _, out, _ = synth_cli("verify", "down.py", "helped.py", "--effort", "light", "--csv")
+    _, out, _ = run("down.py", "helped.py", "--csv")
     assert "pass --reverse" in out
     assert "calls sorted or list.sort along the way" in out
 
 
-def test_a_sort_may_be_given_numpy(synth_cli):
+def test_a_sort_may_be_given_numpy(run):
     Path("sort.py").write_text("import numpy as np\ndef sort(a): return np.sort(a).tolist()")
-    line = "verify", "sort.py", "--effort", "light", "--elements", "naturals"
-    assert synth_cli(*line)[0] == 0
-    assert synth_cli(*line, "--modules", "numpy")[0] == 0
+    assert run("sort.py", "--elements", "naturals")[0] == 0
+    assert run("sort.py", "--elements", "naturals", "--modules", "numpy")[0] == 0

@@ -116,6 +116,13 @@ def test_floats_may_round_differently(against):
     assert not against("def f(a): return [sum(a) * 0.3333]", reference).ok
 
 
+def test_tiny_floats_are_told_apart(against):
+    right = "def f(hertz): return 6.626e-34 * hertz\nf(5e14)"
+    assert against("def f(hertz): return hertz * 6626 / 1e37", right).ok
+    wrong = right.replace("e-34", "e-33")
+    assert_test_tells_them_apart(against(wrong, right), wrong, right)
+
+
 SEARCH = """
     def f(a, x):
         lo, hi = 0, len(a)
@@ -129,7 +136,7 @@ SEARCH = """
 def test_what_the_examples_share_is_kept_and_said(against):
     report = against(SEARCH, "def f(a, x): return x in a", examples=[([1, 3, 5], 3)])
     assert report.ok
-    assert "a is sorted" in report.assumed
+    assert {"a is sorted", "x is positive"} <= set(report.assumed)
     assert "unlike the examples" in str(report)
 
 
@@ -204,6 +211,8 @@ def test_objects_are_compared_by_their_attributes(against):
     assert not report.ok
     assert report.test is None  # No `==` on these objects would pass for the reference.
     assert "shown by their attributes" in str(report)
+    long = source.replace("[P({})]", "[P(0)] * 1001 + [P({})]")
+    assert not against(long.format(1), long.format(2), examples=[0]).ok
 
 
 @pytest.mark.parametrize("kind", ["collections.deque([{}])", "fractions.Fraction({}, 3)"])
@@ -239,6 +248,28 @@ def test_a_result_repeats_and_names_the_lines_that_never_ran(against):
 def test_there_is_no_verdict(against, reference, options, message):
     with pytest.raises(InputError, match=message):
         against("def f(n): return n", reference, **options)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(n: int): print(n {} 1)",
+        "def f(n: int): return lambda x: x {} n",
+        "class Total:\n value = 0\n def add(self, n: int): self.value {}= n",
+    ],
+)
+def test_nothing_passes_where_nothing_can_be_compared(against, source):
+    with pytest.raises(InputError, match="nothing to compare"):
+        against(source.format("-"), source.format("+"))
+
+
+def test_a_function_that_both_files_have_is_not_compared_with_its_caller(against):
+    half = "def half(n: int): return n // 2\n"
+    shows, counts = half + "def show(n): return str(half(n))", half + "def count(n): half(n)"
+    assert against(half, shows).summary.startswith("half is right")
+    assert against(shows, half).summary.startswith("half is right")
+    with pytest.raises(InputError, match=r"several functions \(half, show\)"):
+        against(counts, shows)
 
 
 def double(n: int):
@@ -285,31 +316,43 @@ def test_a_task_is_a_specification(verify_box):
         ("f.csv", "input1,input2,output\nab,2.0,4.0\nc,1.5,\n"),
     ],
 )
-def test_the_command_reads_examples(synth_cli, name, text):
-    Path("mine.py").write_text("def g(s, x): return len(s) * int(x)\n")
-    Path("trusted.py").write_text("def f(s, x): return len(s) * x\n")
+def test_a_file_of_examples(against, name, text):
     Path(name).write_text(text)
-    command = "verify", "mine.py", "--against", "trusted.py:f", "--examples", name, "--json"
-    status, output, _ = synth_cli(*command)
-    text, number = json.loads(output)["counterexample"]
-    assert (status, len(text), type(number)) == (1, 1, float)
+    report = against(
+        "def g(s, x): return len(s) * int(x)", "def f(s, x): return len(s) * x", examples=name
+    )
+    text, number = report.counterexample
+    assert (len(text), type(number)) == (1, float)
 
 
-def test_a_cell_of_the_examples_may_spell_a_tuple(synth_cli):
-    Path("f.py").write_text("def f(pair): return pair[0] + 1\n")
+def test_parquet_examples_need_no_outputs_and_keep_their_floats(against):
+    arrow, parquet = map(pytest.importorskip, ("pyarrow", "pyarrow.parquet"))
+    parquet.write_table(arrow.table({"x": [2.0]}), "inputs.parquet")
+    assert not against(
+        "def f(x): return int(x)", "def f(x): return x", examples="inputs.parquet"
+    ).ok
+
+
+def test_the_command_reads_examples_in_which_a_cell_may_spell_a_tuple(synth_cli):
+    Path("mine.py").write_text("def g(pair): return pair[1] + 1\n")
+    Path("trusted.py").write_text("def f(pair): return pair[0] + 1\n")
     Path("a.csv").write_text('input,output\n"(1, 2)",2\n"(4, 0)",5\n')
-    assert synth_cli("verify", "f.py", "--against", "f.py", "--examples", "a.csv")[0] == 0
+    command = "verify", "mine.py", "--against", "trusted.py::f", "--examples", "a.csv", "--json"
+    status, output, _ = synth_cli(*command)
+    assert (status, json.loads(output)["counterexample"]) == (1, [[1, 0]])
 
 
 def test_the_command_says_what_is_wrong_with_its_input(synth_cli):
     Path("f.py").write_text("def f(n): return n\n")
     Path("task.py").write_text("import synth\ntask = synth.Task(examples=[(1, 1), (2, 2)])\n")
     Path("wrong.csv").write_text("input,output\n1,2\n")
+    Path("bare.json").write_text("[[1, 3], [2, 6]]")
     Path("mixed.csv").write_text("n\n1.5\nn/a\n")
     assert synth_cli("verify", "f.py", "--spec", "task.py")[0] == 0
     for options, message in [
         (["--against", "f.py", "--examples", "wrong.csv"], "the reference gives 1"),
         (["--against", "f.py", "--examples", "mixed.csv"], "line 3: 'n/a' is not a number"),
+        (["--against", "f.py", "--examples", "bare.json"], 'as {"n": ...}, not as [1, 3]'),
         (["--against", "f.py", "--reverse"], "are for sorts"),
         (["--against", "f.py", "--spec", "task.py"], "exactly one"),
         (["--against", "gone.py"], "gone.py"),

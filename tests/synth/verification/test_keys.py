@@ -4,6 +4,8 @@ import pytest
 
 from synth import InputError
 
+pytestmark = pytest.mark.usefixtures("fewer_lists", "short_profile")
+
 KEYED = "def merge_sort(items, key, reverse=False): return sorted(items, key=key, reverse=reverse)"
 
 

@@ -2,6 +2,8 @@ import pytest
 
 from synth import InputError
 
+pytestmark = pytest.mark.usefixtures("fewer_lists")
+
 TWO_SORTS = """
     def up_sort(a): return sorted(a)
     def down_sort(a): return sorted(a)[::-1]
@@ -39,6 +41,21 @@ TWO_SORTS = """
 def test_calling_conventions(verify, source, call, style):
     report = verify(source)
     assert (report.verdict, report.call, report.style) == ("passed", call, style)
+
+
+@pytest.mark.parametrize(
+    "demo",
+    [
+        "print(insertion_sort(data, len(data)))",
+        "if __name__ == '__main__':\n size = len(data)\n insertion_sort(data, n=size)",
+    ],
+)
+def test_a_sort_is_given_the_bound_that_its_file_passes(verify, demo):
+    source = "def insertion_sort(a, n): a[: n + 1] = sorted(a[i] for i in range(n + 1))\n"
+    lowered = "size = len(data)\nsize -= 1\ninsertion_sort(data, size)"
+    assert verify(source + lowered).call == "insertion_sort(a, len(a) - 1)"
+    report = verify(source + demo)
+    assert (report.verdict, report.call) == ("refuted", "insertion_sort(a, len(a))")
 
 
 def test_a_students_file(verify):
@@ -190,7 +207,7 @@ def test_what_is_no_sort_of_a_list_is_rejected_and_not_refuted(verify, source, r
     [
         ("def bubble(a): pass", "bubble"),
         ("def sort(a): print(a)", "sort"),
-        ("def zany_sort(a): return sorted(a)[:99]", "zany_sort"),
+        ("def zany_sort(a): return sorted(a)[:11]", "zany_sort"),
         ("def merge_sort(a): return merge_sort(a[len(a) // 2]) if len(a) > 1 else a", "merge_sort"),
         ("def merge_sort(a): return sorted(a[: len(a) / 2])", "merge_sort"),
         ("def sort(a):\n out = []\n for x in sorted(a): out += x\n return out", "sort"),

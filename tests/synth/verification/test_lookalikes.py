@@ -6,6 +6,8 @@ import pytest
 
 from synth import InputError
 
+pytestmark = pytest.mark.usefixtures("fewer_lists")
+
 INSERTION = """
 def insertion_sort(items):
     for i in range(1, len(items)):

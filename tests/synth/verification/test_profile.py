@@ -46,7 +46,7 @@ def test_the_other_examples_pass(verify, example, name):
     assert verify(example(name)).verdict == "passed"
 
 
-def test_nlogn_is_required_of_ties_too(verify):
+def test_nlogn_is_required_of_ties_too(verify, fewer_lists, short_profile):
     source = """
         import random
         def quicksort(a, lo, hi):
@@ -87,7 +87,7 @@ def test_each_growth_class_is_told_apart(name):
     assert fit_growth(curve) == name
 
 
-def test_a_witness_of_instability_past_a_cutoff(verify):
+def test_a_witness_of_instability_past_a_cutoff(verify, fewer_lists, short_profile):
     profile = verify(
         "def sort(a): return sorted(a if len(a) <= 16 else a[::-1])", profile=True
     ).profile
@@ -95,7 +95,7 @@ def test_a_witness_of_instability_past_a_cutoff(verify):
     assert (profile.witness.input, profile.witness.origins) == ([0] * 17, list(range(17))[::-1])
 
 
-def test_a_sort_that_checks_types_is_still_profiled(verify):
+def test_a_sort_that_checks_types_is_still_profiled(verify, fewer_lists, short_profile):
     source = """
         def sort(a):
             assert type(a) is list and all(type(x) is int for x in a)
@@ -105,12 +105,12 @@ def test_a_sort_that_checks_types_is_still_profiled(verify):
     assert (profile.stable, profile.growth) == (True, "n log n")
 
 
-def test_a_sort_that_does_not_compare(verify):
+def test_a_sort_that_does_not_compare(verify, fewer_lists):
     profile = verify(RADIX, elements="naturals", profile=True).profile
     assert (profile.compares, profile.stable, profile.growth) == (False, True, "n")
 
 
-def test_stability_is_not_claimed_for_rebuilt_values(verify):
+def test_stability_is_not_claimed_for_rebuilt_values(verify, fewer_lists, short_profile):
     report = verify("def sort(a): return [x + 0 for x in sorted(a)]", require=["stable"])
     assert report.profile.stable is None
     assert "stable" in report.unmet
@@ -130,13 +130,13 @@ def test_stability_is_not_claimed_for_rebuilt_values(verify):
         ),
     ],
 )
-def test_leaning_on_the_builtin_is_reported(verify, source, only):
+def test_leaning_on_the_builtin_is_reported(verify, fewer_lists, source, only):
     report = verify(source)
     assert (report.verdict, report.only_builtin) == ("passed", only)
     assert "`sorted`" in report.notes[0]
 
 
-def test_pictures(verify, example, verify_box):
+def test_pictures(verify, example, verify_box, fewer_lists, short_profile):
     profile = verify(example("merge"), profile=True).profile
     assert b"<svg" in plot_profile(profile, title="$", format="svg")
     image = Image.open(io.BytesIO(trace_picture(example("heap"), sandbox=verify_box)))

@@ -1,14 +1,14 @@
 """Sorts of records, and sorts that take a comparison function."""
 
 import shlex
-from dataclasses import replace
 
 import pytest
 
 from synth import InputError
 from synth.verification import trace_picture
-from synth.verification.sorts import inputs, profile
 from synth.verification.sorts.locating.questions import Question
+
+pytestmark = pytest.mark.usefixtures("fewer_lists", "short_profile")
 
 BUBBLE = """
 def bubble_sort(students):
@@ -63,17 +63,6 @@ def counting_sort(rows):
         buckets[row["age"]].append(row)
     return [row for bucket in buckets for row in bucket]
 """
-
-
-@pytest.fixture(autouse=True)
-def fewer_lists(monkeypatch):
-    """These tests are about what is checked, and others about how hard."""
-    small = replace(
-        inputs.EFFORTS["light"], exhaustive=4, binary=4, examples=3, every_length=12, longest=17
-    )
-    monkeypatch.setitem(inputs.EFFORTS, "light", small)
-    monkeypatch.setattr(inputs, "TINY", 4)
-    monkeypatch.setattr(profile, "LENGTHS", profile.LENGTHS[:7])
 
 
 def merge(take_left, parameter=""):

@@ -1,6 +1,6 @@
 import subprocess
 import sys
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from textwrap import dedent
 
 import pytest
@@ -29,6 +29,15 @@ HYBRID = """
                 out.append(left[i])
         return out + left[i:] + right[j:]
 """
+
+
+@pytest.fixture
+def less_patience(monkeypatch):
+    """A tenth of the steps, all of which a sort that hangs would use."""
+    for name, effort in EFFORTS.items():
+        less = replace(effort, steps=effort.steps // 10, patience_steps=effort.patience_steps // 10)
+        monkeypatch.setitem(EFFORTS, name, less)
+    monkeypatch.setattr("synth.verification.sorts.examine.WATCH_S", 0.05)
 
 
 def fails_in_cpython(source, report):
@@ -73,7 +82,7 @@ def test_the_regression_test_passes_once_the_sort_is_mended(verify):
         ("a.sort(); [0 for _ in range(10**12 * (len(a) == 2))]", "timeout", [0, 0]),
     ],
 )
-def test_kinds_of_failure(verify, body, kind, smallest):
+def test_kinds_of_failure(verify, less_patience, body, kind, smallest):
     report = verify(f"def sort(a): {body}", effort="light" if smallest else "full")
     assert (report.verdict, report.failure.kind) == ("refuted", kind)
     assert report.counterexample == (smallest or [0] * 97)
@@ -131,7 +140,7 @@ def test_a_loop_that_repeats_its_state_refutes_at_any_length(verify):
     assert "line 7" in report.failure.message
 
 
-def test_a_long_list_that_suddenly_does_not_finish_has_not_passed(verify):
+def test_a_long_list_that_suddenly_does_not_finish_has_not_passed(verify, less_patience):
     report = verify("""
         def sort(a):
             turns = 0
@@ -146,7 +155,7 @@ def test_a_long_list_that_suddenly_does_not_finish_has_not_passed(verify):
     "stuck",
     ["left.insert(i, right[0]); i += 1", "left += [0] * 10**9"],
 )
-def test_a_merge_that_never_ends_past_its_cutoff_stalls(verify, stuck):
+def test_a_merge_that_never_ends_past_its_cutoff_stalls(verify, less_patience, stuck):
     report = verify(
         f"""
         def merge_sort(a):
@@ -162,7 +171,7 @@ def test_a_merge_that_never_ends_past_its_cutoff_stalls(verify, stuck):
     assert (report.verdict, len(report.counterexample), report.ok) == ("stalled", 11, False)
 
 
-def test_a_hang_that_takes_earlier_calls_is_no_pass(verify):
+def test_a_hang_that_takes_earlier_calls_is_no_pass(verify, less_patience):
     report = verify("""
         seen = []
         def sort(a):
@@ -174,7 +183,7 @@ def test_a_hang_that_takes_earlier_calls_is_no_pass(verify):
     assert (report.verdict, report.stalled_on) == ("stalled", 8)
 
 
-def test_a_sort_that_is_only_slow_passes(verify):
+def test_a_sort_that_is_only_slow_passes(verify, less_patience):
     report = verify("""
         def stooge_sort(a, lo, hi):
             if lo < hi and a[hi] < a[lo]:
@@ -210,10 +219,10 @@ def test_long_inputs_and_many_calls_are_cut_where_they_are_shown():
     assert all(mark in text for mark in ("... (2,000 elements)", "896 more", "--json has it"))
 
 
-def test_a_tiny_list_is_retried_with_a_larger_limit(verify):
+def test_a_tiny_list_is_retried_with_a_larger_limit(verify, less_patience):
     report = verify("""
         def sort(a):
-            for _ in range(3_000_000 if a == [1, 1, 0] else 0):
+            for _ in range(300_000 if a == [1, 1, 0] else 0):
                 pass
             return sorted(a)
     """)
@@ -221,7 +230,7 @@ def test_a_tiny_list_is_retried_with_a_larger_limit(verify):
     assert "every ordering of up to 2," in report.summary
 
 
-def test_a_sort_cannot_swallow_its_limit(verify):
+def test_a_sort_cannot_swallow_its_limit(verify, less_patience):
     report = verify("""
         def sort(a):
             try:
@@ -310,7 +319,7 @@ def test_unknown_options(verify, option):
 
 
 @pytest.mark.parametrize("name", ["sorts/merge", "faulty_sorts/short_comb"])
-def test_a_report_is_the_same_on_any_number_of_workers(verify, root, name):
+def test_a_report_is_the_same_on_any_number_of_workers(verify, root, short_profile, name):
     source = (root / "examples" / f"{name}.py").read_text()
     with Sandbox(workers=3) as box:
         assert verify(source, sandbox=box, profile=True) == verify(source, profile=True)
@@ -335,13 +344,13 @@ def test_a_sorts_own_exception_is_its_fault_whatever_its_name(verify):
 
 
 def test_the_call_that_ends_its_job_is_found_and_others_go_unannounced(verify_box, monkeypatch):
-    source = "def sort(a):\n    sum(range(10**12 * (len(a) == 5)))\n    return sorted(a)"
+    source = "def sort(a):\n    sum(range(10**12 * (len(a) == 6)))\n    return sorted(a)"
     run, results = verify_box.run, []
     with locate(source, seed=0, sandbox=verify_box) as found:
         monkeypatch.setattr(verify_box, "run", lambda job: results.append(run(job)) or results[-1])
         assert found.subject.run([[1], [2, 1]], steps=1000, cpu_s=1).done == 2
         assert [result.reports for result in results] == [()]
-        stuck = found.subject.run([[1], [2, 1], [0] * 5, [3]], steps=1000, cpu_s=0.05)
+        stuck = found.subject.run([[1], [2, 1], [0] * 6, [3]], steps=1000, cpu_s=0.05)
     assert (stuck.done, stuck.fault) == (2, "timeout")
 
 

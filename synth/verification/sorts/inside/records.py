@@ -4,7 +4,10 @@ Everywhere else a record is the tuple of its fields, with the one that it is sor
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from synth.verification.sorts.inside.counters import COMPARISONS
 
 ITEM, ATTRIBUTE, CALL, OTHER = "item", "attribute", "call", "other"
 """The ways to look into a value. A *path* is a tuple of looks, each a way and its argument."""
@@ -122,8 +125,7 @@ def spy_records(values: list[int], width: int, read: list[Any], compared: list[A
 
         return method
 
-    comparisons = "__lt__", "__le__", "__gt__", "__ge__", "__eq__", "__ne__", "__sub__"
-    methods = {name: noted(getattr(int, name)) for name in comparisons} | {
+    methods = {name: noted(getattr(int, name)) for name in (*COMPARISONS, "__sub__")} | {
         "__getitem__": item,
         "__setitem__": item,
         "__contains__": item,

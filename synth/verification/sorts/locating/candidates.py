@@ -3,13 +3,14 @@
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 from typing import TypeAlias, cast
 
 from synth.source.cutting import global_reads
+from synth.source.example_calls import calls_of
 from synth.source.script import Script
-from synth.source.syntax import names, parse
+from synth.source.syntax import names, parse, substitute
 from synth.verification.sorts.arguments import Call, Parameter, options_for, parameters_of
 from synth.verification.sorts.locating.naming import Claim, claim_of
 
@@ -18,6 +19,7 @@ Methods: TypeAlias = dict[str, ast.FunctionDef]
 GUESSES = "len(a)", "0", "len(a) - 1"
 MOST_CALLS = 12
 UNWRITTEN = re.compile(r"@(abc\.)?abstractmethod|\n    (raise NotImplementedError.*|pass|\.\.\.)$")
+_BOUND = re.compile(r"[(=,] ?(len\(a\)(?: - 1)?)(?=[,)])")
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def candidates(script: Script) -> dict[str, Candidate]:
                 gone = tuple(f"{owner}." for owner in (name, *abstract))
                 found = [old for old in found if not old.name.startswith(gone)]
                 found += _methods(name, classes[name])
-    return {candidate.name: candidate for candidate in found}
+    return {candidate.name: _as_the_file_calls(candidate, script) for candidate in found}
 
 
 def record_classes(script: Script) -> dict[str, list[str]]:
@@ -86,6 +88,34 @@ def record_classes(script: Script) -> dict[str, list[str]]:
 def has_ordered_class(script: Script) -> bool:
     classes = (ast.unparse(s) for s in script.statements if isinstance(s, ast.ClassDef))
     return any(re.search(r"def __[lg]t__|order=True|NamedTuple", each) for each in classes)
+
+
+def _as_the_file_calls(candidate: Candidate, script: Script) -> Candidate:
+    """With the bounds that its author passes. Under others, a sort that is off by one can pass."""
+    if len(candidate.calls) < 2:
+        return candidate
+    # Such a variable may no longer hold what was last assigned to its name.
+    nodes = list(ast.walk(script.tree))
+    unsure = names(node.target for node in nodes if isinstance(node, ast.AugAssign))
+    for node in nodes:
+        if isinstance(node, ast.FunctionDef) and node.name != candidate.short_name:
+            unsure.update(each.arg for each in node.args.args)
+    passed = set()
+    for call, variables in calls_of(script.tree, [candidate.short_name]):
+        sizes = {
+            n: value
+            for n, value in variables.items()
+            if "len" in names([value]) and n not in unsure
+        }
+        text = ast.unparse(substitute(call, sizes))
+        for argument in call.args:
+            text = text.replace(f"len({ast.unparse(argument)})", "len(a)")
+        passed.add(tuple(_BOUND.findall(text)))
+    passed.discard(())
+    calls = tuple(
+        call for call in candidate.calls if tuple(_BOUND.findall(call.template)) in passed
+    )
+    return replace(candidate, calls=calls or candidate.calls)
 
 
 def _methods(owner: str, methods: Methods) -> Iterator[Candidate]:

@@ -1,7 +1,6 @@
 """Finding the sort in a file."""
 
 import ast
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -9,18 +8,10 @@ from dataclasses import dataclass, field, replace
 from sandbox import Sandbox
 from synth.source.cutting import needed
 from synth.source.script import Script
-from synth.source.syntax import parse
 from synth.support.errors import InputError, unknown
 from synth.verification.sorts.arguments import (
-    ASCENDING,
-    COMPARE,
-    DESCENDING,
-    KEY,
     Call,
-    Parameter,
     boolean_operators,
-    key_from_comparison,
-    options_for,
 )
 from synth.verification.sorts.domains import DOMAINS
 from synth.verification.sorts.locating.candidates import Candidate, candidates
@@ -34,6 +25,7 @@ from synth.verification.sorts.locating.questions import (
     meant_for_other_input,
 )
 from synth.verification.sorts.locating.records import by_other_fields, probe_any
+from synth.verification.sorts.locating.spelled_out import parsed, read_call
 from synth.verification.sorts.subject import Subject
 
 MOST_CANDIDATES = 40
@@ -73,7 +65,7 @@ def locate(
     if elements not in DOMAINS:
         raise unknown("kind of element", elements, DOMAINS)
     if key:
-        key = ast.unparse(_parsed(key, f"the key {key!r} is not a Python expression"))
+        key = ast.unparse(parsed(key, f"the key {key!r} is not a Python expression"))
     script = Script(text)
     known = candidates(script)
     if not known and any(isinstance(s, ast.AsyncFunctionDef) for s in script.statements):
@@ -98,31 +90,10 @@ class _Finder:
     probed: dict[str, Probed] = field(default_factory=dict)
 
     def spelled_out(self, text: str) -> Located:
-        statement = _parsed(text, f"{text!r} is neither a function's name nor a call")
-        call = ast.unparse(statement)
-        names = re.findall(r"[\w.]+(?=\()", call.replace("().", ".")) or [call]
-        ours = [n for n in names if any(f"{other}.".startswith(f"{n}.") for other in self.known)]
-        if not ours:
-            raise unknown("function", names[0], self.known)
-        form, key, reverse, comparing = _read_order(statement, self.known, self.reverse)
-        subject = self._subject(form, key or self.key, reverse)
-        probed = probe_any(ours[0], subject, self.script)
-        if (
-            comparing
-            and probed.ever_opposite
-            and self._may_ask_whether_to_swap(ours[0], probed, comparing)
-        ):
-            probed = replace(probed, subject=replace(probed.subject, reverse=not reverse))
-        return self._settled(ours[0], probed, told_order=bool(subject.key))
-
-    def _may_ask_whether_to_swap(self, name: str, probed: Probed, comparing: Parameter) -> bool:
-        """If so, it rightly sorts the other way than its comparison function says."""
-        assert comparing.default
-        form = probed.subject.form
-        template = form.template.replace(ast.unparse(comparing.default), COMPARE)
-        subject = replace(probed.subject, form=Call(template), layout=None)
-        operators = boolean_operators([comparing])
-        return with_operator(name, subject, operators).form.operator in (">", ">=")
+        call = read_call(text, self.known, self.reverse)
+        subject = self._subject(call.form, call.key or self.key, call.reverse)
+        probed = call.with_direction_settled(probe_any(call.name, subject, self.script))
+        return self._settled(call.name, probed, told_order=bool(subject.key))
 
     def named(self, name: str) -> Located:
         found = [c for c in self.known.values() if c.name == name]
@@ -313,44 +284,3 @@ class _Finder:
 
     def _question(self, reason: str, function: str) -> Question:
         return Question(reason, function, self.elements, self.reverse, self.key)
-
-
-def _parsed(expression: str, complaint: str) -> ast.stmt:
-    try:
-        [statement] = parse(f"({expression})").body
-    except (SyntaxError, ValueError):
-        raise InputError(complaint) from None
-    return statement
-
-
-def _read_order(
-    statement: ast.stmt, known: dict[str, Candidate], reverse: bool
-) -> tuple[Call, str | None, bool, Parameter | None]:
-    """The call, the key and direction that its arguments ask for, and its comparison function."""
-    comparing, direction = None, None
-    key, node = None, getattr(statement, "value", None)
-    # Anything around the call, such as `[::-1]`, may change the order again.
-    while isinstance(node, ast.Call):
-        callee = ast.unparse(node.func).rpartition(".")[2]
-        names = [p.name for c in known.values() if c.short_name == callee for p in c.parameters]
-        keywords = [(keyword.arg or "", keyword.value) for keyword in node.keywords]
-        for name, value in [*zip(names, node.args, strict=False), *keywords]:
-            options = options_for(name)
-            if isinstance(value, ast.Constant):
-                if options in ((DESCENDING,), (ASCENDING,)):
-                    direction = bool(value.value) == (DESCENDING in options)
-            elif COMPARE in options:
-                comparing = Parameter(name, "", value)
-            elif KEY in options and not key:
-                key, slot = ast.unparse(value), ast.Name(KEY)
-                node.args = [slot if each is value else each for each in node.args]
-                for keyword in node.keywords:
-                    keyword.value = slot if keyword.value is value else keyword.value
-        node = node.func.value if isinstance(node.func, ast.Attribute) else None
-    form = Call(ast.unparse(statement))
-    if comparing and comparing.default:  # It says the whole order, whatever --reverse says.
-        function = ast.unparse(comparing.default)
-        if key:
-            form, function = form.with_key(key), f"lambda x, y: ({function})(*map({key}, (x, y)))"
-        key, reverse = key_from_comparison(function), False
-    return form, key, reverse if direction is None else direction, comparing

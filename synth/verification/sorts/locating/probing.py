@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from synth.support.errors import InputError
 from synth.verification.sorts.arguments import COMPARE, THREE_WAY
 from synth.verification.sorts.domains import Domain, Values
-from synth.verification.sorts.inside.driver import ANSWER
+from synth.verification.sorts.inside.loaded import ANSWER
 from synth.verification.sorts.subject import Style, Subject
 
 LENGTHS = 0, 1, 2, 2, 3, 3, 4, 5, 8, 16, 40, 70
