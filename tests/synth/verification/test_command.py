@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from sandbox import Sandbox
 from synth import assert_sorts
 from synth.networks.export import to_python
 from synth.targets.network import read_network
@@ -16,7 +17,15 @@ FOUR = "[(0,1),(2,3)]\n[(0,2),(1,3)]\n[(1,2)]\n"
 
 
 @pytest.fixture
-def run(synth_cli, fewer_lists, short_profile):
+def run(synth_cli, fewer_lists, short_profile, verify_box, monkeypatch):
+    """The command, in the session's sandbox unless it asks for another kind."""
+
+    def sandbox(workers, modules):
+        return Sandbox(workers=workers, modules=modules) if workers > 1 or modules else verify_box
+
+    monkeypatch.setattr("synth.verification.sorts.batch.Sandbox", sandbox)
+    monkeypatch.setattr(verify_box, "close", lambda: None)
+
     def run(*arguments, workers=1):
         return synth_cli("verify", *arguments, "--effort", "light", "--workers", workers)
 

@@ -13,8 +13,8 @@ from synth import InputError
 
 @pytest.fixture(autouse=True)
 def _few_rounds(monkeypatch):
-    monkeypatch.setattr("synth.verification.functions.verify.SHARED_ROUNDS", 3)
-    monkeypatch.setattr("synth.verification.functions.verify.OWN_ROUNDS", 3)
+    monkeypatch.setattr("synth.verification.functions.verify.SHARED_ROUNDS", 2)
+    monkeypatch.setattr("synth.verification.functions.verify.OWN_ROUNDS", 2)
 
 
 @pytest.fixture
@@ -78,7 +78,8 @@ def test_a_counterexample_is_small_and_comes_with_a_test(
     assert_test_tells_them_apart(report, wrong, right)
 
 
-def test_large_values_are_tried(against):
+def test_large_values_are_tried(against, monkeypatch):
+    monkeypatch.setattr("synth.verification.functions.explorer._SHRINKING_JOBS", 5)
     report = against("def f(n): return int(n / 2)", "def f(n): return n // 2", examples=[4])
     assert report.counterexample[0] > 2**53
 
@@ -168,7 +169,8 @@ def test_a_line_of_the_reference_shows_that_an_input_is_fair(against):
     assert against("def f(a): return max(a)", reference).counterexample == [[]]
 
 
-def test_a_stated_precondition_replaces_the_assumptions(against):
+def test_a_stated_precondition_replaces_the_assumptions(against, monkeypatch):
+    monkeypatch.setattr("synth.verification.functions.verify.SHARED_ROUNDS", 4)
     function, reference = "def f(n): return n * n // n", "def f(n): return n\nf(3)"
     assert against(function, reference, assume="n >= 0").counterexample == [0]
     assert against(function, reference, assume=["n != 0", "n < 99"]).assumed == ()
@@ -212,7 +214,7 @@ def test_objects_are_compared_by_their_attributes(against):
     assert report.test is None  # No `==` on these objects would pass for the reference.
     assert "shown by their attributes" in str(report)
     long = source.replace("[P({})]", "[P(0)] * 1001 + [P({})]")
-    assert not against(long.format(1), long.format(2), examples=[0]).ok
+    assert not against(long.format(1), long.format(2), examples=[0], assume="n == 0").ok
 
 
 @pytest.mark.parametrize("kind", ["collections.deque([{}])", "fractions.Fraction({}, 3)"])

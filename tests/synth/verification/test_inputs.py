@@ -56,7 +56,10 @@ def test_a_fault_that_only_hypothesis_meets_is_shrunk(verify):
 @settings(max_examples=30)
 @given(
     st.lists(
-        st.tuples(st.integers(-2, 2) | st.floats(allow_nan=False) | st.text(), st.integers(1, 12))
+        st.tuples(
+            st.integers(-2, 2) | st.floats(allow_nan=False) | st.text("a'\"\\\n]é"),
+            st.integers(1, 12),
+        )
     ),
     st.builds(range, st.integers(-9, 9), st.integers(-20, 20), st.sampled_from([1, -1])),
 )

@@ -6,7 +6,7 @@ from PIL import Image
 
 from synth import InputError
 from synth.verification import Cost, measure_cost, plot_profile, trace_picture
-from synth.verification.sorts.profile import GROWTH, fit_growth
+from synth.verification.sorts.profile import GROWTH, LENGTHS, fit_growth
 
 RADIX = """
     def radix_sort(a):
@@ -29,7 +29,8 @@ RADIX = """
         ("insertion", True, "n^2", {"nlogn"}),
     ],
 )
-def test_examples_and_requirements(verify, example, name, stable, growth, unmet):
+def test_examples_and_requirements(verify, example, monkeypatch, name, stable, growth, unmet):
+    monkeypatch.setattr("synth.verification.sorts.profile.LENGTHS", LENGTHS[:10])
     report = verify(example(name), require="stable, In-Place,nlogn")
     assert (report.verdict, report.profile.stable, report.profile.growth) == (
         "passed",

@@ -38,10 +38,8 @@ def measure(program: Any, setup: dict[str, Any], lists: list[list[Any]]) -> None
         earlier = latest = 0
         for given in lists:
             # The lengths double. Work on a list that will not be finished would be lost.
-            if (
-                0.8 * latest * min(latest / max(earlier, 1), 4)
-                > setup["steps"] - loaded.steps.count()
-            ):
+            foreseen = latest * min(latest / max(earlier, 1), 4)
+            if loaded.steps.count() + 0.8 * foreseen > setup["steps"]:
                 return
             a = loaded.filled(list(map(element, given)))
             a = a if has_records else adopt(a)
