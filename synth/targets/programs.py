@@ -97,10 +97,6 @@ class Programs:
         statements = tidy.polish(statements, accept)
         return tidy.with_else(statements, accept) if self.language.frame.source else statements
 
-    def tidy_source(self, statements: tidy.Statements) -> str:
-        """The whole sketch for people to read, with its intermediate values written inline."""
-        return self.language.tidy_source(statements)
-
     def run_statements(
         self, statements: tidy.Statements, cases: Cases, *, in_sandbox: bool = False
     ) -> Runs | None:

@@ -54,7 +54,7 @@ class Assessor:
         workload, inputs = self._workload, self._inputs
         if statements is None:
             statements = self._programs.language.statements(found.table)
-        found = replace(found, source=self._programs.tidy_source(statements), facts={})
+        found = replace(found, source=self._programs.language.tidy_source(statements), facts={})
         outputs, to_confirm = np.split(workload.outputs_of(statements, self._cases), [len(inputs)])
         if np.isnan(outputs).any():
             fault = self.fault(found.source, inputs[np.isnan(outputs).argmax()])

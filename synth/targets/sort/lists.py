@@ -14,6 +14,11 @@ from synth.support.kernels import kernel
 from synth.verification.sorts.domains import DOMAINS
 from synth.verification.sorts.inputs import SHAPES, orderings
 
+Flags = NDArray[np.bool_]
+Numbers = NDArray[np.float64]
+
+LONGEST_SHORT_LIST = 16
+KEPT_COUNTEREXAMPLES = 32
 FAILURE = 0.03
 """The error added for a run that raises or is cut off. What it sorted until then still counts."""
 
@@ -58,7 +63,7 @@ class ListSet:
         left = np.minimum(self.disorder(runs) / self.at_first, np.float32(2))
         return np.asarray(left + np.float32(FAILURE) * failed)
 
-    def sorts_all(self, runs: Runs) -> NDArray[np.bool_]:
+    def sorts_all(self, runs: Runs) -> Flags:
         return np.asarray(~self.errors(runs).any(axis=1))
 
     def first_fault(self, runs: Runs) -> tuple[list[int], str] | None:
@@ -70,6 +75,34 @@ class ListSet:
                 return values, f"it takes more than {limit}"
             return values, f"it does not sort {values}"
         return None
+
+
+class SearchLists:
+    """Those that a sort has to get right during the search: its first ones, and counterexamples.
+
+    The `long` ones are run only on the programs that sort all the `short` ones.
+    """
+
+    def __init__(self, first: Sequence[Sequence[int]], frame: Frame) -> None:
+        self.first, self._frame = list(map(_compact, first)), frame
+        self.restore([])
+
+    def learn(self, counterexample: Sequence[int]) -> bool:
+        """Whether it was new."""
+        if is_new := (case := _compact(counterexample)) not in self.counterexamples:
+            self.restore([*self.counterexamples, case][-KEPT_COUNTEREXAMPLES:])
+        return is_new
+
+    def restore(self, counterexamples: list[list[int]]) -> None:
+        self.counterexamples, lists = counterexamples, self.first + counterexamples
+        short = [values for values in lists if len(values) <= LONGEST_SHORT_LIST]
+        long = [values for values in lists if len(values) > LONGEST_SHORT_LIST]
+        self.short, self.long = (ListSet(own, frame=self._frame) for own in (short, long))
+
+
+def cut_off(runs: Runs) -> Flags:
+    """[program]: it ran out of steps on some list."""
+    return np.asarray((runs.status == OUT_OF_STEPS).any(axis=1))
 
 
 def shuffled(*lengths: int) -> list[list[int]]:
@@ -93,8 +126,8 @@ def screen(frame: Frame) -> ListSet:
     return ListSet(sorted([*tiny, *shaped, *longer], key=len), frame=frame)
 
 
-def compact(values: Sequence[int]) -> list[int]:
-    """A counterexample as a case: the list itself, or its ranks if it holds huge values."""
+def _compact(values: Sequence[int]) -> list[int]:
+    """The list itself, or its ranks if it holds huge values."""
     is_small = all(abs(value) < 2**20 for value in values)
     return list(values) if is_small else DOMAINS["ints"].plainest(list(values))
 

@@ -16,12 +16,18 @@ from synth.evaluator import COMPARISONS, OK, OUT_OF_STEPS, STEPS, SWAPS, Evaluat
 from synth.grammar.language import lengths
 from synth.support.kernels import Cores, kernel
 from synth.targets.costs import Meter
-from synth.targets.sort.fitting import shifts
-from synth.targets.sort.lists import ListSet, linearithmic, quadratic, shapes, shuffled
+from synth.targets.sort.grammars import shifts
+from synth.targets.sort.lists import (
+    Flags,
+    ListSet,
+    Numbers,
+    cut_off,
+    linearithmic,
+    quadratic,
+    shapes,
+    shuffled,
+)
 from synth.verification.sorts.inputs import SHAPES
-
-Flags = NDArray[np.bool_]
-Numbers = NDArray[np.float64]
 
 LONG = 160
 SLOW = -7.0
@@ -58,7 +64,7 @@ class Standings:
     """[program]: on the long shuffle, or infinite if it did not get there."""
 
 
-class Race:
+class SortRace:
     """`meter` ranks the right programs; without one, comparisons do.
 
     Unless it is `strict`, only shuffles tell whether a program is slow.
@@ -90,11 +96,11 @@ class Race:
     def run(
         self,
         tables: Tables,
-        check: Callable[[Tables], tuple[Flags, Numbers]],
+        check: Callable[[Tables, Cores], tuple[Flags, Numbers]],
+        floors: Numbers | None,
+        cores: Cores,
         *,
         hurry: bool,
-        floors: Numbers | None = None,
-        cores: Cores | None = None,
     ) -> Standings:
         """`check` says which of some sorts are right in all else, and adds to their scores.
 
@@ -133,16 +139,16 @@ class Race:
         if hurry:
             at, twin, few = one_of_each(~slow & (usual > 0.4) & (right | (scores >= floors)))
             runs = play(self._trial, few)
-            slow[at] = _cut_off(runs)[twin] | (self._trial.work(runs)[twin] > most[at])
+            slow[at] = cut_off(runs)[twin] | (self._trial.work(runs)[twin] > most[at])
         # Slow sorts are told apart by their work on the medium lists, which saves the long ones.
         at, twin, few = one_of_each(right & ~slow)
         if len(few):
             long, shaped = play(self._long, few), play(self._shapes, few)
-            sound, extra = check(few)
+            sound, extra = check(few, cores)
             sound &= self._long.lists.sorts_all(long) & ~self._shapes.fails(shaped)
             is_uneven = shaped.steps.max(axis=1) > MOST_UNEVEN * shaped.steps[:, _SHUFFLE]
             grows = self._long.work(long)[twin] > most[at]
-            slow[at] = hurry & (grows | self._strict & (is_uneven | _cut_off(shaped))[twin])
+            slow[at] = hurry & (grows | self._strict & (is_uneven | cut_off(shaped))[twin])
             right[at] = sound[twin]
             measure = 0.8 * self._measure(few, long, self._long)
             measure += 0.2 * self._measure(few, shaped, self._shapes)
@@ -196,15 +202,11 @@ class _Stage:
         return np.asarray(runs.counts[:, COMPARISONS] + runs.counts[:, STEPS] / 50) / self.n_log_n
 
     def lags(self, runs: Runs, hurry: bool) -> Flags:
-        return np.asarray((runs.steps > self._brisk).any(axis=1)) if hurry else _cut_off(runs)
+        return np.asarray((runs.steps > self._brisk).any(axis=1)) if hurry else cut_off(runs)
 
     def fails(self, runs: Runs) -> Flags:
         """[program]: on a list on which it was not cut off."""
         return np.asarray((self.lists.errors(runs) * (runs.status != OUT_OF_STEPS)).any(axis=1))
-
-
-def _cut_off(runs: Runs) -> Flags:
-    return np.asarray((runs.status == OUT_OF_STEPS).any(axis=1))
 
 
 @kernel

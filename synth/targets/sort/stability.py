@@ -7,6 +7,7 @@ programs are run with every comparison made blind to those bits.
 import ast
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from random import Random
 
 import numpy as np
@@ -27,14 +28,17 @@ _LENGTHS = 2, 3, 4, 5, 6, 7, 9, 12, 17, 24, 40
 
 class Stability:
     def __init__(self, programs: Programs) -> None:
-        self._evaluator = Evaluator(_blind(programs.language), programs.sandbox)
-        rng = Random(0)
+        self._programs, rng = programs, Random(0)
         keys = [[0, 0], [1, 1, 0], [1, 0, 0], *(rng.choices(range(3), k=n) for n in _LENGTHS)]
         lists = [[key + PLACE * place for place, key in enumerate(own)] for own in keys]
         self._lists = ListSet(lists, frame=programs.language.frame)
         self._stable = np.concatenate([sorted(own, key=lambda one: one % PLACE) for own in lists])
 
-    def lacking(self, tables: Tables, cores: Cores | None = None) -> NDArray[np.bool_]:
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(_blind(self._programs.language), self._programs.sandbox)
+
+    def lacking(self, tables: Tables, cores: Cores) -> NDArray[np.bool_]:
         """[program]: it put the keys in order, but not the elements that share one.
 
         A program that orders elements without comparing them, as by `min`, cannot be told here.

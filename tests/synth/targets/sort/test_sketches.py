@@ -16,7 +16,7 @@ from synth import (
     verify_sort,
 )
 from synth.learners import LEARNERS
-from synth.targets.sort.target import PATIENCE
+from synth.targets.sort.fast import PATIENCE
 
 SKETCHES = Path(__file__).parents[4] / "examples" / "sketches"
 
@@ -114,7 +114,7 @@ def test_stability_is_required_of_a_grammar_without_a_sketch_too(turn):
 
 def test_the_verifier_has_the_last_word_on_a_requirement(turn):
     target = SortTarget(sketch=SKETCHES / "merge_sort.py", require="stable")
-    target._stability.lacking = lambda tables, *_: np.zeros(len(tables), bool)
+    target._scoring._stability.lacking = lambda tables, *_: np.zeros(len(tables), bool)
     finding = target.verify(target.programs.language.table(*UNSTABLE_MERGE), turn)
     assert finding.verdict == "passed"
     concluded = target.conclude(finding, turn)
