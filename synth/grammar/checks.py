@@ -47,7 +47,8 @@ def check_names(statements: list[ast.stmt], shared: Collection[str]) -> None:
     private = syntax.names_bound(statements) - set(shared)
     for name in sorted(syntax.names(statements) - set(shared)):
         if name.isupper():
-            raise InputError(f"{name} looks like a hole, but is not declared in `holes`")
+            example = f"`holes = {{ {name} = ... }}`"
+            raise InputError(f"{name} looks like a hole, but is not declared in {example}")
         if name in private and hasattr(builtins, name):
             raise InputError(f"assigning to {name!r} would hide the builtin from other actions")
         if name not in {*private, "math"} and not hasattr(builtins, name):
@@ -89,14 +90,14 @@ def read_unset(
                     unset = after if isinstance(statement, ast.If) else unset
                 case ast.For(target, iterable, body, orelse):
                     read(unset, target, iterable)
-                    follow(body, unset - _assigned([target]))
+                    follow(body, unset - assigned_by([target]))
                     follow(orelse, unset)
                 case ast.Break() | ast.Continue() | ast.Return() | ast.Raise():
                     read(unset, statement)
                     return set()
                 case ast.Assign(targets):
                     read(unset, statement)
-                    unset = unset - _assigned(targets) - binds(statement)
+                    unset = unset - assigned_by(targets) - binds(statement)
                 case ast.AugAssign():
                     read(unset, statement)
                 case _:
@@ -108,7 +109,7 @@ def read_unset(
     return early
 
 
-def _assigned(targets: list[ast.expr]) -> set[str]:
+def assigned_by(targets: Collection[ast.AST]) -> set[str]:
     """Without the variables of a comprehension in an index."""
     indices = [node for node in syntax.walk(targets) if isinstance(node, ast.Subscript)]
     return syntax.names_bound(targets) - syntax.names_bound(indices)

@@ -13,7 +13,14 @@ from math import prod
 from typing import Any
 
 from synth.grammar.checks import own_nodes, read_unset
-from synth.grammar.fragment import MAX_CHOICES, MAX_HOLES, Fragment, parse_fragment, well_typed
+from synth.grammar.fragment import (
+    MAX_CHOICES,
+    MAX_HOLES,
+    Fragment,
+    naming,
+    parse_fragment,
+    well_typed,
+)
 from synth.grammar.frame import Frame
 from synth.grammar.model import Action, Choices, Grammar
 from synth.grammar.sketch.domains import prefix, supplied, worth_calling
@@ -72,12 +79,8 @@ class _Fitting:
         if action.function not in ("", self._gap.function):
             return
         for instance in map(self._apart, self._instances(action)):
-            try:
+            with naming(action):
                 named = self._with_names_in_scope(instance)
-            except InputError as error:
-                raise action.mistake(error) from None
-            except RecursionError:
-                raise action.mistake("its domains are nested too deeply") from None
             if named and (typed := well_typed(named, self._gap, {}, exact=True)):
                 yield parse_fragment(typed, self._gap, {})
             elif named and not instance.holes:  # No other choice could mend it: name the mistake.

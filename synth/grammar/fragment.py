@@ -13,7 +13,7 @@ from typing import NamedTuple
 import sandbox
 from synth.grammar import checks
 from synth.grammar.inference import known_type, type_of
-from synth.grammar.model import Action, Choices
+from synth.grammar.model import Action, Choices, Expression
 from synth.grammar.sketch.model import Gap
 from synth.grammar.typecheck import check_types
 from synth.grammar.types import SCALARS, Type, TypeMismatch, element_of
@@ -61,7 +61,7 @@ class Fragment:
 
 def parse_fragment(action: Action, gap: Gap, domains: Mapping[str, Choices]) -> Fragment:
     """Raises InputError, naming the file and the action, for any mistake in it."""
-    with _naming(action):
+    with naming(action):
         fragment = _parse(action, gap, domains)
         _check_expansions(fragment)
         return fragment
@@ -78,7 +78,7 @@ def well_typed(
         return action
     # Among integers alone, a float in their place is the writer's choice, and the sandbox runs it.
     exact = exact or any("float" in (own, element_of(own)) for own in gap.types.values())
-    with _naming(action):
+    with naming(action):
         fragment = _parse(action, gap, domains)
         kinds = [_by_type(own, fragment.visible()) for own in fragment.holes.values()]
 
@@ -120,19 +120,22 @@ def _by_type(choices: list[ast.expr], visible: Mapping[str, Type]) -> list[int]:
 
 
 @contextmanager
-def _naming(action: Action) -> Iterator[None]:
+def naming(part: Action | Expression) -> Iterator[None]:
+    """A mistake that is found meanwhile is named with its file and its part."""
     try:
         yield
     except ValueError as error:  # Besides our own, Python's for a number too long to write out.
-        raise action.mistake(error) from None
+        raise part.mistake(error) from None
     except (RecursionError, MemoryError):
-        raise action.mistake("the code is nested too deeply") from None
+        raise part.mistake("it is nested too deeply") from None
 
 
 def _parse(action: Action, gap: Gap, domains: Mapping[str, Choices]) -> Fragment:
     module = _parse_python(textwrap.dedent(action.code).strip("\n"), "the code")
     if not module.body:
         raise InputError("the code is empty")
+    if action.typed and all(type(one) is ast.FunctionDef for one in module.body):
+        raise InputError("it defines a function that nothing calls; write the body alone")
     if len(action.holes) > MAX_HOLES:
         raise InputError(f"it has {len(action.holes)} holes, and the limit is {MAX_HOLES}")
     checks.check_structure(module.body)

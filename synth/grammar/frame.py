@@ -50,18 +50,21 @@ class Frame:
         origin: str = "the sketch",
         *,
         spares: Mapping[Type, int] | None = None,
+        typed: bool = True,
     ) -> "Frame":
         """Raises InputError, naming the line, for any mistake in it. None of it is run.
 
         `spares` says how many spare variables of each type a function with a gap gets. By default
-        it gets a few of the types that it works with.
+        it gets a few of the types that it works with. Unless it is `typed`, a type error is left to
+        Python.
         """
         source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         source = source if source.endswith("\n") else f"{source}\n"
         try:
-            return Frame(entry, *read_sketch(source, entry, spares), source=source, origin=origin)
+            parts = read_sketch(source, entry, spares, typed=typed)
         except InputError as error:
             raise InputError(f"{origin}: {error}") from None
+        return Frame(entry, *parts, source=source, origin=origin)
 
     @staticmethod
     def read(path: str | os.PathLike[str], entry: str = "solve") -> "Frame":

@@ -101,7 +101,7 @@ def type_of(node: ast.expr, scope: Scope) -> Type | None:
                 elif type(link) in OPERATORS:
                     _apply(node, f"operator.{OPERATORS[type(link)]}", one, other)
                 if one and other and not alike(one, other):
-                    raise mismatch(node, f"{one} never equals {other}")
+                    raise mismatch(node, f"{one} never equals {other}", raises=False)
             return "bool"
         case ast.Subscript():
             return _subscript(node, scope)
@@ -120,6 +120,8 @@ def known_type(node: ast.expr, scope: Scope) -> Type | None:
 def item_of(node: ast.expr, scope: Scope) -> Item:
     """What a loop over it gives."""
     match as_generator(node):
+        case _ if isinstance(node, ast.Call) and scope.get(callee(node)[0]):
+            pass  # The sketch's own, whichever builtin it hides.
         case ast.Call(ast.Name("range"), bounds, []):
             _apply(node, "range", *types_of(bounds, scope))
             return "int"
@@ -243,7 +245,7 @@ def own_call(node: ast.Call, scope: Scope) -> Item:
     parameters, results = signature
     for place, kind in zip(parameters, types_of(arguments, scope), strict=False):
         if place and kind and not may_hold(place, kind, exact=True):
-            raise mismatch(node, f"it gives {kind} where {place} is wanted")
+            raise mismatch(node, f"it gives {kind} where {place} is wanted", raises=False)
     return results[0] if len(results) == 1 else results
 
 
@@ -276,12 +278,15 @@ def _apply(node: ast.AST, function: str, *kinds: Type | None) -> Type | None:
     try:
         return returned(function, *kinds) if all(kinds) else None
     except TypeMismatch as error:
-        raise mismatch(node, error) from None
+        # The samples were tried without the call's keywords, and a `key` may be what it lacked.
+        raise mismatch(node, error, raises=not getattr(node, "keywords", ())) from None
 
 
 def first_line(node: ast.AST) -> str:
     return ast.unparse(ast.fix_missing_locations(node)).splitlines()[0]
 
 
-def mismatch(node: ast.AST, problem: object) -> TypeMismatch:
-    return TypeMismatch(f"type error in `{first_line(node)}`: {problem}")
+def mismatch(node: ast.AST, problem: object, *, raises: bool = True) -> TypeMismatch:
+    error = TypeMismatch(f"type error in `{first_line(node)}`: {problem}")
+    error.raises = raises
+    return error

@@ -120,12 +120,12 @@ class Language:
         # An `end` belongs to the gap of the action above it.
         owners = np.maximum.accumulate(self.gap_of[normal[:, 0]])
         return joined(
-            self._body(iter(normal[owners == at].tolist()), gap.reserved, decorate)
+            self._body(iter(normal[owners == at].tolist()), gap.reserved.union(gap.types), decorate)
             for at, gap in enumerate(self.frame.gaps)
         )
 
     def _body(
-        self, rows: Iterator[list[int]], reserved: frozenset[str], decorate: Decorator | None
+        self, rows: Iterator[list[int]], in_use: frozenset[str], decorate: Decorator | None
     ) -> list[ast.stmt]:
         def block(taken: frozenset[str]) -> list[ast.stmt]:
             statements: list[ast.stmt] = []
@@ -145,7 +145,7 @@ class Language:
                 statements += filled
             return statements
 
-        return block(reserved)
+        return block(in_use)
 
     def source(self, statements: list[ast.stmt], *, demo: bool = True) -> str:
         """The sketch with the statements in its gaps, and only the spare variables that they need.
@@ -201,7 +201,7 @@ def _put_in_block(inner: list[ast.stmt]) -> Callable[[ast.AST], syntax.Replaceme
 
 
 def _fresh_names(private: frozenset[str], taken: frozenset[str]) -> dict[str, str]:
-    """New names for the private ones that an enclosing block is still using."""
+    """New names for the private ones that the sketch or an enclosing block is using."""
     fresh: dict[str, str] = {}
     for old in sorted(private & taken):
         used = taken.union(private, fresh.values())

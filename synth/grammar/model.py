@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from synth.support.conversion import convert
 from synth.support.errors import InputError, unknown
 from synth.support.files import read_toml
 
-BUILTIN = Path(__file__).with_name("builtin")
+BUILTIN = {path.stem: path for path in sorted(Path(__file__).with_name("builtin").glob("*.toml"))}
 FILE_LIMIT_MB = 1
 MAX_ANCESTORS = 32
 MAX_WEIGHT = 100
@@ -125,24 +126,23 @@ class Grammar:
     @property
     def is_builtin(self) -> bool:
         """Whether all of its code is this project's own."""
-        ours = [_load(path, ()) for path in BUILTIN.glob("*.toml")]
         return any(
             all(action in own.actions for action in self.actions)
             and all(expression in own.expressions for expression in self.expressions)
             and self.sketch in ("", own.sketch)
             and all(own.domains.get(name) == choices for name, choices in self.domains.items())
-            for own in ours
+            for own in map(builtin, sorted(BUILTIN, key=lambda name: name != self.name))
         )
 
     @property
     def is_for_tasks(self) -> bool:
         """Whether it descends from `general`. Domains cannot be removed, so they tell."""
-        return Grammar.load("general").domains.keys() <= self.domains.keys()
+        return builtin("general").domains.keys() <= self.domains.keys()
 
     @property
     def is_for_sketches(self) -> bool:
         """Whether it descends from `sketch`."""
-        return Grammar.load("sketch").domains.keys() <= self.domains.keys()
+        return builtin("sketch").domains.keys() <= self.domains.keys()
 
     def as_data(self) -> dict[str, Any]:
         """The grammar flattened, in the shape of a grammar file."""
@@ -203,14 +203,21 @@ class _File:
     expressions: dict[str, Any] | None = None
 
 
+@cache
+def builtin(name: str) -> Grammar:
+    """To compare others with. Callers share it, so a user gets a copy from `Grammar.load`."""
+    return Grammar.load(name)
+
+
 def _locate(name: str | os.PathLike[str], folder: Path) -> Path:
-    builtin = {path.stem: path for path in BUILTIN.glob("*.toml")}
-    if isinstance(name, str) and name in builtin:
-        return builtin[name]
+    if isinstance(name, str) and name in BUILTIN:
+        return BUILTIN[name]
     path = folder / name
     if path.suffix or len(Path(name).parts) > 1 or os.path.exists(path):  # noqa: PTH110 (never raises)
         return path
-    raise unknown("grammar", str(name), builtin)
+    if os.path.isfile(f"{path}.toml"):  # noqa: PTH113 (never raises)
+        raise InputError(f"unknown grammar {str(name)!r}; did you mean the file '{name}.toml'?")
+    raise unknown("grammar", str(name), BUILTIN)
 
 
 def _load(path: Path, descendants: tuple[Path, ...]) -> Grammar:
@@ -220,7 +227,7 @@ def _load(path: Path, descendants: tuple[Path, ...]) -> Grammar:
         raise InputError(f"`extends` goes in a circle: {' -> '.join(map(str, chain))}")
     if len(descendants) > MAX_ANCESTORS:
         raise InputError(f"{chain[0]}: `extends` goes more than {MAX_ANCESTORS} files deep")
-    origin = path.stem if path.parent == BUILTIN else str(path)
+    origin = path.stem if path in BUILTIN.values() else str(path)
     if isinstance(data.get("actions"), list):
         raise InputError(f"{origin}: give each action a table of its own, headed [actions.NAME]")
     file = convert(data, _File, origin)
@@ -234,7 +241,7 @@ def _parent(extends: str, child: Path) -> Path:
     except InputError as error:
         raise InputError(f"{child}: extends: {error}") from None
     if not os.path.isfile(path):  # noqa: PTH113 (never raises)
-        hint = f"; the built-in grammar is {path.stem!r}" * os.path.isfile(BUILTIN / path.name)  # noqa: PTH113
+        hint = f"; the built-in grammar is {path.stem!r}" * (path.stem in BUILTIN)
         raise InputError(f"{child}: extends: {str(path)!r} is not a file{hint}")
     return path
 
@@ -244,6 +251,9 @@ def _apply(file: _File, parent: Grammar, origin: str, name: str) -> Grammar:
     for place, table in (tables | {"[domains]": file.domains}).items():
         if isinstance(table, dict) and table.keys() & {"extends", "remove"}:
             problem = "`extends` and `remove` belong above the first table"
+            raise InputError(f"{origin}: {place}: {problem}")
+        if isinstance(table, dict) and place in tables and isinstance(table.get("holes"), list):
+            problem = 'give each hole its choices, as in `holes = { X = "index", D = [1, 2] }`'
             raise InputError(f"{origin}: {place}: {problem}")
     domains = _convert_each(file.domains, list[str | int | float], f"{origin}: domain")
     actions = []

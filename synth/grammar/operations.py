@@ -8,7 +8,7 @@ from itertools import product
 
 import sandbox
 from synth.grammar import checks
-from synth.grammar.fragment import MAX_HOLES, parse_expression
+from synth.grammar.fragment import MAX_HOLES, naming, parse_expression
 from synth.grammar.inference import Scope, item_of, lambda_of, scope_inside, type_of
 from synth.grammar.model import Expression, Grammar
 from synth.grammar.types import SCALARS, TYPES, Type, TypeMismatch
@@ -44,12 +44,8 @@ def operations(grammar: Grammar) -> list[Operation]:
         )
     found: list[Operation] = []
     for expression in grammar.expressions:
-        try:
+        with naming(expression):
             found += _instances(expression)
-        except ValueError as error:
-            raise expression.mistake(error) from None
-        except (RecursionError, MemoryError):
-            raise expression.mistake("the code is nested too deeply") from None
     return found
 
 

@@ -123,21 +123,48 @@ def check_types(
     """Raises TypeMismatch for a sure TypeError, or for storing or returning the wrong type."""
     scope = private_types(statements, shared, _same)
     for node in _in_order(statements):
-        wanted = [(type_of(target, scope), kind) for target, kind in _stores(node, scope)]
-        for target, _ in _stores(node, scope):
-            if isinstance(target, ast.Subscript) and type_of(target.value, scope) == "str":
-                raise mismatch(node, "a str cannot be changed in place")
-        if isinstance(node, ast.Return) and node.value:
-            values = node.value.elts if type(node.value) is ast.Tuple else [node.value]
-            kinds = types_of(values, scope)
-            kinds = [*parts_of(kinds[0])] or kinds if len(kinds) == 1 else kinds
-            if results and len(kinds) != len(results) and all(kinds):
-                raise mismatch(node, f"the result is {', '.join(map(str, results))}")
-            # An integer for a Boolean result is judged by its value.
-            wanted += zip(["int" if own == "bool" else own for own in results], kinds, strict=False)
-        for place, kind in wanted:
-            if place and kind and not may_hold(place, kind, exact=exact):
-                raise mismatch(node, f"it gives {kind} where {place} is wanted")
+        _check(node, scope, results, exact=exact)
+
+
+def sure_errors(
+    body: list[ast.stmt], parameters: Scope, around: Scope
+) -> Iterator[tuple[ast.stmt, TypeMismatch]]:
+    """The statements of a function at which Python would stop, if they were reached.
+
+    Only a variable that keeps to one type has a type here, and that goes for a parameter too.
+    """
+    if syntax.names(body) & {"isinstance", "type", "hasattr"}:  # It allows for other types.
+        return
+    passed = [
+        ast.Assign([ast.Name(name, ast.Store())], syntax.name(f"${name}")) for name in parameters
+    ]
+    shared = {**around, **{f"${name}": kind for name, kind in parameters.items()}}
+    scope = private_types([*passed, *body], shared, _same)
+    for node in _in_order(body):
+        try:
+            _check(node, scope, (), exact=False)
+        except TypeMismatch as error:
+            if error.raises:
+                yield node, error
+
+
+def _check(node: ast.stmt, scope: Scope, results: tuple[Type | None, ...], *, exact: bool) -> None:
+    wanted = []
+    for target, kind in _stores(node, scope):
+        wanted.append((type_of(target, scope), kind))
+        if isinstance(target, ast.Subscript) and type_of(target.value, scope) == "str":
+            raise mismatch(node, "a str cannot be changed in place")
+    if isinstance(node, ast.Return) and node.value:
+        values = node.value.elts if type(node.value) is ast.Tuple else [node.value]
+        kinds = types_of(values, scope)
+        kinds = [*parts_of(kinds[0])] or kinds if len(kinds) == 1 else kinds
+        if results and len(kinds) != len(results) and all(kinds):
+            raise mismatch(node, f"the result is {', '.join(map(str, results))}", raises=False)
+        # An integer for a Boolean result is judged by its value.
+        wanted += zip(["int" if own == "bool" else own for own in results], kinds, strict=False)
+    for place, kind in wanted:
+        if place and kind and not may_hold(place, kind, exact=exact):
+            raise mismatch(node, f"it gives {kind} where {place} is wanted", raises=False)
 
 
 def _same(one: Type | None, other: Type | None) -> Type | None:

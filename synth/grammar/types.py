@@ -26,6 +26,9 @@ _LONGEST_NAME = 120
 class TypeMismatch(InputError):
     """Code that is wrong whatever values its variables hold."""
 
+    raises = True
+    """Python stops at it. Otherwise it runs on, as when it compares a text with a number."""
+
 
 def list_of(element: Type | None) -> Type | None:
     return _made("list", element)

@@ -1,7 +1,9 @@
 """The programs that run folders hold. A folder is untrusted, so they are parsed and never run."""
 
 import ast
+import json
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import Path
 
 from synth.grammar import Frame, Grammar, Language
@@ -61,14 +63,23 @@ def read_solution(run: Path) -> Solution | str:
 def _stored_grammar(plan: Plan) -> Grammar:
     if plan.target.name == "classic":
         return Grammar.load("classic")
-    return Grammar.from_data((plan.target.settings or {})["grammar"])
+    return _grammar_of(json.dumps((plan.target.settings or {})["grammar"]))
+
+
+@lru_cache(1)  # Most runs have that of the run before.
+def _grammar_of(text: str) -> Grammar:
+    return Grammar.from_data(json.loads(text))
+
+
+@cache
+def _this_release() -> str | None:
+    return library_versions().get("synthbox")
 
 
 def _current(stored: Grammar, plan: Plan) -> Grammar:
     """A built-in grammar of another release gives way to today's."""
-    is_older = plan.versions.get("synthbox") != library_versions().get("synthbox")
-    is_ours = stored.name in (path.stem for path in BUILTIN.glob("*.toml"))
-    return Grammar.load(stored.name) if is_older and is_ours else stored
+    is_older = plan.versions.get("synthbox") != _this_release()
+    return Grammar.load(stored.name) if is_older and stored.name in BUILTIN else stored
 
 
 def _parsed(source: str) -> ast.Module:

@@ -6,13 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 
 from synth.grammar import Action, Expression, Grammar
-from synth.grammar.model import BUILTIN
+from synth.grammar.model import BUILTIN, builtin
 
 
 def grammar_text(grammar: Grammar, heading: str) -> str:
     """The file needs no other, so it can be moved anywhere."""
-    builtin = (Grammar.load(path.stem) for path in sorted(BUILTIN.glob("*.toml")))
-    kin = [each for each in builtin if each.domains.keys() <= grammar.domains.keys()]
+    kin = [each for each in map(builtin, BUILTIN) if each.domains.keys() <= grammar.domains.keys()]
     parent = max([Grammar(), *kin], key=lambda each: _likeness(each, grammar))
     lines = [f"# {heading}"] + [f"extends = {_value(parent.name)}"] * bool(parent.actions)
     names = {part.name for part in _parts(grammar)}

@@ -14,6 +14,7 @@ from synth.evaluator.lowering.library import WRITTEN, Lowered
 from synth.grammar import Frame, Grammar, Language, operations
 from synth.grammar.fragment import Fragment
 from synth.grammar.frame import FILE_LIMIT_MB, SORT
+from synth.source import syntax
 from synth.support.errors import InputError
 from synth.support.files import read_text
 from synth.targets.sort.sketches import frame_of, with_roles
@@ -103,9 +104,7 @@ def survey_grammar(
     task = None if signature is None else Signature.parse(signature)
     frame = _sketch(whole, sketch)
     if frame and frame.name == "sort":
-        whole = replace(whole, sketch=frame.source)
-        frame = frame_of(whole, frame.origin)
-        whole = with_roles(whole, frame)
+        whole = with_roles(replace(whole, sketch=frame.source), frame)
     if frame and task:
         raise InputError("a sketch says its own types, so it takes no signature")
     with nullcontext() if frame else suggesting_general(whole):
@@ -140,7 +139,12 @@ def _sketch(grammar: Grammar, path: str | os.PathLike[str] | None) -> Frame | No
         source, origin = SAMPLE_SKETCH, "a sample sketch"
     else:
         return None
-    return Frame.parse(source, "sort" if "def sort(" in source else "solve", origin)
+    defined = set()
+    with suppress(SyntaxError):  # Reading it as a sketch names the mistake.
+        defined = {each.name for each in syntax.parse(source).body if type(each) is ast.FunctionDef}
+    if "sort" in defined and not ("solve" in defined and grammar.is_for_sketches):
+        return frame_of(replace(grammar, sketch=source), origin)
+    return Frame.parse(source, "solve", origin)
 
 
 def _fitted(grammar: Grammar, task: Signature | None) -> tuple[Grammar, Frame]:

@@ -7,12 +7,11 @@ from typing import Any
 
 from synth.grammar.checks import own_nodes
 from synth.grammar.inference import known_type
-from synth.grammar.sketch.model import Function, Gap
+from synth.grammar.sketch.model import Function, Gap, reached
 from synth.grammar.sketch.module import is_small
 from synth.grammar.sketch.variables import returned_values
 from synth.grammar.types import TYPES, Type, element_of, is_list, list_of, type_of_value
 from synth.source import syntax
-from synth.source.cutting import needed
 
 MOST_TERMS, LONGEST_TERM = 8, 40
 _AWAITED = 2
@@ -77,24 +76,15 @@ def supplied(
 
 def worth_calling(gap: Gap, functions: Mapping[str, Function]) -> set[str]:
     """Not those that lead back to the gap, unless the written part recurses or has a base case."""
-    calls = {
-        name.rpartition(".")[2]: {syntax.called(node) for node in syntax.walk(function.body)}
-        for name, function in functions.items()
-    }
-
-    def reached(name: str) -> list[str]:
-        return needed(
-            filter(None, calls.get(name, ())),
-            calls,
-            gives=lambda one: [one],
-            reads=lambda one: filter(None, calls[one]),
-        )
-
-    own, body = gap.function.rpartition(".")[2], functions[gap.function].body
+    own, body = functions[gap.function].short_name, functions[gap.function].body
     unlooped = (each for each in body if not isinstance(each, ast.For | ast.While))
     has_base_case = any(isinstance(node, ast.If | ast.IfExp) for node in syntax.walk(unlooped))
-    allowed = {*reached(own), *[own] * (has_base_case and not gap.in_loop)}
-    return {name for name in gap.functions if name in allowed or own not in (name, *reached(name))}
+    allowed = {*reached(own, functions), *[own] * (has_base_case and not gap.in_loop)}
+    return {
+        name
+        for name in gap.functions
+        if name in allowed or own not in (name, *reached(name, functions))
+    }
 
 
 def _counts(loop: ast.For) -> bool:

@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from synth.grammar.checks import own_nodes
+from synth.grammar.checks import assigned_by, own_nodes
 from synth.source import syntax
 
 Statements = list[ast.stmt]
 
 
-class Place(NamedTuple):
+class Point(NamedTuple):
     """What is known just before a statement."""
 
     bound: frozenset[str]
@@ -20,12 +20,12 @@ class Place(NamedTuple):
     """The function ends when this statement does."""
 
 
-def places(body: Statements, bound: frozenset[str]) -> dict[ast.stmt, Place]:
+def places(body: Statements, bound: frozenset[str]) -> dict[ast.stmt, Point]:
     """For each statement of a function, in the order of the text."""
-    found: dict[ast.stmt, Place] = {}
+    found: dict[ast.stmt, Point] = {}
     deleted = syntax.names(body, ast.Del)
 
-    def follow(block: Statements, place: Place) -> frozenset[str] | None:
+    def follow(block: Statements, place: Point) -> frozenset[str] | None:
         """The names that are bound after it, or None if it never reaches its end."""
         bound, ends = place.bound, False
         for statement in block:
@@ -35,7 +35,7 @@ def places(body: Statements, bound: frozenset[str]) -> dict[ast.stmt, Place]:
             bound, ends = bound if after is None else after, ends or after is None
         return None if ends else bound
 
-    def step(statement: ast.stmt, inner: Place) -> frozenset[str] | None:
+    def step(statement: ast.stmt, inner: Point) -> frozenset[str] | None:
         bound = inner.bound
         match statement:
             case ast.If(_, body, orelse):
@@ -43,11 +43,11 @@ def places(body: Statements, bound: frozenset[str]) -> dict[ast.stmt, Place]:
                 other = inner._replace(depth=inner.depth - is_elif)
                 return _shared(follow(body, inner), follow(orelse, other))
             case ast.For(body=body, orelse=orelse) | ast.While(body=body, orelse=orelse):
-                own = _set_by([statement.target] if isinstance(statement, ast.For) else [])
-                follow(body, Place(bound | own, inner.depth, in_loop=True, is_last=False))
+                own = assigned_by([statement.target] if isinstance(statement, ast.For) else [])
+                follow(body, Point(bound | own, inner.depth, in_loop=True, is_last=False))
                 follow(orelse, inner)
             case ast.With(items, body):
-                return follow(body, inner._replace(bound=bound | _set_by(items)))
+                return follow(body, inner._replace(bound=bound | assigned_by(items)))
             case ast.Try(body, handlers, orelse, finalbody):
                 ends = [follow([*body, *orelse], inner)]
                 ends += [follow(handler.body, inner) for handler in handlers]
@@ -59,23 +59,18 @@ def places(body: Statements, bound: frozenset[str]) -> dict[ast.stmt, Place]:
             case ast.Return() | ast.Raise() | ast.Break() | ast.Continue():
                 return None
             case ast.Assign(targets):
-                return bound | _set_by(targets)
+                return bound | assigned_by(targets)
             case ast.FunctionDef(name):
                 return bound | {name}
         return bound
 
-    follow(body, Place(bound))
+    follow(body, Point(bound))
     return found
 
 
 def _shared(*ends: frozenset[str] | None) -> frozenset[str] | None:
     reached = [bound for bound in ends if bound is not None]
     return frozenset.intersection(*reached) if reached else None
-
-
-def _set_by(targets: list[ast.expr] | list[ast.withitem]) -> set[str]:
-    indices = [node for node in syntax.walk(targets) if isinstance(node, ast.Subscript)]
-    return syntax.names(targets, ast.Store) - syntax.names_bound(indices)
 
 
 def header(statement: ast.stmt) -> list[ast.AST]:

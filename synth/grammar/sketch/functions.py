@@ -47,7 +47,8 @@ class Reading:
             if isinstance(each, ast.FunctionDef)
         }
         body = node.body[ast.get_docstring(node) is not None :]
-        self.body = module.with_math_spelled_out(_without_hints(body), self.locals)
+        hidden = syntax.names_bound([node]) | around.keys()
+        self.body = module.with_math_spelled_out(_without_hints(body), hidden)
         self.results = module.annotated(node.returns) if node.returns else (None,)
         self.infer()
         if flow.has_gaps(node) and (shown := self._typed_by_result()):

@@ -8,7 +8,7 @@ from itertools import chain, count
 
 from synth.grammar.checks import own_nodes
 from synth.grammar.sketch import flow, variables
-from synth.grammar.sketch.flow import Place, Statements
+from synth.grammar.sketch.flow import Point, Statements
 from synth.grammar.sketch.functions import Reading
 from synth.grammar.sketch.model import Function, Gap, SketchError, position_of
 from synth.grammar.types import TYPES, Type, element_of, is_list
@@ -149,6 +149,7 @@ class Opener:
                     results=self._own.results,
                     result="",
                     value=", ".join(held),
+                    host=host,
                     starts={name: _start(kind) for name, kind in held.items() if name not in scope},
                     may_return=is_whole,
                     depth=place.depth,
@@ -164,7 +165,7 @@ class Opener:
     def _is_global(self, name: str) -> bool:
         return name not in self._own.locals and name in self._own.module.constants
 
-    def _holders(self, host: ast.stmt, dots: ast.expr, place: Place) -> dict[str, Type]:
+    def _holders(self, host: ast.stmt, dots: ast.expr, place: Point) -> dict[str, Type]:
         """The variables in which the rows leave the value that the `...` stands for."""
         match host:
             case ast.Expr(value) if value is dots and not (place.is_last and self._own.results):

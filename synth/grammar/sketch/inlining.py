@@ -1,16 +1,21 @@
 """Joining a gap's one-step assignments into expressions: `t = a`, `t *= b` and `x += t`."""
 
 import ast
+import builtins
+import math
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 
 from synth.grammar.checks import read_unset
-from synth.grammar.sketch.flow import Statements
-from synth.grammar.sketch.model import Function, Gap
+from synth.grammar.inference import Scope
+from synth.grammar.sketch.flow import Statements, header
+from synth.grammar.sketch.model import Function, Gap, position_of
 from synth.grammar.sketch.writing import Filling
 from synth.grammar.types import SCALARS
 from synth.source import syntax
 
 LONGEST_LINE = 72
+_READING_BUILTINS = set(dir(builtins)) - {"next", "setattr", "delattr"}
 _SCOPES = ast.comprehension | ast.Lambda | ast.NamedExpr
 
 
@@ -27,25 +32,85 @@ def inlined(
         for gap, body in zip(gaps, bodies, strict=True)
         for name in read_unset(body, functions[gap.function].variables, cautious=True)
     }
+    closures = {one.short_name for one in functions.values() if "." in one.name}
+    harmless = _harmless(functions, gaps, bodies)
     plainer = []
-    for gap, body, filling in zip(gaps, bodies, fillings, strict=True):
+    for at, (gap, body, filling) in enumerate(zip(gaps, bodies, fillings, strict=True)):
         spares = {
             one for one in functions[gap.function].variables if (gap.function, one) not in carried
         }
-        fresh = spares | set(gap.value.split(", "))
         unset = read_unset(body, gap.starts, cautious=True)
         starts = [f"{name} = {start}" for name, start in gap.starts.items() if name in unset]
-        body = _Joiner(gap).block([*syntax.parse("\n".join(starts)).body, *body], fresh)
+        body, joiner = [*syntax.parse("\n".join(starts)).body, *body], _Joiner(gap, closures)
         if filling.value is None:
-            plainer.append(Filling(body, None))
+            plainer.append(Filling(joiner.block(body, spares), None))
+            continue
+        *rows, last = joiner.block(syntax.reparsed(body), spares | set(gap.value.split(", ")))
+        assert isinstance(last, ast.Expr)
+        beside = (other for other in range(at + 1, len(gaps)) if gaps[other].host is gap.host)
+        if _may_wait(last.value, gap, [one for other in beside for one in bodies[other]], harmless):
+            plainer.append(Filling(rows, last.value))
         else:
-            plainer.append(Filling(body[:-1], body[-1].value))  # type: ignore[attr-defined]
+            plainer.append(Filling(joiner.block(body[:-1], spares), filling.value))
     return plainer
 
 
+def _may_wait(value: ast.expr, gap: Gap, later_rows: Statements, harmless: Collection[str]) -> bool:
+    """Whether the value does the same in the place of the `...` as above its line.
+
+    There it follows the rows of the line's later gaps, and the rest of the line may come first.
+    """
+    between: list[ast.AST] = [*later_rows]
+    for node in syntax.walk(header(gap.host) if gap.host else ()):
+        if isinstance(node, ast.Call):
+            inside = (position_of(one) for one in ast.walk(node) if type(one) is ast.Constant)
+            between += [node] * (gap.position not in inside)
+        elif isinstance(node, ast.Subscript | ast.NamedExpr | ast.BoolOp | ast.IfExp):
+            between.append(node)
+    if syntax.names([value]) & syntax.names_bound(between):
+        return False
+    return not (between and _may_change([value, *between], gap.types, harmless))
+
+
+def _harmless(
+    functions: Mapping[str, Function], gaps: Sequence[Gap], bodies: Sequence[Statements]
+) -> set[str]:
+    """The sketch's functions, if no call of one changes anything. Otherwise none of them."""
+    code = {name: list(function.body) for name, function in functions.items()}
+    for gap, body in zip(gaps, bodies, strict=True):
+        code[gap.function] += body
+    names = {one.short_name for one in functions.values()}
+    read = syntax.names_read(chain(*code.values()))
+    called = (name for name in functions if functions[name].short_name in read)
+    changes = any(_may_change(code[name], functions[name].types, names) for name in called)
+    return set() if changes else names
+
+
+def _may_change(trees: Sequence[ast.AST], types: Scope, harmless: Collection[str]) -> bool:
+    """Whether it may write into a list or an object, or set another function's variable."""
+
+    def changes(node: ast.AST) -> bool:
+        match node:
+            case ast.Assign(targets) | ast.Delete(targets):
+                return any(
+                    isinstance(one, ast.Subscript | ast.Attribute) for one in syntax.walk(targets)
+                )
+            case ast.AugAssign(target):
+                return types.get(ast.unparse(target)) not in SCALARS
+            case ast.Call(ast.Attribute(attr=name)):
+                return not (hasattr(str, name) or hasattr(math, name))
+            case ast.Call(ast.Name(name)):
+                return name not in harmless and (name in types or name not in _READING_BUILTINS)
+        return isinstance(node, ast.Global | ast.Nonlocal)
+
+    return any(map(changes, syntax.walk(trees)))
+
+
 class _Joiner:
-    def __init__(self, gap: Gap) -> None:
-        self._gap = gap
+    """`closures` are the functions that may read or set the variables of another."""
+
+    def __init__(self, gap: Gap, closures: set[str]) -> None:
+        self._gap, self._closures = gap, closures
 
     def block(self, statements: Statements, dead: Collection[str]) -> Statements:
         """`dead` are the variables that nothing reads after the block."""
@@ -72,6 +137,8 @@ class _Joiner:
         """The second statement with the first one's value in it, if that does the same."""
         name, value = _as_assignment(first)
         if not name or not value or self._gap.scope.get(name) not in SCALARS:
+            return None
+        if self._closures & syntax.names([first, second]):
             return None
         overwritten, new = _as_assignment(second)
         if overwritten == name and new:

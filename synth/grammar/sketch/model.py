@@ -3,8 +3,11 @@
 import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from synth.grammar.types import Signature, Type, signature_of
+from synth.source import syntax
+from synth.source.cutting import needed
 from synth.support.errors import InputError
 
 Position = tuple[int, int]
@@ -38,6 +41,15 @@ class Function:
     is_simple: bool = True
     """A plain call runs its body, which assigns only its own variables."""
 
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @cached_property
+    def calls(self) -> set[str]:
+        """The names that its written part calls."""
+        return set(filter(None, map(syntax.called, syntax.walk(self.body))))
+
 
 @dataclass(frozen=True, eq=False)
 class Gap:
@@ -58,6 +70,8 @@ class Gap:
     """What a bare `return` gives here."""
     value: str = ""
     """What takes the place of a `...` that stands for a value. The rows go above its line."""
+    host: ast.stmt | None = None
+    """The statement in which it stands, as that was written. A plain frame has none."""
     starts: Mapping[str, str] = field(default_factory=dict)
     """What the variables of `value` are set to just before the rows."""
     may_return: bool = True
@@ -75,6 +89,12 @@ class Gap:
     def functions(self) -> dict[str, Signature]:
         """The parameters and the results of each that may be called here."""
         return {name: own for name, kind in self.types.items() if (own := signature_of(kind))}
+
+
+def reached(name: str, functions: Mapping[str, Function]) -> list[str]:
+    """The functions that the written part of this one calls, however indirectly. By short name."""
+    calls = {one.short_name: one.calls for one in functions.values()}
+    return needed(calls.get(name, ()), calls, gives=lambda one: [one], reads=calls.__getitem__)
 
 
 def position_of(node: ast.expr | ast.stmt) -> Position:

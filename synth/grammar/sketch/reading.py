@@ -14,6 +14,7 @@ from synth.grammar.sketch.functions import Reading
 from synth.grammar.sketch.gaps import Opener, missing_annotation, missing_result
 from synth.grammar.sketch.model import Function, Gap, SketchError
 from synth.grammar.sketch.module import Module
+from synth.grammar.typecheck import sure_errors
 from synth.grammar.types import TYPES, Type
 from synth.source import syntax
 from synth.source.cutting import global_reads
@@ -33,7 +34,9 @@ class Parts(NamedTuple):
     defaults: dict[str, object]
 
 
-def read_sketch(source: str, entry: str, spares: Mapping[Type, int] | None) -> Parts:
+def read_sketch(
+    source: str, entry: str, spares: Mapping[Type, int] | None, *, typed: bool
+) -> Parts:
     if len(source) > MAX_CHARACTERS:
         raise InputError(f"a sketch may have {MAX_CHARACTERS:,} characters, not {len(source):,}")
     whole = parse_script(source, checked=True)
@@ -56,7 +59,11 @@ def read_sketch(source: str, entry: str, spares: Mapping[Type, int] | None) -> P
     known = module.constant_types()
     for name in sorted(tops.keys() & module.settled, key=lambda name: tops[name].lineno):
         known[name] = Reading(tops[name], name, module, known).signature
-    read = [Opener(each, used).finish(spares) for each in _readings(tree.body, "", module, known)]
+    read = []
+    for reading in _readings(tree.body, "", module, known):
+        if typed:
+            _check_types(reading, known, tree)
+        read.append(Opener(reading, used).finish(spares))
     gaps = sorted((gap for _, own in read for gap in own), key=lambda gap: gap.position)
     functions = {function.name: function for function, _ in read}
     _check_entry(tops[entry], functions[entry])
@@ -101,8 +108,19 @@ def _readings(
             yield reading
             for inner in reading.places:
                 if isinstance(inner, syntax.Definition):
-                    visible = reading.visible(inner) | {inner.name: reading.types.get(inner.name)}
+                    visible = dict.fromkeys(reading.locals) | reading.visible(inner)
+                    visible[inner.name] = reading.types.get(inner.name)
                     yield from _readings([inner], f"{reading.name}.", module, visible)
+
+
+def _check_types(reading: Reading, known: Scope, tree: ast.Module) -> None:
+    outside = {name: kind for name, kind in reading.around.items() if kind == known.get(name)}
+    for statement, error in sure_errors(reading.body, reading.parameters, outside):
+        hints = (
+            getattr(node, "annotation", getattr(node, "returns", None)) for node in ast.walk(tree)
+        )
+        is_bare = any(isinstance(each, ast.Name) and each.id.lower() == "list" for each in hints)
+        raise SketchError(statement, f"{error}{'; a bare `list` holds integers' * is_bare}")
 
 
 def _check_entry(node: ast.FunctionDef, function: Function) -> None:

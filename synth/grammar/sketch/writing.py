@@ -38,7 +38,9 @@ class Writer:
         self._indents: dict[ast.stmt, str] = {}
         self._breaks: dict[ast.stmt, _Edit] = {}
         """What gives a line of its own to a statement that follows a `:` or a `;`."""
-        self._unit = "\t" if re.search(r"^\t", text, re.MULTILINE) else "    "
+        firsts = (each.body[0] for each in self._tree.body if isinstance(each, ast.FunctionDef))
+        self._unit = next(filter(str.isspace, map(self._before, firsts)), "    ")
+        """One level of indentation."""
         self._survey(self._tree, "")
         hosts = {
             position_of(dots): (one, dots) for one in self._blocks for dots in flow.dots_in(one)
@@ -92,8 +94,7 @@ class Writer:
             if block and isinstance(block[0], ast.stmt):
                 inner = indent + self._unit * (node is not self._tree)
                 for statement in block:
-                    start = self._start(statement)
-                    before = self._text[self._text.rfind(b"\n", 0, start) + 1 : start].decode()
+                    start, before = self._start(statement), self._before(statement)
                     if before.strip():
                         gap = len(before) - len(before.rstrip().removesuffix(";").rstrip())
                         self._breaks[statement] = _Edit(start - gap, start, f"\n{inner}")
@@ -103,6 +104,11 @@ class Writer:
             for child in block:
                 if isinstance(child, ast.AST):
                     self._survey(child, self._indents.get(child, indent))  # type: ignore[call-overload]
+
+    def _before(self, statement: ast.stmt) -> str:
+        """What stands before it on its line."""
+        start = self._start(statement)
+        return self._text[self._text.rfind(b"\n", 0, start) + 1 : start].decode()
 
     def _start(self, node: ast.stmt | ast.expr) -> int:
         if decorators := getattr(node, "decorator_list", None):

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from synth.grammar import Action, ActionError, Grammar
+from synth.grammar.model import builtin
 from synth.support.errors import InputError
 from synth.targets.programs import Programs
 from synth.targets.sort.sketches import frame_of, with_roles
@@ -37,7 +38,7 @@ def fit(grammar: Grammar, origin: str, required: Collection[str], rows: int) -> 
                 f"the grammar {grammar.name!r} uses variables that {origin} does not have; "
                 "one for sketches extends sort-sketch"
             ) from None
-        if not (grammar.is_for_tasks and error.action in Grammar.load("general").actions):
+        if not (grammar.is_for_tasks and error.action in builtin("general").actions):
             raise
         raise InputError(
             f"the grammar {grammar.name!r} is for tasks (`synth run`); one for sorts extends "

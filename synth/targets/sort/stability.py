@@ -53,8 +53,8 @@ def _blind(language: Language) -> Language:
     blind, frame = copy(language), language.frame
     if frame.source:
         source = ast.unparse(syntax.rewrite(syntax.parse(frame.source), _by_key))
-        spares = max((one.variables for one in frame.functions.values()), key=len)
-        blind.frame = Frame.parse(source, frame.name, frame.origin, spares={"int": len(spares)})
+        spares = {"int": max(len(one.variables) for one in frame.functions.values())}
+        blind.frame = Frame.parse(source, frame.name, frame.origin, spares=spares, typed=False)
     blind.fragments = {
         number: replace(
             fragment,

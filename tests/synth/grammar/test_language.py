@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sandbox
@@ -76,6 +76,7 @@ def test_blocks_past_the_depth_cap_are_skipped():
 def test_every_table_is_a_program_that_the_sandbox_accepts(name):
     language = Language(Grammar.load(name).extend(THIRDS), SORT, rows=40)
 
+    @settings(max_examples=30)  # Each has up to 40 rows.
     @given(st.integers(0, 2**32))
     def check(seed):
         [table] = language.space.sample(1, np.random.default_rng(seed))

@@ -45,7 +45,7 @@ def parse(source):
 
 
 def filled(source, code, *, tidy=True):
-    language = Language(SKETCH, parse(source), rows=1)
+    language = Language(Grammar([Action("idle", "pass")]), parse(source), rows=1)
     write = language.tidy_source if tidy else language.source
     return write(syntax.parse(dedent(code)).body)
 
@@ -113,6 +113,113 @@ def test_what_is_run_has_no_demo_and_the_same_lines():
 def test_dots_may_stand_for_lines_or_for_a_value(written, code, expected):
     around = "def solve(a: list[int], n: int) -> int:\n    {}\n    return n\n"
     assert filled(around.format(written), code) == around.format(expected).replace("    \n", "")
+
+
+HELPERS = """\
+def half(n: int) -> int:
+    return n // 2
+def solve(a: list[int], n: int) -> int:
+    def bump() -> int:
+        nonlocal n
+        n += 1
+        return n
+    {}
+    return n
+"""
+
+
+@pytest.mark.parametrize(
+    ("written", "code"),
+    [
+        ("n = a.pop() + ...", "value = a[-1]"),
+        ("a[-1] += ...", "value = a.pop()"),
+        ("n = n > 9 and 1 + ...", "value = a.pop()"),
+        ("n = bump() + ...", "value = n"),
+        ("n = (n := 0) + ...", "value = n"),
+        ("n = ... - ...", "i = n + 1\nvalue = i * i\n...\ni = n - 1\nvalue2 = i * i"),
+        ("...", "i = n\na[0] = bump() + i"),
+        ("...", "n = 1\nn += bump()"),
+    ],
+)
+def test_a_value_is_not_moved_past_what_changes_it(written, code):
+    def result(tidy):
+        exec(filled(HELPERS.format(written), code, tidy=tidy), namespace := {})
+        return namespace["solve"](a := [3, 5, 9], 2), a
+
+    assert result(tidy=True) == result(tidy=False)
+
+
+def test_a_value_is_moved_past_a_function_that_changes_nothing():
+    source = "def solve(n: int) -> int:\n    return n if n < 2 else solve(n - 1) + ...\n"
+    assert filled(source, "value = solve(n - 2)") == source.replace("...", "solve(n - 2)")
+
+
+def test_a_private_name_is_never_one_of_the_sketch():
+    frame = parse("""
+        def solve(x2: int) -> int:
+            ...
+            x = x2
+            return x
+    """)
+    language = Language(Grammar([Action("loop", "for x in range(2):\n    ...")]), frame, rows=1)
+    assert "for x3 in" in language.render(language.table("loop"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "def inner(e: int) -> int:\n        return e + 1\n    n = inner(n)",
+        "def inner() -> int:\n        return tau\n    tau = 2\n    n = inner()",
+        "n = sum(e for e in range(n))",
+    ],
+)
+def test_a_variable_hides_a_name_from_math(body):
+    frame = parse(
+        f"from math import *\ndef solve(n: int) -> int:\n    {body}\n    ...\n    return n"
+    )
+    assert not any("math" in syntax.names(each.body) for each in frame.functions.values())
+
+
+def test_a_variable_named_range_rules_out_the_loops_that_need_the_builtin():
+    frame = parse("def solve(range: int) -> int: ...")
+    assert "count" not in Language(SKETCH, frame, rows=1).names
+
+
+def test_new_blocks_are_indented_as_the_sketch_is():
+    source = "def solve(n: int) -> int:\n  {}\n  return n\n"
+    assert filled(source.format("..."), "if n:\n    n = 1") == source.format("if n:\n    n = 1")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("s += n", "`s \\+ n`: can only concatenate str"),
+        ("n //= 2; mid = n / 2; n = a[mid]", "an index must be an int, not a float"),
+        ("a.push(n)", "no attribute 'push'"),
+        ("for i in len(a): pass", "not iterable"),
+        ("s[0] = s", "cannot be changed"),
+        ("s = a[0].upper()", "a bare `list` holds integers"),
+    ],
+)
+def test_a_type_error_in_the_written_part_is_refused(line, message):
+    with pytest.raises(InputError, match=f"^my.py: line 3: type error in .*{message}"):
+        parse(f"def solve(a: list, s: str, n: int) -> int:\n    ...\n    {line}\n    return n")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "n = s == 0",
+        "s = s.split(); s.append('x')",
+        "mid = n / 2; mid = int(mid); n = a[mid]",
+        "rows = [{'k': n}]; n = max(rows, key=len)['k']",
+        "n = isinstance(n, str) and n.isdigit()",
+        "try: n += s\n    except TypeError: pass",
+    ],
+)
+def test_what_python_would_run_is_not_a_type_error(line):
+    source = f"def solve(a: list[int], s: str, n: int) -> int:\n    ...\n    {line}\n    return n"
+    assert len(parse(source).gaps) == 1
 
 
 def test_a_zero_is_a_float_where_it_is_used_as_one():
