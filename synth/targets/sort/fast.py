@@ -1,5 +1,6 @@
 """Scoring in a sketch, or in the search for a fast sort: who races, and when a sort will do."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from synth.targets.programs import Programs
 from synth.targets.sort import measuring
 from synth.targets.sort.lists import Flags, ListSet, Numbers, SearchLists
 from synth.targets.sort.race import SLOW, SortRace, Standings
+from synth.targets.sort.sketches import recursive_function
 from synth.targets.sort.stability import Stability
 
 UNSTABLE = 0.01
@@ -49,6 +51,7 @@ class RaceScoring:
         self._strict = fast and (is_ours or "nlogn" in required)
         self._race = SortRace(programs.evaluator, meter, strict=self._strict)
         self._stability = Stability(programs)
+        self._recursive, self._has_warned = recursive_function(programs.language.frame), False
         self.hurry_round = 0 if self._strict else NEVER
         """From this round on, slow programs are put last."""
 
@@ -85,13 +88,33 @@ class RaceScoring:
         if "nlogn" in self._required and pace > NLOGN_PACE:
             return replace(finding, verdict="unverified")
         finding, is_fast = replace(finding, score=score), pace <= FAST_PACE
+        is_too_deep = pace == np.inf and self._recurses_too_deeply(finding.table)
         if self._meter:
             return replace(finding, costs=(int(lengths(finding.table)), *self._race.cost(tables)))
         if not self._has_sketch:
             grace = None if is_fast else GRACE_WITHOUT_SKETCH
             return replace(finding, solved=is_fast, grace_rounds=grace)
-        grace = GRACE_IF_FAST if is_fast or not self._fast else GRACE_IF_SLOW
+        grace = GRACE_IF_FAST if is_fast or is_too_deep or not self._fast else GRACE_IF_SLOW
         return replace(finding, grace_rounds=grace)
+
+    def _recurses_too_deeply(self, table: Table) -> bool:
+        """In the written part, which no wait is likely to mend. The user is told at once."""
+        if self._recursive is None:
+            return False
+        if (shape := measuring.too_deep_on(self._programs, table)) and not self._has_warned:
+            self._has_warned = True
+            logging.getLogger("synth").warning(
+                "%s: line %d: the sort found so far will fail its last check, because `%s` "
+                "recurses too deeply on a long list that is %s. Have it call itself on the smaller "
+                "part, and loop on the larger",
+                *(
+                    self._programs.language.frame.origin,
+                    self._recursive.line,
+                    self._recursive.name,
+                    shape,
+                ),
+            )
+        return shape is not None
 
     def _standings(self, tables: Tables, cores: Cores) -> Standings:
         """By rules that are the same in every round."""

@@ -12,7 +12,7 @@ from synth.evaluator import COMPARISONS, OK
 from synth.grammar.language import lengths
 from synth.targets.costs import Meter
 from synth.targets.programs import Programs
-from synth.targets.sort.lists import ListSet, linearithmic, shapes
+from synth.targets.sort.lists import ListSet, cut_off, linearithmic, shapes
 from synth.verification import measure_cost
 from synth.verification.sorts.inputs import SHAPES
 from synth.verification.sorts.profile import HEADLINE_LENGTH
@@ -27,6 +27,18 @@ def pace(programs: Programs, table: Table) -> float:
     length = LONG_LIST // 2
     counts = _comparisons(programs, table, length, linearithmic(length)).values()
     return max(counts) / length / math.log2(length) if len(counts) == len(SHAPES) else math.inf
+
+
+def too_deep_on(programs: Programs, table: Table) -> str | None:
+    """The plainest shape of a long list on which its calls nest deeper than CPython lets them."""
+    for shape, values in zip(
+        ("sorted", "reversed", "all equal"), shapes(LONG_LIST // 2), strict=False
+    ):
+        one = ListSet([values], frame=programs.language.frame)
+        runs = programs.evaluator.run(table[None], one.cases)
+        if cut_off(runs)[0] and runs.steps[0, 0] < one.cases.budgets[0]:
+            return shape
+    return None
 
 
 def measured(finding: Finding, programs: Programs, meter: Meter | None, seed: int) -> Finding:
@@ -61,7 +73,7 @@ def measured(finding: Finding, programs: Programs, meter: Meter | None, seed: in
         value = headline["comparisons"] if meter.name == "comparisons" else headline["writes"] / 2
     else:
         values = np.random.default_rng(seed).permutation(HEADLINE_LENGTH).tolist()
-        runs = programs.evaluator.run_in_sandbox(table, ListSet([values], frame=frame).cases)
+        runs = programs.evaluator.run(table, ListSet([values], frame=frame).cases)
         [value] = meter.cost(table, runs.counts)
     # The search's score was a slope to climb. What is reported is ranked by its true cost.
     score = -value if meter.is_work else finding.score

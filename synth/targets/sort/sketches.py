@@ -7,15 +7,17 @@ copy any position into a cursor.
 import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from synth.grammar import Action, Frame, Grammar
 from synth.grammar.frame import SORT
-from synth.grammar.sketch.model import Function
+from synth.grammar.sketch.model import Function, reached
 from synth.source import syntax
 from synth.support.errors import InputError
 
 CURSORS = 2
 """A function with a gap gets spare integers until it has this many of its own to work with."""
+_SCALING = ast.Mult | ast.Div | ast.FloorDiv | ast.LShift | ast.RShift
 
 
 def frame_of(grammar: Grammar, origin: str) -> Frame:
@@ -30,24 +32,23 @@ def frame_of(grammar: Grammar, origin: str) -> Frame:
             f"{origin}: line {entry.line}: `sort` must take one list[int], and either return a "
             "list[int] or sort in place"
         )
-    spares = CURSORS - min(len(_own_cursors(function)) for function in _with_gaps(frame))
-    return Frame.parse(grammar.sketch, "sort", origin, spares={"int": max(spares, 0)})
+    several = _has_several_lists(frame)
+    spares = CURSORS - min(len(_own_cursors(one, several)) for one in _with_gaps(frame))
+    return (
+        Frame.parse(grammar.sketch, "sort", origin, spares={"int": spares}) if spares > 0 else frame
+    )
 
 
 def with_roles(grammar: Grammar, frame: Frame) -> Grammar:
     """A grammar that descends from `sort-sketch`, with this sketch's names in its domains."""
     if "limits" not in grammar.domains or grammar.is_builtin:
         return grammar
-    ends = _ends(frame)
-    several = any([*gap.scope.values()].count("list[int]") > 1 for gap in frame.gaps)
+    ends, several = _ends(frame), _has_several_lists(frame)
     domains: dict[str, list[str]] = defaultdict(list)
     for function in _with_gaps(frame):
         roles = _integer_roles(function, ends[function.name], several)
         if several:
-            started = [name for gap in frame.gaps for name in gap.starts]
-            roles |= _list_roles(function, started, roles.pop("bounds"))
-        else:
-            roles["bounds"] = []
+            roles |= _list_roles(function, frame, ends[function.name])
         for role, names in roles.items():
             domains[role] += names
     if not several and not domains["limits"]:  # The grammar's own are the list's.
@@ -59,50 +60,97 @@ def with_roles(grammar: Grammar, frame: Frame) -> Grammar:
     )
 
 
+def recursive_function(frame: Frame) -> Function | None:
+    """One whose written part calls it, unless the sketch has seen to the limit on recursion."""
+    if "setrecursionlimit" in map(syntax.called, ast.walk(syntax.parse(frame.runnable))):
+        return None
+    functions = frame.functions.values()
+    return next(
+        (one for one in functions if one.short_name in reached(one.short_name, frame.functions)),
+        None,
+    )
+
+
+def _has_several_lists(frame: Frame) -> bool:
+    return any([*gap.scope.values()].count("list[int]") > 1 for gap in frame.gaps)
+
+
 def _integer_roles(function: Function, ends: dict[str, int], several: bool) -> dict[str, list[str]]:
     values, elements = dict(_assignments(function)), _elements(function)
     # A local that starts at the end, as one of a quicksort's cursors does, is no limit.
     limits = [name for name in ends if name in function.parameters or _is_length(values[name])]
     given = [name for name in _of_type(function, "int", function.parameters) if name not in limits]
-    own, spare = _own_cursors(function), list(function.variables)
+    own, spare = _own_cursors(function, several), list(function.variables)
     counters = [name for name in _counters(function) if name not in elements]
-    shift = max((-ends[name] for name in limits), default=0)  # 1 where ranges include their ends
     return {
-        "positions": [*own, *counters, *given, *spare],
+        "positions": [*own, *counters, *given, *spare, *_marks(function) * several],
         "cursors": [*own, *given * (not several or len(own) < CURSORS), *spare],
         "writers": [*reversed(own[CURSORS:]), *given[:1], *own[:CURSORS], *spare],
         "limits": [_plus(name, -ends[name]) for name in limits if not several],
         "lasts": [_plus(name, -ends[name] - 1) for name in limits],
-        "bounds": [_plus(name, shift) for name in (*limits, *given[1:])] if given else [],
+        "strides": [] if several else _strides(function),
         "elements": elements,
     }
 
 
-def _list_roles(function: Function, started: list[str], bounds: list[str]) -> dict[str, list[str]]:
+def _list_roles(function: Function, frame: Frame, ends: dict[str, int]) -> dict[str, list[str]]:
+    started = [name for gap in frame.gaps for name in gap.starts]
     values = {name: ast.unparse(value) for name, value in _assignments(function)}
     lists = _of_type(function, "list[int]", function.types)
     given = [name for name in lists if name in function.parameters]
     grown = [name for name in lists if name in started or values.get(name) == "[]"]
-    blank = [name for name, value in _assignments(function) if _is_repeated(value)]
-    copies = [name for name in lists if name not in (*given, *grown, *blank)]
-    # A list that has been taken apart into two others is not read again.
-    read = given if len(copies) < 2 else []
     stores = (node for node in syntax.walk(function.body) if isinstance(node, ast.Subscript))
     written = syntax.names(node.value for node in stores if isinstance(node.ctx, ast.Store))
+    blank = [name for name in lists if name in _blank(function, frame)]
+    if len(given) == 2 and len(written.intersection(given)) == 1:
+        # The sketch copies one to the other, before the gap or after. The rows go the other way.
+        blank = [name for name in given if name not in written]
+    copies = [name for name in lists if name not in (*given, *grown, *blank)]
+    # A list that has been taken apart into two others is not read again.
+    read = [name for name in given if name not in blank and len(copies) < 2]
+    integers = _of_type(function, "int", function.parameters)
+    limits = [name for name in ends if name in (*integers, *_marks(function))]
+    # The first parameter that is no limit is where the range starts.
+    inner = [name for name in integers if name not in limits][1:]
+    inner += [name for name in _marks(function) if name not in limits]
+    shift = max((-ends[name] for name in limits), default=0)  # 1 where ranges include their ends
+    bounds = [_plus(name, shift) for name in (*limits, *inner)]
     return {
         "lone": [],
-        "wholes": [*copies, *read * (not bounds), *grown * (len(grown) > 1)],
+        "wholes": [*copies, *read * (not limits), *grown * (len(grown) > 1)],
         "parts": read * bool(bounds),
         "bounds": bounds * bool(read),
         "grown": grown,
-        "filled": [] if grown else _of_type(function, "list[int]", blank) or given,
+        "filled": [] if grown else blank or given,
         "unwritten": [name for name in given if not function.results and name not in written],
     }
 
 
-def _is_repeated(value: ast.expr) -> bool:
-    """As `[0] * n` is."""
-    return isinstance(value, ast.BinOp) and isinstance(value.op, ast.Mult)
+def _blank(function: Function, frame: Frame) -> set[str]:
+    """Its variables that start as `[0] * n` does, and the parameters that are passed such a one."""
+
+    def own(holder: Function) -> set[str]:
+        return {
+            name
+            for name, value in _assignments(holder)
+            if isinstance(value, ast.BinOp) and isinstance(value.op, ast.Mult)
+        }
+
+    passed = (
+        parameter
+        for caller in frame.functions.values()
+        for owner, parameter, value in _arguments(caller, frame)
+        if owner == function.name and ast.unparse(value) in own(caller)
+    )
+    return {*own(function), *passed}
+
+
+def _arguments(caller: Function, frame: Frame) -> Iterator[tuple[str, str, ast.expr]]:
+    """What it passes to the functions of the sketch: to which, as which parameter, and what."""
+    for node in syntax.walk(caller.body):
+        if isinstance(node, ast.Call) and (name := syntax.called(node) or "") in frame.functions:
+            pairs = zip(frame.functions[name].parameters, node.args, strict=False)
+            yield from ((name, *pair) for pair in pairs)
 
 
 def _calls(frame: Frame, ends: dict[str, dict[str, int]], several: bool) -> Iterator[Action]:
@@ -112,9 +160,9 @@ def _calls(frame: Frame, ends: dict[str, dict[str, int]], several: bool) -> Iter
     """
     unfinished = {function.name for function in _with_gaps(frame)}
     for name, function in frame.functions.items():
-        reached = {name, *map(syntax.called, syntax.walk(function.body))} & unfinished
+        open_ones = {name, *function.calls} & unfinished
         changes = not function.results and {*function.parameters.values()} == {"list[int]", "int"}
-        if not (changes and function.is_simple) or reached - (set() if several else {name}):
+        if not (changes and function.is_simple) or open_ones - (set() if several else {name}):
             continue
         holes: dict[str, str | list[str]] = {}
         for at, (parameter, kind) in enumerate(function.parameters.items()):
@@ -130,11 +178,7 @@ def _ends(frame: Frame) -> dict[str, dict[str, int]]:
     for _ in range(2 * len(frame.functions)):  # Enough to pass through each local and each call.
         for name, function in frame.functions.items():
             given = [(name, *pair) for pair in _assignments(function)]
-            for node in syntax.walk(function.body):
-                if isinstance(node, ast.Call) and (own := syntax.called(node) or "") in ends:
-                    pairs = zip(frame.functions[own].parameters, node.args, strict=False)
-                    given += [(own, *pair) for pair in pairs]
-            for owner, variable, value in given:
+            for owner, variable, value in chain(given, _arguments(function, frame)):
                 if (offset := _offset(value, ends[name])) in (0, -1):
                     ends[owner][variable] = max(offset, ends[owner].get(variable, -1))
     return ends
@@ -183,8 +227,37 @@ def _counters(function: Function) -> list[str]:
     return _of_type(function, "int", sorted(syntax.names(loops)))
 
 
-def _own_cursors(function: Function) -> list[str]:
-    taken = {*function.parameters, *_elements(function), *_counters(function)}
+def _strides(function: Function) -> list[str]:
+    """The integers that the written part scales from themselves, as a Shell sort does its gap."""
+    updates = [
+        (name, value) for name, value in _assignments(function) if name in syntax.names([value])
+    ]
+    nodes = syntax.walk(function.body)
+    updates += [(ast.unparse(one.target), one) for one in nodes if isinstance(one, ast.AugAssign)]
+    scaled = (
+        name for name, new in updates if any(isinstance(one, _SCALING) for one in ast.walk(new))
+    )
+    return _of_type(function, "int", scaled)
+
+
+def _marks(function: Function) -> list[str]:
+    """The integers that are worked out, as the middle of a range is. A merge's cursors are not."""
+    taken = {*function.parameters, *_elements(function), *_strides(function)}
+    names = (name for name, value in _assignments(function) if not _is_start(value))
+    return _of_type(function, "int", (name for name in names if name not in taken))
+
+
+def _is_start(value: ast.expr) -> bool:
+    """A number, a variable or a length, give or take a number."""
+    match value:
+        case ast.BinOp(left, ast.Add() | ast.Sub(), ast.Constant()) | ast.UnaryOp(_, left):
+            return _is_start(left)
+    return isinstance(value, ast.Name | ast.Constant) or _is_length(value)
+
+
+def _own_cursors(function: Function, several: bool) -> list[str]:
+    taken = {*function.parameters, *_elements(function), *_counters(function), *_strides(function)}
+    taken.update(_marks(function) * several)
     names = [name for name, value in _assignments(function) if not _is_length(value)]
     return _of_type(function, "int", (name for name in names if name not in taken))
 

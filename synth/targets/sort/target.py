@@ -142,6 +142,11 @@ class SortTarget:
             fault = list_set.first_fault(self.programs.evaluator.run(table[None], list_set.cases))
             unmet = f"it sorts, but is not {' and '.join(self._required)}" * bool(self._required)
             return replace(finding, summary=fault[1] if fault else unmet)
+        long = self._lists.long  # It may hold what has just refuted a better program.
+        if long.lists and (
+            fault := long.first_fault(self.programs.evaluator.run(table[None], long.cases))
+        ):
+            return self._refute(finding, *fault)
         statements = self.programs.polish(table, list_set.cases, list_set.sorts_all)
         if not self._frame.source:
             statements = tidy.rename_in_order(statements, "ijk")
