@@ -1,6 +1,7 @@
 """The examples of extension, run from the command line."""
 
 import json
+from functools import partial
 from itertools import permutations
 
 import pytest
@@ -10,7 +11,11 @@ from sandbox import Sandbox
 
 
 @pytest.fixture
-def search(synth_cli):
+def search(synth_cli, monkeypatch):
+    """With a lighter last check, since each test runs what it gets."""
+    light = partial(synth.verify_sort, effort="light")
+    monkeypatch.setattr("synth.targets.sort.target.verify_sort", light)
+
     def run(*arguments):
         status, out, err = synth_cli(*arguments, "--workers", 1, "--json")
         assert status == 0, err
@@ -66,10 +71,11 @@ def test_a_pancake_sort_is_found_and_only_flips(search, examples):
 
 def test_flips_can_be_minimized(search, examples):
     pancake = examples / "grammars/pancake.toml"
-    options = "--minimize", "flip", "--learner", "genetic", "--evaluations", 50_000
-    found = search("sort", "--grammar", pancake, *options)
+    found = search("sort", "--grammar", pancake, "--minimize", "flip", "--evaluations", 60_000)
     assert all(map(only_flips, watch(found["source"])))
-    assert found["costs"]["flip"] == min(each["costs"]["flip"] for each in found["front"])
+    assert (
+        found["costs"]["flip"] == min(each["costs"]["flip"] for each in found["front"]) < 10 * 512
+    )
 
 
 def test_the_new_loop_gives_a_shortest_sort(search, examples):

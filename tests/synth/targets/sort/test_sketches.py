@@ -1,11 +1,11 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from synth import (
-    Cores,
     Grammar,
     InputError,
     Proposal,
@@ -16,7 +16,8 @@ from synth import (
     verify_sort,
 )
 from synth.learners import LEARNERS
-from synth.targets.sort.fast import PATIENCE
+from synth.targets.sort.fast import GRACE_IF_FAST, PATIENCE
+from synth.targets.sort.sketches import frame_of, with_roles
 
 SKETCHES = Path(__file__).parents[4] / "examples" / "sketches"
 
@@ -58,6 +59,54 @@ def sort(xs: list[int]) -> list[int]:
             ...
     return out + left[i:] + right[j:]
 """
+LOMUTO = """\
+def quicksort(a: list[int], lo: int, hi: int) -> None:
+    if lo < hi:
+        pivot, i = a[hi], lo
+        for j in range(lo, hi):
+            ...
+        a[i], a[hi] = a[hi], a[i]
+        quicksort(a, lo, i - 1)
+        quicksort(a, i + 1, hi)
+def sort(a: list[int]) -> None:
+    quicksort(a, 0, len(a) - 1)
+"""
+BOTTOM_UP = """\
+def merge(a: list[int], b: list[int], lo: int, mid: int, hi: int) -> None:
+    {}
+    i, j, k = lo, mid, lo
+    ...
+    {}
+def sort(a: list[int]) -> None:
+    n, width, b = len(a), 1, [0] * len(a)
+    while width < n:
+        for lo in range(0, n, 2 * width):
+            merge(a, b, lo, min(lo + width, n), min(lo + 2 * width, n))
+        {}
+        width *= 2
+"""
+IN_ONE_FUNCTION = """\
+def sort(a: list[int]) -> list[int]:
+    width = 1
+    while width < len(a):
+        out = []
+        for lo in range(0, len(a), 2 * width):
+            mid, hi = min(lo + width, len(a)), min(lo + 2 * width, len(a))
+            i, j = lo, mid
+            ...
+        a = out
+        width *= 2
+    return a
+"""
+SHELL = """\
+def sort(a: list[int]) -> None:
+    gap = len(a) // 2
+    while gap > 0:
+        for i in range(gap, len(a)):
+            j = i
+            ...
+        gap //= 2
+"""
 SELECTION = """\
 def sort(a: list[int]) -> None:
     for i in range(len(a)):
@@ -66,11 +115,6 @@ def sort(a: list[int]) -> None:
             if a[j] < a[i]:
                 a[i], a[j] = a[j], a[i]
 """
-
-
-@pytest.fixture
-def turn():
-    return Turn(0, np.random.default_rng(0), Cores(1))
 
 
 @pytest.fixture
@@ -87,8 +131,8 @@ def scored(target, turn, *programs):
     return target.score(Proposal(tables), turn)
 
 
-def test_a_merge_is_found_and_meets_what_was_required(synth_cli, tmp_path, saved):
-    flags = "--sketch", saved(TWO_GAPS), "--require", "stable,nlogn", "--evaluations", 30_000
+def test_a_merge_is_found_and_meets_what_was_required(synth_cli, tmp_path, saved, full_last_check):
+    flags = "--sketch", saved(TWO_GAPS), "--require", "stable,nlogn", "--evaluations", 6000
     status, out, _ = synth_cli("sort", *flags, "--json", "--out", tmp_path / "run")
     result = json.loads(out)
     assert (status, result["meets"]) == (0, ["stable", "nlogn"])
@@ -183,6 +227,41 @@ def test_a_helper_is_kept_within_the_limit_that_it_is_given(saved, parameters, c
     table = language.table(f"if_less: a, root, root + 1, {limit}")
     assert f"root + 1 < {limit} and" in language.render(table)
     assert language.space.choices[table[0, 0], 3] == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "roles"),
+    [
+        (BOTTOM_UP.format("", "", "a[:] = b"), {"parts": ["a"], "filled": ["b"]}),
+        (BOTTOM_UP.format("b[lo:hi] = a[lo:hi]", "", ""), {"parts": ["b"], "filled": ["a"]}),
+        (BOTTOM_UP.format("", "a[lo:hi] = b[lo:hi]", ""), {"parts": ["a"], "filled": ["b"]}),
+        (IN_ONE_FUNCTION, {"cursors": ["i", "j"], "bounds": ["mid", "hi"], "parts": ["a"]}),
+        (SHELL, {"cursors": ["j", "k"], "strides": ["gap"]}),
+    ],
+    ids=["passed a blank", "copied before", "copied after", "in one function", "Shell"],
+)
+def test_what_a_variable_is_for_is_read_off_the_sketch(source, roles):
+    grammar = replace(Grammar.load("sort-sketch"), sketch=source)
+    domains = with_roles(grammar, frame_of(grammar, "mine.py")).domains
+    assert {role: domains[role] for role in roles} == roles
+
+
+def test_the_rows_of_a_bottom_up_merge_and_of_a_shell_sort_are_on_offer(saved, turn):
+    merge = (
+        *("while_part_left: i, mid", "while_part_smaller: a, j, a, i, hi", "take: a, j, out"),
+        *("end", "take: a, i, out", "end", "take_part: a, j, out, hi"),
+    )
+    shell = "while_less: a, j, j - gap, len(a)", "swap: a, j, j - gap", "assign: j, j - gap"
+    for source, rows in (IN_ONE_FUNCTION, merge), (SHELL, shell):
+        assert scored(SortTarget(sketch=saved(source)), turn, rows).promising[0]
+
+
+def test_a_sketch_that_recurses_too_deeply_is_named_with_the_first_sort(saved, turn, caplog):
+    target = SortTarget(sketch=saved(LOMUTO))
+    table = target.programs.language.table("if_below: a, j, pivot", "swap: a, i, j", "advance: i")
+    assert target.verify(table, turn).grace_rounds == GRACE_IF_FAST
+    target.close()
+    assert "mine.py: line 1: the sort found so far will fail its last check" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import pytest
 
 from synth import (
     Action,
-    Cores,
     Grammar,
     InputError,
     Proposal,
@@ -18,11 +17,6 @@ from synth import (
 INSERTION = "forwards: i", "up_to: j, i", "if: i, j", "swap: i, j"
 SHELL = "gaps: k", "forwards: i", "while: i, i - k", "swap: i, i - k", "assign: i, i - k"
 COMB_PASS = "gaps: k", "forwards: i", "if: i, i - k", "swap: i, i - k"
-
-
-@pytest.fixture
-def turn():
-    return Turn(0, np.random.default_rng(0), Cores(1))
 
 
 @pytest.fixture
@@ -46,11 +40,12 @@ def finish(target, steps, turn):
     return target.conclude(target.verify(tables(target, steps)[0], turn), turn)
 
 
-def test_the_command_prints_and_saves_a_verified_sort(synth_cli, tmp_path):
+def test_the_command_prints_and_saves_a_verified_sort(synth_cli, tmp_path, full_last_check):
     status, out, _ = synth_cli("sort", "--json", "--out", tmp_path / "run")
     result = json.loads(out)
     assert (status, result["stopped"], result["verdict"]) == (0, "solved", "passed")
     assert (tmp_path / "run" / "best.py").read_text() == result["source"]
+    assert "lengths up to 4,097" in result["summary"]
     assert verify_sort(result["source"], seed=5, effort="light").style == "in place and returns it"
     assert result["work"][-1]["length"] == result["worst"]["length"] == 4096
     assert result["work"][-1]["comparisons"] <= result["worst"]["comparisons"] < 150_000
