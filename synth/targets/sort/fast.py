@@ -70,7 +70,7 @@ class RaceScoring:
         def accept(others: Tables) -> Flags:
             others = language.normalize(others)
             raced = self._standings(others, turn.cores)
-            good = raced.right & (raced.scores >= score)
+            good: Flags = raced.right & (raced.scores >= score)
             good[good] = self._sort_all(others[good], screen, turn.cores)
             if "stable" in self._required:
                 good[good] = ~self._stability.lacking(others[good], turn.cores)

@@ -230,12 +230,15 @@ def _counters(function: Function) -> list[str]:
 def _strides(function: Function) -> list[str]:
     """The integers that the written part scales from themselves, as a Shell sort does its gap."""
     updates = [
-        (name, value) for name, value in _assignments(function) if name in syntax.names([value])
+        (ast.unparse(node.target), ast.BinOp(node.target, node.op, node.value))
+        for node in syntax.walk(function.body)
+        if isinstance(node, ast.AugAssign)
     ]
-    nodes = syntax.walk(function.body)
-    updates += [(ast.unparse(one.target), one) for one in nodes if isinstance(one, ast.AugAssign)]
     scaled = (
-        name for name, new in updates if any(isinstance(one, _SCALING) for one in ast.walk(new))
+        name
+        for name, value in chain(_assignments(function), updates)
+        if name in syntax.names([value])
+        and any(isinstance(one, _SCALING) for one in ast.walk(value))
     )
     return _of_type(function, "int", scaled)
 
