@@ -71,6 +71,8 @@ def arguments_from_lines(text: str) -> str:
 
 
 def same_tokens(_: str, expected: str, actual: str) -> bool:
+    if expected.rstrip() == actual.rstrip():
+        return True
     wanted, given = expected.split(), actual.split()
     return wanted == given or (len(wanted) == len(given) and all(map(same_token, wanted, given)))
 
