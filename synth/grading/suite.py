@@ -44,20 +44,21 @@ def _named_main(node: ast.expr) -> ast.expr:
 
 def _exit_only_on_failure(module: ast.Module) -> None:
     """A script's `sys.exit(0)` must neither fail the answer, nor come before other tests."""
-    nodes = list(own_nodes(module.body))
-    calls = set(map(called, nodes))
+    calls = set(map(called, own_nodes(module.body)))
     mains = [s for s in module.body if isinstance(s, ast.FunctionDef) and s.name in calls]
-    for holder in [module, *nodes, *own_nodes(line for main in mains for line in main.body)]:
-        for field in ("body", "orelse", "finalbody"):
-            is_idle = isinstance(holder, Definition) and holder not in mains
-            if isinstance(block := getattr(holder, field, None), list) and not is_idle:
-                block[:] = map(_without_success, block)
+    for scope in (module, *mains):
+        scope.body = [_without_success(s, is_conditional=False) for s in scope.body]
+        for holder in (node for node in own_nodes(scope.body) if not isinstance(node, Definition)):
+            for field in ("body", "orelse", "finalbody"):
+                if isinstance(block := getattr(holder, field, None), list):
+                    block[:] = [_without_success(s, is_conditional=True) for s in block]
 
 
-def _without_success(statement: ast.stmt) -> ast.stmt:
+def _without_success(statement: ast.stmt, *, is_conditional: bool) -> ast.stmt:
     match statement:
         case ast.Expr(ast.Call() as call) | ast.Raise(ast.Call() as call):
-            if ast.unparse(call.func) in _EXITS:
+            # Under a condition, an exit with no status is how some scripts give up on an answer.
+            if ast.unparse(call.func) in _EXITS and (call.args or not is_conditional):
                 status = call.args[0] if call.args else ast.Constant(None)
                 ending = f"({HOOK}status := {ast.unparse(status)}) and exit({HOOK}status)"
                 if type(status) is ast.JoinedStr or (type(status) is ast.Constant and status.value):

@@ -213,6 +213,7 @@ def test_a_faulty_problem_is_an_error_and_not_a_score(box, problem, reason):
         mbpp("assert f(0) == 0", "def test_two(): assert f(2) == 4", "test_two()"),
         mbpp("import sys", "def main():\n assert f(2) == 4\n sys.exit(0)", "main()"),
         mbpp("import sys", "if f(2) != 4: sys.exit(1)\nelse: sys.exit(0)"),
+        mbpp("assert f(0) == 0", "if f(2) != 4: exit()", "exit()"),
         mbpp("def check(): assert f(2) == 4", entry_point="f"),
         mbpp("def check(a, b): assert a == b", "check(f(2), 4)", entry_point="f"),
         mbpp("def check(x): assert f(x) == 2 * x", "check(2)", "check(0)", entry_point="f"),
