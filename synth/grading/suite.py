@@ -46,7 +46,8 @@ def _exit_only_on_failure(module: ast.Module) -> None:
     """A script's `sys.exit(0)` must neither fail the answer, nor come before other tests."""
     calls = set(map(called, own_nodes(module.body)))
     mains = [s for s in module.body if isinstance(s, ast.FunctionDef) and s.name in calls]
-    for scope in (module, *mains):
+    scopes: list[ast.Module | ast.FunctionDef] = [module, *mains]
+    for scope in scopes:
         scope.body = [_without_success(s, is_conditional=False) for s in scope.body]
         for holder in (node for node in own_nodes(scope.body) if not isinstance(node, Definition)):
             for field in ("body", "orelse", "finalbody"):
