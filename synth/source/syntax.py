@@ -17,6 +17,7 @@ Import = ast.Import | ast.ImportFrom
 
 # A third of all nodes. They hold nothing, so copies can share them.
 _MARKERS = ast.expr_context, ast.operator, ast.cmpop
+_PLACED = ast.stmt, ast.expr
 
 # Where a node keeps the name that it uses or binds. An import's alias is the one other case.
 _NAME_FIELDS: dict[type, str] = {ast.Name: "id", ast.arg: "arg", ast.MatchMapping: "rest"}
@@ -65,19 +66,24 @@ def rewrite(tree: Tree, replace: Callable[[ast.AST], Replacement]) -> Tree:
 
     def copy(node: Any) -> Any:
         if isinstance(node, list):
-            copies = map(copy, node)
-            return [part for new in copies for part in (new if isinstance(new, list) else [new])]
+            copies: list[Any] = []
+            for new in map(copy, node):
+                copies += new if isinstance(new, list) else (new,)
+            return copies
         if not isinstance(node, ast.AST) or isinstance(node, _MARKERS):
             return node
         if (replacement := replace(node)) is not None:
             return replacement
-        fields = {name: copy(value) for name, value in ast.iter_fields(node)}
+        old, new = vars(node), type(node).__new__(type(node))  # Its constructor is slow.
+        fields = vars(new)
+        for name in node._fields:
+            if name in old:
+                fields[name] = copy(old[name])
         if fields.get("body") == []:
             fields["body"] = [ast.Pass()]
-        if isinstance(node, ast.stmt | ast.expr):
-            fields["lineno"] = getattr(node, "lineno", 0)  # `ast.unparse` looks for one.
-            fields["col_offset"] = getattr(node, "col_offset", 0)
-        return type(node)(**fields)
+        if isinstance(node, _PLACED):  # `ast.unparse` looks for a line.
+            fields["lineno"], fields["col_offset"] = old.get("lineno", 0), old.get("col_offset", 0)
+        return new
 
     return cast(Tree, copy(tree))
 

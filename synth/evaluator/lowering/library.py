@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain, product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,7 @@ from synth.evaluator.machine import linking
 from synth.grammar import Language
 from synth.grammar.fragment import MAX_HOLES, Fragment, Shape, abstract
 from synth.grammar.sketch.module import Module
-from synth.grammar.types import SCALARS, is_list
+from synth.grammar.types import SCALARS, Type, is_list
 from synth.source import syntax
 
 MAX_TEMPLATES = 4096
@@ -31,6 +32,13 @@ WRITTEN = ""
 """In the place of an action's name, it stands for the sketch's written part."""
 _FIRST_PIECE = linking.LEAF + MAX_LEAVES * MAX_HOLES
 _BOOLEANS = "a bool kept as a number, in a {} that turns numbers into text"
+
+
+class _Hole(NamedTuple):
+    shapes: list[Shape]
+    variants: list[int]  # [choice]: the place of its shape
+    mentions: list[int]  # [choice]
+    leaves: list[list[int]]  # [choice, leaf]: registers
 
 
 class Lowered:
@@ -49,7 +57,8 @@ class Lowered:
         choices = language.space.choices
         self._variant = np.zeros((*choices.shape, choices.max(initial=1)), np.int64)
         self._mentions = np.zeros_like(self._variant)
-        self._leaves: dict[tuple[int, int, int], list[int]] = {}  # by action, hole and choice
+        self._leaves: dict[tuple[int, int], list[list[int]]] = {}  # by action and hole
+        self._known: dict[object, _Hole] = {}
         self._holes = choices.shape[1]
 
         self._written = self._lower_written()
@@ -128,22 +137,32 @@ class Lowered:
             return None
 
     def _shapes(self, action: int, hole: int, fragment: Fragment) -> list[Shape]:
-        shapes: dict[Shape, int] = {}
+        choices, visible = list(fragment.holes.values())[hole], fragment.visible()
+        key = hole, fragment.gap.function, *choices, *visible.items()  # Actions share domains.
+        if key not in self._known:
+            self._known[key] = self._abstract(choices, visible, f"H{hole}", fragment)
+        shapes, variants, mentions, self._leaves[action, hole] = self._known[key]
+        self._variant[action, hole, : len(choices)] = variants
+        self._mentions[action, hole, : len(choices)] = mentions
+        return shapes
+
+    def _abstract(
+        self, choices: list[ast.expr], visible: dict[str, Type], prefix: str, fragment: Fragment
+    ) -> _Hole:
         named, constant = self._routines[fragment.gap.function].variables, self._registers.constant
-        visible = fragment.visible()
-        for at, choice in enumerate(list(fragment.holes.values())[hole]):
-            shape, leaves = abstract(choice, visible, f"H{hole}")
-            if len(leaves) > MAX_LEAVES:
-                raise Unsupported(f"a choice with more than {MAX_LEAVES} variables and literals")
-            self._variant[action, hole, at] = shapes.setdefault(shape, len(shapes))
-            self._mentions[action, hole, at] = self._mentioned(fragment, [choice])
-            self._leaves[action, hole, at] = [
-                named[leaf.id].value
-                if isinstance(leaf, ast.Name)
-                else constant(ast.literal_eval(leaf))
-                for leaf in leaves
-            ]
-        return list(shapes)
+
+        def register(leaf: ast.expr) -> int:
+            if isinstance(leaf, ast.Name):
+                return named[leaf.id].value
+            return constant(ast.literal_eval(leaf))
+
+        parts = [abstract(choice, visible, prefix) for choice in choices]
+        if any(len(leaves) > MAX_LEAVES for _, leaves in parts):
+            raise Unsupported(f"a choice with more than {MAX_LEAVES} variables and literals")
+        shapes: dict[Shape, int] = {}
+        variants = [shapes.setdefault(shape, len(shapes)) for shape, _ in parts]
+        mentions = [self._mentioned(fragment, [choice]) for choice in choices]
+        return _Hole([*shapes], variants, mentions, [[*map(register, own)] for _, own in parts])
 
     def _mentioned(self, fragment: Fragment, trees: Iterable[ast.AST]) -> int:
         variables, bits = self._routines[fragment.gap.function].variables, self._registers.bits
@@ -183,10 +202,10 @@ class Lowered:
                 words += finished
         numbers = np.fromiter(chain.from_iterable(chain.from_iterable(words)), np.int32)
         instructions = numbers.reshape(len(words), -1, 2)  # [instruction, word, (value, tag)]
-        width = max(map(len, self._leaves.values()), default=0)
+        width = max(map(len, chain(*self._leaves.values())), default=0)
         leaves = np.zeros((*self._variant.shape, width), np.int32)
-        for place, filled in self._leaves.items():
-            leaves[place][: len(filled)] = filled
+        for place, choices in self._leaves.items():
+            leaves[place][: len(choices)] = [own + [0] * (width - len(own)) for own in choices]
         registers, frame = self._registers, self._language.frame
         kinds = [kind_of(frame.types[name]) for name in frame.names]
         lists = [at for at, name in enumerate(frame.names, 1) if is_list(frame.types[name])]

@@ -55,10 +55,9 @@ def routines_of(language: Language, registers: Registers) -> dict[str, Routine]:
             if other.startswith(scope) and "." not in other.removeprefix(scope):
                 routine.callable[other.removeprefix(scope)] = callee
 
-    code: dict[str, list[ast.AST]] = {name: [*own.function.body] for name, own in routines.items()}
+    code: dict[str, set[ast.AST]] = {name: {*own.function.body} for name, own in routines.items()}
     for fragment in language.fragments.values() if frame.source else ():
-        choices = [choice for hole in fragment.holes.values() for choice in hole]
-        code[fragment.gap.function] += [*fragment.statements, *choices]
+        code[fragment.gap.function].update(fragment.statements, *fragment.holes.values())
     calls = {
         name: {
             own.callable[each].function.name
