@@ -1,8 +1,11 @@
 """The compiled machine against CPython in the sandbox, on random programs and inputs."""
 
+import random
+from textwrap import indent
+
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from synth.evaluator import ERROR, OK, OUT_OF_STEPS, TOO_BIG, Cases, Evaluator
@@ -65,68 +68,64 @@ def test_builtin_grammars(box, name):
     assert {OK, ERROR, OUT_OF_STEPS} <= statuses
 
 
-def forms(*templates, **parts):
-    return st.builds(str.format, st.sampled_from(templates), **parts)
+ATOMS = ["x", "y", "p", "n", "X", "Y", "len(out)", "True", "(-4)", "(-1)", "0", "1", "2", "7"]
+COMPARATORS = ["<", "<=", "==", "!=", ">=", ">"]
+EXPRESSIONS = [
+    *(f"({{e}} {op} {{e}})" for op in ["+", "-", "*", "//", "%", "&", "|", "^", ">>"]),
+    "({e} and {e})", "({e} or {e})", "({e} << {e} % 70)", "({e} ** ({e} % 5))", "(-{e})",
+    "(~{e})", "(+{e})", "(not {e})", "a[{e}]", "a[{e}]", "out[{e}]", "({e} {c} {e})",
+    "({e} {c} {e} {c} {e})", "(a[{e}] {c} a[{e}])", "({e} if {e} else {e})", "abs({e})",
+    "min({e}, {e})", "max({e}, {e}, {e})", "bool({e})", "int({e})", "({e} if out else {e})",
+    "(0 <= {i} < n and 0 <= {j} < n and a[{i}] {c} a[{j}])",
+]  # fmt: skip
+SIMPLE = [
+    "{t} = {e}", "{t} += {e}", "{t} -= {e}", "{t} //= {e}", "{t} = {t} = {e}", "V, x = x, V",
+    "a[{i}], a[{j}] = a[{j}], a[{i}]", "out.append({e})", "out.insert({e}, {e})",
+    "{t}, {t} = {e}, {e}", "t = {e}; {t} = t + {e}", "pass",
+]  # fmt: skip
+COMPOUND = [
+    "if {e}:\n{b}", "if {e}:\n{b}\nelse:\n{b}", "if {e}:\n return\n{s}", "while {e}:\n{b}",
+    "while {e}:\n if {e}:\n  break\n{b}\nelse:\n{b}", "for V in range({e}):\n{b}",
+    "for y in range({e}, {e}):\n if {e}:\n  continue\n{b}", "for x in range({e}, {e}, {e}):\n{b}",
+    "for V in a:\n{b}\n if {e}:\n  break\nelse:\n{b}", "for y in out:\n{b}",
+]  # fmt: skip
 
 
-atoms = st.sampled_from(["x", "y", "p", "n", "X", "Y", "len(out)", "True"]) | small.map(
-    "({})".format
-)
-comparators = st.sampled_from(["<", "<=", "==", "!=", ">=", ">"])
-expressions = st.recursive(
-    atoms,
-    lambda inner: forms(
-        *(f"({{e}} {op} {{f}})" for op in ["+", "-", "*", "//", "%", "&", "|", "^", ">>"]),
-        "({e} and {f})", "({e} or {f})", "({e} << {f} % 70)", "({e} ** ({f} % 5))", "(-{e})",
-        "(~{e})", "(+{e})", "(not {e})", "a[{e}]", "a[{e}]", "out[{e}]", "({e} {c} {f})",
-        "({e} {c} {f} {d} {g})", "(a[{e}] {c} a[{f}])", "({e} if {f} else {g})", "abs({e})",
-        "min({e}, {f})", "max({e}, {f}, {g})", "bool({e})", "int({e})",
-        "(0 <= {e} < n and 0 <= {f} < n and a[{e}] {c} a[{f}])", "({e} if out else {f})",
-        e=inner, f=inner, g=inner, c=comparators, d=comparators,
-    ),
-    max_leaves=4,
-)  # fmt: skip
-targets = st.sampled_from(["x", "y", "V", "n"]) | forms("a[{e}]", e=expressions)
-simple = forms(
-    "{t} = {e}", "{t} += {e}", "{t} -= {e}", "{t} //= {e}", "{t} = {u} = {e}",
-    "V, x = x, V", "a[{e}], a[{f}] = a[{f}], a[{e}]", "out.append({e})", "out.insert({e}, {f})",
-    "{t}, {u} = {e}, {f}", "t = {e}; {t} = t + {f}", "pass",
-    t=targets, u=targets, e=expressions, f=expressions,
-)  # fmt: skip
+def random_action(rng):
+    """Each field of a form is drawn afresh, but for the indices `i` and `j`."""
+    bodies = ["..."] * (rng.random() < 0.5)
+
+    def fill(forms, depth):
+        class Fields(dict):
+            def __missing__(self, letter):
+                if letter in "ij":
+                    return self.setdefault(letter, self["e"])
+                if letter == "e":
+                    is_atom = depth <= 0 or rng.random() < 0.6
+                    return rng.choice(ATOMS) if is_atom else fill(EXPRESSIONS, depth - 1)
+                if letter == "b":
+                    inner = bodies.pop() if bodies else fill(SIMPLE + COMPOUND * (depth > 1), 1)
+                    return indent(inner, " ")
+                options = {"c": COMPARATORS, "s": SIMPLE, "t": [*"xyVn", "a[{e}]"]}
+                return fill(options[letter], depth - 1)
+
+        return rng.choice(forms).format_map(Fields())
+
+    return fill(COMPOUND if bodies else SIMPLE + COMPOUND, 2)
 
 
-def indented(lines):
-    return "\n".join(f" {line}" for line in "\n".join(lines).splitlines())
-
-
-def compound(inner):
-    return forms(
-        "if {e}:\n{b}", "if {e}:\n{b}\nelse:\n{o}", "if {e}:\n return\n{s}", "while {e}:\n{b}",
-        "while {e}:\n if {f}:\n  break\n{b}\nelse:\n{o}", "for V in range({e}):\n{b}",
-        "for y in range({e}, {f}):\n if {g}:\n  continue\n{b}",
-        "for x in range({e}, {f}, {g}):\n{b}",
-        "for V in a:\n{b}\n if {e}:\n  break\nelse:\n{o}", "for y in out:\n{b}",
-        e=expressions, f=expressions, g=expressions, s=simple,
-        b=st.lists(inner, min_size=1, max_size=2).map(indented),
-        o=st.lists(inner, min_size=1, max_size=1).map(indented),
-    )  # fmt: skip
-
-
-statements = st.recursive(simple, compound, max_leaves=3)
-fragments = statements | compound(st.just("...") | simple).filter(
-    lambda code: code.count("...") == 1
-)
 HOLES = {"V": ["x", "y"], "X": ["x", "y + 1", "-2", "a[x]"], "Y": ["p", "x - y"]}
 
 
-@settings(max_examples=120)
+@settings(max_examples=120, phases=[Phase.generate])  # A seed does not shrink.
 @given(
-    st.lists(fragments, min_size=1, max_size=3),
     st.sampled_from([FRAME, LIST_FRAME]),
     st.lists(st.tuples(st.lists(numbers, max_size=6), numbers), min_size=1, max_size=3),
     st.integers(0, 2**32),
 )
-def test_random_grammars(box, codes, frame, arguments, seed):
+def test_random_grammars(box, frame, arguments, seed):
+    rng = random.Random(repr((seed, arguments)))  # Hypothesis often draws a seed again.
+    codes = [random_action(rng) for _ in range(rng.randint(1, 3))]
     actions = [
         Action(
             f"action{at}", code, holes={hole: own for hole, own in HOLES.items() if hole in code}

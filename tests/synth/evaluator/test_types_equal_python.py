@@ -6,11 +6,11 @@ capitals are lists of those.
 
 import math
 import re
-from itertools import cycle
+from itertools import cycle, product
 
 import numpy as np
 import pytest
-from hypothesis import Phase, example, given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from synth.evaluator import ERROR, OK, OUT_OF_STEPS, TOO_BIG, Cases, Evaluator
@@ -186,8 +186,22 @@ def as_result(value, letter):
     return repr(value)
 
 
+@pytest.fixture(scope="module")
+def inputs():
+    """Drawing them takes longer than running them, so all the operations share these."""
+    drawn = []
+
+    @settings(max_examples=25)
+    @given(st.lists(arguments, min_size=8, max_size=8))
+    def draw(more):
+        drawn.extend(more)
+
+    draw()
+    return PLAIN + drawn
+
+
 @pytest.mark.parametrize("letter", FORMS)
-def test_each_operation_is_right_or_declines(letter):
+def test_each_operation_is_right_or_declines(letter, inputs):
     codes = [with_names(form) for form in FORMS[letter]]
     frame = Frame.plain("solve", PARAMETERS, {}, NAMES[letter][0] + "[:]" * letter.isupper())
     actions = [Action(f"a{at}", f"return {code}") for at, code in enumerate(codes)]
@@ -195,29 +209,21 @@ def test_each_operation_is_right_or_declines(letter):
     assert not evaluator.slow
     tables = np.array([evaluator.language.table(action.name) for action in actions])
     functions = [eval(f"lambda {', '.join(PARAMETERS)}: {code}") for code in codes]
-    statuses = []
+    cases = Cases(frame, inputs, steps=500, room=60)
+    runs = evaluator.run(tables, cases)
+    for program, case in np.argwhere(np.isin(runs.status, (OK, ERROR))):
+        copies = [list(value) if type(value) is list else value for value in inputs[case]]
+        try:
+            expected = OK, as_result(functions[program](*copies), letter)
+        except (ArithmeticError, ValueError, IndexError, TypeError):
+            expected = ERROR, None
+        status = runs.status[program, case]
+        got = repr(evaluator.result(runs, cases, program, case)) if status == OK else None
+        assert (status, got) == expected, (codes[program], inputs[case])
 
-    @settings(max_examples=25)
-    @given(st.lists(arguments, min_size=8, max_size=8))
-    @example(PLAIN)
-    def check(inputs):
-        cases = Cases(frame, inputs, steps=500, room=60)
-        runs = evaluator.run(tables, cases)
-        statuses.append(runs.status[:, list(map(is_ordinary, inputs))])
-        for program, case in np.argwhere(np.isin(runs.status, (OK, ERROR))):
-            copies = [list(value) if type(value) is list else value for value in inputs[case]]
-            try:
-                expected = OK, as_result(functions[program](*copies), letter)
-            except (ArithmeticError, ValueError, IndexError, TypeError):
-                expected = ERROR, None
-            status = runs.status[program, case]
-            got = repr(evaluator.result(runs, cases, program, case)) if status == OK else None
-            assert (status, got) == expected, (codes[program], inputs[case])
-
-    check()
-    plain, every = statuses[0], np.hstack(statuses)
+    plain = runs.status[:, : len(PLAIN)]
     assert [code for code, own in zip(codes, plain, strict=True) if OK not in own] == []
-    assert (every == TOO_BIG).mean() < 0.03
+    assert (runs.status[:, list(map(is_ordinary, inputs))] == TOO_BIG).mean() < 0.03
 
 
 def expression(letter, depth, rng):
@@ -247,20 +253,22 @@ def test_random_programs(box):
         cases = Cases(frame, [*PLAIN, *inputs], steps=40, room=80)
         ours = evaluator.run(tables, cases)
         statuses.extend(ours.status.flat)
-        for program, case in np.argwhere(ours.status != TOO_BIG):
-            # Alone, since a case that the machine declines may take Python for ever.
-            alone = Cases(frame, [cases.arguments[case]], steps=40, room=80)
-            both = [
-                run(tables[[program]], alone) for run in (evaluator.run, evaluator.run_in_sandbox)
-            ]
-            seen = [
-                (runs.status[0, 0], runs.steps[0, 0])
-                + (repr(evaluator.result(runs, alone, 0, 0)), *runs.counts[0])
-                * (not runs.status[0, 0])
-                for runs in both
-            ]
-            assert seen[0] == seen[1], (evaluator.language.render(tables[program]), alone.arguments)
-            assert seen[0][:2] == (ours.status[program, case], ours.steps[program, case])
+        # Only these cases, since one that the machine declines may take Python for ever.
+        for program, wanted in product(range(len(tables)), ([OK], [ERROR, OUT_OF_STEPS])):
+            [places] = np.nonzero(np.isin(ours.status[program], wanted))
+            if not len(places):
+                continue
+            some = Cases(frame, [cases.arguments[case] for case in places], steps=40, room=80)
+            seen = []
+            for run in evaluator.run, evaluator.run_in_sandbox:
+                runs = run(tables[[program]], some)
+                seen.append([runs.status[0].tolist(), runs.steps[0].tolist()])
+                if wanted == [OK]:
+                    results = [evaluator.result(runs, some, 0, at) for at in range(len(some))]
+                    seen[-1] += repr(results), runs.counts[0].tolist()
+            assert seen[0] == seen[1], (evaluator.language.render(tables[program]), some.arguments)
+            among_all = ours.status[program, places], ours.steps[program, places]
+            assert np.array_equal(seen[0][:2], among_all)
 
     check()
     assert {OK, ERROR, OUT_OF_STEPS} <= set(statuses)
