@@ -23,6 +23,7 @@ _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{other}]\d+)?")
     for mark, other in (",.", ".,")
 }
+_THOUSANDS_SPACE = re.compile(r"(?<=\d)\s(?=\d{3}\b)")
 _GAP = re.compile(r"|#[A-Z/0]+[!?]?|n/?a|nan|null|none|-|-?inf(inity)?", re.IGNORECASE)
 _FORMULA_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
 _PLAIN_LIST = re.compile(r"\[(-?[0-9]{1,18}(,? |,|(?=\])))*\]")
@@ -120,7 +121,10 @@ def _doubt(cells: Sequence[Cell], values: list[Any], delimiter: str) -> tuple[Ce
     if errors := [cell for cell in texts if _FORMULA_ERROR.fullmatch(cell.text)]:
         return errors[0], "is a spreadsheet's error"
     marks = ".," if delimiter != "," or any("," in cell.text for cell in cells) else "."
-    if any(all(_in_convention(cell.text, mark) is not None for cell in cells) for mark in marks):
+    numerals = [cell.text for cell in cells]
+    if not all(map(_THOUSANDS_SPACE.search, numerals)):  # If all have one, they may be codes.
+        numerals = [_THOUSANDS_SPACE.sub("", text) for text in numerals]
+    if any(all(_in_convention(text, mark) is not None for text in numerals) for mark in marks):
         return texts[0], "could be text, or a number with a mark for thousands or for decimals"
     if all(cell.text.startswith("[") and cell.text.endswith("]") for cell in cells):
         return texts[0], 'is not a list such as [1 2 3] or ["a", "b"]'
@@ -159,7 +163,8 @@ def _as_declared(name: str, cells: Sequence[Cell], declared: DataType) -> list[A
     readings = [[cell.value for cell in cells]]
     if declared in (INT, FLOAT):
         marks = ".," if declared is INT or any("." in cell.text for cell in cells) else ",."
-        readings += [[_in_convention(cell.text, mark) for cell in cells] for mark in marks]
+        numerals = [_THOUSANDS_SPACE.sub("", cell.text) for cell in cells]
+        readings += [[_in_convention(text, mark) for text in numerals] for mark in marks]
     for values in readings:
         if all(map(declared.admits, values)):
             return list(map(declared.exactly, values))

@@ -70,6 +70,8 @@ def _roles(names: list[str], parameters: list[str]) -> tuple[list[int], list[int
     columns = Columns(names)
     unlabelled = [at for at in columns.others if at not in columns.labels]
     named = [at for own in parameters for at, key in enumerate(columns.names) if key == own.lower()]
+    if skipped := [own for own in parameters[: len(named)] if own.lower() not in columns.names]:
+        raise InputError(f"an example has `{names[named[-1]]}`, so it also needs `{skipped[0]}`")
     inputs = named or columns.inputs or unlabelled
     return inputs, [at for at in columns.outputs if at not in inputs]
 

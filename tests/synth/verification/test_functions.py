@@ -327,6 +327,20 @@ def test_a_file_of_examples(against, name, text):
     assert (len(text), type(number)) == (1, float)
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a;c\n1;2\n", "has `c`, so it also needs `b`"),
+        ("a;b\n1;2,5\n2;1 200,75\n", "line 2: '2,5' could be text, or a number"),
+        ("a;b:float;output\n1;1 200,75;0\n", r"gives 1200.75 for f\(1, 1200.75\)"),
+    ],
+)
+def test_examples_are_not_misread(against, text, message):
+    Path("a.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        against(*["def f(a, b=0, c=0): return b"] * 2, examples="a.csv")
+
+
 def test_parquet_examples_need_no_outputs_and_keep_their_floats(against):
     arrow, parquet = map(pytest.importorskip, ("pyarrow", "pyarrow.parquet"))
     parquet.write_table(arrow.table({"x": [2.0]}), "inputs.parquet")
