@@ -28,7 +28,10 @@ _GAP = re.compile(r"|#[A-Z/0]+[!?]?|n/?a|nan|null|none|-|-?inf(inity)?", re.IGNO
 _FORMULA_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
 _PLAIN_LIST = re.compile(r"\[(-?[0-9]{1,18}(,? |,|(?=\])))*\]")
 """The commonest kind, which is quicker to read at once."""
-_ELEMENT = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s,;]+""", re.DOTALL)
+_QUOTED = "|".join(rf"{mark}(?:[^{mark}\\]|\\.)*{mark}" for mark in "\"'")
+_ELEMENT = re.compile(rf"{_QUOTED}|[^\s,;]+", re.DOTALL)
+_ROW = re.compile(rf"""\[(?:{_QUOTED}|[^][\"'])*\]""", re.DOTALL)
+_ROWS = re.compile(rf"\[\s*(?:{_ROW.pattern}[\s,;]*)+\]", re.DOTALL)
 
 
 class Cell(NamedTuple):
@@ -45,7 +48,10 @@ def spelled(text: str) -> Any:
         return _scalar(text)
     if _PLAIN_LIST.fullmatch(text):
         return list(map(int, text[1:-1].replace(",", " ").split()))
-    elements = [_element(word) for word in _ELEMENT.findall(text[1:-1])]
+    if _ROWS.fullmatch(text):
+        elements = list(map(spelled, _ROW.findall(text[1:-1])))
+    else:
+        elements = list(map(_element, _ELEMENT.findall(text[1:-1])))
     return None if None in elements else elements
 
 

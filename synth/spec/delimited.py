@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from synth.spec.cells import spelled
 from synth.spec.columns import Columns, NoHeader
+from synth.spec.examples import brief
 from synth.support.errors import InputError
 
 TITLE_ROWS = 50
@@ -28,7 +29,11 @@ def find_header(text: str, parameters: Sequence[str] = ()) -> Header:
     if not ranked and parameters:
         raise InputError(f"it needs a header that names the inputs: `{','.join(parameters)}`")
     if not ranked:
-        raise NoHeader("it needs a header that calls one column `output`, as `a,k,output` does")
+        first = text.lstrip().partition("\n")[0]
+        raise NoHeader(
+            "it needs a header that calls one column `output`, as `a,k,output` does, but it starts "
+            f"with {brief(first)}; rename the column of answers"
+        )
     return max(ranked)[1]
 
 
@@ -91,15 +96,14 @@ def _rows(text: str, delimiter: str, *, is_spaced: bool) -> Iterator[tuple[int, 
 def _with_lists_whole(pieces: list[str], delimiter: str) -> list[str]:
     """A list may hold the delimiter without being quoted."""
     cells: list[str] = []
-    opened = None
+    opened: list[int] = []  # Where the last lists start. They nest two deep.
+    joiner = "," if delimiter == "," else " "
     for piece in pieces:
-        if piece.lstrip(' "').startswith("["):
-            opened = len(cells)
+        bare = piece.strip(' "').replace(" ", "")
+        opened = [*opened, *[len(cells)] * (len(bare) - len(bare.lstrip("[")))][-2:]
         cells.append(piece)
-        if opened is not None and piece.rstrip(' "').endswith("]"):
-            joiner = "," if delimiter == "," else " "
-            whole = joiner.join(cells[opened:]).strip(' "')
-            if whole != piece and spelled(whole) is not None:
-                cells[opened:] = [whole]
-            opened = None
+        for _ in range(min(len(opened), len(bare) - len(bare.rstrip("]")))):
+            whole = joiner.join(cells[(start := opened.pop()) :]).strip(' "')
+            if whole != cells[-1] and spelled(whole) is not None:
+                cells[start:] = [whole]
     return cells

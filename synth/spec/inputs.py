@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from synth.spec.datatypes import TYPES
+from synth.spec.datatypes import TYPES, DataType
 from synth.spec.examples import MAX_EXAMPLES, Arguments, Example, brief, without_arrays
 from synth.spec.reading import read_named_examples
 from synth.support.errors import InputError
@@ -46,7 +46,7 @@ class Parameters:
 
     def _by_name(self, values: Arguments) -> dict[str, Any]:
         """One value may hold all the arguments, by name or in a list."""
-        first = TYPES[next(iter(self.types.values()))]
+        first = _data_type(next(iter(self.types.values())))
         match values:
             case [dict() as named] if named.keys() & self.types.keys():
                 return named
@@ -59,9 +59,17 @@ class Parameters:
 
     def _argument(self, name: str, named: dict[str, Any]) -> Any:
         if name not in named:
-            raise InputError(f"there is no value for `{name}`; call a column or a key that")
-        kind = TYPES[self.types[name]]
+            raise InputError(f"there is no value for `{name}`; give a column or a key that name")
+        kind = _data_type(self.types[name])
         with suppress(OverflowError):
             if kind.admits(named[name]):
                 return kind.exactly(named[name])
         raise InputError(f"`{name}` is {brief(named[name])}, but `solve` takes {kind.noun}")
+
+
+def _data_type(name: str) -> DataType:
+    """An input, unlike an example, may be a list of lists."""
+    if name in TYPES:
+        return TYPES[name]
+    row = TYPES[name.removeprefix("list[").removesuffix("]")]
+    return replace(row, name=name, noun=f"a list of lists, each {row.noun}", element=row)

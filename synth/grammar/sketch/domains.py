@@ -65,7 +65,8 @@ def supplied(
             domains[f"{prefix(kind)}_{sort}"] = own[: MOST_TERMS if sort == "terms" else None]
     for kind in "int", "float":
         table = list_of(list_of(kind))
-        domains[f"{kind}_tables"] = [name for name in gap.types if gap.types[name] == table]
+        domains[f"{kind}_tables"] = own = [name for name in gap.types if gap.types[name] == table]
+        domains[f"{kind}_table_targets"] = [name for name in own if name not in gap.read_only]
     gives_one = gap.may_return and len(gap.results) == 1 and gap.results[0] in TYPES
     domains["returned"] = [f"*{prefix(gap.results[0])}_arguments"] if gives_one else []
     counted = [node.slice for node in nodes if isinstance(node, ast.Subscript)]

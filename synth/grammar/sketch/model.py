@@ -80,6 +80,8 @@ class Gap:
     in_loop: bool = False
     reserved: frozenset[str] = frozenset()
     """The sketch's other names: those that are not bound here, or that have no known type."""
+    read_only: frozenset[str] = frozenset()
+    """The lists of lists whose cells it may not change."""
 
     @property
     def line(self) -> int:

@@ -15,7 +15,7 @@ from synth.grammar.sketch.gaps import Opener, missing_annotation, missing_result
 from synth.grammar.sketch.model import Function, Gap, SketchError
 from synth.grammar.sketch.module import Module
 from synth.grammar.typecheck import sure_errors
-from synth.grammar.types import TYPES, Type
+from synth.grammar.types import TYPES, Type, element_of
 from synth.source import syntax
 from synth.source.cutting import global_reads
 from synth.source.script import parse_script, without_demo
@@ -43,8 +43,8 @@ def read_sketch(
     _check_top_level(whole)
     defined = {each.name: each for each in whole.body if isinstance(each, ast.FunctionDef)}
     if entry not in defined:
-        others = f"; it has {', '.join(defined)}" if defined else ""
-        raise InputError(f"it defines no function `{entry}`{others}")
+        others = f"; it has {', '.join(defined)}. Rename the one that takes the inputs"
+        raise InputError(f"it defines no function `{entry}`{others if defined else ''}")
     usable = [name for name, node in defined.items() if _may_serve(node)]
     runnable = without_demo(source, entry, [*usable, *Module(whole).constants])
     tree = syntax.parse(runnable)
@@ -125,7 +125,7 @@ def _check_types(reading: Reading, known: Scope, tree: ast.Module) -> None:
 
 def _check_entry(node: ast.FunctionDef, function: Function) -> None:
     for each in (*node.args.posonlyargs, *node.args.args):
-        if function.parameters[each.arg] not in TYPES:
+        if (kind := function.parameters[each.arg]) not in TYPES and element_of(kind) not in TYPES:
             raise missing_annotation(node, each)
     if node.args.vararg or not all(node.args.kw_defaults):
         raise SketchError(node, f"`{node.name}` must take each input as a plain parameter")

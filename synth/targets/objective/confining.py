@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from synth.grammar import Frame
 from synth.grammar.sketch.model import Function, Gap
-from synth.grammar.types import is_list
+from synth.grammar.types import element_of, is_list
 from synth.source import syntax
 from synth.source.script import changed
 from synth.support.errors import InputError
@@ -54,7 +54,8 @@ def _in_measure(gap: Gap, frame: Frame) -> Gap:
             "for each one"
         )
     free = own | function.variables.keys()
-    return replace(gap, assignable=tuple(n for n in gap.assignable if n in free), may_return=False)
+    assignable = tuple(name for name in gap.assignable if name in free)
+    return replace(gap, assignable=assignable, read_only=_tables(gap), may_return=False)
 
 
 def _set_above(gap: Gap, function: Function) -> Iterator[str]:
@@ -79,7 +80,13 @@ def _in_helper(gap: Gap, frame: Frame) -> Gap:
     if not function.results:
         return gap
     shared = {name for name in gap.assignable if is_list(gap.types[name])} - _own_lists(function)
-    return replace(gap, assignable=tuple(name for name in gap.assignable if name not in shared))
+    assignable = tuple(name for name in gap.assignable if name not in shared)
+    own = function.types.keys() - flow.Items(function, frame).holders  # A copy shares its rows.
+    return replace(gap, assignable=assignable, read_only=_tables(gap) - own)
+
+
+def _tables(gap: Gap) -> frozenset[str]:
+    return frozenset(name for name, kind in gap.types.items() if is_list(element_of(kind)))
 
 
 def _own_lists(function: Function) -> set[str]:

@@ -73,3 +73,21 @@ def test_inputs_from_python():
 def test_a_mistake_is_named(name, text, message):
     with pytest.raises(InputError, match=message):
         read(name, text)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "costs,k\n[[0 1.5] [2 3] []],4\n"),
+        ("a.csv", "costs,k\n[[0,1.5],[2,3],[]],4\n"),
+        ("a.csv", "costs, k\n[ [0, 1.5], [2, 3], [] ], 4\n"),
+        ("a.csv", 'costs,k\n"[[0, 1.5],\n [2, 3], []]",4\n'),
+        ("a.csv", "costs;k\n[[0;1.5];[2;3];[]];4\n"),
+        ("a.json", '{"k": 4, "costs": [[0, 1.5], [2, 3], []]}'),
+        ("a.json", '{"input": [[[0, 1.5], [2, 3], []], 4]}'),
+    ],
+)
+def test_an_input_may_be_a_list_of_lists(name, text):
+    Path(name).write_text(text)
+    [example] = Parameters({"costs": "list[list[float]]", "k": "int"}, {}).inputs(name)
+    assert repr(example.arguments) == "([[0.0, 1.5], [2.0, 3.0], []], 4)"

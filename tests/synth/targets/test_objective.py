@@ -1,3 +1,4 @@
+import ast
 import json
 import math
 import runpy
@@ -281,6 +282,40 @@ def solve(jobs: list[int]) -> int:
     [gap] = confined(Frame.parse(sketch)).gaps
     assert set(gap.assignable) & {"loads", "alias", "copy"} == {"copy"}
     assert gap.functions.keys() & {"place", "twice", "spread"} == {"spread"}
+
+
+ROUTE = """
+def appeal(distances: list[list[float]], here: int, city: int) -> float:
+    score = 1.0 * distances[here][city]
+    ...
+    return score
+
+
+def solve(distances: list[list[float]]) -> float:
+    left, here, length = list(range(1, len(distances))), 0, 0.0
+    while left:
+        best = left[0]
+        for city in left:
+            if appeal(distances, here, city) > appeal(distances, here, best):
+                best = city
+        left.remove(best)
+        length += distances[here][best]
+        here = best
+    return length
+"""
+
+
+def test_a_matrix_is_an_input_that_no_gap_changes():
+    matrices = np.random.default_rng(0).uniform(1, 9, (30, 6, 6))
+    subject = target(matrices, ROUTE)
+    assert not subject._programs.evaluator.slow
+    places = [own.holes.get("V", []) for own in subject.language.fragments.values()]
+    assert all(isinstance(place, ast.Name) for own in places for place in own)
+    unseen = [each.example.arguments for each in subject._workload.held_out]
+    result = search(subject, 300).as_json()
+    solve = solver(result["source"])
+    assert result["score"] == pytest.approx(np.mean([solve(*each) for each in unseen]))
+    assert result["score"] < 0.7 * result["sketch_score"]
 
 
 def test_a_single_input_only_fits():

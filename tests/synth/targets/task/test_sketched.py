@@ -104,6 +104,7 @@ def test_a_run_holds_its_sketch_and_resumes_without_the_file(tmp_path):
     [
         ("(a: list[int], k: int) -> int", "has 2 parameters, but the examples have 1 input"),
         ("(a: list[str]) -> int", "takes `a` as a list of strings, but example 1 has "),
+        ("(a: list[list[int]]) -> int", "takes `a` as a list of lists, which no example holds"),
         ("(a: list[int]) -> bool", "returns a Boolean, but example 1 has "),
         ("(a: list[int]) -> tuple[int, int]", "returns 2 values, but the examples have 1 output"),
         ("(a: list[int])", "needs to return a result"),
