@@ -152,6 +152,8 @@ def _plainer(node: ast.AST) -> Iterator[ast.AST | Statements]:
                 case ast.Call(function, [ast.BinOp(stop, ast.Sub(), ast.Constant(1)), _, _]):
                     if name == "_":
                         yield ast.For(node.target, ast.Call(function, [stop], []), body, orelse)
+        case ast.Assign([target], ast.UnaryOp(ast.Not(), flag)) if syntax.same(target, flag):
+            yield from (ast.Assign([target], ast.Constant(value)) for value in (True, False))
         case ast.Assign([target], ast.BinOp(left, operator, right)):
             if syntax.same(target, left):
                 yield ast.AugAssign(target, operator, right)  # type: ignore[arg-type]

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 
 from synth.grammar.checks import read_unset
-from synth.grammar.inference import Scope
+from synth.grammar.inference import Scope, known_type
 from synth.grammar.sketch.flow import Statements, header
 from synth.grammar.sketch.model import Function, Gap, position_of
 from synth.grammar.sketch.writing import Filling
@@ -143,6 +143,10 @@ class _Joiner:
         overwritten, new = _as_assignment(second)
         if overwritten == name and new:
             second, head = ast.Assign([syntax.name(name)], new, lineno=0), new
+        elif tests := self._turning(name, value, second):
+            head = ast.BoolOp(ast.And(), tests) if tests[1:] else tests[0]
+            head = ast.UnaryOp(ast.Not(), head) if ast.literal_eval(value) else head
+            second = ast.Assign([syntax.name(name)], head, lineno=0)
         elif name in dead and isinstance(
             second, ast.Assign | ast.AugAssign | ast.Expr | ast.Return
         ):
@@ -165,6 +169,20 @@ class _Joiner:
             return None
         [joined] = syntax.reparsed(syntax.replaced([second], head, whole))
         return joined
+
+    def _turning(self, name: str, start: ast.expr, statement: ast.stmt) -> list[ast.expr]:
+        """The tests, if it only turns a variable from False to True under them, or the reverse."""
+        tests = []
+        while isinstance(statement, ast.If) and len(statement.body) == 1 and not statement.orelse:
+            tests.append(statement.test)
+            [statement] = statement.body
+        opposite = {"False": "True", "True": "False"}.get(ast.unparse(start))
+        turns = opposite and ast.unparse(statement) in (
+            f"{name} = {opposite}",
+            f"{name} = not {name}",
+        )
+        are_booleans = all(known_type(test, self._gap.types) == "bool" for test in tests)
+        return tests if turns and are_booleans else []
 
     def _has_effects(self, trees: list[ast.expr]) -> bool:
         """A method, or a function of the sketch, may change a list that another part reads."""

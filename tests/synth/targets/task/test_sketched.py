@@ -1,12 +1,14 @@
 import json
 import math
+from contextlib import closing
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 
 import synth
-from synth import InputError, Task, TaskTarget
+from synth import Cores, InputError, Task, TaskTarget, Turn
 from synth.grammar import Frame
 from synth.learners import LEARNERS
 
@@ -77,6 +79,31 @@ def already_right():
 def test_every_learner_starts_from_the_sketch_as_it_stands(already_right, learner):
     best = synth.search(already_right, learner=learner, evaluations=300, workers=1).best
     assert (best.verdict, best.source) == ("passed", TOTAL.format("s += x"))
+
+
+@pytest.mark.parametrize(
+    ("body", "rows", "reference", "plain"),
+    [
+        ("...", ["if_greater: k, 0", "flip: result"], lambda k: k > 0, "return k > 0"),
+        (
+            "...",
+            ["if_greater: k, 0", "if_multiple: k, 2", "set_flag: result, True"],
+            lambda k: k > 0 and k % 2 == 0,
+            "return k > 0 and k % 2 == 0",
+        ),
+        (
+            "found = False\n    ...\n    return found",
+            ["if_greater: k, 0", "flip: found"],
+            lambda k: k > 0,
+            "found = False\n    if k > 0:\n        found = True\n    return found",
+        ),
+    ],
+)
+def test_a_boolean_is_set_plainly(body, rows, reference, plain):
+    head, turn = "def solve(k: int) -> bool:\n    ", Turn(0, np.random.default_rng(0), Cores(1))
+    task = Task(examples=[(k, reference(k)) for k in range(-20, 20)])
+    with closing(TaskTarget(task, sketch=Frame.parse(head + body))) as target:
+        assert target.verify(target.language.table(*rows), turn).source == f"{head}{plain}\n"
 
 
 def test_the_closest_program_is_no_worse_than_the_sketch():
