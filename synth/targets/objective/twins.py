@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from synth.contract import Tables, Turn
 from synth.evaluator import Cases
+from synth.support.alike import first_alike
 from synth.targets.objective.workload import Workload
 
 FIRST_STEPS = 4000
@@ -32,9 +33,8 @@ class Twins:
 
     def marks(self, tables: Tables, turn: Turn) -> NDArray[np.uint64]:
         """[program]: equal for twins."""
-        rows = tables.reshape(len(tables), -1)
-        whole_rows = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
-        _, distinct, copies = np.unique(whole_rows, return_index=True, return_inverse=True)
+        firsts = first_alike(tables, np.arange(len(tables)))
+        distinct, copies = np.unique(firsts, return_inverse=True)
         return self._workload.run(tables[distinct], self._sample, turn.cores).fingerprints[copies]
 
     def audit(self, tables: Tables, marks: NDArray[np.uint64], cases: Cases, turn: Turn) -> bool:

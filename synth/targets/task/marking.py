@@ -9,6 +9,7 @@ from synth.evaluator import LIMIT, OK, Cases, Runs
 from synth.spec.datatypes import atoms, reading_effort
 from synth.spec.distances import Marks, Right
 from synth.spec.examples import UNKNOWN, Example
+from synth.support.alike import first_alike
 from synth.targets.task.task import Task
 
 LONGEST_COUNT = 2000
@@ -69,10 +70,8 @@ class Marker:
             ran = runs.status[:, case] == OK
             end = self.cases.offsets[case + 1] if self._task.result.has_cells else start
             rows = np.column_stack([runs.values[ran, case], runs.cells[ran, start:end]])
-            whole_rows = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
-            outputs, which = np.unique(whole_rows, return_inverse=True)
-            if len(outputs):
-                faults = [self._faults(case, output) for output in outputs.tolist()]
+            firsts, which = np.unique(first_alike(rows, np.arange(len(rows))), return_inverse=True)
+            if faults := [self._faults(case, row.tobytes()) for row in rows[firsts]]:
                 errors[ran, case] = np.array(faults)[which]
         return Marks(errors, (errors.any(axis=2) + errors.mean(axis=2, dtype=float) / 2) / 2)
 

@@ -20,10 +20,9 @@ from synth.spec.examples import Example
 from synth.support.kernels import Cores
 from synth.targets.costs import Meter
 from synth.targets.programs import Programs
-from synth.targets.task.checking import answers
-from synth.targets.task.marking import Marker, fits_machine
+from synth.targets.task.marking import Marker
 from synth.targets.task.pool import Pool
-from synth.targets.task.rivals import PROBE_SECONDS, similar_inputs
+from synth.targets.task.rivals import answered, similar_inputs
 from synth.targets.task.task import Task
 
 MINIMIZED = "length", "steps", "comparisons"
@@ -143,12 +142,8 @@ class Minimizing:
         probes: list[Example] = []
         for seed in range(PROBE_BATCHES * task.is_data):
             probes += similar_inputs(examples, task, margin=0, seed=seed)
-        sandbox, source = self._programs.sandbox(), self._simplest.source
-        outputs = answers(sandbox, source, probes, seconds=PROBE_SECONDS)
-        for probe, (output, _) in zip(probes, outputs, strict=True):
-            if task.types.is_output(output):
-                examples.append(replace(probe, output=task.types.exactly(output)))
-        return Marker(task, list(filter(fits_machine, examples)), patience=4)
+        probes = answered(self._programs.sandbox(), task, self._simplest.source, probes)
+        return Marker(task, [*examples, *probes], patience=4)
 
 
 def _thrift(costs: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -76,7 +76,7 @@ class Rivals:
     def witness(self) -> dict[str, Any] | None:
         """An input on which the program and a rival differ, both run in the sandbox, as JSON."""
         for margin, batches in (0, 1), (MARGIN, MOST_BATCHES):
-            probes = self._answered(margin) if margin else self._probes
+            probes = self._probed(margin) if margin else self._probes
             for comparison in islice(self._comparisons(probes), batches):
                 if witness := self._witness(probes, comparison):
                     return witness
@@ -98,18 +98,13 @@ class Rivals:
 
     @cached_property
     def _probes(self) -> list[Example]:
-        return self._answered(margin=0)
+        return self._probed(margin=0)
 
-    def _answered(self, margin: int) -> list[Example]:
+    def _probed(self, margin: int) -> list[Example]:
         """New inputs with the program's own outputs, easiest first."""
         inputs = similar_inputs(self._examples, self._task, margin=margin)
-        own = answers(self._programs.sandbox(), self._source, inputs, seconds=PROBE_SECONDS)
-        probes = [
-            replace(each, output=output)
-            for each, (output, fault) in zip(inputs, own, strict=True)
-            if not fault and self._task.types.is_output(output) and len(atoms(output)) <= MAX_LENGTH
-        ]
-        return sorted(filter(fits_machine, probes), key=difficulty)
+        probes = answered(self._programs.sandbox(), self._task, self._source, inputs)
+        return sorted(probes, key=difficulty)
 
     def _comparisons(self, probes: list[Example]) -> Iterator[_Comparison]:
         """A batch of rivals at a time, from the simplest on."""
@@ -158,6 +153,17 @@ def confirmed(sandbox: Sandbox, task: Task, source: str, probe: Example) -> dict
         "message": f"{probe.call} gives {brief(probe.output)}, but "
         f"{brief(output)} with another program that fits every example",
     }
+
+
+def answered(sandbox: Sandbox, task: Task, source: str, inputs: list[Example]) -> list[Example]:
+    """With the source's outputs, where it soon gives one that the compiled path can hold."""
+    outputs = (output for output, _ in answers(sandbox, source, inputs, seconds=PROBE_SECONDS))
+    probes = (
+        replace(each, output=output)
+        for each, output in zip(inputs, outputs, strict=True)
+        if task.types.is_output(output) and len(atoms(output)) <= MAX_LENGTH
+    )
+    return list(filter(fits_machine, probes))
 
 
 def similar_inputs(
