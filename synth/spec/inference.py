@@ -49,12 +49,6 @@ class Types:
         is_alike = type(value) is tuple and len(value) == len(self.results)
         return is_alike and all(map(DataType.admits, self.results, value))
 
-    def exactly(self, value: Any) -> Any:
-        """An output, with floats for any integers in their place."""
-        if len(self.results) == 1:
-            return self.results[0].exactly(value)
-        return tuple(map(DataType.exactly, self.results, value))
-
 
 def infer_types(examples: Sequence[Example]) -> Types:
     """From `plain` examples. Raises InputError, naming two of them, if they disagree."""

@@ -50,7 +50,10 @@ def format_and_text(path: Path) -> tuple[Literal["json", "csv", "parquet"], str]
     """The suffix tells the format. Parquet has no text."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in _UNREAD:
-        raise InputError(f"{path} is a {suffix} file; save it as CSV or JSON, plain or gzipped")
+        raise InputError(
+            f"{path} is a {suffix} file; save it as CSV or JSON, plain or gzipped (a spreadsheet "
+            'calls it "CSV UTF-8")'
+        )
     if suffix == ".parquet":
         return "parquet", ""
     text = read_text(path, limit_mb=FILE_LIMIT_MB)
