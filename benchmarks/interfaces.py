@@ -9,6 +9,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from glob import glob
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -151,7 +152,8 @@ FEATURES = {
         "evaluations", 100, 20_000,
     ),
     "Learning a grammar": _both(
-        "synth grammar learn . --out learned.toml", "synth.learn_grammar(['.'])",
+        "synth grammar learn run* --out learned.toml",
+        "import glob; synth.learn_grammar(glob.glob('run*'))",
         "runs", 2, 4, before=SOLVED,
     ),
 }  # fmt: skip
@@ -269,7 +271,9 @@ def _run(line: str, folder: str) -> tuple[float, float]:
         words = [sys.executable, "-c", line]
     else:
         program, *arguments = shlex.split(line)
-        words = [str(Path(sys.executable).with_name(program)), *arguments]
+        words = [str(Path(sys.executable).with_name(program))]
+        for argument in arguments:
+            words += sorted(glob(argument, root_dir=folder)) or [argument]
     meter = [sys.executable, "-S", "-c", METER, *words]
     no_cache = os.environ | {"XDG_CACHE_HOME": folder}
     done = subprocess.run(
