@@ -1,8 +1,10 @@
 """The disk cache of a kernel. Importing this imports Numba, which is slow."""
 
+from importlib import import_module
 from typing import Any
 
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 
 class KernelCache(FunctionCache):  # type: ignore[misc]
@@ -13,8 +15,12 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
     """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba's own method first imports the whole compiler, a fifth of a search's start-up.
+        # Code that is only loaded needs just the symbols that these two give to the linker.
+        rtsys.initialize(target_context)
+        import_module("numba.cpython.hashing")
         try:
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)
         except Exception:  # Unpickling can raise anything.
             self.flush()
             return None

@@ -1,4 +1,5 @@
 import runpy
+import subprocess
 import sys
 import tempfile
 from collections import namedtuple
@@ -45,3 +46,17 @@ def test_kernels_run_where_no_cache_can_be_written(monkeypatch, capsys):
     monkeypatch.setattr(_Compilation, "state", (0.0, inf))
     assert fresh_kernel()((6, 7)) == 42
     assert "NUMBA_CACHE_DIR" in capsys.readouterr().err
+
+
+def test_a_new_process_runs_a_cached_kernel_without_the_compiler():
+    Path("script.py").write_text("""
+import sys, synth
+
+@synth.kernel
+def agrees(word):
+    return hash(word) == hash(word * 1), [len(word)]
+
+print(agrees("abc"), "numba.np.npyimpl" in sys.modules)
+""")
+    printed = [subprocess.check_output([sys.executable, "script.py"], text=True) for _ in range(2)]
+    assert printed == ["(True, [3]) True\n", "(True, [3]) False\n"]
