@@ -92,11 +92,12 @@ class History(Struct):
     def admit(self, finding: Finding) -> None:
         """Take in a verified program."""
         self.front = pareto([*self.front, finding])
+        grace_ends = None if finding.grace_rounds is None else self.rounds + finding.grace_rounds
         if self.best is None or rank(finding) > rank(self.best):
-            self.bests = [finding, *self.bests[:KEPT_FALLBACKS]]
-            grace = finding.grace_rounds
-            self.grace_ends = None if grace is None else self.rounds + grace
+            self.bests, self.grace_ends = [finding, *self.bests[:KEPT_FALLBACKS]], grace_ends
             self.log("improved", finding.summary, score=finding.score)
+        elif finding.source == self.best.source and grace_ends and self.grace_ends:
+            self.grace_ends = min(self.grace_ends, grace_ends)  # Its target is now surer of it.
 
     def remember(self, digest: str) -> None:
         self.examined = self.examined | {digest: None}

@@ -137,6 +137,17 @@ def test_a_search_says_why_the_last_look_refuted_all_that_it_found(grace, ending
     assert outcome.ending.startswith(ending)
 
 
+@pytest.mark.parametrize(
+    ("source", "grace", "ends"), [("a", 5, 15), ("a", 500, 100), ("b", 5, 100)]
+)
+def test_the_best_program_found_again_may_shorten_its_grace(source, grace, ends):
+    first = synth.Finding(np.zeros((1, 1)), "a", "fits", score=1.0, grace_rounds=100)
+    (record := history.History()).admit(first)
+    record.rounds = 10
+    record.admit(replace(first, source=source, grace_rounds=grace))
+    assert (record.best, record.grace_ends) == (first, ends)
+
+
 def test_a_solution_that_the_last_look_refutes_does_not_stop_the_search():
     class Doubtful(Hill):
         def verify(self, table, turn):
