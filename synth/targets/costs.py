@@ -15,7 +15,7 @@ Cost: TypeAlias = Callable[[Mapping[str, int]], float]
 """Takes `length`, `steps`, `comparisons`, `swaps` and each action's runs. Lower is better."""
 
 
-class Meter:
+class CostMeter:
     def __init__(self, minimize: str | Cost, evaluator: Evaluator) -> None:
         self._minimize, self._counters = minimize, evaluator.counters
         if isinstance(minimize, str) and minimize not in (names := ("length", *self._counters)):

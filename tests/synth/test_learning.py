@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from textwrap import indent
@@ -234,5 +235,7 @@ def test_a_damaged_result_is_named(slices, damage):
     ],
 )
 def test_any_program_gives_a_valid_grammar_and_is_never_run(solved, body):
-    synth.survey_grammar(learn_grammar([solved(body), solved(body)]).grammar, samples=0)
+    learned = learn_grammar([solved(body), solved(body)])
+    actions = [Action("idle", "pass"), *learned.actions]
+    synth.survey_grammar(replace(learned.grammar, actions=actions), samples=0)
     assert not Path("ran").exists()

@@ -51,6 +51,14 @@ def test_a_signature_decides_which_actions_are_left():
     assert all(sample.startswith("def solve(k, m):") for sample in survey.samples)
 
 
+def test_a_helper_named_sort_does_not_make_a_sketch_a_sort():
+    helper = "def sort(a: list[int]) -> list[int]:\n    return sorted(a)\n"
+    Path("mine.py").write_text(
+        f"{helper}def solve(a: list[int]) -> int:\n    a = sort(a)\n    ...\n"
+    )
+    assert synth.survey_grammar("sketch", sketch="mine.py", samples=0).actions
+
+
 def test_the_seed_chooses_the_samples():
     first, again, other = (synth.survey_grammar("classic", seed=seed).samples for seed in (1, 1, 2))
     assert first == again != other

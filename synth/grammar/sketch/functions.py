@@ -12,7 +12,7 @@ from synth.grammar.types import Type, Types, function_type
 from synth.source import syntax
 
 
-class Reading:
+class FunctionReader:
     """`around` has the types of the names that the function sees outside itself."""
 
     def __init__(self, node: ast.FunctionDef, name: str, module: Module, around: Scope) -> None:
@@ -42,7 +42,7 @@ class Reading:
             if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name)
         }
         self.declared |= {
-            each.name: Reading(each, each.name, module, {}).signature
+            each.name: FunctionReader(each, each.name, module, {}).signature
             for each in own
             if isinstance(each, ast.FunctionDef)
         }

@@ -9,7 +9,7 @@ from itertools import chain, count
 from synth.grammar.checks import own_nodes
 from synth.grammar.sketch import flow, variables
 from synth.grammar.sketch.flow import Point, Statements
-from synth.grammar.sketch.functions import Reading
+from synth.grammar.sketch.functions import FunctionReader
 from synth.grammar.sketch.model import Function, Gap, SketchError, position_of
 from synth.grammar.types import TYPES, Type, element_of, is_list
 from synth.source import syntax
@@ -23,10 +23,10 @@ _SPARE_NAMES: dict[Type, Sequence[str]] = {
 _SCOPES = ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
-class Opener:
+class GapMaker:
     """`used` has every name in the sketch, so that the new variables get others."""
 
-    def __init__(self, own: Reading, used: Collection[str]) -> None:
+    def __init__(self, own: FunctionReader, used: Collection[str]) -> None:
         self._own, self._used = own, set(used)
         self._spares: dict[str, Type] = {}
         self._fresh: dict[str, Type] = {}

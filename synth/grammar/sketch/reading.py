@@ -10,8 +10,8 @@ import sandbox
 from synth.grammar.checks import own_nodes
 from synth.grammar.inference import Scope
 from synth.grammar.sketch import flow
-from synth.grammar.sketch.functions import Reading
-from synth.grammar.sketch.gaps import Opener, missing_annotation, missing_result
+from synth.grammar.sketch.functions import FunctionReader
+from synth.grammar.sketch.gaps import GapMaker, missing_annotation, missing_result
 from synth.grammar.sketch.model import Function, Gap, SketchError
 from synth.grammar.sketch.module import Module
 from synth.grammar.typecheck import sure_errors
@@ -58,12 +58,12 @@ def read_sketch(
     tops = {each.name: each for each in tree.body if isinstance(each, ast.FunctionDef)}
     known = module.constant_types()
     for name in sorted(tops.keys() & module.settled, key=lambda name: tops[name].lineno):
-        known[name] = Reading(tops[name], name, module, known).signature
+        known[name] = FunctionReader(tops[name], name, module, known).signature
     read = []
     for reading in _readings(tree.body, "", module, known):
         if typed:
             _check_types(reading, known, tree)
-        read.append(Opener(reading, used).finish(spares))
+        read.append(GapMaker(reading, used).finish(spares))
     gaps = sorted((gap for _, own in read for gap in own), key=lambda gap: gap.position)
     functions = {function.name: function for function, _ in read}
     _check_entry(tops[entry], functions[entry])
@@ -92,7 +92,7 @@ def _may_serve(function: ast.FunctionDef) -> bool:
 
 def _readings(
     body: list[ast.stmt], prefix: str, module: Module, around: Scope
-) -> Iterator[Reading]:
+) -> Iterator[FunctionReader]:
     """Those that these statements define, and those inside them."""
     seen: set[str] = set()
     for node in flow.own_statements(body):
@@ -104,7 +104,7 @@ def _readings(
             if node.name in seen and not node.decorator_list:
                 raise SketchError(node, f"`{node.name}` is defined twice")
             seen.add(node.name)
-            reading = Reading(node, prefix + node.name, module, around)
+            reading = FunctionReader(node, prefix + node.name, module, around)
             yield reading
             for inner in reading.places:
                 if isinstance(inner, syntax.Definition):
@@ -113,7 +113,7 @@ def _readings(
                     yield from _readings([inner], f"{reading.name}.", module, visible)
 
 
-def _check_types(reading: Reading, known: Scope, tree: ast.Module) -> None:
+def _check_types(reading: FunctionReader, known: Scope, tree: ast.Module) -> None:
     outside = {name: kind for name, kind in reading.around.items() if kind == known.get(name)}
     for statement, error in sure_errors(reading.body, reading.parameters, outside):
         hints = (

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from synth.grammar.sketch.flow import Statements
 from synth.grammar.sketch.model import Function, Gap, position_of
 from synth.source import syntax
 
+_OPERATIONS = ast.BinOp | ast.UnaryOp | ast.Compare | ast.BoolOp | ast.IfExp | ast.Starred
 _ATOMS = ast.Name | ast.Constant | ast.Call | ast.Subscript | ast.List | ast.Attribute
 
 
@@ -121,9 +122,7 @@ class Writer:
     def _value(self, host: ast.stmt, dots: ast.expr, value: ast.expr) -> _Edit:
         parts = value.elts if isinstance(value, ast.Tuple) else [value]
         text = ", ".join(map(ast.unparse, parts))
-        tight = ast.BinOp | ast.UnaryOp | ast.Compare | ast.BoolOp | ast.IfExp | ast.Starred
-        around = (node for node in syntax.walk(flow.header(host)) if isinstance(node, tight))
-        is_operand = any(dots in ast.iter_child_nodes(node) for node in around)
+        is_operand = any(dots in _operands(node) for node in syntax.walk(flow.header(host)))
         text = f"({text})" if is_operand and not isinstance(value, _ATOMS) else text
         text = f"return {text}" if syntax.is_body(host) else text
         return _Edit(self._start(dots), self._stop(dots), text)
@@ -165,6 +164,13 @@ class Writer:
 
 def _setup(starts: Mapping[str, str], needed: set[str]) -> list[str]:
     return [f"{name} = {start}" for name, start in starts.items() if name in needed]
+
+
+def _operands(node: ast.AST) -> Iterable[ast.AST]:
+    """Those of its parts that need brackets, unless they are atoms."""
+    if isinstance(node, ast.Subscript | ast.Attribute):
+        return [node.value]
+    return ast.iter_child_nodes(node) if isinstance(node, _OPERATIONS) else ()
 
 
 def _is_idle(host: ast.stmt, value: ast.expr) -> bool:

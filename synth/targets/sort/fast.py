@@ -11,7 +11,7 @@ from synth.evaluator import Runs
 from synth.grammar import tidy
 from synth.grammar.language import lengths
 from synth.support.kernels import Cores
-from synth.targets.costs import Meter
+from synth.targets.costs import CostMeter
 from synth.targets.programs import Programs
 from synth.targets.sort import measuring
 from synth.targets.sort.lists import Flags, ListSet, Numbers, SearchLists
@@ -38,7 +38,7 @@ class RaceScoring:
         self,
         programs: Programs,
         lists: SearchLists,
-        meter: Meter | None,
+        meter: CostMeter | None,
         required: Collection[str],
         *,
         fast: bool,

@@ -10,7 +10,7 @@ import numpy as np
 from synth.contract import Finding, Table
 from synth.evaluator import COMPARISONS, OK
 from synth.grammar.language import lengths
-from synth.targets.costs import Meter
+from synth.targets.costs import CostMeter
 from synth.targets.programs import Programs
 from synth.targets.sort.lists import ListSet, cut_off, linearithmic, shapes
 from synth.verification import measure_cost
@@ -41,7 +41,7 @@ def too_deep_on(programs: Programs, table: Table) -> str | None:
     return None
 
 
-def measured(finding: Finding, programs: Programs, meter: Meter | None, seed: int) -> Finding:
+def measured(finding: Finding, programs: Programs, meter: CostMeter | None, seed: int) -> Finding:
     """With its work on shuffles, and on the shape of input that takes it the most comparisons."""
     table, frame = finding.table[None], programs.language.frame
 
@@ -93,20 +93,20 @@ def _comparisons(
     return counts
 
 
-def sought(required: Sequence[str], meter: Meter | None) -> str:
+def sought(required: Sequence[str], meter: CostMeter | None) -> str:
     wanted = f" that is {_listed(required)}" if required else ""
     return f"A sort{wanted}" + (
         f", minimizing {meter.name if meter.is_work else 'length'}" if meter else ""
     )
 
 
-def achieved(finding: Finding, meter: Meter | None) -> str:
+def achieved(finding: Finding, meter: CostMeter | None) -> str:
     if not (work := finding.facts.get("work")) or (meter and meter.name != "comparisons"):
         return ""
     return "{comparisons:,} comparisons on {length:,} elements".format(**work[-1])
 
 
-def describe(finding: Finding, meter: Meter | None) -> str:
+def describe(finding: Finding, meter: CostMeter | None) -> str:
     facts = finding.facts
     lines = [f"Confirmed: {_listed(facts['meets'])}."] if facts.get("meets") else []
     lines += [

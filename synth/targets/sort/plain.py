@@ -10,7 +10,7 @@ from synth.evaluator import OK, Evaluator, Runs
 from synth.grammar import tidy
 from synth.grammar.language import lengths
 from synth.support.kernels import Cores
-from synth.targets.costs import Meter
+from synth.targets.costs import CostMeter
 from synth.targets.sort.lists import (
     Flags,
     ListSet,
@@ -39,7 +39,7 @@ UNFINISHED = 0.4
 """The share of its gain that a run keeps if it fails or is cut off: its cost is then unknown."""
 
 
-def needs_speed(meter: Meter) -> bool:
+def needs_speed(meter: CostMeter) -> bool:
     """Whether only a fast sort can do well by it."""
     return meter.is_work and meter.name in ("steps", "comparisons")
 
@@ -51,7 +51,7 @@ class PlainScoring:
         self,
         evaluator: Evaluator,
         lists: SearchLists,
-        meter: Meter | None,
+        meter: CostMeter | None,
         stability: Stability | None,
     ) -> None:
         self._evaluator, self._lists = evaluator, lists
@@ -115,7 +115,7 @@ class PlainScoring:
         return replace(finding, costs=(int(lengths(finding.table)), *cost))
 
     def _gains(
-        self, meter: Meter, tables: Tables, right: Flags, needed: Numbers, cores: Cores
+        self, meter: CostMeter, tables: Tables, right: Flags, needed: Numbers, cores: Cores
     ) -> tuple[Numbers, Numbers]:
         """[program]: its gain, and its cost for the front if it is `right` so far.
 

@@ -15,7 +15,7 @@ from synth.contract import Tables
 from synth.evaluator import COMPARISONS, OK, OUT_OF_STEPS, STEPS, SWAPS, Evaluator, Runs
 from synth.grammar.language import lengths
 from synth.support.kernels import Cores, kernel
-from synth.targets.costs import Meter
+from synth.targets.costs import CostMeter
 from synth.targets.sort.grammars import shifts
 from synth.targets.sort.lists import (
     Flags,
@@ -70,7 +70,7 @@ class SortRace:
     Unless it is `strict`, only shuffles tell whether a program is slow.
     """
 
-    def __init__(self, evaluator: Evaluator, meter: Meter | None, *, strict: bool) -> None:
+    def __init__(self, evaluator: Evaluator, meter: CostMeter | None, *, strict: bool) -> None:
         self._evaluator, self._meter, self._strict = evaluator, meter, strict
         frame, rng = evaluator.language.frame, Random(0)
         fragments = evaluator.language.fragments.items()

@@ -13,7 +13,7 @@ from synth.contract import Batch, Finding, Proposal, Space, State, Table, Turn
 from synth.grammar import Grammar, tidy
 from synth.grammar.frame import FILE_LIMIT_MB
 from synth.support.files import read_text
-from synth.targets.costs import Cost, Meter
+from synth.targets.costs import Cost, CostMeter
 from synth.targets.editing import ITERATED, best_edits
 from synth.targets.sort import measuring
 from synth.targets.sort.fast import RaceScoring
@@ -75,7 +75,7 @@ class SortTarget:
         self._frame, evaluator = self.programs.language.frame, self.programs.evaluator
 
         self._minimize = minimize
-        self._meter = meter = None if minimize is None else Meter(minimize, evaluator)
+        self._meter = meter = None if minimize is None else CostMeter(minimize, evaluator)
         by_default = needs_speed(meter) and has_sketch if meter else has_sketch or grammar is None
         self._fast = "nlogn" in self._required or (by_default if fast is None else fast)
         self._lists, self._stale = SearchLists(lists, self._frame), False

@@ -18,7 +18,7 @@ from synth.grammar.language import lengths
 from synth.source import syntax
 from synth.spec.examples import Example
 from synth.support.kernels import Cores
-from synth.targets.costs import Meter
+from synth.targets.costs import CostMeter
 from synth.targets.programs import Programs
 from synth.targets.task.marking import Marker
 from synth.targets.task.pool import Pool
@@ -47,7 +47,7 @@ class Minimizing:
 
     def __init__(self, minimize: str, task: Task, pool: Pool, programs: Programs) -> None:
         self._task, self._programs, self._measuring = task, programs, pool.spread()
-        self._meter = Meter(minimize, programs.evaluator)
+        self._meter = CostMeter(minimize, programs.evaluator)
         self._simplest: _Simplest | None = None
 
     def rewarded(self, batch: Batch, turn: Turn) -> Batch:

@@ -115,9 +115,7 @@ def test_dots_may_stand_for_lines_or_for_a_value(written, code, expected):
     assert filled(around.format(written), code) == around.format(expected).replace("    \n", "")
 
 
-HELPERS = """\
-def half(n: int) -> int:
-    return n // 2
+WITH_CLOSURE = """\
 def solve(a: list[int], n: int) -> int:
     def bump() -> int:
         nonlocal n
@@ -143,10 +141,15 @@ def solve(a: list[int], n: int) -> int:
 )
 def test_a_value_is_not_moved_past_what_changes_it(written, code):
     def result(tidy):
-        exec(filled(HELPERS.format(written), code, tidy=tidy), namespace := {})
+        exec(filled(WITH_CLOSURE.format(written), code, tidy=tidy), namespace := {})
         return namespace["solve"](a := [3, 5, 9], 2), a
 
     assert result(tidy=True) == result(tidy=False)
+
+
+def test_a_value_that_is_indexed_gets_brackets():
+    source = "def solve(s: str) -> str:\n    return ...[::-1]\n"
+    assert filled(source, "value = s + '!'") == source.replace("...", "(s + '!')")
 
 
 def test_a_value_is_moved_past_a_function_that_changes_nothing():
