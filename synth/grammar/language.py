@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from inspect import unwrap
 from itertools import count
 from typing import Any
 
@@ -98,9 +99,12 @@ class Language:
         tables = np.ascontiguousarray(tables, np.int32)
         if tables.shape[2:] != self.space.shape[1:]:
             raise InputError(f"tables of shape {tables.shape} do not fit {self.space.shape}")
+        grouped, normalize = _grouped, _normalize
+        if len(tables) == 1:  # As plain Python, so that showing a program loads no kernel.
+            grouped, normalize = unwrap(grouped), unwrap(normalize)
         if len(self.frame.gaps) > 1:
-            tables = _grouped(tables, self.gap_of, self.space.opens)
-        return _normalize(tables, self.space.choices, self._depths, MAX_DEPTH)
+            tables = grouped(tables, self.gap_of, self.space.opens)
+        return normalize(tables, self.space.choices, self._depths, MAX_DEPTH)
 
     @cached_property
     def _depths(self) -> NDArray[np.int32]:

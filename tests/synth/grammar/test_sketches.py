@@ -426,7 +426,7 @@ def test_every_table_is_a_program_and_tidying_keeps_its_meaning(seed):
     table = rng.integers(-1000, 1000, language.space.shape, np.int32)
     table[rng.random(len(table)) < 0.3] = 0
     [normal] = language.normalize(table[None])
-    assert (language.normalize(normal[None])[0] == normal).all()
+    assert (language.normalize(np.array([table, normal])) == normal).all()  # by the kernels
     gaps = language.gap_of[normal[:, 0]]
     assert (np.diff(gaps[gaps >= 0]) >= 0).all()
     statements = language.statements(table)
