@@ -99,20 +99,15 @@ class RaceScoring:
 
     def _recurses_too_deeply(self, table: Table) -> bool:
         """In the written part, which no wait is likely to mend. The user is told at once."""
-        if self._recursive is None:
+        if (function := self._recursive) is None:
             return False
         if (shape := measuring.too_deep_on(self._programs, table)) and not self._has_warned:
             self._has_warned = True
             logging.getLogger("synth").warning(
-                "%s: line %d: the sort found so far will fail its last check, because `%s` "
-                "recurses too deeply on a long list that is %s. Have it call itself on the smaller "
-                "part, and loop on the larger",
-                *(
-                    self._programs.language.frame.origin,
-                    self._recursive.line,
-                    self._recursive.name,
-                    shape,
-                ),
+                f"{self._programs.language.frame.origin}: line {function.line}: the sort found so "
+                f"far will fail its last check, because `{function.name}` recurses too deeply on "
+                f"a long list that is {shape}. Have it call itself on the smaller part, and loop "
+                "on the larger"
             )
         return shape is not None
 

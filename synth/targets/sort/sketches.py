@@ -34,9 +34,9 @@ def frame_of(grammar: Grammar, origin: str) -> Frame:
         )
     several = _has_several_lists(frame)
     spares = CURSORS - min(len(_own_cursors(one, several)) for one in _with_gaps(frame))
-    return (
-        Frame.parse(grammar.sketch, "sort", origin, spares={"int": spares}) if spares > 0 else frame
-    )
+    if spares <= 0:
+        return frame
+    return Frame.parse(grammar.sketch, "sort", origin, spares={"int": spares})
 
 
 def with_roles(grammar: Grammar, frame: Frame) -> Grammar:
@@ -64,11 +64,10 @@ def recursive_function(frame: Frame) -> Function | None:
     """One whose written part calls it, unless the sketch has seen to the limit on recursion."""
     if "setrecursionlimit" in map(syntax.called, ast.walk(syntax.parse(frame.runnable))):
         return None
-    functions = frame.functions.values()
-    return next(
-        (one for one in functions if one.short_name in reached(one.short_name, frame.functions)),
-        None,
-    )
+    for function in frame.functions.values():
+        if function.short_name in reached(function.short_name, frame.functions):
+            return function
+    return None
 
 
 def _has_several_lists(frame: Frame) -> bool:
@@ -82,13 +81,14 @@ def _integer_roles(function: Function, ends: dict[str, int], several: bool) -> d
     given = [name for name in _of_type(function, "int", function.parameters) if name not in limits]
     own, spare = _own_cursors(function, several), list(function.variables)
     counters = [name for name in _counters(function) if name not in elements]
+    strides = _strides(function)
     return {
-        "positions": [*own, *counters, *given, *spare, *_marks(function) * several],
+        "positions": [*own, *counters, *given, *spare, *_marks(function) * several, *strides],
         "cursors": [*own, *given * (not several or len(own) < CURSORS), *spare],
         "writers": [*reversed(own[CURSORS:]), *given[:1], *own[:CURSORS], *spare],
         "limits": [_plus(name, -ends[name]) for name in limits if not several],
         "lasts": [_plus(name, -ends[name] - 1) for name in limits],
-        "strides": [] if several else _strides(function),
+        "strides": [] if several else strides,
         "elements": elements,
     }
 
@@ -102,7 +102,7 @@ def _list_roles(function: Function, frame: Frame, ends: dict[str, int]) -> dict[
     stores = (node for node in syntax.walk(function.body) if isinstance(node, ast.Subscript))
     written = syntax.names(node.value for node in stores if isinstance(node.ctx, ast.Store))
     blank = [name for name in lists if name in _blank(function, frame)]
-    if len(given) == 2 and len(written.intersection(given)) == 1:
+    if not grown and len(given) == 2 and len(written.intersection(given)) == 1:
         # The sketch copies one to the other, before the gap or after. The rows go the other way.
         blank = [name for name in given if name not in written]
     copies = [name for name in lists if name not in (*given, *grown, *blank)]
