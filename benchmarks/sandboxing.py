@@ -1,15 +1,10 @@
 """The sandbox, beside pydantic-monty, human-eval and plain CPython."""
 
-import ast
-import gzip
 import itertools
 import json
 import os
-import random
-import signal
 import subprocess
 import sys
-import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -17,85 +12,22 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
-from itertools import cycle, islice
-from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks import DATA, Figure, Skip
+from benchmarks import Figure, Skip
+from benchmarks._sandbox_programs import (
+    GUARDED_CALLS,
+    GUARDED_LOOP,
+    HEAVY,
+    distinct,
+    short_programs,
+    solutions_with_tests,
+)
+from benchmarks._sandbox_soak import bench_soak as bench_soak
 from sandbox import Job, Limits, Sandbox
 
 WORKER_COUNTS = sorted({1, os.cpu_count() or 1})
-
-HEAVY = {
-    "loops and subscripts": """
-def work():
-    a = [i * 7919 % 1009 for i in range(1500)]
-    for i in range(len(a)):
-        for j in range(len(a) - 1 - i):
-            if a[j] > a[j + 1]:
-                a[j], a[j + 1] = a[j + 1], a[j]
-    return a[700]
-""",
-    "string and dict methods": """
-def work():
-    counts, form = {}, "{}:{}"
-    for i in range(40_000):
-        for word in form.format("The quick brown fox", i % 97).lower().split():
-            key = word.strip(":").replace("o", "0")
-            counts[key] = counts.get(key, 0) + 1
-    return len(counts)
-""",
-    "attribute writes in a loop": """
-class Point:
-    def __init__(self):
-        self.x = self.y = self._steps = 0
-def work():
-    p = Point()
-    for i in range(1_000_000):
-        p.x = i
-        p.y += 1
-        p._steps += 1
-    return p.y
-""",
-    "attribute writes in small methods": """
-class Node:
-    def __init__(self, value):
-        self.value = value
-        self.next = None
-class Chain:
-    def __init__(self):
-        self.tail = Node(0)
-        self._size = 0
-    def add(self, value):
-        self.tail.next = Node(value)
-        self.tail = self.tail.next
-        self._size += 1
-def work():
-    chain = Chain()
-    for i in range(300_000):
-        chain.add(i)
-    return chain.tail.value
-""",
-}
-GUARDED_LOOP = """
-class Point:
-    def __init__(self):
-        self.x = self.y = self._z = 0
-def work(p, names):
-    for i in range(200_000):
-        for name in names:
-            {}
-x = y = 0
-work(Point(), ["x", "y"])
-"""
-GUARDED_CALLS = (
-    *("getattr(p, 'x')", "getattr(p, name)", "getattr(p, names[0], None)", "getattr(p, '_z')"),
-    *("getattr(names, 'count')", "setattr(p, 'x', i)", "setattr(p, name, i)"),
-    *("setattr(p, name, getattr(p, name) + 1)", "p.x = i; delattr(p, 'x')", "vars(p)"),
-    *("[getattr(p, each) for each in names]", "[setattr(p, each, 1) for each in names]"),
-    *("locals()", "globals()[name]", "name in globals()", "globals()"),
-)
 
 
 def peer(name: str) -> Any:
@@ -123,42 +55,6 @@ def spread(run: Callable[[int], object], count: int, workers: int) -> None:
         list(threads.map(lambda share: [run(n) for n in share], shares))
 
 
-def public_problems() -> tuple[list[Any], list[Any]]:
-    """HumanEval's and MBPP's."""
-    if not (DATA / "mbpp.jsonl").exists():
-        raise Skip(f"no data in {DATA}")
-    with gzip.open(DATA / "HumanEval.jsonl.gz") as file:
-        human_eval = list(map(json.loads, file))
-    return human_eval, list(map(json.loads, (DATA / "mbpp.jsonl").read_text().splitlines()))
-
-
-def short_programs() -> tuple[list[str], list[str]]:
-    """Each solution of 5 to 30 lines, with the call that its first test makes: a half that was
-    tuned on, and a half that was set aside. Those that fail, or run for over 5 ms, are left out."""
-    human_eval, mbpp = public_problems()
-    programs = []
-    with warnings.catch_warnings(action="ignore"):
-        for p in human_eval:
-            calls = (node for node in ast.walk(ast.parse(p["test"])) if type(node) is ast.Call)
-            for call in [call for call in calls if ast.unparse(call.func) == "candidate"][:1]:
-                call.func = ast.Name(p["entry_point"])
-                programs.append(f"{p['prompt']}{p['canonical_solution']}\n{ast.unparse(call)}")
-        for p in mbpp:
-            test = ast.parse(p["test_list"][0]).body[0].test
-            programs.append(f"{p['code']}\n{ast.unparse(getattr(test, 'left', test))}")
-    programs = [source for source in programs if 5 <= len(source.splitlines()) <= 30]
-    with Sandbox(isolation="worker") as box:
-        quick = {
-            s for s, r in zip(programs, box.map(programs), strict=True) if r.ok and r.cpu_s < 0.005
-        }
-    return [s for s in programs[::2] if s in quick], [s for s in programs[1::2] if s in quick]
-
-
-def distinct(programs: list[str], count: int, serials: Iterator[int]) -> list[str]:
-    """So many, each with a first line of its own, so that no cache of code can help."""
-    return [f"serial = {next(serials)}\n{source}" for source in islice(cycle(programs), count)]
-
-
 def rate(box: Sandbox, programs: list[str]) -> float:
     began = time.perf_counter()
     assert all(result.ok for result in box.map(programs))
@@ -167,12 +63,7 @@ def rate(box: Sandbox, programs: list[str]) -> float:
 
 def bench_solutions() -> Iterator[Figure]:
     """Each HumanEval and MBPP solution, followed by its tests, as one program. 30 s each."""
-    monty, (human_eval, mbpp) = peer("pydantic_monty"), public_problems()
-    programs = [
-        f"{p['prompt']}{p['canonical_solution']}\n{p['test']}\ncheck({p['entry_point']})"
-        for p in human_eval
-    ]
-    programs += ["\n".join([p["code"], p["test_setup_code"], *p["test_list"]]) for p in mbpp]
+    monty, programs = peer("pydantic_monty"), solutions_with_tests()
     with Sandbox(Limits(timeout_s=30)) as box:
         ours = sum(result.ok for result in box.map(programs))
     theirs = 0
@@ -374,78 +265,3 @@ def bench_latency() -> Iterator[Figure]:
     yield Figure(
         "A runaway's return, past its limit", "100 ms", f"{over * 1000:.0f} ms", over <= 0.1
     )
-
-
-def bench_soak(count: int = 100_000) -> Iterator[Figure]:
-    """Mixed jobs in fresh processes, one in a hundred a runaway, while a thread kills one of the
-    sandbox's processes, templates included, five times a second. Each job must give its own
-    result. Memory and descriptors are those of this
-    process and the templates, as medians over the second tenth of the run and the last."""
-    runaways = {"while True: pass": "timeout", "sum(range(10**12))": "timeout"}
-    runaways |= {"[0] * 10**10": "memory", "while True: print('x' * 9999)": "output"}
-    ordinary = {"": "ok", "import re; re.sub('a', 'b', 'aa')": "ok", "1 / 0": "error"}
-    kinds = [list(ordinary.items()), list(runaways.items())]
-
-    def kind(n: int) -> tuple[str, str]:
-        choices = kinds[n % 100 == 99]
-        return choices[n // 100 % len(choices)]
-
-    def job(n: int) -> Job:
-        source, status = kind(n)
-        limits = Limits(timeout_s=0.02) if status == "timeout" else None
-        return Job(f"print({n})\n{source}", limits=limits)
-
-    bystanders = set(children(os.getpid()))  # Whatever an earlier benchmark left running.
-
-    def templates() -> list[int]:
-        return sorted(set(children(os.getpid())) - bystanders)
-
-    done, kills, rng = threading.Event(), [], random.Random(0)
-
-    def kill() -> None:
-        while not done.wait(0.2):
-            with suppress(IndexError, ProcessLookupError):
-                kills.append(rng.choice([*templates(), *children(*templates())]))
-                os.kill(kills[-1], signal.SIGKILL)
-
-    right = crashed = 0
-    samples = []
-    with Sandbox() as box, ThreadPoolExecutor(1) as thread:
-        killing = thread.submit(kill)
-        try:
-            for n, result in enumerate(box.map(map(job, range(count)))):
-                crashed += result.status == "crashed"
-                right += result.status == kind(n)[1] and result.stdout.startswith(f"{n}\n")
-                if n % (count // 200) == 0:
-                    samples.append(footprint([os.getpid(), *templates()]))
-        finally:
-            done.set()
-        killing.result()
-    held = right == n + 1 == count
-    measured = f"{right:,} right and {crashed} crashed of {count:,}, with {len(kills)} kills"
-    yield Figure("Results under fire", "one each, in order", measured, held)
-    (early_mb, early_files), (late_mb, late_files) = (
-        map(median, zip(*part, strict=True)) for part in (samples[20:40], samples[-20:])
-    )
-    measured = f"{early_mb:.0f} to {late_mb:.0f} MB; {early_files:.0f} to {late_files:.0f}"
-    flat = late_mb <= 1.1 * early_mb and late_files <= early_files + 4
-    yield Figure("Memory; descriptors", "flat", measured, flat)
-
-
-def children(*parents: int) -> list[int]:
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            if int(stat.read_text().rpartition(")")[2].split()[1]) in parents:
-                found.append(int(stat.parent.name))
-    return found
-
-
-def footprint(processes: list[int]) -> tuple[float, int]:
-    """Resident megabytes, and open descriptors."""
-    pages = descriptors = 0
-    for process in processes:
-        with suppress(OSError):
-            pages += int(Path(f"/proc/{process}/statm").read_text().split()[1])
-            descriptors += len(list(Path(f"/proc/{process}/fd").iterdir()))
-    return pages * os.sysconf("SC_PAGESIZE") / 2**20, descriptors

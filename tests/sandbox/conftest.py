@@ -2,7 +2,6 @@ import os
 import signal
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
@@ -18,6 +17,13 @@ def box():
 @pytest.fixture(scope="session")
 def reused():
     with Sandbox(workers=1, isolation="worker") as sandbox:
+        yield sandbox
+
+
+@pytest.fixture(scope="session")
+def with_numpy_added():
+    pytest.importorskip("numpy")
+    with Sandbox(workers=1, modules=["numpy"]) as sandbox:
         yield sandbox
 
 
@@ -50,8 +56,8 @@ class Processes:
         return [pid for pid in pids if self._state(pid)[0] not in ("Z", "X")]
 
     def busy(self, *templates):
-        """Waits for a fork that has used 50 ms, and so is running a program."""
-        return self.until(lambda: [p for p in self.below(*templates) if self._ticks(p) >= 5])[0]
+        """Waits for a fork that has used 30 ms, and so is running a program."""
+        return self.until(lambda: [p for p in self.below(*templates) if self._ticks(p) >= 3])[0]
 
     def stop(self, pids):
         """Each is signalled until it has been seen stopped or gone, and is then let be."""
@@ -75,7 +81,8 @@ class Processes:
 
     def _fields(self, pid):
         try:
-            return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+            with open(f"/proc/{pid}/stat", "rb", 0) as file:  # noqa: PTH123 (pathlib is slow)
+                return file.read().rpartition(b")")[2].decode().split()
         except OSError:
             return ["X", *["0"] * 20]
 

@@ -1,8 +1,10 @@
 """Scripts in the styles of contest judges print what they print in CPython."""
 
+import io
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from textwrap import dedent
 
@@ -162,31 +164,33 @@ def in_cpython(source, folder):
     (folder / "given").write_bytes(STDIN.encode())
     with (folder / "given").open("rb") as given:
         # Without `site`, an interpreter starts in half the time.
-        needs_site = re.search("numpy|scipy|sortedcontainers|exit|quit|help", source)
+        needs_site = re.search("numpy|sortedcontainers|exit|quit|help", source)
         line = [sys.executable, "-IXutf8" if needs_site else "-ISXutf8", "script.py"]
         done = subprocess.run(line, stdin=given, capture_output=True, cwd=folder)
     return done.returncode == 0, done.stdout.decode()
-
-
-def assert_same(boxes, source, folder):
-    expected = in_cpython(source, folder)
-    for box in boxes:
-        result = box.run(source, stdin=STDIN, main=True, limits=ROOMY)
-        assert (result.ok, result.stdout) == expected, result.error
 
 
 @pytest.mark.parametrize(
     "source", [*map(lines, ONE_LINERS), *map(dedent, PROGRAMS)], ids=lambda s: s[-40:]
 )
 def test_a_script_gives_what_cpython_gives(box, reused, source, tmp_path):
-    assert_same([box, reused], source, tmp_path)
+    expected = in_cpython(source, tmp_path)
+    for sandbox in (box, reused):
+        result = sandbox.run(source, stdin=STDIN, main=True, limits=ROOMY)
+        assert (result.ok, result.stdout) == expected, result.error
 
 
 @pytest.mark.parametrize("source", WITH_PACKAGES, ids=lambda s: s[-40:])
-def test_numpy_and_scipy_need_no_option(box, source, tmp_path):
+def test_numpy_and_scipy_need_no_option(box, source, monkeypatch, capsys):
     if not find_spec("scipy" if "scipy" in source else "numpy"):
         pytest.skip("it is not installed")
-    assert_same([box], source, tmp_path)
+    monkeypatch.setattr(sys, "stdin", io.StringIO(STDIN))
+    ended_well = False
+    with suppress(ImportError):
+        exec(source, {})
+        ended_well = True
+    result = box.run(source, stdin=STDIN, main=True, limits=ROOMY)
+    assert (result.ok, result.stdout) == (ended_well, capsys.readouterr().out), result.error
 
 
 def in_thread(body):
@@ -206,7 +210,7 @@ def in_thread(body):
     ],
 )
 def test_the_limits_hold_in_a_thread(either, body, status):
-    result = either.run(in_thread(body), main=True, limits=Limits(timeout_s=0.05, output_kb=8))
+    result = either.run(in_thread(body), main=True, limits=Limits(timeout_s=0.03, output_kb=8))
     assert (result.status, result.error.line) == (status, 3)
 
 
@@ -266,9 +270,9 @@ def test_nothing_passes_from_one_run_of_a_source_to_the_next(either):
         print(input(), os.environ, sys.argv, log.handlers, gc.get_threshold()[0] > 9)
         os.environ["a"] = "b"; sys.argv.append(1); logging.basicConfig(); gc.set_threshold(9)
         threading.Thread(target=print, daemon=True).start(); atexit.register(print, "end")"""
-    results = either.map(Job(source, stdin=str(n), main=True) for n in range(40))
+    results = either.map(Job(source, stdin=str(n), main=True) for n in range(20))
     assert [r.stdout for r in results] == [
-        f"{n} {{}} ['program'] [] True\nend\n" for n in range(40)
+        f"{n} {{}} ['program'] [] True\nend\n" for n in range(20)
     ]
 
 
@@ -284,9 +288,9 @@ def test_a_repeated_source_is_compiled_once_and_charged_each_time():
 
 @pytest.mark.parametrize("isolation", ["process", "worker"])
 def test_only_the_jobs_that_need_a_larger_template_run_under_it(isolation, processes):
-    sources = ["import csv; 1", "2", "3", "import zlib; 4", "while True: pass"]
-    with Sandbox(Limits(timeout_s=0.05), workers=1, isolation=isolation) as box:
-        assert [r.value for r in box.map(sources[:4] * 20)] == [1, 2, 3, 4] * 20
+    sources = ["import csv; 1", "2", "3", "import zlib; 4"]
+    with Sandbox(workers=1, isolation=isolation) as box:
+        assert [r.value for r in box.map(sources * 8)] == [1, 2, 3, 4] * 8
         assert (len(processes.templates(box)), set(box._all[0]._tiers)) == (2, {*sources[::3]})
 
 

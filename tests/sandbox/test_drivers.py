@@ -74,7 +74,7 @@ def test_a_driver_carries_on_after_a_timed_call(either, handler):
 @pytest.mark.parametrize("call", ["program.timed(0.01, sum, range(10**12))", "program.load()"])
 def test_reports_survive_the_jobs_own_limit(either, call):
     body = f"program.report((1, 2))\nprogram.timed(0.01, int)\n{call}"
-    result = either.run("while True: pass", driver=driver(body), limits=Limits(timeout_s=0.1))
+    result = either.run("while True: pass", driver=driver(body), limits=Limits(timeout_s=0.04))
     assert (result.status, result.reports) == ("timeout", ((1, 2),))
 
 

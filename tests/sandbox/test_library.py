@@ -137,9 +137,8 @@ def test_no_name_of_this_python_is_left_out_unawares():
         assert set(public) <= {*allowed.MODULES[name], *LEFT_OUT.get(name, "").split()}, name
 
 
-@pytest.mark.parametrize("isolation", ["process", "worker"])
 @pytest.mark.parametrize("rare", ["'é'.encode('gbk')", "format(Decimal('-0.01'), 'z.1f')"])
-def test_a_module_that_is_seldom_needed_leaves_no_mark_on_the_job(isolation, rare):
+def test_a_module_that_is_seldom_needed_leaves_no_mark_on_the_job(either, rare):
     source = f"""if 1:
         from decimal import Decimal
         calls = []
@@ -147,12 +146,11 @@ def test_a_module_that_is_seldom_needed_leaves_no_mark_on_the_job(isolation, rar
             calls.append(n)
             print(calls)
             return n and {rare}"""
-    with Sandbox(workers=1, isolation=isolation) as box:
-        results = box.call_each(source, "f", [(0,), (1,)])
+    results = either.call_each(source, "f", [(0,), (1,)])
     assert [(r.value, r.stdout) for r in results] == [(0, "[0]\n"), (eval(rare), "[0, 1]\n")]
 
 
-def test_the_parts_of_numpy_that_load_on_first_use():
+def test_the_parts_of_numpy_that_load_on_first_use(with_numpy_added):
     numpy = pytest.importorskip("numpy")
     source = """if 1:
         import numpy as np
@@ -163,10 +161,9 @@ def test_the_parts_of_numpy_that_load_on_first_use():
         except AssertionError:
             print(np.char.upper("a"), np.strings.str_len("ab"), np.emath.sqrt(-1), end=" ")
             print(Polynomial([1, 2])(3), np.polynomial.chebyshev.cheb2poly([1]), np.matlib.eye(1))
-    \n[name for name in listed if not hasattr(np, name)]"""
+    \n[name for name in input().split() if not hasattr(np, name)]"""
     listed = [name for name in dir(numpy) if not name.startswith("_")]
-    with Sandbox(workers=1, modules=["numpy"], globals={"listed": listed}) as box:
-        result = box.run(source)
+    result = with_numpy_added.run(source, stdin=" ".join(listed))
     assert (result.value, result.stdout) == ([], "A 2 1j 7.0 [1.] [[1.]]\n"), result.error
 
 

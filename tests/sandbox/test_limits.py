@@ -6,7 +6,7 @@ import pytest
 
 from sandbox import Job, Limits, check
 
-BRIEF = Limits(timeout_s=0.03)
+BRIEF = Limits(timeout_s=0.02)
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_a_runaway_times_out_and_the_next_program_runs(either, source):
 
 
 def test_a_timeout_says_where_the_program_was(box):
-    assert box.run("x = 0\nwhile True: x += 1", limits=Limits(timeout_s=0.1)).error.line == 2
+    assert box.run("x = 0\nwhile True: x += 1", limits=BRIEF).error.line == 2
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_recursion_goes_as_deep_as_in_cpython_or_as_asked(either):
 
 def test_endless_recursion_under_a_raised_limit(either):
     source = "import sys; sys.setrecursionlimit(10**9)\ndef f(): f()\nf()"
-    result = either.run(source, limits=Limits(timeout_s=20, memory_mb=16))
+    result = either.run(source, limits=Limits(timeout_s=20, memory_mb=8))
     # CPython 3.13.0 sometimes faults while it unwinds with no memory left.
     assert result.status == "memory" or (
         sys.version_info >= (3, 13) and "recursion" in result.error.message

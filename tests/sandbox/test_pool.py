@@ -30,8 +30,8 @@ def test_a_call(box):
 
 def test_map_keeps_order_through_every_kind_of_end(either):
     special = {
-        50: (Job(SPIN.source, limits=Limits(timeout_s=0.05)), "timeout"),
-        90: (Job("sum(range(10**12))", limits=Limits(timeout_s=0.05)), "timeout"),
+        50: (Job(SPIN.source, limits=Limits(timeout_s=0.02)), "timeout"),
+        90: (Job("sum(range(10**12))", limits=Limits(timeout_s=0.02)), "timeout"),
         91: (Job("bytes(10**8)", limits=Limits(memory_mb=8)), "memory"),
         120: (Job("#" * 10**6), "rejected"),
         121: (Job("import requests"), "rejected"),
@@ -54,7 +54,7 @@ def test_map_is_lazy_and_can_be_left(either):
 def test_large_results_do_not_pile_up_behind_a_slow_job(box):
     taken = itertools.count()
     large = ("'x' * 2**23" for _ in taken)
-    results = box.map(itertools.chain([Job(SPIN.source, limits=Limits(timeout_s=0.4))], large))
+    results = box.map(itertools.chain([Job(SPIN.source, limits=Limits(timeout_s=0.3))], large))
     assert next(results).status == "timeout"
     results.close()
     assert next(taken) < 12

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sandbox import Sandbox, values
+from sandbox import values
 
 KEYS = st.one_of(
     st.none(),
@@ -131,8 +131,8 @@ def test_the_decoder_refuses_what_would_exhaust_the_caller(data):
         values.decode(data)
 
 
-@pytest.mark.parametrize("modules", [[], ["numpy"]])
-def test_numpy_arrays_cross_both_ways(modules):
+@pytest.mark.parametrize("sandbox", ["box", "with_numpy_added"])
+def test_numpy_arrays_cross_both_ways(request, sandbox):
     numpy = pytest.importorskip("numpy")
     source = """if 1:
         import numpy as np
@@ -143,10 +143,10 @@ def test_numpy_arrays_cross_both_ways(modules):
             big = np.ones((200, 200), "f4")
             return inv(a) @ a, a.T, (big @ big).sum(), a > 2, np.random.rand(), np.array(["é"])"""
     given = numpy.array([[1, 2], [3, 4]], numpy.int16)
-    with Sandbox(workers=1, modules=modules) as box:
-        result, again = (box.run(source, call="f", args=(given,)) for _ in range(2))
-        assert box.run("import numpy; numpy.pi = 3").status == "rejected"
-        assert box.run(IDENTITY, call="same", args=(given,)).value.tolist() == given.tolist()
+    box = request.getfixturevalue(sandbox)
+    result, again = (box.run(source, call="f", args=(given,)) for _ in range(2))
+    assert box.run("import numpy; numpy.pi = 3").status == "rejected"
+    assert box.run(IDENTITY, call="same", args=(given,)).value.tolist() == given.tolist()
     assert result.ok, result.error
     identity, transposed, total, mask, drawn, text = result.value
     numpy.testing.assert_allclose(identity, numpy.eye(2), atol=1e-5)

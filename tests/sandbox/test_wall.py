@@ -115,8 +115,8 @@ def test_a_crash_is_a_status(open_box):
     ],
 )
 def test_the_wall_clock_ends_what_cpu_timers_cannot(open_box, monkeypatch, processes, expression):
-    monkeypatch.setattr(link, "wall_limit_s", lambda timeout_s: 0.3)
-    result = plain(open_box, expression, limits=Limits(timeout_s=0.1))
+    monkeypatch.setattr(link, "wall_limit_s", lambda timeout_s: 0.1)
+    result = plain(open_box, expression, limits=Limits(timeout_s=0.05))
     assert "wall clock" in result.error.message
     monkeypatch.undo()
     assert open_box.run("1").value == 1
@@ -190,8 +190,14 @@ def test_a_waiver_does_not_lower_a_wall_that_can_stand(box):
         assert "seccomp" in waived.protections == box.protections
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-@pytest.mark.parametrize("use", ["box.run(spin)", "list(box.map([spin] * 9))"])
+@pytest.mark.parametrize(
+    ("how", "use"),
+    [
+        (signal.SIGINT, "box.run(spin)"),
+        (signal.SIGINT, "list(box.map([spin] * 9))"),
+        (signal.SIGKILL, "box.run(spin)"),  # No code of the caller's runs, whichever call it is in.
+    ],
+)
 @pytest.mark.parametrize("stopped", [False, True])
 def test_workers_end_with_their_caller(root, processes, how, use, stopped):
     script = f"""if 1:
