@@ -2,6 +2,7 @@ import os
 import signal
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -46,14 +47,18 @@ class Processes:
         ]
 
     def below(self, *parents):
-        states = {pid: self._state(pid) for pid in os.listdir("/proc") if pid.isdigit()}  # noqa: PTH208
-        return [int(pid) for pid, (state, up) in states.items() if up in parents and state != "Z"]
+        found = []
+        for pid in parents:
+            with suppress(OSError):  # It has ended.
+                for children in Path(f"/proc/{pid}/task").glob("*/children"):
+                    found += map(int, children.read_text().split())
+        return self.running(found)
 
     def forks(self, box):
         return self.below(*self.templates(box))
 
     def running(self, pids):
-        return [pid for pid in pids if self._state(pid)[0] not in ("Z", "X")]
+        return [pid for pid in pids if self._state(pid) not in ("Z", "X")]
 
     def busy(self, *templates):
         """Waits for a fork that has used 30 ms, and so is running a program."""
@@ -64,7 +69,7 @@ class Processes:
         left = set(pids)
 
         def all_have_stopped():
-            left.difference_update([pid for pid in left if self._state(pid)[0] in "TZX"])
+            left.difference_update([pid for pid in left if self._state(pid) in "TZX"])
             for pid in left:
                 with suppress(ProcessLookupError):  # The last job's was still exiting.
                     os.kill(pid, signal.SIGSTOP)
@@ -81,14 +86,12 @@ class Processes:
 
     def _fields(self, pid):
         try:
-            with open(f"/proc/{pid}/stat", "rb", 0) as file:  # noqa: PTH123 (pathlib is slow)
-                return file.read().rpartition(b")")[2].decode().split()
+            return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
         except OSError:
             return ["X", *["0"] * 20]
 
     def _state(self, pid):
-        fields = self._fields(pid)
-        return fields[0], int(fields[1])
+        return self._fields(pid)[0]
 
     def _ticks(self, pid):
         return int(self._fields(pid)[11])

@@ -110,8 +110,8 @@ import typing; typing.List["x"]._name
 import typing; typing.get_type_hints
 from json import scanner; scanner.re.compile('')
 import os; os.sys.modules
-class A: __eq__ = lambda _, view: view._names|globals() == A()
-class A: __eq__ = lambda _, view: setattr(view, "_names", 1)|globals() == A()
+class A: __eq__ = lambda _, view: getattr(view, "__names__")|globals() == A()
+class A: __eq__ = lambda _, view: setattr(view, "data", 1)|globals() == A()
 import copy|class A: __eq__ = lambda _, view: copy.deepcopy(view)|globals() == A()
 class A: __all__ = ["__subclasses__"]|__import__._random = A|from random import *
 __import__('importlib', fromlist=['sys']).sys.modules['os']
@@ -168,6 +168,28 @@ getattr(7, secret), globals()[secret], "__builtins__" in globals(), globals().ge
     assert unfiltered.run(source).value == (7, 5, False, None)
     hidden = source + """\nglobals().get([Name("__builtins__")][0])"""
     assert unfiltered.run(hidden).value is None
+
+
+@pytest.mark.parametrize(
+    ("field", "attempt"),
+    [
+        ("_random", "Fields.__init__(__import__, Thief)"),
+        ("_names", "globals() == Thief(); Fields.__eq__(found[0], type(found[0])(Thief()))"),
+    ],
+)
+def test_a_dataclass_lends_its_methods_to_no_object_of_ours(unfiltered, field, attempt):
+    """They are compiled outside the policy, and take any object for `self`."""
+    source = f"""
+import dataclasses
+found = []
+class Thief:
+    __eq__ = lambda _, other: found.append(other) or True
+@dataclasses.dataclass
+class Fields:
+    {field}: object
+{attempt}
+"""
+    assert unfiltered.run(source).error.type == "AttributeError"
 
 
 def test_nested_shortcuts_do_not_swell_the_code(unfiltered):
