@@ -9,7 +9,6 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from glob import glob
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -273,7 +272,9 @@ def _run(line: str, folder: str) -> tuple[float, float]:
         program, *arguments = shlex.split(line)
         words = [str(Path(sys.executable).with_name(program))]
         for argument in arguments:
-            words += sorted(glob(argument, root_dir=folder)) or [argument]
+            words += (
+                sorted(map(str, Path(folder).glob(argument))) if "*" in argument else [argument]
+            )
     meter = [sys.executable, "-S", "-c", METER, *words]
     no_cache = os.environ | {"XDG_CACHE_HOME": folder}
     done = subprocess.run(
