@@ -1,7 +1,8 @@
 """Lowering sets and dicts, as lists that are searched from the start.
 
 A set is the list of its items. A dict is the list of its keys, whose header follows that of the
-list of its values. Python's order for a set is not kept, so nothing may depend on that.
+list of its values, and before that comes a list of one cell, which counts its removals. Python's
+order for a set is not kept, so nothing may depend on that.
 """
 
 import ast
@@ -34,6 +35,16 @@ class Containers(Calls):
             *(Value(self.store(before), f"list[{value}]") for value in values),
         ]
 
+    def _removals(self, table: Word) -> Pending:
+        header = self.store(Pending(ops.ADD, Term(table, self.constant(2 * HEADER_SIZE), -1)))
+        return Pending(ops.LOAD, extra=header)
+
+    def _count_removal(self, container: Value) -> None:
+        if parts_of(container.type, "dict"):
+            count = self._removals(container.register)
+            more = Term(self.store(count), self.constant(1))
+            self.code.emit(ops.STORE, y=more, extra=count.extra)
+
     def _place(self, keys: Value, key: Word, op: int = ops.FIND) -> Word:
         return self.apply(op, keys.register, key, ZERO, when=compared_kind(keys.type))
 
@@ -52,6 +63,7 @@ class Containers(Calls):
             case ast.Call(ast.Name("set"), [], []) if is_set:
                 return pending(ops.NEW_LIST)
             case ast.Dict() | ast.DictComp() | ast.Call(ast.Name("dict"), [], []) if is_dict:
+                self.apply(ops.NEW_LIST, ZERO, when=1)
                 self.apply(ops.NEW_LIST)
                 made = Value(self.apply(ops.NEW_LIST), wanted)
                 if isinstance(node, ast.DictComp):
@@ -86,10 +98,12 @@ class Containers(Calls):
 
     def _take(self, container: ast.expr, key: ast.expr, *, must: bool) -> Word:
         """Returns the value that the key had, if it had to be there."""
-        lists, done = self._lists(self.value(container)), Label()
+        whole, done = self.value(container), Label()
+        lists = self._lists(whole)
         place = self._place(lists[0], self.cell(key, lists[0]), ops.INDEX if must else ops.FIND)
         self._unless_absent(place, done)
         self.decided(Term(place))
+        self._count_removal(whole)
         taken = [self.apply(ops.POP, items.register, place) for items in lists]
         self.code.bind(done)
         return taken[-1]
@@ -104,7 +118,8 @@ class Containers(Calls):
             case "dict", "pop", [key, ast.Constant()]:
                 self._take(container, key, must=False)
             case "set" | "dict", "clear", []:
-                for items in self._lists(self.value(container)):
+                self._count_removal(whole := self.value(container))
+                for items in self._lists(whole):
                     self.clear(items)
             case _:
                 return False
@@ -155,22 +170,33 @@ class Containers(Calls):
 
     def _iterate(self, items: ast.expr, variable: Value | None = None) -> Advance:
         match items:
+            case ast.Call(ast.Name("reversed"), [view], []):
+                stride = -1
+            case view:
+                stride = 1
+        match view:
             case ast.Call(ast.Attribute(container, "keys" | "values" | "items" as part), [], []):
                 pass
-            case _:
-                container, part = items, "keys"
+            case container:
+                part = "keys"
         if self.keyed(container) != "dict":
             return super()._iterate(items, variable)
         register, own = self.value(container)
         keys, values = self._lists(Value(self.apply(ops.MOVE, register), own))
-        size = self.apply(ops.LENGTH, keys.register)
+        size, removals = self.apply(ops.LENGTH, keys.register), self._removals(keys.register)
+        removed = self.store(removals)
         wanted = {"keys": [keys], "values": [values], "items": [keys, values]}[part]
-        each = [self._through(one, 1, None) for one in wanted]
+        each = [self._through(one, stride, None) for one in wanted]
 
         def advance(done: Label) -> Item:
-            change = Pending(ops.ADD, Term(self.apply(ops.LENGTH, keys.register), size, -1))
-            self.stop_if(self.store(change), 0, ERROR, ops.LESS | ops.GREATER)
+            self._stop_unless(pending(ops.LENGTH, keys.register), size, ERROR)
+            # If keys both went and came, what Python does next depends on its hash table.
+            self._stop_unless(removals, removed, TOO_BIG)
             parts = [one(done) for one in each]
             return parts if part == "items" else parts[0]
 
         return advance
+
+    def _stop_unless(self, now: Pending, before: Word, status: int) -> None:
+        change = self.store(Pending(ops.ADD, Term(self.store(now), before, -1)))
+        self.stop_if(change, 0, status, ops.LESS | ops.GREATER)

@@ -253,7 +253,7 @@ HEADS = [
     "def f(x: int, y: int = 2, z: int = -1) -> int:\n a = [x, y, z]",
     "def g(a: list[int], x: int) -> tuple[int, int]:\n y = z = 1",
     "def h(a: list[int], x: int) -> list[int]:\n y, z = 0, len(a)",
-    "def solve(x: int, a: list[int]) -> tuple[int, list[int]]:\n y, z = K, 1",
+    "def solve(x: int, a: list[int]) -> tuple[int, list[int]]:\n y, z = K, f(0)",
 ]
 RETURNS = ["return {i}", "return {i}, {i}", "return {I}", "return {i}, {I}"]
 FORMS = {
@@ -368,6 +368,24 @@ def solve(turns: int) -> int:
     namespace = {}
     exec(source, namespace)
     assert as_it_stands(source, 300) == (OK, namespace["solve"](300))
+
+
+@pytest.mark.parametrize("items", ["d", "d.keys()", "d.values()", "d.items()", "reversed(d)"])
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        ("d[n] += 1; other.pop(n, 0)", OK),
+        ("d[9] = 1", ERROR),
+        ("d[n] = d.pop(n)", TOO_BIG),
+        ("d.clear(); d[3] = d[2] = d[n] = 0", TOO_BIG),
+    ],
+)
+def test_a_dict_that_changes_in_its_own_loop(items, change, status, monkeypatch):
+    """Where its keys both go and come, only Python can tell."""
+    monkeypatch.setattr(Evaluator, "_is_beyond", lambda *_: False)
+    start = "d, other = {1: 1, 2: 2, 3: 3}, {1: 1}"
+    source = f"def solve(n: int) -> int:\n ...\n {start}\n for _ in {items}:\n  {change}\n return 0"
+    assert as_it_stands(source, 1)[0] == status
 
 
 def test_recursion_has_a_depth(box):
