@@ -76,7 +76,10 @@ def bench_sketch() -> Iterator[Figure]:
 
 
 def _beside_deap(draw: Callable[[random.Random], tuple[Any, Any]]) -> Iterator[Figure]:
-    """As `sorting.deap`, with the general grammar, and a task that no search here solves."""
+    """As `sorting.deap`, with the general grammar, and a task that no search here solves.
+
+    Our searches' time includes lowering the grammar, and DEAP's leaves its preparations out.
+    """
     if find_spec("deap") is None:
         raise Skip("DEAP is not installed")
     from benchmarks._deap_task import DeapTaskSearch
