@@ -41,7 +41,7 @@ REPAIRED_SHARE = 0.8
 """Of the sorters that are only begun, those that repairs go on with, and not greedy choices..."""
 REPAIRED_CASES = 30_000
 """...once no more than this many cases are left."""
-MIRRORED_UPHILL_ONE_IN = 35
+MIRRORED_UPHILL_ONE_IN = 350
 """For a large sorter. With half as many units to get worse, each can do so more often."""
 REDONE_SHARE = 0.3
 """Of a large sorter's walks for size, those that keep only the prefix..."""

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from synth.networks.goal import Goal
 from synth.networks.network import Pair, with_mirror
+from synth.support.kernels import kernel
 from synth.targets.network.lanes import LANES
-from synth.targets.network.walk import Words, count_merges
+from synth.targets.network.walk import Counts, Words
 
 States = NDArray[np.int64]
 """Zero-one values of the wires. Bit `w` is wire `w`."""
@@ -133,7 +134,7 @@ class Prefix:
         shares, groups = np.zeros(len(pairs)), np.array(self._group)[pairs[:, 0]]
         for group in set(groups.tolist()):
             states = self._states[group]
-            shares[groups == group] = count_merges(states, pairs[groups == group]) / len(states)
+            shares[groups == group] = _count_merges(states, pairs[groups == group]) / len(states)
         return shares
 
     def _doubt(self, pairs: NDArray[np.int64]) -> NDArray[np.float64]:
@@ -156,3 +157,18 @@ class Prefix:
 
 def _can_join(first: States, second: States) -> bool:
     return len(first) * len(second) <= MOST_STATES
+
+
+@kernel
+def _count_merges(states: States, pairs: Counts) -> Counts:
+    """For each of `pairs`, how many of the ascending `states` it would turn into another."""
+    merges = np.zeros(len(pairs), np.int64)
+    for index in range(len(pairs)):
+        low, high, ahead = 1 << pairs[index, 0], 1 << pairs[index, 1], 0
+        for state in states:
+            if state & (low | high) == low:
+                moved = state - low + high
+                while ahead < len(states) - 1 and states[ahead] < moved:
+                    ahead += 1
+                merges[index] += states[ahead] == moved
+    return merges

@@ -1,8 +1,8 @@
 """The compiled local search: mutate a valid network, repair it, keep it if it is no worse.
 
-The outline is that of Bert Dobbelaere's SorterHunter. Here a row holds 512 cases, a comparator
-that no longer moves anything is dropped in the same pass, wires can trade their futures, and depth
-can be part of the cost.
+The outline is that of Bert Dobbelaere's SorterHunter. Here the place of the mutations sweeps from
+the first unit to the last, and the cases move along with it, so only what follows is run again.
+Nearly all mutants are far from sorting, so eight at a time are first screened on 64 hard cases.
 
 A network is an array of units, `low << 8 | high`. In a mirrored network a unit stands for a
 comparator and its mirror image. `cases` is [block * wire, word]: a block holds 512 zero-one inputs,
@@ -15,16 +15,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synth.support.deadline import Flag
-from synth.support.kernels import allocation_free, inline, kernel
-from synth.targets.network.lanes import LANES, WORDS, copy_row, exchange, inverted
+from synth.support.kernels import allocation_free, kernel, without_call
+from synth.targets.network.lanes import (
+    LANES,
+    WORDS,
+    copy_row,
+    exchange,
+    exchange_in,
+    fill_row,
+    inverted,
+    inverted_bytes,
+)
 
 Units: TypeAlias = NDArray[np.uint16]
 Words: TypeAlias = NDArray[np.uint64]
 Counts: TypeAlias = NDArray[np.int64]
 
-REMOVE, INSERT, REWIRE, OVERTAKE, CROSS, TWIST = range(6)
-MUTATIONS = (REMOVE, REMOVE, INSERT, REWIRE, REWIRE, OVERTAKE, OVERTAKE, CROSS, *[TWIST] * 4)
-TWO_MUTATIONS_ONE_IN = 4
+REMOVE, INSERT, REWIRE, HOIST, TWIST = range(5)
+MUTATIONS = (REMOVE, INSERT, REWIRE, REWIRE, HOIST, *[TWIST] * 11)
+SCREENS_A_PLACE = 3
+"""On average, before the tail. In the tail there is one."""
+TAIL_A_WIRE = 0.6
+"""The tail is this many last comparators for each wire. Repairs can replace them all, so there
+the screen lets every mutant through."""
 UNLIMITED = 1 << 30
 
 
@@ -36,13 +49,32 @@ class Rules(NamedTuple):
     depth_aim: int = 0
     """Each layer that a comparator lies beyond this one costs `lateness`."""
     lateness: int = 0
-    uphill_one_in: int = 100
+    uphill_one_in: int = 1000
     """How often a mutant may cost one unit more than its parent."""
     drifts: bool = False
     """Of networks that cost the same, end on the last and not on the shallowest."""
 
 
-@inline
+class _Work(NamedTuple):
+    """The arrays of one walk."""
+
+    cases: Words
+    start: Counts
+    """[wire]: its depth after the prefix."""
+    states: Words
+    """The cases as they arrive at the place of the mutations."""
+    block: Words
+    """[wire, word]: the block that is being run."""
+    mutant: Units
+    """Up to the place of the mutations, it is the same as the current network."""
+    used: NDArray[np.bool_]
+    """[place]: the mutant's unit has moved a value."""
+    kept_in: NDArray[np.uint8]
+    """[place]: a bit for each word of the screen, clear if that word's mutant drops the unit."""
+    by_wire: Counts
+
+
+@without_call
 def _draw(random: Words) -> int:
     """62 random bits, by SplitMix64."""
     random[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -52,81 +84,128 @@ def _draw(random: Words) -> int:
     return np.int64((bits ^ bits >> np.uint64(31)) >> np.uint64(2))  # type: ignore[return-value]
 
 
-@inline
+@without_call
 def _below(bound: int, bits: int) -> int:
-    """A number under `bound`, from the lowest 12 bits."""
-    return (bits & 0xFFF) * bound >> 12
+    """A number under `bound`, from the lowest 14 bits."""
+    return (bits & 0x3FFF) * bound >> 14
 
 
-@inline
+@without_call
 def _ends(unit: int) -> tuple[int, int]:
     return unit >> 8 & 0xFF, unit & 0xFF
 
 
-@inline
+@without_call
 def _unit(first: int, second: int) -> int:
     return min(first, second) << 8 | max(first, second)
 
 
-@inline
-def _weight(low: int, high: int, rules: Rules) -> int:
+@without_call
+def _weight(unit: int, rules: Rules) -> int:
     """How many comparators a unit stands for."""
+    low, high = _ends(unit)
     return 1 + (rules.mirrored & (low + high != rules.wires - 1))
 
 
-@allocation_free
-def _mutate(units: Units, count: int, rules: Rules, bits: int, scratch: Counts) -> int:
-    """Change the network in place, and return its new length."""
-    kind, here = MUTATIONS[_below(len(MUTATIONS), bits)], _below(count, bits >> 12)
-    top = rules.wires - 1
-    wire, partner = _ends(units[here])
-    if rules.mirrored and bits >> 48 & 1:
-        wire, partner = top - wire, top - partner
-    if bits >> 49 & 1:
-        wire, partner = partner, wire
-    # Of two other wires, take the one that holds values more like those of the wire it replaces.
-    other, rival = _below(top, bits >> 24), _below(top, bits >> 50)
-    other, rival = other + (other >= wire), rival + (rival >= wire)
-    replaced = partner if kind == REWIRE else wire
-    if rival != partner and abs(rival - replaced) < abs(other - replaced):
-        other = rival
+@without_call
+def _touches(unit: int, wire: int, rules: Rules) -> bool:
+    low, high = _ends(unit)
+    image = rules.wires - 1 - wire if rules.mirrored else wire
+    return (low == wire) | (high == wire) | (low == image) | (high == image)
 
+
+@without_call
+def _apply(rows: Words, first_row: int, unit: int, rules: Rules) -> bool:
+    """Run a unit on the block that starts at this row, and say whether it moved anything."""
+    (low, high), last_row = _ends(unit), first_row + rules.wires - 1
+    moved: bool = exchange(rows, first_row + low, first_row + high)
+    if rules.mirrored:
+        moved |= exchange(rows, last_row - high, last_row - low)
+    return moved
+
+
+@without_call
+def _apply_in(block: Words, unit: int, words: int, swaps: bool, rules: Rules) -> None:
+    (low, high), top = _ends(unit), rules.wires - 1
+    exchange_in(block, low, high, words, swaps)
+    if rules.mirrored:
+        exchange_in(block, top - high, top - low, words * (low + high != top), swaps)
+
+
+@without_call
+def _mutation(
+    units: Units, place: int, count: int, rules: Rules, bits: int
+) -> tuple[int, int, int]:
+    """Its kind, the unit that it puts before this place, and the place whose unit it drops.
+
+    Unit 0 and place `count` stand for none. A twist's unit names the wires that trade futures.
+    """
+    kind, (low, high) = MUTATIONS[bits & 15], _ends(units[place])
+    wire, partner = (low, high) if bits & 16 else (high, low)
     if kind == REMOVE:
-        for place in range(here, count - 1):
-            units[place] = units[place + 1]
-        return count - 1
-    if kind == INSERT:
-        for place in range(count, here, -1):
-            units[place] = units[place - 1]
-        units[here] = _unit(wire, other)
-        return count + 1
-    if kind == REWIRE:
-        units[here] = _unit(wire, other)
-    elif kind == OVERTAKE:  # Move it past the next unit on its wire.
-        for place in range(here, count - 1):
-            ends = _ends(units[place + 1])
-            units[place], units[place + 1] = units[place + 1], units[place]
-            if wire in ends or (rules.mirrored and top - wire in ends):
-                break
-    elif kind == CROSS:  # Two units trade partners.
-        there = _below(count, bits >> 36)
-        first, second = _ends(units[there])
-        if wire != first and partner != second:
-            units[here], units[there] = _unit(wire, first), _unit(partner, second)
-    else:
-        _twist(units, here, count, wire, other, rules, scratch)
-    return count
+        return kind, 0, place
+    if kind == HOIST:  # The next unit on the wire comes first.
+        for later in range(place + 1, count):
+            if _touches(units[later], wire, rules):
+                return kind, units[later], later
+        return REMOVE, 0, place
+    # Of two other wires, take the one that holds values more like those of the wire it replaces.
+    other, rival = _below(rules.wires - 2, bits >> 5), _below(rules.wires - 2, bits >> 19)
+    other, rival = other + (other >= low), rival + (rival >= low)
+    other, rival = other + (other >= high), rival + (rival >= high)
+    replaced = partner if kind == REWIRE else wire
+    other = rival if abs(rival - replaced) < abs(other - replaced) else other
+    return kind, _unit(wire, other), place if kind == REWIRE else count
 
 
-@inline
+@without_call
+def _screen(units: Units, place: int, count: int, rules: Rules, work: _Work, draws: Counts) -> int:
+    """Run the mutant of each draw in a word of its own, on the first 64 cases.
+
+    Returns a byte for each, which counts the neighbouring wires that it leaves out of order.
+    """
+    block, kept_in = work.block, work.kept_in
+    for wire in range(rules.wires):
+        fill_row(block, wire, work.states[wire, 0])
+    for word in range(WORDS):
+        kind, unit, dropped = _mutation(units, place, count, rules, draws[word])
+        _apply_in(block, unit, 1 << word, kind == TWIST, rules)
+        kept_in[dropped] ^= 1 << word
+    for later in range(place, count):
+        _apply_in(block, units[later], kept_in[later], False, rules)
+        kept_in[later] = 0xFF
+    kept_in[count], descents = 0xFF, 0
+    for wire in range(rules.wires - 1):
+        descents += inverted_bytes(block, wire, wire + 1)
+    return descents
+
+
+@without_call
+def _mutate(units: Units, place: int, count: int, rules: Rules, work: _Work, bits: int) -> int:
+    """Write out the mutant. Returns its length, or -1 if its new unit would be idle."""
+    kind, unit, dropped = _mutation(units, place, count, rules, bits)
+    low, high = _ends(unit)
+    if kind == TWIST:
+        _twist(units, place, count, low, high, rules, work)
+        return count
+    if unit and not inverted(work.states, low, high):
+        return -1
+    work.mutant[place], length = unit, place + (unit != 0)
+    for later in range(place, count):
+        work.mutant[length] = units[later]
+        length += later != dropped
+    return length
+
+
+@without_call
 def _twist(
-    units: Units, start: int, stop: int, first: int, second: int, rules: Rules, label: Counts
+    units: Units, start: int, stop: int, first: int, second: int, rules: Rules, work: _Work
 ) -> None:
     """Let two wires trade their futures, then relabel so that small values still go to low wires.
 
     In the data flow this moves just two edges, however many units it rewrites.
     """
-    top = rules.wires - 1
+    label, top = work.by_wire, rules.wires - 1
     for wire in range(rules.wires):
         label[wire] = wire
     for place in range(start, stop):
@@ -135,97 +214,184 @@ def _twist(
             if rules.mirrored:
                 label[top - first], label[top - second] = top - label[first], top - label[second]
         first, second = _ends(units[place])
-        units[place] = _unit(label[first], label[second])
+        work.mutant[place] = _unit(label[first], label[second])
 
 
-@allocation_free
-def _promote(cases: Words, block: int, wires: Words, descent: int, slot: int) -> None:
-    """Move a case that has just failed into the first block, which rejects most mutants."""
+@without_call
+def _promote(rules: Rules, work: _Work, first_row: int, descent: int, slot: int) -> None:
+    """Move a case that has just failed to this lane of the first block, where it is met sooner."""
     for word in range(WORDS):
-        failing = wires[descent, word] & ~wires[descent + 1, word]
+        failing = work.block[descent, word] & ~work.block[descent + 1, word]
         if failing:
             lane, front = failing & (~failing + np.uint64(1)), np.uint64(1) << np.uint64(slot & 63)
-            for wire in range(len(wires)):
-                row = block * len(wires) + wire
-                if (cases[row, word] & lane != 0) != (cases[wire, slot >> 6] & front != 0):
-                    cases[row, word] ^= lane
-                    cases[wire, slot >> 6] ^= front
+            for rows in (work.cases, work.states):
+                for wire in range(rules.wires):
+                    is_one = rows[first_row + wire, word] & lane != 0
+                    differs = np.uint64(is_one != (rows[wire, slot >> 6] & front != 0))
+                    rows[first_row + wire, word] ^= lane * differs
+                    rows[wire, slot >> 6] ^= front * differs
             return
 
 
-@allocation_free
-def _measure(
-    units: Units, used: NDArray[np.bool_], count: int, rules: Rules, start: Counts, ready: Counts
-) -> tuple[int, int]:
-    """The cost and the depth of the used units, after a prefix whose wires are `start` deep."""
-    cost, depth, top = 0, 0, rules.wires - 1
+@without_call
+def _measure(place: int, count: int, rules: Rules, work: _Work) -> tuple[int, int]:
+    """The cost and the depth of the mutant, without the idle units from this place on."""
+    ready, top, cost, depth = work.by_wire, rules.wires - 1, 0, 0
     for wire in range(rules.wires):
-        ready[wire] = start[wire]
-        depth = max(depth, start[wire])
-    for place in range(count):
-        if used[place]:
-            low, high = _ends(units[place])
+        ready[wire] = work.start[wire]
+        depth = max(depth, ready[wire])
+    for each in range(count):
+        if each < place or work.used[each]:
+            low, high = _ends(work.mutant[each])
             layer = ready[low] = ready[high] = max(ready[low], ready[high]) + 1
             if rules.mirrored:
                 ready[top - low] = ready[top - high] = layer
             late = max(0, layer - rules.depth_aim)
-            cost += _weight(low, high, rules) * (1 + rules.lateness * late)
+            cost += _weight(work.mutant[each], rules) * (1 + rules.lateness * late)
             depth = max(depth, layer)
     return cost, depth
 
 
-@inline
-def _apply(wires: Words, low: int, high: int, rules: Rules) -> bool:
-    moved: bool = exchange(wires, low, high)
-    if rules.mirrored:
-        moved |= exchange(wires, rules.wires - 1 - high, rules.wires - 1 - low)
-    return moved
-
-
-@allocation_free
-def _settle(
-    units: Units,
-    used: NDArray[np.bool_],
-    count: int,
-    limit: int,
-    rules: Rules,
-    cases: Words,
-    block: int,
-    wires: Words,
-    slot: int,
+@without_call
+def _sort_block(
+    place: int, count: int, room: int, rules: Rules, work: _Work, first_row: int, slot: int
 ) -> int:
-    """Run one block, mark the units that act, and append units until the block is sorted.
+    """Run the mutant on one block, mark the units that act, and append units until it is sorted.
 
-    Returns the new length, or -1 once more than `limit` comparators are in use.
+    Returns the new length, or -1 once more than `room` comparators act from this place on.
     """
-    top, size = rules.wires - 1, 0
+    block, units, used, top = work.block, work.mutant, work.used, rules.wires - 1
     for wire in range(rules.wires):
-        copy_row(cases, block * rules.wires + wire, wires, wire)
-    for place in range(count):
-        low, high = _ends(units[place])
-        acts = _apply(wires, low, high, rules) | (used[place] & (block > 0))
-        used[place] = acts
-        size += acts * _weight(low, high, rules)
-    while size <= limit:
+        copy_row(work.states, first_row + wire, block, wire)
+    for later in range(place, count):
+        acts = _apply(block, 0, units[later], rules) | (used[later] & (first_row > 0))
+        used[later] = acts
+        room -= acts * _weight(units[later], rules)
+    while room >= 0:
         descent = 0
-        while descent < top and not inverted(wires, descent, descent + 1):
+        while descent < top and not inverted(block, descent, descent + 1):
             descent += 1
         if descent == top:
             return count
-        if block > 0 and slot >= 0:
-            _promote(cases, block, wires, descent, slot)
+        if slot >= 0 and (first_row > 0 or slot < 64):
+            _promote(rules, work, first_row, descent, slot)
             slot = -1
-        if size == limit or count >= len(units) - 2:  # Two mutations may each add a unit.
+        if room == 0 or count >= len(units) - 2:  # A mutation may add a unit.
             break
         low, high = 0, top  # The widest inversion around the descent.
-        while not inverted(wires, descent, high):
+        while not inverted(block, descent, high):
             high -= 1
-        while not inverted(wires, low, high):
+        while not inverted(block, low, high):
             low += 1
-        units[count], used[count] = _unit(low, high), _apply(wires, low, high, rules)
-        size += _weight(low, high, rules)
+        units[count] = _unit(low, high)
+        used[count] = _apply(block, 0, units[count], rules)
+        room -= _weight(units[count], rules)
         count += 1
     return -1
+
+
+@allocation_free
+def _repair(
+    place: int, count: int, limit: int, room: int, rules: Rules, work: _Work, slot: int
+) -> tuple[int, int, int, int]:
+    """Make the mutant valid and drop its idle units.
+
+    Returns its length, or -1 if it costs more than `limit`; its cost; its depth; and the blocks run.
+    """
+    blocks, cost, depth = len(work.states) // rules.wires, 0, 0
+    for block in range(blocks):
+        count = _sort_block(place, count, room, rules, work, block * rules.wires, slot)
+        if count >= 0 and (block == blocks - 1 or (block == 0 and rules.lateness)):
+            cost, depth = _measure(place, count, rules, work)
+        if count < 0 or cost > limit:
+            return -1, cost, depth, block + 1
+    length = place
+    for later in range(place, count):
+        work.mutant[length] = work.mutant[later]
+        length += work.used[later]
+    return length, cost, depth, blocks
+
+
+@without_call
+def _copy(source: Units, target: Units, start: int, stop: int) -> None:
+    for place in range(start, stop):
+        target[place] = source[place]
+
+
+@without_call
+def _step(units: Units, place: int, count: int, rules: Rules, work: _Work, shuffles: bool) -> None:
+    """Take the cases past one unit. Shuffling lets other pairs of edges meet in later sweeps."""
+    if shuffles and place + 1 < count:
+        low, high = _ends(units[place + 1])
+        if not (_touches(units[place], low, rules) | _touches(units[place], high, rules)):
+            units[place], units[place + 1] = units[place + 1], units[place]
+    work.mutant[place] = units[place]
+    for first_row in range(0, len(work.states), rules.wires):
+        _apply(work.states, first_row, units[place], rules)
+
+
+@allocation_free
+def _walk(
+    best: Units,
+    units: Units,
+    count: int,
+    rules: Rules,
+    work: _Work,
+    budget: int,
+    random: Words,
+    draws: Counts,
+    time_up: Flag,
+) -> tuple[int, int, int]:
+    _copy(best, work.mutant, 0, count)
+    count, cost, depth, spent = _repair(0, count, UNLIMITED, UNLIMITED, rules, work, -1)
+    _copy(work.mutant, units, 0, count)
+    _copy(work.mutant, best, 0, count)
+    best_count, best_cost, best_depth = count, cost, depth
+    place, size_before, width = count, cost, 1 + rules.mirrored
+
+    while spent < budget and count > 0 and rules.wires > 2 and not time_up[0]:
+        if place >= count:
+            place = size_before = 0
+            for row in range(len(work.cases)):
+                copy_row(work.cases, row, work.states, row)
+        for word in range(WORDS):
+            draws[word] = _draw(random)
+        in_tail = (count - place) * width <= TAIL_A_WIRE * rules.wires
+        descents = 0 if in_tail else _screen(units, place, count, rules, work, draws)
+        spent += not in_tail
+        for word in range(WORDS):
+            bits = draws[word]
+            uphill = _below(rules.uphill_one_in, bits >> 33) == 0
+            repairs = uphill + (MUTATIONS[bits & 15] == REMOVE)
+            if descents >> 8 * word & 0xFF > repairs * width:
+                continue
+            length = _mutate(units, place, count, rules, work, bits)
+            if length < 0:
+                continue
+            limit = cost + uphill * width * (1 + rules.lateness)
+            slot = _below(64 if bits >> 47 & 1 else LANES, bits >> 48)
+            length, mutant_cost, depth, blocks = _repair(
+                place, length, limit, limit - size_before, rules, work, slot
+            )
+            spent += blocks
+            if length < 0:
+                continue
+            count, cost = length, mutant_cost
+            _copy(work.mutant, units, place, count)
+            if (
+                (depth, cost) <= (best_depth, best_cost)
+                if rules.lateness
+                else (cost, 0 if rules.drifts else depth) <= (best_cost, best_depth)
+            ):
+                best_count, best_cost, best_depth = count, cost, depth
+                _copy(units, best, 0, count)
+            break
+        bits = _draw(random)
+        if place < count and (in_tail or _below(SCREENS_A_PLACE, bits) == 0):
+            _step(units, place, count, rules, work, bits >> 14 & 1 == 0)
+            size_before += _weight(units[place], rules)
+            place += 1
+    return best_count, best_depth, spent
 
 
 @kernel
@@ -241,49 +407,29 @@ def walk(
 ) -> tuple[int, int, int]:
     """Make `best[:count]` valid, try mutants of it, and leave the best there.
 
-    The budget counts evaluations: one network run on one block. Returns the new length, or -1 if no
+    The budget counts evaluations: one pass over one block. Returns the new length, or -1 if no
     valid network fits in `best`; the depth, after a prefix whose wires are `start` deep; and the
     evaluations spent.
     """
-    random = np.full(1, seed, np.uint64)
-    current, mutant, used = best.copy(), best.copy(), np.zeros(len(best), np.bool_)
-    scratch = np.empty(rules.wires, np.int64)
-    spare = np.empty((rules.wires + 1) * WORDS, np.uint64)
+    rows, room = len(cases), len(best)
+    spare = np.empty((2 * rows + rules.wires + 1) * WORDS, np.uint64)
     skip = -np.int64(spare.ctypes.data >> np.uint64(3)) % WORDS  # So that a row is one cache line.
-    wires = spare[skip : skip + rules.wires * WORDS].reshape(rules.wires, WORDS)
-    blocks, taken = len(cases) // rules.wires, 0
-    cost, best_key, best_count, best_depth = UNLIMITED, (UNLIMITED, UNLIMITED), -1, 0
-
-    while taken == 0 or (taken < budget and best_count > 0 and count > 0 and not time_up[0]):
-        for place in range(count):
-            mutant[place] = current[place]
-        bits, length, limit = _draw(random), count, cost
-        for _ in range(1 + (_below(TWO_MUTATIONS_ONE_IN, bits >> 24) == 0) if taken else 0):
-            if length:
-                length = _mutate(mutant, length, rules, _draw(random), scratch)
-        if _below(rules.uphill_one_in, bits) == 0:
-            limit += (1 + rules.mirrored) * (1 + rules.lateness)
-        slot = _below(LANES, bits >> 12)
-        for block in range(blocks):
-            taken += 1
-            length = _settle(mutant, used, length, limit, rules, cases, block, wires, slot)
-            if length < 0:
-                break
-            if block == blocks - 1 or (block == 0 and rules.lateness):
-                mutant_cost, depth = _measure(mutant, used, length, rules, start, scratch)
-                if mutant_cost > limit:
-                    break
-        else:
-            cost, count = mutant_cost, 0
-            for place in range(length):
-                current[count] = mutant[place]
-                count += used[place]
-            key = (depth, cost) if rules.lateness else (cost, 0 if rules.drifts else depth)
-            if key <= best_key:
-                best_key, best_count, best_depth = key, count, depth
-                for place in range(count):
-                    best[place] = current[place]
-    return best_count, best_depth, taken
+    aligned = spare[skip : skip + len(spare) - WORDS].reshape(-1, WORDS)
+    for row in range(2 * rows):
+        copy_row(cases, row % rows, aligned, row)
+    work = _Work(
+        aligned[:rows],
+        start,
+        aligned[rows : 2 * rows],
+        aligned[2 * rows :],
+        np.empty(room, np.uint16),
+        np.empty(room, np.bool_),
+        np.full(room, 0xFF, np.uint8),
+        np.empty(rules.wires, np.int64),
+    )
+    units, draws = np.empty(room, np.uint16), np.empty(WORDS, np.int64)
+    random = np.full(1, seed, np.uint64)
+    return _walk(best, units, count, rules, work, budget, random, draws, time_up)
 
 
 @kernel
@@ -300,22 +446,6 @@ def complete(
     for row in range(len(units)):
         if time_up[0]:
             return
-        own = cases.copy()  # A walk reorders its cases, and no row may depend on another.
         counts[row], depths[row], _ = walk(
-            units[row], counts[row], rules, own, start, 0, 0, time_up
+            units[row], counts[row], rules, cases, start, 0, 0, time_up
         )
-
-
-@kernel
-def count_merges(states: NDArray[np.int64], pairs: Counts) -> Counts:
-    """For each of `pairs`, how many of the ascending `states` it would turn into another."""
-    merges = np.zeros(len(pairs), np.int64)
-    for index in range(len(pairs)):
-        low, high, ahead = 1 << pairs[index, 0], 1 << pairs[index, 1], 0
-        for state in states:
-            if state & (low | high) == low:
-                moved = state - low + high
-                while ahead < len(states) - 1 and states[ahead] < moved:
-                    ahead += 1
-                merges[index] += states[ahead] == moved
-    return merges
