@@ -1,6 +1,6 @@
 """The first comparators of a network, and the few zero-one cases that get past them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import combinations
 
@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synth.networks.goal import Goal
-from synth.networks.network import Pair, with_mirror
+from synth.networks.network import Pair, fold, with_mirror
+from synth.support.deadline import check_time
 from synth.support.kernels import kernel
 from synth.targets.network.lanes import LANES
 from synth.targets.network.walk import Counts, Words
@@ -66,6 +67,10 @@ class Prefix:
             self.depths[low] = self.depths[high] = max(self.depths[low], self.depths[high]) + 1
         return True
 
+    def units(self, pairs: Sequence[Pair]) -> list[Pair]:
+        """What to `add` for these comparators: if mirrored, one of each pair of images."""
+        return (fold(pairs, self.wires) or []) if self.mirrored else list(pairs)
+
     def count(self) -> int:
         """How many cases get past."""
         ones = [
@@ -87,20 +92,20 @@ class Prefix:
         packed = np.packbits(bits.astype(np.uint8)[:, order].swapaxes(0, 1), axis=2)
         return np.ascontiguousarray(packed).reshape(-1, LANES // 8).view(np.uint64)
 
-    def grow(self, rng: np.random.Generator) -> Iterator[None]:
-        """Add greedy comparators a layer at a time while any has an effect. Yields after each."""
+    def grow(self, is_enough: Callable[[], bool], rng: np.random.Generator) -> None:
+        """Add greedy comparators a layer at a time, until it is enough or none has an effect."""
         # A random taste breaks ties: mostly for comparators that are their own mirror image.
         taste = rng.lognormal(0, NOISE, (self.wires, self.wires))
         taste[range(self.wires), range(self.wires)[::-1]] *= 1.05 if rng.random() < 0.7 else 0.95
         while True:
             size, earlier, free = len(self.pairs), self._group, set(range(self.wires))
             candidates = list(combinations(range(self.wires), 2))
-            while pair := self._choose(candidates, earlier, taste):
+            while not is_enough() and (pair := self._choose(candidates, earlier, taste)):
+                check_time()
                 candidates.remove(pair)
                 if self.add(pair):
                     free -= {wire for added in self.pairs[size:] for wire in added}
                     candidates = [other for other in candidates if free.issuperset(other)]
-                    yield
             if len(self.pairs) == size:
                 return
 

@@ -1,57 +1,63 @@
-"""The first comparators of a new sorter: a hypercube, beside the first part of a smaller sorter.
+"""The first comparators of a new sorter: a hypercube, beside an opening for the other wires.
 
 Wires are numbered roughly by the rank that they hold. That helps a walk, which repairs towards
 sorted order and prefers to exchange near wires.
 """
 
-from collections.abc import Callable
 from itertools import chain
 
 import numpy as np
 
-from synth.networks.network import Pair, with_mirror, without_wire
+from synth.networks.batcher import batcher
+from synth.networks.goal import Goal
+from synth.networks.network import Pair, with_mirror
+from synth.targets.network.prefix import Prefix
 
-Finish = Callable[[list[Pair], int], list[Pair]]
-"""Given the first comparators of a sorter and its count of wires, it finds a whole one."""
-
-LARGEST_CUBE_SHARE = 0.7
+LARGEST_CUBE_SHARE = 0.8
 """The other cubes are half as wide as would fit."""
-WHOLE_CUBE_SHARE = 0.7
+LOPSIDED_SHARE = 0.25
+"""The same, if the largest cube would leave some wires over, but under a quarter of its own."""
+WHOLE_CUBE_SHARE = 0.85
 """The other cubes lack a random part of their last layer."""
-NARROWED_SHARE = 0.25
-"""Of the stacks for an odd count, those that are made with one more wire, which is deleted."""
-KEPT_SHARE = -0.3, 0.8
-"""The smaller sorter keeps its own stack, and a random share of the rest, if that is above 0."""
+TWISTED_SHARE = 0.8
+GREEDY_SHARE = 0.55
+"""Of the openings for fewer wires than the cube has, those that are greedy comparators..."""
+GREEDY_LENGTH = 0.6, 0.85
+"""...as many as a random share of Batcher's size. The other openings are stacks again."""
 
 
-def stack(wires: int, finish: Finish, rng: np.random.Generator) -> list[Pair]:
+def stack(wires: int, rng: np.random.Generator) -> list[Pair]:
     """A random one. It is mirrored if the count of wires is even."""
     if wires < 2:
         return []
-    if wires % 2 and rng.random() < NARROWED_SHARE:
-        wider = stack(wires + 1, finish, rng)
-        return without_wire(wider, wires + 1, int(rng.integers(wires + 1)), largest=False)
 
-    def head(pairs: list[Pair], width: int, share: float) -> list[Pair]:
-        units = pairs if wires % 2 else [pair for pair in pairs if sum(pair) < width]
-        units = units[: int(max(0, share) * len(units))]
-        return units if wires % 2 else with_mirror(units, width)
+    def mirrored_if_even(pairs: list[Pair], share: float = 1) -> list[Pair]:
+        units = pairs if wires % 2 else [pair for pair in pairs if sum(pair) < corners]
+        units = units[: int(share * len(units))]
+        return units if wires % 2 else with_mirror(units, corners)
 
-    dimensions = max(1, wires.bit_length() - 1 - (rng.random() > LARGEST_CUBE_SHARE))
+    largest = wires.bit_length() - 1
+    share = LOPSIDED_SHARE if 1 < wires / 2**largest < 1.25 else LARGEST_CUBE_SHARE
+    dimensions = max(1, largest - (rng.random() > share))
     corners, others = 2**dimensions, wires - 2**dimensions
-    *first, last = cube_layers(dimensions, twisted=rng.random() < 0.5)
+    *first, last = cube_layers(dimensions, twisted=rng.random() < TWISTED_SHARE)
     rng.shuffle(last)
     last_share = 1 if not first or rng.random() < WHOLE_CUBE_SHARE else rng.random()
-    beside = stack(others, finish, rng)
-    if others > 2:
-        beside += head(finish(beside, others)[len(beside) :], others, rng.uniform(*KEPT_SHARE))
+    opening = _greedy if 2 < others < corners and rng.random() < GREEDY_SHARE else stack
     cube_places, other_places = _interleave(corners, others)
     parts = [
-        (head(list(chain(*first)), corners, 1), cube_places),
-        (beside, other_places),
-        (head(last, corners, last_share), cube_places),  # Last, so that some walks may change it.
+        (mirrored_if_even(list(chain(*first))), cube_places),
+        (opening(others, rng), other_places),
+        (mirrored_if_even(last, last_share), cube_places),  # Last, so that walks may change it.
     ]
     return [(places[low], places[high]) for pairs, places in parts for low, high in pairs]
+
+
+def _greedy(wires: int, rng: np.random.Generator) -> list[Pair]:
+    size = batcher(Goal(wires)).size * rng.uniform(*GREEDY_LENGTH)
+    prefix = Prefix(Goal(wires), mirrored=wires % 2 == 0)
+    prefix.grow(lambda: len(prefix.pairs) >= size, rng)
+    return prefix.pairs
 
 
 def cube_layers(dimensions: int, *, twisted: bool) -> list[list[Pair]]:

@@ -21,6 +21,7 @@ from synth.support.errors import InputError, unknown
 from synth.targets.network.tables import TableLayout
 
 if TYPE_CHECKING:
+    from synth.targets.network.completer import Completer
     from synth.targets.network.improver import Improver
 
 
@@ -66,9 +67,8 @@ class NetworkTarget:
         """A large sorter's record lies in few families, so no family may keep the lead for long."""
         if not self._layout.is_large_sorter or self.minimize != "size":
             return {}
-        steps = 400_000 if self.inputs % 2 else 200_000  # Without a mirror, walks are slower.
-        turnover = {"patience": 0.1, "leaders": 4, "leader_patience": 4, "inherit": 0.3}
-        return {"iterated": {"steps": steps, **turnover}}
+        turnover = {"patience": 0, "leaders": 3, "leader_patience": 4, "inherit": 0.3}
+        return {"iterated": {"steps": 500_000, **turnover}}
 
     def network(self, table: Table) -> Network:
         """The network that a table, such as a finding's, stands for."""
@@ -77,7 +77,7 @@ class NetworkTarget:
     def score(self, proposal: Proposal, turn: Turn) -> Batch:
         """A table is scored as the valid network that repairing it gives."""
         tables = self._with_baseline(proposal.tables) if turn.number == 0 else proposal.tables
-        tables, sizes, depths = self._improver.complete(tables, turn.cores)
+        tables, sizes, depths = self._completer.complete(tables, turn.cores)
         return self._batch(tables, np.column_stack([sizes, depths]), sizes <= self.space.rows)
 
     def improve(self, proposal: Proposal, turn: Turn) -> Batch:
@@ -168,6 +168,12 @@ class NetworkTarget:
         from synth.targets.network.improver import Improver
 
         return Improver(self._layout, self.minimize)
+
+    @cached_property
+    def _completer(self) -> "Completer":
+        from synth.targets.network.completer import Completer
+
+        return Completer(self._layout)
 
     def _with_baseline(self, tables: Tables) -> Tables:
         return np.concatenate([[self._layout.table(self._layout.baseline.comparators)], tables[1:]])

@@ -33,11 +33,15 @@ Counts: TypeAlias = NDArray[np.int64]
 
 REMOVE, INSERT, REWIRE, HOIST, TWIST = range(5)
 MUTATIONS = (REMOVE, INSERT, REWIRE, REWIRE, HOIST, *[TWIST] * 11)
+SCREEN_CASES = 64
+"""The first word of the first block. Cases that get mutants rejected are moved there."""
 SCREENS_A_PLACE = 3
-"""On average, before the tail. In the tail there is one."""
+"""On average. A place in the tail gets one set of mutants."""
 TAIL_A_WIRE = 0.6
-"""The tail is this many last comparators for each wire. Repairs can replace them all, so there
-the screen lets every mutant through."""
+"""The tail is this many last comparators for each wire. Repairs can replace them all, so its
+mutants are not screened."""
+MOST_UNITS = 1024
+"""The length of an array of units, which leaves room for repairs."""
 UNLIMITED = 1 << 30
 
 
@@ -46,13 +50,29 @@ class Rules(NamedTuple):
 
     wires: int
     mirrored: bool
+    uphill_one_in: int = 1
+    """How often a mutant may cost one unit more than its parent."""
     depth_aim: int = 0
     """Each layer that a comparator lies beyond this one costs `lateness`."""
     lateness: int = 0
-    uphill_one_in: int = 1000
-    """How often a mutant may cost one unit more than its parent."""
     drifts: bool = False
     """Of networks that cost the same, end on the last and not on the shallowest."""
+
+
+class _Terms(NamedTuple):
+    """How one mutant is judged."""
+
+    place: int
+    """Where it begins to differ from the current network."""
+    limit: int
+    """The most that it may cost."""
+    room: int
+    """The most comparators that may act from that place on."""
+    slot: int
+    """The lane of the first block that a case moves to if the mutant fails on it, or -1."""
+
+
+_ANY_COST = _Terms(0, UNLIMITED, UNLIMITED, -1)
 
 
 class _Work(NamedTuple):
@@ -160,7 +180,7 @@ def _mutation(
 
 @without_call
 def _screen(units: Units, place: int, count: int, rules: Rules, work: _Work, draws: Counts) -> int:
-    """Run the mutant of each draw in a word of its own, on the first 64 cases.
+    """Run the mutant of each draw in a word of its own, on the screen's cases.
 
     Returns a byte for each, which counts the neighbouring wires that it leaves out of order.
     """
@@ -253,13 +273,12 @@ def _measure(place: int, count: int, rules: Rules, work: _Work) -> tuple[int, in
 
 
 @without_call
-def _sort_block(
-    place: int, count: int, room: int, rules: Rules, work: _Work, first_row: int, slot: int
-) -> int:
+def _sort_block(first_row: int, count: int, terms: _Terms, rules: Rules, work: _Work) -> int:
     """Run the mutant on one block, mark the units that act, and append units until it is sorted.
 
-    Returns the new length, or -1 once more than `room` comparators act from this place on.
+    Returns the new length, or -1 once there is no more room.
     """
+    place, _, room, slot = terms
     block, units, used, top = work.block, work.mutant, work.used, rules.wires - 1
     for wire in range(rules.wires):
         copy_row(work.states, first_row + wire, block, wire)
@@ -273,7 +292,7 @@ def _sort_block(
             descent += 1
         if descent == top:
             return count
-        if slot >= 0 and (first_row > 0 or slot < 64):
+        if slot >= 0 and (first_row > 0 or slot < SCREEN_CASES):
             _promote(rules, work, first_row, descent, slot)
             slot = -1
         if room == 0 or count >= len(units) - 2:  # A mutation may add a unit.
@@ -291,25 +310,28 @@ def _sort_block(
 
 
 @allocation_free
-def _repair(
-    place: int, count: int, limit: int, room: int, rules: Rules, work: _Work, slot: int
-) -> tuple[int, int, int, int]:
+def _repair(count: int, terms: _Terms, rules: Rules, work: _Work) -> tuple[int, int, int, int]:
     """Make the mutant valid and drop its idle units.
 
-    Returns its length, or -1 if it costs more than `limit`; its cost; its depth; and the blocks run.
+    Returns its length, or -1 if it costs too much; its cost; its depth; and the blocks run.
     """
     blocks, cost, depth = len(work.states) // rules.wires, 0, 0
     for block in range(blocks):
-        count = _sort_block(place, count, room, rules, work, block * rules.wires, slot)
+        count = _sort_block(block * rules.wires, count, terms, rules, work)
         if count >= 0 and (block == blocks - 1 or (block == 0 and rules.lateness)):
-            cost, depth = _measure(place, count, rules, work)
-        if count < 0 or cost > limit:
+            cost, depth = _measure(terms.place, count, rules, work)
+        if count < 0 or cost > terms.limit:
             return -1, cost, depth, block + 1
-    length = place
-    for later in range(place, count):
+    length = terms.place
+    for later in range(terms.place, count):
         work.mutant[length] = work.mutant[later]
         length += work.used[later]
     return length, cost, depth, blocks
+
+
+@without_call
+def _rank(cost: int, depth: int, rules: Rules) -> tuple[int, int]:
+    return (depth, cost) if rules.lateness else (cost, 0 if rules.drifts else depth)
 
 
 @without_call
@@ -343,11 +365,11 @@ def _walk(
     time_up: Flag,
 ) -> tuple[int, int, int]:
     _copy(best, work.mutant, 0, count)
-    count, cost, depth, spent = _repair(0, count, UNLIMITED, UNLIMITED, rules, work, -1)
+    count, cost, depth, spent = _repair(count, _ANY_COST, rules, work)
     _copy(work.mutant, units, 0, count)
     _copy(work.mutant, best, 0, count)
-    best_count, best_cost, best_depth = count, cost, depth
-    place, size_before, width = count, cost, 1 + rules.mirrored
+    best_count, best_depth, best_rank = count, depth, _rank(cost, depth, rules)
+    place, size_before, width = count, cost, 1 + rules.mirrored  # As at the end of a sweep.
 
     while spent < budget and count > 0 and rules.wires > 2 and not time_up[0]:
         if place >= count:
@@ -363,27 +385,22 @@ def _walk(
             bits = draws[word]
             uphill = _below(rules.uphill_one_in, bits >> 33) == 0
             repairs = uphill + (MUTATIONS[bits & 15] == REMOVE)
-            if descents >> 8 * word & 0xFF > repairs * width:
+            if (descents >> 8 * word & 0xFF) > repairs * width:
                 continue
             length = _mutate(units, place, count, rules, work, bits)
             if length < 0:
                 continue
             limit = cost + uphill * width * (1 + rules.lateness)
-            slot = _below(64 if bits >> 47 & 1 else LANES, bits >> 48)
-            length, mutant_cost, depth, blocks = _repair(
-                place, length, limit, limit - size_before, rules, work, slot
-            )
+            slot = _below(SCREEN_CASES if bits >> 47 & 1 else LANES, bits >> 48)
+            terms = _Terms(place, limit, limit - size_before, slot)
+            length, mutant_cost, depth, blocks = _repair(length, terms, rules, work)
             spent += blocks
             if length < 0:
                 continue
             count, cost = length, mutant_cost
             _copy(work.mutant, units, place, count)
-            if (
-                (depth, cost) <= (best_depth, best_cost)
-                if rules.lateness
-                else (cost, 0 if rules.drifts else depth) <= (best_cost, best_depth)
-            ):
-                best_count, best_cost, best_depth = count, cost, depth
+            if _rank(cost, depth, rules) <= best_rank:
+                best_count, best_depth, best_rank = count, depth, _rank(cost, depth, rules)
                 _copy(units, best, 0, count)
             break
         bits = _draw(random)

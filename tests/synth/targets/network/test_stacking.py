@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from synth.networks.batcher import batcher
 from synth.networks.goal import Goal
 from synth.networks.network import fold, with_mirror
 from synth.targets.network.prefix import Prefix
@@ -28,11 +27,8 @@ def test_a_twist_changes_only_the_last_layer():
 
 @pytest.mark.parametrize("wires", range(2, 33))
 def test_a_stack_is_in_standard_form_and_mirrored_if_even(wires):
-    def finish(pairs, width):
-        return pairs + list(batcher(Goal(width)).comparators)
-
     for seed in range(10):
-        pairs = stack(wires, finish, np.random.default_rng(seed))
+        pairs = stack(wires, np.random.default_rng(seed))
         assert pairs
         assert all(0 <= low < high < wires for low, high in pairs)
         assert wires % 2 or fold(pairs, wires) is not None
