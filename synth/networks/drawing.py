@@ -4,25 +4,25 @@ from synth.networks.network import Network, Pair
 
 
 def to_text(network: Network, *, width: int = 80) -> str:
-    """For a terminal. A diagram that is wider than `width` goes on below, as a score does."""
+    """For a terminal. A diagram that is wider than `width` goes on in another strip below."""
     blocks = [
         ["".join(_cell(column, row) for column in layer) for row in range(2 * network.inputs - 1)]
         for layer in _columns(network)
     ]
-    staves: list[list[str]] = []
+    strips: list[list[str]] = []
     for block in blocks:
-        if not staves or len(staves[-1][0]) + len(block[0]) + 4 > width:
-            staves.append(
+        if not strips or len(strips[-1][0]) + len(block[0]) + 4 > width:
+            strips.append(
                 [f"{row // 2:2} ─" if row % 2 == 0 else "    " for row in range(len(block))]
             )
-        staves[-1] = [
+        strips[-1] = [
             line + part + "─ "[row % 2] * 2
-            for row, (line, part) in enumerate(zip(staves[-1], block, strict=True))
+            for row, (line, part) in enumerate(zip(strips[-1], block, strict=True))
         ]
-    if staves and len(network.goal.ranks) < network.inputs:
+    if strips and len(network.goal.ranks) < network.inputs:
         for rank in network.goal.ranks:
-            staves[-1][2 * rank] += " >"
-    return "\n\n".join("\n".join(line.rstrip() for line in stave) for stave in staves)
+            strips[-1][2 * rank] += " >"
+    return "\n\n".join("\n".join(line.rstrip() for line in strip) for strip in strips)
 
 
 def to_svg(network: Network) -> str:

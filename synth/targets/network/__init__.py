@@ -1,4 +1,4 @@
-"""Searching for comparator networks. The manual imports the networks' own tools from here too."""
+"""Searching for comparator networks. Programs may import `synth.networks`' names from here too."""
 
 from synth import networks
 from synth.networks import *  # noqa: F403

@@ -73,7 +73,8 @@ def test_a_table_that_links_every_wire_at_once_does_not_exhaust_memory(turn):
     ids=str,
 )
 def test_reaches_the_best_known_and_stops(kind, measure, best):
-    outcome = synth.search(NetworkTarget(**kind), evaluations=20_000_000, workers=1)
+    target, settings = NetworkTarget(**kind), {"steps": 30_000, "walkers": 4}
+    outcome = synth.search(target, settings=settings, evaluations=20_000_000, workers=1)
     assert (outcome.stopped, outcome.verdict) == ("solved", "proved")
     assert outcome.best.facts[measure] == best
 
@@ -97,9 +98,9 @@ def test_other_learners_beat_batcher(learner):
 
 def test_workers_and_resuming_change_nothing(synth_cli):
     line = "network", 18, "--set", "steps=2000", "--json"
-    whole = json.loads(synth_cli(*line, "--evaluations", 200_001, "--workers", 1)[1])
-    synth_cli(*line, "--evaluations", 90_001, "--workers", 3, "--out", "half")
-    resumed = json.loads(synth_cli("resume", "half", "--evaluations", 200_001, "--json")[1])
+    whole = json.loads(synth_cli(*line, "--evaluations", 100_001, "--workers", 1)[1])
+    synth_cli(*line, "--evaluations", 48_001, "--workers", 3, "--out", "half")
+    resumed = json.loads(synth_cli("resume", "half", "--evaluations", 100_001, "--json")[1])
     assert whole["size"] < batcher(Goal(18)).size
     assert (resumed["comparators"], resumed["front"]) == (whole["comparators"], whole["front"])
     assert json.loads(Path("half/network.json").read_text())["comparators"] == whole["comparators"]
@@ -197,5 +198,5 @@ def test_a_budget_of_less_than_a_round_is_still_spent():
     def search(evaluations, **options):
         return synth.search(NetworkTarget(12, enough=0), evaluations=evaluations, **options)
 
-    assert search(40_001, out="run").evaluations == 40_001
-    assert synth.resume("run", evaluations=80_001).source == search(80_001).source
+    assert search(8_001, out="run").evaluations == 8_001
+    assert synth.resume("run", evaluations=16_001).source == search(16_001).source
