@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from synth.support.alike import first_alike
 from synth.support.deadline import Flag, check_time, time_up
-from synth.support.kernels import kernel, without_call
+from synth.support.kernels import allocation_free, kernel
 
 Parents = NDArray[np.intp]
 
@@ -165,10 +165,10 @@ def _lexicase(
             case = order[other]
             order[other], order[turn] = order[turn], case
             if turn > 0:
-                left = _keep_best(by_case[case], pool, left, pool)
+                left = _keep_best(by_case, case, pool, left, pool)
             else:
                 if counts[case] == 0:
-                    counts[case] = _keep_best(by_case[case], everyone, kinds, winners[case])
+                    counts[case] = _keep_best(by_case, case, everyone, kinds, winners[case])
                 left = counts[case]
                 for place in range(left):
                     pool[place] = winners[case, place]
@@ -178,16 +178,20 @@ def _lexicase(
         chosen[choice] = members[start + int(min(rng.random(), rng.random()) * (stop - start))]
 
 
-@without_call
+@allocation_free
 def _keep_best(
-    errors: NDArray[np.float32], pool: NDArray[np.uint32], size: int, kept: NDArray[np.uint32]
+    by_case: NDArray[np.float32],
+    case: int,
+    pool: NDArray[np.uint32],
+    size: int,
+    kept: NDArray[np.uint32],
 ) -> int:
-    """Put those of the pool's first `size` kinds that err least into `kept`, and count them."""
-    least, count = np.float32(np.inf), np.uint64(0)
+    least = np.float32(np.inf)
+    for place in range(size):
+        least = min(least, by_case[case, pool[place]])
+    count = np.uint64(0)
     for place in range(size):
         kind = pool[place]
-        count *= np.uint64(not errors[kind] < least)  # A branch would often be mispredicted.
-        least = min(least, errors[kind])
         kept[count] = kind
-        count += np.uint64(not errors[kind] > least)
+        count += np.uint64(not by_case[case, kind] > least)
     return int(np.intp(count))
