@@ -18,7 +18,8 @@ _SIGNS = {
     "ans": -1,
 }
 """How words in a parameter's name begin, and how surely they mean the answer's output (above 0) or
-the expected one. The first that fits counts."""
+the expected one. The first of the surest words counts, as in `expected_subset`."""
+_INPUT = re.compile(r"in$|inp|inf$|infile|instance")
 
 
 class Checker:
@@ -62,7 +63,8 @@ class Checker:
 
 def _order_of(parameters: list[str]) -> list[int]:
     """What each takes: 0 for the input, 1 for the expected output, and 2 for the answer's."""
-    given = min(parameters, key=lambda name: (not _has_word(name, "in"), abs(_sign(name))))
+    inputs = [name for name in parameters if any(map(_INPUT.match, _words(name)))]
+    given = min(inputs or parameters, key=lambda name: abs(_sign(name)))
     first, second = (name for name in parameters if name != given)
     lead = _sign(first) - _sign(second)
     if lead == 1:  # With the two the wrong way round, every answer would pass.
@@ -75,9 +77,11 @@ def _order_of(parameters: list[str]) -> list[int]:
 
 
 def _sign(name: str) -> int:
-    return next((sign for starts, sign in _SIGNS.items() if _has_word(name, starts)), 0)
+    signs = (
+        sign for word in _words(name) for starts, sign in _SIGNS.items() if re.match(starts, word)
+    )
+    return max(signs, key=abs, default=0)
 
 
-def _has_word(name: str, starts: str) -> bool:
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)
-    return any(re.match(starts, word.lower().removeprefix("std")) for word in words)
+def _words(name: str) -> list[str]:
+    return [word.lower().removeprefix("std") for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)]

@@ -14,6 +14,7 @@ from synth.source.cutting import names_defined
 from synth.source.syntax import Definition, called, names_bound, names_read, own_nodes, parse
 
 _EXITS = "exit", "quit", "sys.exit", "SystemExit"
+_STATUS = f"{HOOK}status"
 
 
 def make_runnable(module: ast.Module, problem: Problem, units: Units | None) -> set[str]:
@@ -53,6 +54,16 @@ def _exit_only_on_failure(module: ast.Module) -> None:
             for field in ("body", "orelse", "finalbody"):
                 if isinstance(block := getattr(holder, field, None), list):
                     block[:] = [_without_success(s, is_conditional=True) for s in block]
+        _fail_only_without_exit(scope.body)
+
+
+def _fail_only_without_exit(body: list[ast.stmt]) -> None:
+    """A last line that always fails is meant for a script that has not exited by then."""
+    exits = [at for at, statement in enumerate(body) if _STATUS in names_bound([statement])]
+    match body[-1:]:
+        case [ast.Raise() | ast.Assert(ast.Constant(False)) as last] if exits:
+            body[-1] = ast.copy_location(ast.If(ast.Name(_STATUS, ast.Load()), [last], []), last)
+            body[exits[0] : exits[0]] = parse(f"{_STATUS} = 1").body
 
 
 def _without_success(statement: ast.stmt, *, is_conditional: bool) -> ast.stmt:
@@ -61,7 +72,7 @@ def _without_success(statement: ast.stmt, *, is_conditional: bool) -> ast.stmt:
             # Under a condition, an exit with no status is how some scripts give up on an answer.
             if ast.unparse(call.func) in _EXITS and (call.args or not is_conditional):
                 status = call.args[0] if call.args else ast.Constant(None)
-                ending = f"({HOOK}status := {ast.unparse(status)}) and exit({HOOK}status)"
+                ending = f"({_STATUS} := {ast.unparse(status)}) and exit({_STATUS})"
                 if type(status) is ast.JoinedStr or (type(status) is ast.Constant and status.value):
                     ending = f"raise SystemExit({ast.unparse(status)})"  # It makes a test.
                 return ast.copy_location(parse(ending).body[0], statement)
@@ -94,9 +105,12 @@ def _missing_check(module: ast.Module, entry_point: str, names: set[str]) -> str
     others = [statement for statement in module.body if statement not in checks]
     if "check" not in names_read(others):
         return call
-    is_helper = names_read([module]) >= names and not any(
-        called(node) in parameters[:1] for node in ast.walk(checks[-1])
+    takes_answer = (
+        parameters[:1] == ["candidate"]
+        or any(called(node) in parameters[:1] for node in ast.walk(checks[-1]))
+        or any(f"check({entry_point})" in ast.unparse(statement) for statement in others)
     )
+    is_helper = names_read([module]) >= names and not takes_answer
     return "" if is_helper or ast.unparse(module.body[-1]) == call else call
 
 

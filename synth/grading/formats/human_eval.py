@@ -27,9 +27,10 @@ def read(record: Record, task_id: str) -> Problem:
 
 
 def _is_prose(prompt: str) -> bool:
-    """No Python begins with two plain words, so there is nothing for a completion to continue."""
-    words = re.match(r"(?:\s|#.*)*+([^\W\d]+) +([^\W\d]+)\b", prompt)
-    return words is not None and _KEYWORDS.isdisjoint(words.groups())
+    """No Python has two plain words in a row, so there is nothing for a completion to continue."""
+    first_line = re.match(r"""(?:\s|#.*)*+([^#"'\n]*)""", prompt)  # up to any text or comment
+    pairs = re.findall(r"\b([^\W\d]+) +(?=([^\W\d]+)\b)", first_line[1] if first_line else "")
+    return any(map(_KEYWORDS.isdisjoint, pairs))
 
 
 def reference_in(record: Record) -> str:

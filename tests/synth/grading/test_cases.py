@@ -140,6 +140,9 @@ def test_expected_outputs_never_enter_the_worker(box, monkeypatch):
                 ("inputText, actualOutput, expectedOutput", "inputText", "actualOutput"),
                 ("output, answer, data", "data", "output"),
                 ("input, output, solution_output", "input", "solution_output"),
+                ("inp, expected_subset, output", "inp", "output"),
+                ("inp, out, correct_partition", "inp", "out"),
+                ("n, expected, indices", "n", "indices"),
             ]
         ),
     ],
