@@ -139,13 +139,33 @@ def sure_errors(
         ast.Assign([ast.Name(name, ast.Store())], syntax.name(f"${name}")) for name in parameters
     ]
     shared = {**around, **{f"${name}": kind for name, kind in parameters.items()}}
+    shared |= {node.target.id: None for node in syntax.walk(body) if type(node) is ast.NamedExpr}
     scope = private_types([*passed, *body], shared, _same)
+    # What may be a float may also be an integer, as `min(n, math.inf)` and `[n, 0.5][0]` are.
+    floats = _surely_floats([*passed, *body])
+    scope |= {name: None for name in scope.keys() - floats if "float" in (scope[name] or "")}
     for node in _in_order(body):
         try:
             _check(node, scope, (), exact=False)
         except TypeMismatch as error:
             if error.raises:
                 yield node, error
+
+
+def _surely_floats(statements: list[ast.stmt]) -> set[str]:
+    """Of the variables that may hold floats, those that only a quotient or a caller sets."""
+    sure, others = set[str](), set[str]()
+    for node in _in_order(statements):
+        match node:
+            case ast.Assign([ast.Name(name)], ast.BinOp(op=ast.Div())):
+                sure.add(name)
+            case ast.Assign([ast.Name(name)], ast.Name(given)) if given == f"${name}":
+                sure.add(name)
+            case ast.Assign(targets):
+                others |= syntax.names_bound(targets)
+            case ast.For(target):
+                others |= syntax.names_bound([target])
+    return sure - others
 
 
 def _check(node: ast.stmt, scope: Scope, results: tuple[Type | None, ...], *, exact: bool) -> None:

@@ -15,7 +15,7 @@ from synth.grammar.sketch.gaps import GapMaker, missing_annotation, missing_resu
 from synth.grammar.sketch.model import Function, Gap, SketchError
 from synth.grammar.sketch.module import Module
 from synth.grammar.typecheck import sure_errors
-from synth.grammar.types import TYPES, Type, element_of
+from synth.grammar.types import TYPES, Type, Types, element_of
 from synth.source import syntax
 from synth.source.cutting import global_reads
 from synth.source.script import parse_script, without_demo
@@ -114,7 +114,9 @@ def _readings(
 
 
 def _check_types(reading: FunctionReader, known: Scope, tree: ast.Module) -> None:
-    outside = {name: kind for name, kind in reading.around.items() if kind == known.get(name)}
+    imports = (each for each in tree.body if isinstance(each, ast.ImportFrom))
+    outside: Types = dict.fromkeys(syntax.names_bound(imports) - reading.locals)  # as numpy's `abs`
+    outside |= {name: kind for name, kind in reading.around.items() if kind == known.get(name)}
     for statement, error in sure_errors(reading.body, reading.parameters, outside):
         hints = (
             getattr(node, "annotation", getattr(node, "returns", None)) for node in ast.walk(tree)

@@ -218,11 +218,17 @@ def test_a_type_error_in_the_written_part_is_refused(line, message):
         "rows = [{'k': n}]; n = max(rows, key=len)['k']",
         "n = isinstance(n, str) and n.isdigit()",
         "try: n += s\n    except TypeError: pass",
+        "least = float('inf')\n    for x in a: least = min(least, x)\n    n = a[least]",
+        "for ratio, i in sorted([x / n, i] for i, x in enumerate(a)): n = a[i]",
+        "settings = {'turns': 1, 'rate': 0.5}; n = a[settings['turns']]",
+        "n = a[SETTINGS[0]]",
+        "rest = 0\n    if rest := a[1:]: n = rest[0]",
+        "n = int(abs(a)[0])",
     ],
 )
 def test_what_python_would_run_is_not_a_type_error(line):
     source = f"def solve(a: list[int], s: str, n: int) -> int:\n    ...\n    {line}\n    return n"
-    assert len(parse(source).gaps) == 1
+    assert len(parse(f"from numpy import abs\nSETTINGS = [3, 0.5]\n{source}").gaps) == 1
 
 
 def test_a_zero_is_a_float_where_it_is_used_as_one():
