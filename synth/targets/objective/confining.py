@@ -75,14 +75,16 @@ def _set_above(gap: Gap, function: Function) -> Iterator[str]:
 
 
 def _in_helper(gap: Gap, frame: Frame) -> Gap:
-    """A function that has a result only reads its caller's lists."""
-    function = frame.functions[gap.function]
+    """It only reads its caller's lists, unless it has no result and they hold no items."""
+    function, free = frame.functions[gap.function], set[str]()
     if not function.results:
-        return gap
+        if not (given := flow.given_items(function, frame)):
+            return gap
+        free = function.parameters.keys() - given
     shared = {name for name in gap.assignable if is_list(gap.types[name])} - _own_lists(function)
-    assignable = tuple(name for name in gap.assignable if name not in shared)
+    assignable = tuple(name for name in gap.assignable if name in free or name not in shared)
     own = function.types.keys() - flow.Items(function, frame).holders  # A copy shares its rows.
-    return replace(gap, assignable=assignable, read_only=_tables(gap) - own)
+    return replace(gap, assignable=assignable, read_only=_tables(gap) - own - free)
 
 
 def _tables(gap: Gap) -> frozenset[str]:

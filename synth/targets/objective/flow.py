@@ -9,6 +9,7 @@ from synth.grammar.sketch.model import Function
 from synth.grammar.sketch.variables import returned_values
 from synth.grammar.types import SCALARS, is_list
 from synth.source import syntax
+from synth.source.script import changed
 
 LOOPS = ast.For | ast.While
 _GATHERING = "sum", "fsum", "mean", "fmean", "max", "min", "len", "sqrt", "round", "int", "float"
@@ -32,15 +33,28 @@ def totals(function: Function) -> set[str]:
 
 
 def passes_items_on(function: Function, frame: Frame) -> bool:
-    """Whether it returns a list of items from elsewhere or, having no result, is given one."""
+    """Whether it returns a list of items from elsewhere or, having no result, is to change one.
+
+    It is, if its written part does so, or if it is given no other list to change.
+    """
     if function.results:
         return Items(function, frame).are_in(_returned(function))
-    return any(
-        Items(caller, frame).are_in(node.args)
-        for caller in frame.functions.values()
-        for node in syntax.walk(caller.body)
-        if isinstance(node, ast.Call) and syntax.called(node) == function.name.rpartition(".")[2]
-    )
+    given = given_items(function, frame)
+    others = (kind for name, kind in function.parameters.items() if name not in given)
+    changes_them = any(given.intersection(changed(statement)) for statement in function.body)
+    return bool(given) and (changes_them or not any(map(is_list, others)))
+
+
+def given_items(function: Function, frame: Frame) -> set[str]:
+    """The parameters in which some call gives it a list of items from elsewhere."""
+    found = set()
+    for caller in frame.functions.values():
+        for call in syntax.walk(caller.body):
+            if isinstance(call, ast.Call) and syntax.called(call) == function.short_name:
+                given = dict(zip(function.parameters, call.args, strict=False))
+                given |= {each.arg: each.value for each in call.keywords if each.arg}
+                found |= {name for name in given if Items(caller, frame).are_in([given[name]])}
+    return found
 
 
 class Items:

@@ -220,6 +220,29 @@ def test_so_is_one_in_a_helper_that_returns_them(copy):
 def test_and_one_that_could_change_them_in_place():
     with pytest.raises(InputError, match="line 3: which variable"):
         arranging("...", in_place=True)
+    with pytest.raises(InputError, match="line 3: which variable"):
+        confined(Frame.parse(ORDER.format("", "...", "arrange(jobs=order)")))
+
+
+TRAIL = """
+def deposit(trail: list[float], costs: list[int], at: int) -> None:
+    {}
+
+def solve(costs: list[int]) -> int:
+    trail, total = [1.0] * len(costs), 0
+    for _ in costs:
+        at = trail.index(max(trail))
+        total += costs[at]
+        deposit(trail, costs, at)
+    return total
+"""
+
+
+def test_a_helper_may_read_the_items_while_it_changes_another_list():
+    [gap] = confined(Frame.parse(TRAIL.format("same = costs\n    ..."))).gaps
+    assert {"trail", "costs", "same"} & set(gap.assignable) == {"trail"}
+    with pytest.raises(InputError, match="line 3: which variable"):
+        confined(Frame.parse(TRAIL.format("...\n    costs[0] = at")))
 
 
 @pytest.mark.parametrize(
