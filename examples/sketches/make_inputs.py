@@ -51,7 +51,8 @@ def inputs(kind, count, seed=0):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (3, 4) or sys.argv[1] not in KINDS:
+    numbers = sys.argv[2:]
+    if len(numbers) not in (1, 2) or sys.argv[1] not in KINDS or not "".join(numbers).isdigit():
         sys.exit(f"{__doc__}\nKIND is one of {', '.join(KINDS)}.")
-    for record in inputs(sys.argv[1], *map(int, sys.argv[2:])):
+    for record in inputs(sys.argv[1], *map(int, numbers)):
         print(json.dumps(record))
