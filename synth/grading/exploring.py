@@ -32,7 +32,7 @@ from synth.verification.functions.file import File
 from synth.verification.functions.function import SandboxedFunction
 from synth.verification.functions.typed import with_hints
 from synth.verification.functions.verify import EQUALITY
-from synth.verification.literals import equality_test, python_call
+from synth.verification.literals import equality_test
 
 SHARED_ROUNDS, OWN_ROUNDS = 8, 2
 LARGER = 1000
@@ -198,7 +198,7 @@ def _as_test(problem: Problem, corpus: Corpus, case: Case) -> AddedTest:
     arguments = case.example.arguments
     if problem.cases:
         return AddedTest(arguments, json.dumps(arguments))
-    call = python_call(corpus.reference.callee, arguments)
+    call = corpus.reference.callee.call(arguments)
     return AddedTest(arguments, f"assert {equality_test(call, case.example.output, _IN_TESTS)}")
 
 

@@ -12,16 +12,20 @@ _LONGEST_CALL = 5000
 
 
 def example_calls(
-    tree: ast.Module, names: Collection[str], parameters: Mapping[str, ast.expr | None]
+    tree: ast.Module,
+    names: Collection[str],
+    parameters: Mapping[str, ast.expr | None],
+    keywords: Collection[str] = (),
 ) -> list[tuple[Any, ...]]:
     """The arguments of each call of one of these names that is made of literals alone.
 
-    `parameters` have their defaults. A function's calls of itself are not examples.
+    `parameters` have their defaults, and the `keywords` among them are passed only by name. A
+    function's calls of itself are not examples.
     """
     found = {}
     for call, variables in calls_of(tree, names):
         with suppress(ValueError, TypeError, SyntaxError, RecursionError):
-            nodes = substitute(_by_position(call, parameters), variables)
+            nodes = substitute(_by_position(call, parameters, keywords), variables)
             arguments = tuple(ast.literal_eval(nodes))
             found[repr(arguments)] = arguments
     return list(found.values())
@@ -84,11 +88,15 @@ def _code_in(docstring: str, names: Collection[str]) -> Iterator[ast.AST]:
                 break
 
 
-def _by_position(call: ast.Call, parameters: Mapping[str, ast.expr | None]) -> ast.Tuple:
+def _by_position(
+    call: ast.Call, parameters: Mapping[str, ast.expr | None], keywords: Collection[str]
+) -> ast.Tuple:
     nodes, named = list(call.args), {each.arg: each.value for each in call.keywords}
-    for name in list(parameters)[len(nodes) :]:
-        if named and (node := named.pop(name, parameters[name])):
-            nodes.append(node)
+    for at, (name, default) in enumerate(parameters.items()):
+        if name in keywords or (named and at >= len(nodes)):
+            if (node := named.pop(name, default)) is None:
+                raise TypeError("the call lacks an argument")
+            nodes.insert(at, node)
     if named or len(nodes) < sum(default is None for default in parameters.values()):
         raise TypeError("the call does not fit the parameters")
     return ast.Tuple(nodes, ast.Load())

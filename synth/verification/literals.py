@@ -1,5 +1,6 @@
 """Plain values as Python source, and as JSON."""
 
+from dataclasses import dataclass
 from math import isfinite
 from typing import Any
 
@@ -8,8 +9,27 @@ from synth.spec.examples import Arguments
 from synth.spec.places import items_of
 
 
-def python_call(function: str, arguments: Arguments) -> str:
-    return f"{function}({', '.join(map(literal, arguments))})"
+@dataclass(frozen=True)
+class Callee:
+    """How to write a call of a function, given a list of arguments."""
+
+    name: str
+    keywords: tuple[str, ...] = ()
+    """The names by which the arguments from `first_keyword` on are passed. Others may follow."""
+    first_keyword: int = 0
+
+    def call(self, arguments: Arguments) -> str:
+        parts, start = list(map(literal, arguments)), self.first_keyword
+        named = [f"{name}={parts.pop(start)}" for name in self.keywords]
+        return f"{self.name}({', '.join(parts + named)})"
+
+    def call_with(self, variable: str) -> str:
+        """The call whose arguments are in a list of this name."""
+        if not self.keywords:
+            return f"{self.name}(*{variable})"
+        start, end = self.first_keyword, self.first_keyword + len(self.keywords)
+        named = (f"{name}={variable}[{at}]" for at, name in enumerate(self.keywords, start))
+        return f"{self.name}(*{variable}[:{start}], *{variable}[{end}:], {', '.join(named)})"
 
 
 def literal(value: Any) -> str:

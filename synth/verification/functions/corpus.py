@@ -90,10 +90,9 @@ class Corpus:
         drawn = self._from_hints()
         self.seeds = (fair or given) + drawn
         if not self.seeds:
-            hints = "" if reference.definition.args.vararg else "give it type hints, or "
             raise InputError(
-                f"nothing shows what {reference.name} takes; {hints}add an "
-                f"example such as `assert {reference.callee}(...) == ...`, or pass --examples"
+                f"nothing shows what {reference.name} takes; give it type hints, or add an "
+                f"example such as `assert {reference.callee.name}(...) == ...`, or pass --examples"
             )
         cheap = [c.example.arguments for c in self.examples if c.expected.steps < self.steps]
         self.frontier = Frontier(
@@ -158,7 +157,7 @@ class Corpus:
     def _add(self, inputs: list[Arguments], parents: list[Arguments], steps: int) -> list[Case]:
         observations = self._observe(inputs, steps)
         self.discarded.update(o.kind for o in observations if o.kind not in ("value", "skipped"))
-        errors = (o.output for o in observations if o.kind in ("error", "unfair") and o.output)
+        errors = (o.output for o in observations if o.kind in ("error", "undecided"))
         self.first_error = self.first_error or next(errors, None)
         self.rounds.append(cases := self._fair(inputs, observations))
         for case in cases:

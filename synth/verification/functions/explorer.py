@@ -193,6 +193,10 @@ class Explorer:
             return found.example.arguments if found else None
 
         def fewer(arguments: Arguments) -> Iterator[Arguments]:
+            # `*args` takes as few as any example or hint gives it.
+            if len(arguments) > min(map(len, corpus.seeds)):
+                for at in range(len(corpus.reference.parameters), len(arguments)):
+                    yield arguments[:at] + arguments[at + 1 :]
             for shorter in inside(smaller)(arguments):
                 yield corpus.mended(shorter)
                 # An index or a count may have to go down with the length.

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from synth.source.script import TYPE_PARAMETERS, Script
 from synth.source.syntax import names_read, parse
 from synth.support.errors import InputError, unknown
+from synth.verification.literals import Callee
 
 
 class File:
@@ -39,7 +40,7 @@ class File:
         return {
             name: node
             for name, node in self.functions.items()
-            if (positional_parameters(name, node) or node.args.vararg)
+            if (positional_parameters(name, node) or node.args.vararg or required_keywords(node))
             and not short_name(name).startswith(("test_", "__"))
         }
 
@@ -56,6 +57,12 @@ class File:
             if not any(short_name(name) in uses[other] for other in usable if other != name)
         ] or list(usable)
 
+    def callee(self, name: str) -> Callee:
+        """The keywords that it requires come after the other required arguments."""
+        node = self.functions[name := self.find(name)]
+        required = len(positional_parameters(name, node)) - len(node.args.defaults)
+        return Callee(name, tuple(required_keywords(node)), required)
+
     def find(self, name: str) -> str:
         """The full name of a function, or of a method that is named without its class."""
         name = name.replace("()", "")
@@ -68,6 +75,11 @@ class File:
 def positional_parameters(name: str, node: ast.FunctionDef | ast.Lambda) -> list[ast.arg]:
     is_static = "staticmethod" in names_read(getattr(node, "decorator_list", []))
     return [*node.args.posonlyargs, *node.args.args][("." in name and not is_static) :]
+
+
+def required_keywords(node: ast.FunctionDef | ast.Lambda) -> list[str]:
+    pairs = zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True)
+    return [parameter.arg for parameter, default in pairs if default is None]
 
 
 def short_name(name: str) -> str:

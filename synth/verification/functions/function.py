@@ -3,6 +3,7 @@
 import ast
 import sys
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,9 +13,10 @@ from synth.source.syntax import names_read, parse
 from synth.spec.examples import Arguments, without_arrays
 from synth.support.errors import InputError
 from synth.verification.calling import call_each
-from synth.verification.functions.file import File, positional_parameters
+from synth.verification.functions.file import File, positional_parameters, required_keywords
 from synth.verification.functions.probes import Probes
 from synth.verification.inside import observer
+from synth.verification.literals import Callee
 from synth.verification.unparsing import Unparsed, imported_modules, unparse_with
 
 PATIENCE_S = 2.0
@@ -28,7 +30,8 @@ class Observation(NamedTuple):
     """What one call came to."""
 
     kind: str
-    """`value`, `error`, `refused`, `exhausted` (of steps, memory or stack), `unfair`, `skipped`."""
+    """`value`, `error`, `refused`, `exhausted` (of steps, memory or stack) or `skipped`;
+    `unfair` if the precondition is false, and `undecided` if it raises."""
     output: Any = None
     """Or the `Error`."""
     changed: Arguments | None = None
@@ -56,26 +59,34 @@ class SandboxedFunction:
         *,
         precondition: Sequence[ast.stmt] = (),
         shapes: tuple[str, ...] = (),
+        like: Callee | None = None,
     ) -> None:
-        """`precondition` raises on an unfair input. `shapes` make the arguments from JSON."""
+        """`precondition` raises on an unfair input. `shapes` make the arguments from JSON.
+
+        It gets its arguments by position, or else in the way of the callee that it is `like`.
+        """
         self.file, self.name, self._box, self.shapes = file, file.find(name), box, shapes
         self.definition = file.functions[self.name]
-        self.parameters = positional_parameters(self.name, self.definition)
-        signature = self.definition.args
-        for keyword, default in zip(signature.kwonlyargs, signature.kw_defaults, strict=True):
-            if default is None:
-                raise InputError(
-                    f"{file.label}: arguments are passed by position, but {self.name} needs "
-                    f"`{keyword.arg}` by keyword; give it a default, or name a function that "
-                    "passes it on"
-                )
-        self.callee = self.name.replace(".", "().")
+        self.callee = replace(like or Callee(""), name=self.name.replace(".", "()."))
+        signature, keywords = self.definition.args, self.callee.keywords
+        for keyword in sorted(set(required_keywords(self.definition)).difference(keywords)):
+            raise InputError(
+                f"{file.label}: {self.name} needs `{keyword}` by keyword, which the calls do not "
+                "pass; give it a default, or name a function that passes it on"
+            )
+        positional = positional_parameters(self.name, self.definition)
+        by_name = {each.arg: each for each in (*positional, *signature.kwonlyargs)}
+        self.parameters = [each for each in positional if each.arg not in keywords]
+        """In the order of the arguments."""
+        start = self.callee.first_keyword
+        self.parameters[start:start] = [by_name.get(each, ast.arg(each)) for each in keywords]
         self.precondition = precondition
-        used = sorted(names_read(precondition) - {each.arg for each in self.parameters})
-        self._module = file.script.needed_by(", ".join([f"{self.callee}()", *used]))
+        used = sorted(names_read(precondition).difference(self.parameter_names))
+        self._module = file.script.needed_by(", ".join([f"{self.callee.name}()", *used]))
         if precondition:
             bare = [ast.arg(each.arg) for each in self.parameters]
-            signature = ast.arguments([], bare, None, [], [], None, signature.defaults)
+            rest = signature.vararg and ast.arg(signature.vararg.arg)
+            signature = ast.arguments([], bare, rest, [], [], None, signature.defaults)
             check = parse(f"def {observer.PRECONDITION}({ast.unparse(signature)}): pass").body[0]
             assert isinstance(check, ast.FunctionDef)
             check.body = list(precondition)
@@ -85,11 +96,16 @@ class SandboxedFunction:
         self.probes = Probes(self._module)
 
     @property
+    def parameter_names(self) -> list[str]:
+        """With that of `*args`."""
+        return [each.arg for each in (*self.parameters, self.definition.args.vararg) if each]
+
+    @property
     def defaults(self) -> dict[str, ast.expr | None]:
-        """Of each parameter that can be passed by position."""
-        given = self.definition.args.defaults
-        padded = [*[None] * (len(self.parameters) - len(given)), *given]
-        return dict(zip((each.arg for each in self.parameters), padded, strict=False))
+        """Of each of the `parameters`."""
+        own = self.definition.args
+        given = dict(zip([*own.posonlyargs, *own.args][::-1], own.defaults[::-1], strict=False))
+        return {each.arg: given.get(each) for each in self.parameters}
 
     @property
     def required(self) -> int:
@@ -137,7 +153,7 @@ class SandboxedFunction:
         return self._unparsed(self._module)
 
     def _unparsed(self, module: ast.Module) -> Unparsed:
-        call = f"def {observer.CALL}(*given): return {self.callee}(*given)"
+        call = f"def {observer.CALL}(*given): return {self.callee.call_with('given')}"
         try:
             return unparse_with(module, call)
         except (SyntaxError, RecursionError):

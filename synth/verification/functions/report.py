@@ -9,10 +9,11 @@ from synth.source.syntax import names_read, parse
 from synth.spec.equality import Equality
 from synth.spec.examples import UNKNOWN, brief
 from synth.verification.functions.explorer import Mismatch
-from synth.verification.literals import as_json, equality_test, floats_in, literal, python_call
+from synth.verification.literals import Callee, as_json, equality_test, floats_in, literal
 
 _DISCARDS = {
     "unfair": "broke the precondition",
+    "undecided": "made the precondition raise",
     "error": "made the reference raise",
     "refused": "made the reference do what the sandbox refuses",
     "exhausted": "took the reference too long",
@@ -29,8 +30,7 @@ _IMPORTS = {
 
 @dataclass(frozen=True, kw_only=True)
 class FunctionReport:
-    function: str
-    """As it is called."""
+    callee: Callee
     seed: int
     inputs: int
     """The fair inputs on which it was compared."""
@@ -42,6 +42,11 @@ class FunctionReport:
     mismatch: Mismatch | None = None
     test: str | None = None
     """A test to paste, which fails as the function does."""
+
+    @property
+    def function(self) -> str:
+        """As it is called."""
+        return self.callee.name
 
     @property
     def ok(self) -> bool:
@@ -62,7 +67,7 @@ class FunctionReport:
             given = f", {self.examples:,} of them examples" if self.examples else ""
             return f"{self.function} is right on {self.inputs:,} inputs{given}"
         example, expected = mismatch.case
-        call, actual = python_call(self.function, example.arguments), mismatch.actual
+        call, actual = self.callee.call(example.arguments), mismatch.actual
         wanted = "" if example.output is UNKNOWN else f"; expected {brief(example.output)}"
         match mismatch.fault:
             case "arguments":
@@ -77,7 +82,8 @@ class FunctionReport:
         return f"{call} returns {brief(actual.output)}{wanted or ', which breaks a property'}"
 
     def as_json(self) -> dict[str, Any]:
-        fields = {key: value for key, value in vars(self).items() if key != "mismatch"}
+        fields = {"function": self.function} | vars(self)
+        del fields["callee"], fields["mismatch"]
         found: dict[str, Any] = dict.fromkeys(("fault", "expected", "actual"))
         if mismatch := self.mismatch:
             expected, actual = mismatch.case.example.output, mismatch.actual
@@ -112,14 +118,16 @@ def discards(counts: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {_DISCARDS[kind]}" for kind, count in counts.items())
 
 
-def pasteable_test(function: str, mismatch: Mismatch, broken: list[str], equality: Equality) -> str:
+def pasteable_test(
+    callee: Callee, mismatch: Mismatch, broken: list[str], equality: Equality
+) -> str:
     """`broken` are the names of the properties to check, where no output is expected."""
     example, expected = mismatch.case
-    lines = [python_call(function, arguments) for arguments in mismatch.earlier]
-    call = python_call(function, example.arguments)
+    lines = list(map(callee.call, mismatch.earlier))
+    call = callee.call(example.arguments)
     if mismatch.fault == "arguments":
         lines += [f"arguments = {literal(list(example.arguments))}"]
-        call = f"{function}(*arguments)"
+        call = callee.call_with("arguments")
     if expected.is_lazy or mismatch.actual.is_lazy:
         call = f"[item for _, item in zip(range(1000), {call})]"
     if mismatch.fault == "arguments":
@@ -135,7 +143,7 @@ def pasteable_test(function: str, mismatch: Mismatch, broken: list[str], equalit
         ]
     else:
         lines += [f"assert {equality_test(call, example.output, equality)}"]
-    name = re.split(r"\W+", function)[-1]
+    name = re.split(r"\W+", callee.name)[-1]
     needed = names_read([parse("\n".join(lines))]) - {name}
     imports = [line for name, line in _IMPORTS.items() if name in needed]
     return "\n    ".join([f"def test_{name}():", *imports, *lines])

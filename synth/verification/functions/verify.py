@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from sandbox import Sandbox
@@ -26,7 +27,7 @@ from synth.verification.functions.function import SandboxedFunction
 from synth.verification.functions.given import given_examples
 from synth.verification.functions.report import FunctionReport, discards, pasteable_test
 from synth.verification.functions.typed import with_hints
-from synth.verification.literals import floats_in, python_call
+from synth.verification.literals import floats_in
 from synth.verification.sources import Code, source_and_name, split_location
 
 EQUALITY = Equality(absolute=1e-9, relative=1e-6)
@@ -70,9 +71,10 @@ def verify(
             other, other_name = _file(against, "the reference")
             if not other_name:
                 other_name = chosen(other, name, file) if name else chosen_with(other, file)
-            tested = SandboxedFunction(file, name or chosen(file, other_name, other), box)
-            precondition = _precondition(expressions, SandboxedFunction(other, other_name, box))
-            reference = SandboxedFunction(other, other_name, box, precondition=precondition)
+            sandboxed = partial(SandboxedFunction, box=box, like=other.callee(other_name))
+            tested = sandboxed(file, name or chosen(file, other_name, other))
+            precondition = _precondition(expressions, sandboxed(other, other_name))
+            reference = sandboxed(other, other_name, precondition=precondition)
             explorer = _against(tested, reference, given_examples(examples, reference), seed)
         elif examples or expressions:
             raise InputError("--examples and --assume go with --against; a Task has its own inputs")
@@ -104,7 +106,8 @@ def _specification(spec: Specification | str | None) -> Specification:
 
 
 def _precondition(expressions: list[str], reference: SandboxedFunction) -> list[ast.stmt]:
-    known = set(reference.defaults).union(*map(names_defined, reference.file.script.statements))
+    parameters = reference.parameter_names
+    known = set(parameters).union(*map(names_defined, reference.file.script.statements))
     statements = []
     for expression in expressions:
         try:
@@ -112,7 +115,7 @@ def _precondition(expressions: list[str], reference: SandboxedFunction) -> list[
         except (SyntaxError, ValueError):
             raise InputError(f"--assume takes a Python expression, not {expression!r}") from None
         for name in sorted(global_reads(statement) - known - set(dir(builtins))):
-            raise InputError(f"in {expression!r}: {unknown('parameter', name, reference.defaults)}")
+            raise InputError(f"in {expression!r}: {unknown('parameter', name, parameters)}")
         statements.append(statement)
     return statements
 
@@ -124,7 +127,9 @@ def _against(
     written = [
         Example(arguments)
         for each in (reference, tested)
-        for arguments in example_calls(each.file.tree, names, reference.defaults)
+        for arguments in example_calls(
+            each.file.tree, names, reference.defaults, reference.callee.keywords
+        )
     ]
     specification = Specification(
         given=list({each.key: each for each in written + given}.values()),
@@ -139,7 +144,7 @@ def _against(
         if example.output is not UNKNOWN and not as_in_files.holds(output, example.output):
             raise InputError(
                 f"{example.place}: the example says {brief(example.output)}, but the reference "
-                f"gives {brief(output)} for {python_call(reference.callee, example.arguments)}"
+                f"gives {brief(output)} for {reference.callee.call(example.arguments)}"
             )
     floats = (each for case in corpus.all_cases() for each in floats_in(case.example.output))
     largest = max(filter(math.isfinite, map(abs, floats)), default=0)
@@ -152,7 +157,7 @@ def _against(
 def _report(explorer: Explorer, mismatch: Mismatch | None, seed: int) -> FunctionReport:
     function, corpus = explorer.function, explorer.corpus
     report = FunctionReport(
-        function=function.callee,
+        callee=function.callee,
         seed=seed,
         inputs=explorer.compared,
         examples=len(corpus.examples if corpus else explorer.specification.given),
@@ -196,16 +201,18 @@ def _report(explorer: Explorer, mismatch: Mismatch | None, seed: int) -> Functio
 def _notes(explorer: Explorer) -> Iterator[str]:
     function, corpus = explorer.function, explorer.corpus
     if corpus:
+        names = corpus.reference.parameter_names
         keywords = [each.arg for each in corpus.reference.definition.args.kwonlyargs]
-        if unused := [*corpus.reference.defaults][max(map(len, corpus.seeds)) :] + keywords:
+        unused = names[max(map(len, corpus.seeds)) :]
+        if unused := unused + [each for each in keywords if each not in names]:
             yield f"Left at their defaults: {', '.join(unused)}."
     if explorer.slow:
-        call = python_call(function.callee, explorer.slow[0].example.arguments)
+        call = function.callee.call(explorer.slow[0].example.arguments)
         yield f"Not compared where it needs far more steps or stack, as in {call[:200]}."
     if corpus and any(not each.is_type for each in corpus.assumptions):
         cases = corpus.cases(corpus.beyond_assumptions())
         if case := explorer.first_difference(cases):
-            call = python_call(function.callee, case.example.arguments)
+            call = function.callee.call(case.example.arguments)
             yield (
                 f"They differ on {call[:200]}, which is unlike the examples. "
                 "If it is fair, add it as an example, or state the precondition with --assume."

@@ -90,7 +90,7 @@ def loader(
             except AssertionError:
                 return ["unfair", None, None, False, True]
             except Exception as error:
-                return ["unfair", list(program.describe(error)), None, False, True]
+                return ["undecided", list(program.describe(error)), None, False, True]
         output = names[CALL](*arguments)
         if is_lazy := isinstance(output, Iterator):
             output = list(islice(output, MOST_ITEMS))

@@ -194,6 +194,47 @@ def test_flags_are_varied_and_other_defaults_are_named(against):
     assert against(reference, reference).notes == ("Left at their defaults: key.",)
 
 
+@pytest.mark.parametrize(
+    ("wrong", "right", "call"),
+    [
+        ("def f(n, *, k): return n", "def f(n: int, *, k: bool): return n + k", "f(0, k=True)"),
+        ("def f(*, k, j): return j", "def f(*, j: int, k: bool): return j + k", "f(j=0, k=True)"),
+        ("def f(n, m=0, k=0): return n", "def f(n, m=0, *, k): return n + (m and k)\nf(1, 1, k=1)",
+         "f(1, 1, k=1)"),
+        ("def f(*, a): a.clear()", "def f(*, a: list[int]): a.sort()", "f(a=[0])"),
+        ("def f(*a): return len(a[:2])", "def f(*a: int): return len(a)", "f(0, 0, 0)"),
+        ("def f(s, *a: bool, k): return 0", "def f(s: str, *a, k: int): return sum(a)",
+         "f('', True, k=0)"),
+    ],
+)  # fmt: skip
+def test_keywords_and_starred_arguments(against, wrong, right, call):
+    report = against(wrong, right)
+    assert report.summary.startswith(call)
+    assert_test_tells_them_apart(report, wrong, right)
+
+
+def test_starred_arguments_may_be_fewer_or_more_than_the_examples(against):
+    right = "def f(*a: int): return len(a)\nf(3, 4)"
+    assert against("def f(*a): return len(a) or 1", right).counterexample == []
+    assert len(against("def f(*a): return min(len(a), 3)", right).counterexample) == 4
+
+
+def test_both_are_called_as_the_reference_is(against):
+    reference = "def f(a: int, *rest: int, j: int, k: int): return a + min(rest) + j - k"
+    function = "def f(a, *more, k, j): return a + sorted([*more, 9])[0] + j - k"
+    report = against(function, reference, assume="max(rest, default=10) < 9")
+    assert (report.ok, report.notes) == (True, ())
+    with pytest.raises(InputError, match="needs `k` by keyword"):
+        against("def f(n, *, k): return n", "def f(n: int, k: int): return n")
+
+
+def test_a_precondition_that_raises_is_not_called_false(against):
+    source = "def f(n: int): return n"
+    report = against(source, source, assume="n >= 0 or len(n) > 1")
+    assert set(report.discarded) == {"undecided"}
+    assert "made the precondition raise" in str(report)
+
+
 def test_an_array_is_its_list(against):
     function = "import numpy as np\ndef f(*a): return np.array(a, float)"
     assert against(function, "def f(*a): return list(a)\nf(1.5, 2.0)").ok
@@ -237,8 +278,8 @@ def test_a_result_repeats_and_names_the_lines_that_never_ran(against):
         ("def f(n): return n", {}, "add an example"),
         ("def f(n: int): return n", {"assume": "n == 0.5"}, "no verdict"),
         ("def f(n: int): return 1 // 0", {}, "made the reference raise; .* ZeroDivisionError"),
-        ("def f(n: int): return n", {"assume": "len(n) > 0"}, "TypeError: .* has no len"),
-        ("def f(n: int, *, k): return n", {}, "needs `k` by keyword"),
+        ("def f(n: int): return n", {"assume": "len(n) > 0"}, "precondition raise; .* has no len"),
+        ("def f(n: int, *, k): return n", {}, "give it type hints"),
         ("def f(n: int): return n", {"assume": "m > 0"}, "unknown parameter 'm'"),
         ("def f(n: int): return n", {"assume": "n >"}, "a Python expression"),
         ("import random\ndef f(n: int): return random.random()", {}, "depends on chance"),
