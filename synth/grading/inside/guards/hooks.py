@@ -64,7 +64,7 @@ def hooks(
         "updated": prober.operand(
             prober.nears_anything, prober.computes_anything, prober.updates_anything
         ),
-        "contains": prober.contains,
+        "contains": prober.membership(),
         "searched": prober.searched_by_in,
         "matched": prober.operand(prober.matches_anything),
         "handed": prober.operand(

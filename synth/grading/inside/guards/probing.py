@@ -204,22 +204,27 @@ class Prober:
         strangers = (-(10**18), 10**18 + 9, 43, 2), ("\0zq7", "a", "Zq7 8"), (object(),)
         return any(self.agrees(item, item.__contains__, values) for values in strangers)
 
-    def contains(self, item: Any, value: Any) -> Any:
-        kind = type(item)
-        if kind is int or kind is str:
-            if (type(value) is list or type(value) is tuple) and len(value) < 64:
-                for each in value:
-                    if each is item:
-                        return True
-                    if type(each) is not kind:
-                        break
-                    if each == item:
-                        return True
-                else:
-                    return False
-        elif id(kind) not in self.cleared:
-            self.examine(item)
-        return item in self.searched_by_in(value)
+    def membership(self) -> Callable[[Any, Any], Any]:
+        """`item in value`, as a function, which is quicker to call than a method."""
+
+        def contains(item: Any, value: Any) -> Any:
+            kind = type(item)
+            if kind is int or kind is str:
+                if (type(value) is list or type(value) is tuple) and len(value) < 64:
+                    for each in value:
+                        if each is item:
+                            return True
+                        if type(each) is not kind:
+                            break
+                        if each == item:
+                            return True
+                    else:
+                        return False
+            elif id(kind) not in self.cleared:
+                self.examine(item)
+            return item in self.searched_by_in(value)
+
+        return contains
 
     def searched_by_in(self, value: Any) -> Any:
         """Without `__contains__`, `in` compares whatever the value yields."""
