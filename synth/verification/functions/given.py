@@ -121,7 +121,8 @@ def _unpacked(examples: list[Example], reference: SandboxedFunction) -> list[Exa
     elif all(type(each) is list for each in packed):
         is_wrapped = len(packed) > 1 and all(len(each) == 1 for each in packed)
         is_wrapped |= all(len(each) == 1 and type(each[0]) is list for each in packed)
-        spread = list(map(tuple, packed)) if is_wrapped or reference.required > 1 else []
+        takes_several = reference.required > 1 or not names  # `*args` may be all that it has.
+        spread = list(map(tuple, packed)) if is_wrapped or takes_several else []
     pairs = zip(examples, spread or inputs, strict=True)
     return [Example(arguments, each.output, each.place) for each, arguments in pairs]
 

@@ -219,6 +219,19 @@ def test_starred_arguments_may_be_fewer_or_more_than_the_examples(against):
     assert len(against("def f(*a): return min(len(a), 3)", right).counterexample) == 4
 
 
+@pytest.mark.parametrize(
+    ("source", "line"),
+    [
+        ("def f(*a): return sum(a)", '{"input": [1, 2, 3], "output": 6}'),
+        ("def f(a, *, k): return a[:k]", '{"input": [[1, 2], 1], "output": [1]}'),
+        ("def f(a, b=0, *, k): return a[b:k]", '{"k": 1, "a": [1, 2], "output": [1]}'),
+    ],
+)
+def test_a_file_gives_keywords_and_starred_arguments(against, source, line):
+    Path("examples.jsonl").write_text(line)
+    assert against(source, source, examples="examples.jsonl").examples == 1
+
+
 def test_both_are_called_as_the_reference_is(against):
     reference = "def f(a: int, *rest: int, j: int, k: int): return a + min(rest) + j - k"
     function = "def f(a, *more, k, j): return a + sorted([*more, 9])[0] + j - k"
