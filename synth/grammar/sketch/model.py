@@ -1,7 +1,7 @@
 """The functions of a sketch, and its gaps."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -97,6 +97,18 @@ def reached(name: str, functions: Mapping[str, Function]) -> list[str]:
     """The functions that the written part of this one calls, however indirectly. By short name."""
     calls = {one.short_name: one.calls for one in functions.values()}
     return needed(calls.get(name, ()), calls, gives=lambda one: [one], reads=calls.__getitem__)
+
+
+def arguments_from(
+    caller: Function, functions: Mapping[str, Function]
+) -> Iterator[tuple[str, str, ast.expr]]:
+    """What its written part passes to the functions: to which, as which parameter, and what."""
+    for call in (node for node in syntax.walk(caller.body) if isinstance(node, ast.Call)):
+        for name, callee in functions.items():
+            if callee.short_name == syntax.called(call):
+                given = dict(zip(callee.parameters, call.args, strict=False))
+                given |= {each.arg: each.value for each in call.keywords if each.arg}
+                yield from ((name, *pair) for pair in given.items())
 
 
 def position_of(node: ast.expr | ast.stmt) -> Position:

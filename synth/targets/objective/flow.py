@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from synth.grammar import Frame
 from synth.grammar.inference import known_type
-from synth.grammar.sketch.model import Function
+from synth.grammar.sketch.model import Function, arguments_from
 from synth.grammar.sketch.variables import returned_values
 from synth.grammar.types import SCALARS, is_list
 from synth.source import syntax
@@ -47,14 +47,12 @@ def passes_items_on(function: Function, frame: Frame) -> bool:
 
 def given_items(function: Function, frame: Frame) -> set[str]:
     """The parameters in which some call gives it a list of items from elsewhere."""
-    found = set()
-    for caller in frame.functions.values():
-        for call in syntax.walk(caller.body):
-            if isinstance(call, ast.Call) and syntax.called(call) == function.short_name:
-                given = dict(zip(function.parameters, call.args, strict=False))
-                given |= {each.arg: each.value for each in call.keywords if each.arg}
-                found |= {name for name in given if Items(caller, frame).are_in([given[name]])}
-    return found
+    return {
+        parameter
+        for caller in frame.functions.values()
+        for name, parameter, value in arguments_from(caller, frame.functions)
+        if name == function.name and Items(caller, frame).are_in([value])
+    }
 
 
 class Items:

@@ -11,7 +11,7 @@ from itertools import chain
 
 from synth.grammar import Action, Frame, Grammar
 from synth.grammar.frame import SORT
-from synth.grammar.sketch.model import Function, reached
+from synth.grammar.sketch.model import Function, arguments_from, reached
 from synth.source import syntax
 from synth.support.errors import InputError
 
@@ -139,18 +139,10 @@ def _blank(function: Function, frame: Frame) -> set[str]:
     passed = (
         parameter
         for caller in frame.functions.values()
-        for owner, parameter, value in _arguments(caller, frame)
+        for owner, parameter, value in arguments_from(caller, frame.functions)
         if owner == function.name and ast.unparse(value) in own(caller)
     )
     return {*own(function), *passed}
-
-
-def _arguments(caller: Function, frame: Frame) -> Iterator[tuple[str, str, ast.expr]]:
-    """What it passes to the functions of the sketch: to which, as which parameter, and what."""
-    for node in syntax.walk(caller.body):
-        if isinstance(node, ast.Call) and (name := syntax.called(node) or "") in frame.functions:
-            pairs = zip(frame.functions[name].parameters, node.args, strict=False)
-            yield from ((name, *pair) for pair in pairs)
 
 
 def _calls(frame: Frame, ends: dict[str, dict[str, int]], several: bool) -> Iterator[Action]:
@@ -178,7 +170,7 @@ def _ends(frame: Frame) -> dict[str, dict[str, int]]:
     for _ in range(2 * len(frame.functions)):  # Enough to pass through each local and each call.
         for name, function in frame.functions.items():
             given = [(name, *pair) for pair in _assignments(function)]
-            for owner, variable, value in chain(given, _arguments(function, frame)):
+            for owner, variable, value in chain(given, arguments_from(function, frame.functions)):
                 if (offset := _offset(value, ends[name])) in (0, -1):
                     ends[owner][variable] = max(offset, ends[owner].get(variable, -1))
     return ends

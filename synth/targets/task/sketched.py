@@ -59,7 +59,7 @@ class Sketched(SingleOutput):
         frame = self._counted(self.task.signature.frame)
         programs = Programs(grammar, frame, rows=rows, constants=self._pool.constants())
         recurses = any(
-            gap.function.rpartition(".")[2] in worth_calling(gap, frame.functions)
+            frame.functions[gap.function].short_name in worth_calling(gap, frame.functions)
             for gap in frame.gaps
         )
         factor = _step_factor(self.task, programs, self._pool.teaching)

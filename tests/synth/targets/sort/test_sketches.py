@@ -237,8 +237,9 @@ def test_a_helper_is_kept_within_the_limit_that_it_is_given(saved, parameters, c
         (BOTTOM_UP.format("", "a[lo:hi] = b[lo:hi]", ""), {"parts": ["a"], "filled": ["b"]}),
         (IN_ONE_FUNCTION, {"cursors": ["i", "j"], "bounds": ["mid", "hi"], "parts": ["a"]}),
         (SHELL, {"cursors": ["j", "k"], "strides": ["gap"]}),
+        (LOMUTO.replace("0, len(a) - 1", "lo=0, hi=len(a) - 1"), {"limits": ["hi + 1"]}),
     ],
-    ids=["passed a blank", "copied before", "copied after", "in one function", "Shell"],
+    ids=["passed a blank", "copied before", "copied after", "in one function", "Shell", "keywords"],
 )
 def test_what_a_variable_is_for_is_read_off_the_sketch(source, roles):
     grammar = replace(Grammar.load("sort-sketch"), sketch=source)
