@@ -364,6 +364,7 @@ def _walk(
     draws: Counts,
     time_up: Flag,
 ) -> tuple[int, int, int]:
+    """`walk`, once its arrays are made. `units` is the current network."""
     _copy(best, work.mutant, 0, count)
     count, cost, depth, spent = _repair(count, _ANY_COST, rules, work)
     _copy(work.mutant, units, 0, count)
@@ -384,6 +385,7 @@ def _walk(
         for word in range(WORDS):
             bits = draws[word]
             uphill = _below(rules.uphill_one_in, bits >> 33) == 0
+            # Before the tail, a mutant seldom gets by with more repairs than it has room for.
             repairs = uphill + (MUTATIONS[bits & 15] == REMOVE)
             if (descents >> 8 * word & 0xFF) > repairs * width:
                 continue
@@ -391,6 +393,7 @@ def _walk(
             if length < 0:
                 continue
             limit = cost + uphill * width * (1 + rules.lateness)
+            # Half of the failing cases go to the screen, and the rest anywhere in the first block.
             slot = _below(SCREEN_CASES if bits >> 47 & 1 else LANES, bits >> 48)
             terms = _Terms(place, limit, limit - size_before, slot)
             length, mutant_cost, depth, blocks = _repair(length, terms, rules, work)
