@@ -180,6 +180,8 @@ def guard_format(owner: Any) -> Any:
 
 
 _BY_NAME = {"__getattribute__", "__getattr__", "__setattr__", "__delattr__"}
+# enum, typing and `add_note` set these on a program's objects, by way of their `__setattr__`.
+_LIBRARY_NOTES = {"__objclass__", "__orig_class__", "__notes__"}
 
 
 def _vet_by_name(subject: object, special: str, method: Any) -> Any:
@@ -189,7 +191,8 @@ def _vet_by_name(subject: object, special: str, method: Any) -> Any:
     def checked(*args: Any) -> Any:
         target, name, *rest = (subject, *args) if bound else args
         name = _exact(name)
-        if attribute_rule(name) == "refused":
+        is_librarys_note = special == "__setattr__" and name in _LIBRARY_NOTES
+        if attribute_rule(name) == "refused" and not is_librarys_note:
             raise PolicyError(attribute_refusal(name))
         if not is_own(target):
             raise PolicyError(f"{special} works only on the program's own objects")
@@ -212,12 +215,18 @@ def delete(owner: Any, name: str, /) -> None:
 
 def _writable(owner: object, name: str) -> str:
     if type(name) is not str or name not in FREE:
-        name = note_if_free(_exact(name))
-        if attribute_rule(name) == "refused":
-            raise PolicyError(attribute_refusal(name))
+        name = note_if_free(settable(name))
     replaces_stream = type(owner) is SysView and name in STREAMS
     if not replaces_stream and id(type(owner)) not in _IMMUTABLE:
         require_writable(owner)
+    return name
+
+
+def settable(name: str) -> str:
+    """The exact name, unless no program may write it."""
+    name = _exact(name)
+    if attribute_rule(name) == "refused":
+        raise PolicyError(attribute_refusal(name))
     return name
 
 

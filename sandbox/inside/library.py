@@ -167,10 +167,10 @@ def _seed_shared_generators() -> None:
 class Importer(Sealed):
     """`__import__`, as one namespace has it. Each namespace has a `random` of its own."""
 
-    __slots__ = ("__random__",)
+    __slots__ = ("_random",)
 
     def __init__(self) -> None:
-        self.__random__: ModuleType | None = None
+        self._random: ModuleType | None = None
 
     def __call__(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
@@ -186,7 +186,7 @@ class Importer(Sealed):
         imported.add(name)
         view = views[name]
         if name == "random":
-            view = self.__random__ = self.__random__ or _seeded_random(_state.seed)
+            view = self._random = self._random or _seeded_random(_state.seed)
         elif name == "statistics" or name not in allowed.MODULES:
             _seed_shared_generators()
         if not fromlist:

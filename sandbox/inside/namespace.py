@@ -58,28 +58,26 @@ def _is_visible(name: str) -> bool:
 class _Globals(Sealed, UserDict[str, Any]):
     """The visible part of a namespace, as it is at each moment."""
 
-    __slots__ = ("__names__",)
-
     def __init__(self, names: dict[str, Any]) -> None:
-        self.__names__ = names
+        self._names = names
 
     def copy(self) -> Any:
-        return _visible(self.__names__)
+        return _visible(self._names)
 
     data = property(copy)
 
     def __contains__(self, name: object) -> bool:
         # A subclass of str could pass for one name here, and for another in the namespace.
         exact = str.__str__(name) if issubclass(type(name), str) else None
-        return exact is not None and exact in self.__names__ and _is_visible(exact)
+        return exact is not None and exact in self._names and _is_visible(exact)
 
     def __getitem__(self, name: str) -> Any:
         if name not in self:
             raise KeyError(name)
-        return self.__names__[str.__str__(name)]
+        return self._names[str.__str__(name)]
 
     def __reversed__(self) -> Iterator[str]:
-        return reversed(_visible(self.__names__))
+        return reversed(_visible(self._names))
 
     def __or__(self, other: Any) -> Any:
         return self.data | other

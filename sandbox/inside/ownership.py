@@ -28,11 +28,7 @@ from sandbox.policy.rules import PolicyError
 
 
 class Sealed:
-    """The base of objects of ours that a program may hold, and whose attributes we rely on.
-
-    A dataclass's methods can use a private attribute of any object, but no special one. So what
-    would lead around the policy is kept under a special name.
-    """
+    """The base of objects of ours that a program may hold, and whose attributes we rely on."""
 
     __slots__ = ()
 

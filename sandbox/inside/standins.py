@@ -12,7 +12,7 @@ import queue
 import sys
 import threading
 from collections.abc import Callable, Iterable
-from types import GenericAlias, MappingProxyType, ModuleType
+from types import GenericAlias, MappingProxyType, MemberDescriptorType, ModuleType
 from typing import Any, NoReturn
 
 from sandbox import allowed
@@ -201,10 +201,24 @@ def _reconstruct(original: object, memo: Any, make: Any, args: Any, *rest: Any) 
             ownership.require_writable(made)
         return made
 
+    match rest:
+        case [(_, dict(slots)), *_] if not ownership.is_shared(type(original)):
+            _require_slots(type(original), slots)
     return _copy_reconstruct(original, memo, make_checked, args, *rest)
 
 
-# A dataclass's methods are compiled from the names of its fields, outside the policy.
+def _require_slots(kind: type, names: Iterable[str]) -> None:
+    """Python reads whatever a class claims as its slots, and hands it to `__setstate__`."""
+    inherited = [ownership.members_of(b) for b in ownership.mro_of(kind) if ownership.is_shared(b)]
+    for name in map(guards.settable, names):
+        found = (members[name] for members in inherited if name in members)
+        if attribute_rule(name) != "free" and any(
+            type(x) is not MemberDescriptorType for x in found
+        ):
+            raise PolicyError(f"{name} comes from a library class, and is no slot to copy")
+
+
+# dataclasses sets attributes of the class that it is given, by the names of its fields.
 _dataclass_process = vars(dataclasses)["_process_class"]
 _dataclass_field = vars(dataclasses)["_get_field"]
 

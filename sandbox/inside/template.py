@@ -21,6 +21,7 @@ from sandbox.inside import (
     confine,
     driver,
     library,
+    lookups,
     namespace,
     ownership,
     paging,
@@ -47,6 +48,7 @@ class Template:
         setup = Setup(*message)
         namespace.add_builtins_view()
         library.add(setup)
+        lookups.install()
         os.environ.clear()
         warnings.simplefilter("ignore")
         # os.fork repairs threads and locks, which doubles its cost. Only packages have any.

@@ -122,6 +122,41 @@ PROGRAMS = [
     [name(v) for v in values], asdict(replace(Point(1), x=2))
     """,
     """
+    import copy, enum, pprint, typing
+    from dataclasses import InitVar, asdict, astuple, dataclass, field, replace
+    @dataclass(order=True, unsafe_hash=True)
+    class Account:
+        _owner: str
+        self: int = 0
+        format: str = "{0._x}"
+        help: InitVar[int] = 1
+        obj: tuple = field(default_factory=tuple, kw_only=True)
+        __pin: int = field(default=7, repr=False)
+        def __post_init__(self, help): self.__pin += help
+    T = typing.TypeVar("T")
+    @dataclass(frozen=True)
+    class Size(typing.Generic[T]):
+        _legs: T
+    class Small(Size[T]): pass
+    class Animal(Size, enum.Enum):
+        DOG = 4
+    @dataclass(frozen=True, slots=True)
+    class Pair:
+        _left: int
+    @dataclass
+    class Fault(ValueError):
+        _code: int
+    class Slotted:
+        __slots__ = ("_a", "format")
+        def __init__(self): self._a = self.format = 1
+    a = Account("me")
+    (
+        [repr(a), a == copy.deepcopy(a), a < replace(a, _owner="you"), len({a, copy.copy(a)})],
+        [asdict(a), astuple(Fault(3)), pprint.pformat(a, width=9)],
+        [Small[int](2)._legs, Animal.DOG._legs, copy.copy(Pair(1))._left, copy.copy(Slotted())._a],
+    )
+    """,
+    """
     from abc import ABC, abstractmethod
     class Base(ABC):
         count = 0

@@ -110,8 +110,8 @@ import typing; typing.List["x"]._name
 import typing; typing.get_type_hints
 from json import scanner; scanner.re.compile('')
 import os; os.sys.modules
-class A: __eq__ = lambda _, view: getattr(view, "__names__")|globals() == A()
-class A: __eq__ = lambda _, view: setattr(view, "data", 1)|globals() == A()
+class A: __eq__ = lambda _, view: view._names|globals() == A()
+class A: __eq__ = lambda _, view: setattr(view, "_names", 1)|globals() == A()
 import copy|class A: __eq__ = lambda _, view: copy.deepcopy(view)|globals() == A()
 class A: __all__ = ["__subclasses__"]|__import__._random = A|from random import *
 __import__('importlib', fromlist=['sys']).sys.modules['os']
@@ -170,26 +170,69 @@ getattr(7, secret), globals()[secret], "__builtins__" in globals(), globals().ge
     assert unfiltered.run(hidden).value is None
 
 
-@pytest.mark.parametrize(
-    ("field", "attempt"),
-    [
-        ("_random", "Fields.__init__(__import__, Thief)"),
-        ("_names", "globals() == Thief(); Fields.__eq__(found[0], type(found[0])(Thief()))"),
-    ],
-)
-def test_a_dataclass_lends_its_methods_to_no_object_of_ours(unfiltered, field, attempt):
-    """They are compiled outside the policy, and take any object for `self`."""
-    source = f"""
-import dataclasses
-found = []
-class Thief:
-    __eq__ = lambda _, other: found.append(other) or True
-@dataclasses.dataclass
-class Fields:
-    {field}: object
-{attempt}
+HELPERS = """
+import contextlib, copy, dataclasses, fractions, logging, math, pprint, random, statistics
+from dataclasses import asdict, astuple, dataclass, field, replace
+def having(name, *bases, **options):
+    return dataclass(type("A", bases, {"__annotations__": {name: object}}), **options)
+def posing(name, base):
+    "An instance of a class that claims the fields of a dataclass."
+    fields = {name: dataclasses.fields(having(name))[0]}
+    return type("B", (base,), {"__dataclass_fields__": fields})()
+half = fractions.Fraction(1, 2)
 """
-    assert unfiltered.run(source).error.type == "AttributeError"
+THROUGH_HELPERS = """
+having("pi").__init__(math, 3)
+having("pi", frozen=True).__init__(math, 3)
+having("_note").__init__(statistics.mean, 3)
+having("_random").__init__(__import__, 3)
+having("_random", frozen=True).__init__(__import__, 3)
+having("name").__init__(field(), "x")
+having("_numerator").__repr__(half)
+having("_numerator").__repr__.__wrapped__(half)
+having("_numerator").__eq__(half, half + 1)
+having("_numerator", order=True).__lt__(half, half)
+having("_numerator", frozen=True).__hash__(half)
+having("x", frozen=True).__setattr__(math, "pi", 3)
+class A: __eq__ = lambda _, view: having("_names").__repr__(view)|globals() == A()
+having("_\\uff3fglobals__").__repr__(statistics.mean)
+having("\\uff47i_frame").__repr__(x for x in [])
+having("_randbelow", random.Random)
+asdict(posing("_randbelow", random.Random))
+astuple(posing("_randbelow", random.Random))
+replace(posing("_randbelow", random.Random))
+class F: name, init, _field_type = "__reduce__", True, 0|class A: __dataclass_fields__ = {0: F}|replace(A())
+A = having("x", random.Random); a = A(1); a.__dict__["__dataclass_fields__"] = {0: dataclasses.fields(having("_randbelow"))[0]}|pprint.pformat(a, width=1)
+class A(contextlib.redirect_stdout): _stream = "modules"|A({}).__enter__()
+class A(contextlib.redirect_stdout): _stream = "maxsize"|A(3).__enter__()
+class A: __getstate__ = lambda _: (None, {"__class__": A})|copy.copy(A())
+class A: __slotnames__ = ["__reduce__"]; __setstate__ = print|copy.copy(A())
+class A(str): __slotnames__ = ["format"]; __setstate__ = print|copy.deepcopy(A())
+""".strip().splitlines()  # noqa: E501
+
+
+@pytest.mark.parametrize("source", THROUGH_HELPERS)
+def test_a_library_uses_a_programs_names_under_the_policy(unfiltered, source):
+    result = unfiltered.run(HELPERS + source.replace("|", "\n"))
+    assert (result.status, result.error and result.error.type) == ("rejected", "PolicyError")
+    assert result.error.line > 3  # The imports were allowed.
+
+
+def test_a_field_that_is_renamed_late_is_still_compiled_under_the_policy(unfiltered):
+    source = """
+class Renames:
+    def __bool__(self):
+        with contextlib.suppress(AttributeError):
+            logging.Filter.__init__(renamed, "x.__globals__")
+        return True
+renamed = field(repr=Renames())
+@dataclass
+class A:
+    x: object = renamed
+A(statistics.mean)"""
+    assert (
+        "__globals__ is not on the allowed list" in unfiltered.run(HELPERS + source).error.message
+    )
 
 
 def test_nested_shortcuts_do_not_swell_the_code(unfiltered):

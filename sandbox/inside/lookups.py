@@ -1,0 +1,77 @@
+"""The policy's `getattr`, `setattr` and `exec`, for libraries that take names from a program.
+
+A program names a dataclass's fields, a class's slots, and the stream that `contextlib` redirects.
+Each library finds these functions among its own globals, ahead of the builtins.
+"""
+
+import dataclasses
+import sys
+from functools import lru_cache
+from typing import Any
+
+from sandbox.inside import compiler, guards, library, ownership
+from sandbox.policy.rules import CHECKED_ATTRIBUTES, attribute_rule
+
+_DATACLASS_NAMES = vars(dataclasses)["_FIELDS"], vars(dataclasses)["_PARAMS"]
+
+
+def install() -> None:
+    replacements = {
+        "contextlib": {"getattr": _getattr, "setattr": _setattr},
+        "copy": {"setattr": _setattr},
+        "dataclasses": {"getattr": _getattr, "exec": _exec_methods},
+        "pprint": {"getattr": _getattr},
+    }
+    for module in replacements.keys() & sys.modules.keys():
+        vars(sys.modules[module]).update(replacements[module])
+
+
+def _getattr(owner: object, name: str, /, *default: object) -> Any:
+    """A name that the calling function spells out is the library's own, and needs no check."""
+    if type(name) is str and (
+        (type(owner) in guards.OWN and _is_open_on_own(name))
+        or name in _DATACLASS_NAMES
+        or name in sys._getframe(1).f_code.co_consts
+    ):
+        return getattr(owner, name, *default) if default else getattr(owner, name)
+    guards.guard(owner)  # It notes the class for next time.
+    return guards.read(_as_programs_see(owner), name, *default)
+
+
+@lru_cache(1024)
+def _is_open_on_own(name: str) -> bool:
+    return attribute_rule(name) != "refused" and name not in CHECKED_ATTRIBUTES
+
+
+def _setattr(owner: object, name: str, value: object, /) -> None:
+    guards.write(_as_programs_see(owner), name, value)
+
+
+def _as_programs_see(owner: object) -> object:
+    return library.views["sys"] if owner is sys else owner
+
+
+def _exec_methods(source: str, module: dict[str, Any], defined: dict[str, Any], /) -> None:
+    """Define a dataclass's methods as if the program had written them."""
+    source = source.replace("__dataclass_builtins_object__.__setattr__(", "__set_frozen__(")
+    (code,) = compiler.compile_source(source, compiler.LOADED)
+    exec(code, {"__builtins__": _METHOD_BUILTINS, "__name__": module.get("__name__")}, defined)
+
+
+def _set_frozen(owner: object, name: str, value: object) -> None:
+    """`object.__setattr__`, several times as fast as through the guard of that attribute."""
+    if type(owner) not in guards.OWN:
+        ownership.require_writable(owner)
+        guards.guard(owner)
+    _object_setattr(owner, _settable(name), value)
+
+
+_object_setattr = object.__setattr__
+_settable = lru_cache(1024)(guards.settable)
+_METHOD_BUILTINS = {
+    "hash": hash,
+    "super": super,
+    "type": type,
+    "NotImplemented": NotImplemented,
+    "__set_frozen__": _set_frozen,
+}
