@@ -3,6 +3,7 @@
 import builtins
 import marshal
 import sys
+from abc import ABCMeta
 from types import CodeType, FrameType
 
 from sandbox.inside import clock, guards, library
@@ -21,6 +22,7 @@ def install(guarded_builtins: dict[str, object]) -> None:
     """Say what each placeholder stands for."""
     meanings = {
         "type": type,
+        "ABCMeta": ABCMeta,
         "own": guards.OWN,
         "free": guards.FREE,
         "guard": guards.guard,

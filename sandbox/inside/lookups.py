@@ -29,12 +29,11 @@ def install() -> None:
 def _getattr(owner: object, name: str, /, *default: object) -> Any:
     """A name that the calling function spells out is the library's own, and needs no check."""
     if type(name) is str and (
-        (type(owner) in guards.OWN and _is_open_on_own(name))
-        or name in _DATACLASS_NAMES
+        name in _DATACLASS_NAMES
+        or (_is_open_on_own(name) and guards.guard(owner) is owner)
         or name in sys._getframe(1).f_code.co_consts
     ):
         return getattr(owner, name, *default) if default else getattr(owner, name)
-    guards.guard(owner)  # It notes the class for next time.
     return guards.read(_as_programs_see(owner), name, *default)
 
 
@@ -60,9 +59,9 @@ def _exec_methods(source: str, module: dict[str, Any], defined: dict[str, Any], 
 
 def _set_frozen(owner: object, name: str, value: object) -> None:
     """`object.__setattr__`, several times as fast as through the guard of that attribute."""
-    if type(owner) not in guards.OWN:
+    is_known = type(type(owner)) is type and type(owner) in guards.OWN
+    if not is_known and guards.guard(owner) is not owner:
         ownership.require_writable(owner)
-        guards.guard(owner)
     _object_setattr(owner, _settable(name), value)
 
 

@@ -13,7 +13,18 @@ Scope = Literal["module", "function", "open"]
 """An open scope gets no hidden variable: Python would refuse it, or the program could reach it."""
 
 _NAMES = (
-    *("type", "own", "free", "guard", "checked", "format", "patterns", "checkpoint", "require"),
+    *(
+        "type",
+        "ABCMeta",
+        "own",
+        "free",
+        "guard",
+        "checked",
+        "format",
+        "patterns",
+        "checkpoint",
+        "require",
+    ),
     *(f"{kind} {name}" for kind in ("real", "guarded") for name in allowed.GUARDED_BUILTINS),
 )
 PLACEHOLDERS = {name: (frozenset([number]),) for number, name in enumerate(_NAMES)}
@@ -81,16 +92,25 @@ class Checks:
     def guard(self, owner: ast.expr) -> ast.expr:
         """`guard(x)`, with no call where `x` is an instance of a class of the program's own:
 
-        h if (x is h or type(h := x) in own) else guard(h, h := None)
+        h if x is h or (standard(h := x) and type(h) in own) else guard(h, h := None)
 
-        `h` is hidden, and holds the last object that passed.
+        `h` is hidden, and holds the last object that passed. `standard` stands for a test that the
+        metaclass is `type` or `ABCMeta`, since another could fake membership.
         """
         if not self.may_hold:
             return self.call("guard", owner, owner)
         at, name = location(owner), self.hide(getattr(owner, "id", ""))
         held, target = ast.Name(name, LOAD, **at), ast.Name(name, STORE, **at)
-        kind = self.call("type", owner, ast.NamedExpr(target, owner, **at))
-        test: ast.expr = ast.Compare(kind, [ast.In()], [self.placeholder("own", owner)], **at)
+
+        def has_metaclass(metaclass: str, value: ast.expr) -> ast.expr:
+            found = self.call("type", owner, self.call("type", owner, value))
+            return ast.Compare(found, [ast.Is()], [self.placeholder(metaclass, owner)], **at)
+
+        first = ast.NamedExpr(target, owner, **at)
+        standard = [has_metaclass("type", first), has_metaclass("ABCMeta", held)]
+        kind = self.call("type", owner, held)
+        is_own = ast.Compare(kind, [ast.In()], [self.placeholder("own", owner)], **at)
+        test = ast.BoolOp(ast.And(), [ast.BoolOp(ast.Or(), standard, **at), is_own], **at)
         if self.scope == "function" and isinstance(owner, ast.Name):
             test = ast.BoolOp(ast.Or(), [ast.Compare(owner, [ast.Is()], [held], **at), test], **at)
         forget = ast.NamedExpr(target, ast.Constant(None, **at), **at)

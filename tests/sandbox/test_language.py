@@ -157,6 +157,13 @@ PROGRAMS = [
     )
     """,
     """
+    class Unhashable(type):
+        def __eq__(cls, other): return cls is other
+    class Box(metaclass=Unhashable):
+        def __init__(self): self._size = 1
+    Box()._size
+    """,
+    """
     from abc import ABC, abstractmethod
     class Base(ABC):
         count = 0

@@ -106,6 +106,7 @@ import random; random.Random(). \\|  _randbelow
 import random; f"{random.Random()._randbelow}"
 import random; random.Random()._randbelow
 import random|class R(random.Random): pass|R()._randbelow
+import random|class A: _x = 0|A()._x|class M(type): __hash__, __eq__ = lambda _: hash(A), lambda *_: True|M("R", (random.Random,), {})()._randbelow
 import typing; typing.List["x"]._name
 import typing; typing.get_type_hints
 from json import scanner; scanner.re.compile('')
