@@ -5,8 +5,10 @@ Each library finds these functions among its own globals, ahead of the builtins.
 """
 
 import dataclasses
+import enum
 import sys
 from functools import lru_cache
+from types import FunctionType
 from typing import Any
 
 from sandbox.inside import compiler, guards, library, ownership
@@ -16,7 +18,7 @@ _DATACLASS_NAMES = vars(dataclasses)["_FIELDS"], vars(dataclasses)["_PARAMS"]
 
 
 def install() -> None:
-    replacements = {
+    replacements: dict[str, dict[str, object]] = {
         "contextlib": {"getattr": _getattr, "setattr": _setattr},
         "copy": {"setattr": _setattr},
         "dataclasses": {"getattr": _getattr, "exec": _exec_methods},
@@ -24,6 +26,8 @@ def install() -> None:
     }
     for module in replacements.keys() & sys.modules.keys():
         vars(sys.modules[module]).update(replacements[module])
+    if show := vars(enum).get("_dataclass_repr"):  # The rest of enum looks up names of its own.
+        vars(enum)["_dataclass_repr"] = FunctionType(show.__code__, {"getattr": _getattr})
 
 
 def _getattr(owner: object, name: str, /, *default: object) -> Any:

@@ -154,6 +154,7 @@ PROGRAMS = [
         [repr(a), a == copy.deepcopy(a), a < replace(a, _owner="you"), len({a, copy.copy(a)})],
         [asdict(a), astuple(Fault(3)), pprint.pformat(a, width=9)],
         [Small[int](2)._legs, Animal.DOG._legs, copy.copy(Pair(1))._left, copy.copy(Slotted())._a],
+        repr(Animal.DOG),
     )
     """,
     """

@@ -219,6 +219,16 @@ def test_a_library_uses_a_programs_names_under_the_policy(unfiltered, source):
     assert result.error.line > 3  # The imports were allowed.
 
 
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="enum shows a dataclass's fields")
+def test_enum_shows_fields_under_the_policy(unfiltered):
+    source = """
+import enum
+class E(having("x"), enum.Enum): a = 1
+E.a._value_ = posing("_randbelow", random.Random)
+repr(E.a)"""
+    assert unfiltered.run(HELPERS + source).status == "rejected"
+
+
 def test_a_field_that_is_renamed_late_is_still_compiled_under_the_policy(unfiltered):
     source = """
 class Renames:
