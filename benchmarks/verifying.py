@@ -167,4 +167,4 @@ def bench_costs() -> Iterator[Figure]:
             "{verdict}; {growth}; stable: {stable}; on a shuffle of {length}, {comparisons:,} "
             "comparisons ({times_bound} times the bound) and {writes:,} writes"
         )
-        yield Figure(name, "", measured.format(**row))
+        yield Figure(name, "", measured.format(**row) if row["comparisons"] else row["verdict"])

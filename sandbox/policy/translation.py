@@ -67,6 +67,8 @@ def _parse(source: str, filename: str, kind: str) -> Any:
         raise SyntaxError(str(error)) from None
     except (RecursionError, MemoryError):
         raise SyntaxError(_TOO_DEEP) from None
+    except SystemError:  # Before 3.11.8, if another of the caller's threads parsed (gh-106905).
+        return compile(source, filename, kind, ast.PyCF_ONLY_AST, True)
 
 
 def _forgiving(statement: ast.stmt, checks: Checks) -> ast.stmt:

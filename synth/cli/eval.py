@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from textwrap import shorten
 from typing import Literal
 
 from synth.cli.options import Json, Modules, Ray, Waive, Workers
@@ -16,6 +17,7 @@ from synth.support.errors import InputError
 
 DEFAULT_K = "1,10,100"
 LOG_EVERY_SECONDS = 10.0
+FAULT_WIDTH = 400
 REASONS_SHOWN = 8
 
 
@@ -150,7 +152,7 @@ def _report(evaluation: Evaluation) -> Iterator[str]:
     if faults := evaluation.faulty_problems:
         yield f"\nFaulty problems: {len(faults):,}. Samples not scored: {evaluation.unscored:,}"
         for task_id, reason in faults.items():
-            yield f"  {task_id}: {' '.join(reason.split())[:160]}"
+            yield f"  {task_id}: {shorten(reason, FAULT_WIDTH, placeholder=' ...')}"
     yield f"\nVerdicts are in {evaluation.results}"
 
 

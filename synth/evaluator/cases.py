@@ -1,6 +1,5 @@
 """The inputs that programs are run on, packed once for the machine."""
 
-import ast
 import math
 from collections.abc import Sequence
 from functools import cache
@@ -133,7 +132,7 @@ def _words(numbers: list[int]) -> NDArray[np.int64]:
     return np.array(numbers, np.int64)
 
 
-_literal = cache(ast.literal_eval)
+_literal = cache(syntax.literal)
 
 
 def _starting_values(frame: Frame, arguments: Sequence[Any]) -> dict[str, Any]:

@@ -146,7 +146,7 @@ def _parse(action: Action, gap: Gap, domains: Mapping[str, Choices]) -> Fragment
     module.body = syntax.rewrite(module, _without_math_import).body
     for node in checks.own_nodes(module.body):
         if isinstance(node, ast.Return) and node.value is None and gap.result:
-            node.value = ast.parse(gap.result, mode="eval").body
+            node.value = syntax.expression(gap.result)
     holes = {hole: _choices(hole, domain, domains) for hole, domain in action.holes.items()}
     assigned = syntax.names(module.body, ast.Store)
     for hole, choices in holes.items():

@@ -13,6 +13,7 @@ from synth.grammar.sketch.model import Function, Gap
 from synth.grammar.sketch.reading import read_sketch
 from synth.grammar.sketch.writing import Writer
 from synth.grammar.types import EMPTY, Type
+from synth.source import syntax
 from synth.support.errors import InputError
 from synth.support.files import read_text
 
@@ -83,12 +84,14 @@ class Frame:
         Each of the `variables` starts as a literal, or as `len(P)` of a parameter P. `declared` has
         the types that a start does not show. Without one, `[]` holds integers.
         """
-        starts = {own: _type(_parsed(start), parameters) for own, start in variables.items()}
-        types, value = {**parameters, **starts, **declared}, _parsed(result)
+        starts = {
+            own: _type(syntax.expression(start), parameters) for own, start in variables.items()
+        }
+        types, value = {**parameters, **starts, **declared}, syntax.expression(result)
         parts = value.elts if isinstance(value, ast.Tuple) else [value]
         results = tuple(_type(part, types) for part in parts)
         text = f"def {name}({', '.join(parameters)}):\n    ...\n"
-        node, end = ast.parse(f"...\nreturn {result}").body
+        node, end = syntax.parse(f"...\nreturn {result}").body
         assert isinstance(node, ast.Expr)
         function = Function(name, 1, parameters, variables, types, results, result, [node, end])
         gap = Gap(name, node, (2, 4), types, types, tuple(types), results, result, value=result)
@@ -136,10 +139,6 @@ class Frame:
     @property
     def results(self) -> tuple[Type, ...]:
         return cast(tuple[Type, ...], self.entry.results)
-
-
-def _parsed(code: str) -> ast.expr:
-    return ast.parse(code, mode="eval").body
 
 
 def _type(node: ast.expr, scope: Mapping[str, Type]) -> Type:

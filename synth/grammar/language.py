@@ -85,7 +85,7 @@ class Language:
                 raise unknown("action", action, self.names)
             row[0] = self.names.index(action)
             holes = self.fragments[row[0]].holes.values() if row[0] else ()
-            texts = ast.parse(f"[{chosen}]", mode="eval").body.elts  # type: ignore[attr-defined]
+            texts = syntax.expression(f"[{chosen}]").elts  # type: ignore[attr-defined]
             for column, (choices, text) in enumerate(zip(holes, texts, strict=True), 1):
                 row[column] = [syntax.same(choice, text) for choice in choices].index(True)
         return table

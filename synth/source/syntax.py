@@ -1,10 +1,12 @@
 """Small tools for syntax trees. The source is parsed here, and never run."""
 
 import ast
+import gc
 import os
 import symtable
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from threading import Lock
 from typing import Any, TypeGuard, TypeVar, cast, get_args
 
@@ -25,27 +27,48 @@ _NAME_FIELDS |= dict.fromkeys(
     [*get_args(Definition), ast.ExceptHandler, ast.MatchAs, ast.MatchStar], "name"
 )
 
-# Before 3.11.8, CPython can raise SystemError when two threads parse at once (gh-106905).
 _parsing = Lock()
 os.register_at_fork(
     before=_parsing.acquire, after_in_parent=_parsing.release, after_in_child=_parsing.release
 )
 
 
-def parse(source: str, *, checked: bool = False) -> ast.Module:
-    """Like `ast.parse`, but quiet, and every way of failing is a `SyntaxError`.
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Parse without warnings, and with every way of failing as a `SyntaxError`.
 
-    With `checked` it also raises those that only compiling shows, such as a stray `return`.
+    Garbage is not collected meanwhile. A finalizer would let another thread parse, and before
+    3.11.8 CPython then raises SystemError in this one (gh-106905).
     """
-    try:
-        with _parsing, warnings.catch_warnings(action="ignore"):
-            if checked:
-                compile(source, "<source>", "exec", dont_inherit=True)
-            return ast.parse(source)
-    except ValueError as error:
-        raise SyntaxError(str(error)) from None
-    except (RecursionError, MemoryError):
-        raise SyntaxError("it is nested too deeply") from None
+    with _parsing, warnings.catch_warnings(action="ignore"):
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        except ValueError as error:
+            raise SyntaxError(str(error)) from None
+        except (RecursionError, MemoryError):
+            raise SyntaxError("it is nested too deeply") from None
+        finally:
+            if was_collecting:
+                gc.enable()
+
+
+def parse(source: str, *, checked: bool = False) -> ast.Module:
+    """With `checked` it also raises the errors that only compiling shows, as a stray `return`."""
+    with _quietly():
+        if checked:
+            compile(source, "<source>", "exec", dont_inherit=True)
+        return ast.parse(source)
+
+
+def expression(source: str) -> ast.expr:
+    with _quietly():
+        return ast.parse(source, mode="eval").body
+
+
+def literal(source: str) -> Any:
+    return ast.literal_eval(expression(source.lstrip(" \t")))
 
 
 def reparsed(statements: list[ast.stmt]) -> list[ast.stmt]:
@@ -54,7 +77,7 @@ def reparsed(statements: list[ast.stmt]) -> list[ast.stmt]:
 
 
 def symbol_table(source: str) -> symtable.SymbolTable:
-    with _parsing, warnings.catch_warnings(action="ignore"):
+    with _quietly():
         return symtable.symtable(source, "<source>", "exec")
 
 

@@ -1,15 +1,14 @@
 """The values that a table's cells spell. A whole column decides, or else the message asks."""
 
-import ast
 import json
 import re
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 from itertools import dropwhile
 from typing import Any, NamedTuple
 
+from synth.source import syntax
 from synth.spec.datatypes import FLOAT, INT, STR, DataType
 from synth.spec.examples import brief
 from synth.support.errors import InputError
@@ -73,8 +72,8 @@ def _element(word: str) -> Any:
         return _scalar(word)
     with suppress(ValueError):
         return json.loads(word, strict=False)
-    with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
-        return value if type(value := ast.literal_eval(word)) is str else None
+    with suppress(ValueError, SyntaxError):
+        return value if type(value := syntax.literal(word)) is str else None
     return None
 
 

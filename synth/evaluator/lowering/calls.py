@@ -174,7 +174,7 @@ class Calls(Loops):
         outer = self.counts_comparisons, self.types
         self.counts_comparisons, self.types = False, {}  # No name of the program hides a builtin.
         with self.bound(**dict(zip("ABC", values, strict=False))):
-            value = self.kept(ast.parse(code, mode="eval").body, wanted)
+            value = self.kept(syntax.expression(code), wanted)
         self.counts_comparisons, self.types = outer
         return value
 
@@ -262,7 +262,7 @@ class Calls(Loops):
             code.emit(ops.BRANCH, Term(found), when=ops.EQUAL, target=take)
             counted, self.counts_comparisons = self.counts_comparisons, False
             with self.bound(A=rank, B=Value(top, rank.type)):
-                is_better = ast.parse("A < B" if name == "min" else "A > B", mode="eval").body
+                is_better = syntax.expression("A < B" if name == "min" else "A > B")
                 self.branch(is_better, skip, when=False)
             self.counts_comparisons = counted
             code.bind(take)

@@ -157,7 +157,7 @@ class GapMaker:
                 )
             )
             if held:
-                self._values[each] = ast.parse(gaps[-1].value, mode="eval").body
+                self._values[each] = syntax.expression(gaps[-1].value)
                 self._own.declared |= held
                 self._own.infer(self._values)
         return gaps

@@ -75,7 +75,7 @@ class Module:
                 return ()
             case ast.Constant(str(text)):
                 with suppress(SyntaxError):
-                    return self.annotated(ast.parse(text, mode="eval").body, depth + 1)
+                    return self.annotated(syntax.expression(text), depth + 1)
             case ast.Name(name) if name in self._values:
                 return self.annotated(self._values[name], depth + 1)
             case ast.Name(name) if name in SCALARS:

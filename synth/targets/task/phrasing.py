@@ -22,7 +22,7 @@ def phrase(language: Language, statements: Statements) -> str:
     frame, statements = language.frame, syntax.reparsed(statements)
     zeros = {name for name, start in frame.variables.items() if start in ("0", "0.0", "''")}
     idle = zeros - syntax.names_bound(statements)
-    starts = {name: ast.parse(frame.variables[name], mode="eval").body for name in idle}
+    starts = {name: syntax.expression(frame.variables[name]) for name in idle}
     statements = syntax.substitute(statements, starts)
     statements = syntax.reparsed(_from_zero(syntax.rewrite(statements, _as_extend), zeros))
     if not {"n", "a"} & syntax.names(statements, ast.Store):
@@ -36,7 +36,7 @@ def _as_extend(node: ast.AST) -> syntax.Replacement:
     match node:
         case ast.For(ast.Name("element"), ast.Name("a" | "b" | "c" as name), [statement], []):
             if ast.unparse(statement) == "out.append(element)":
-                return ast.parse(f"out.extend({name})").body
+                return syntax.parse(f"out.extend({name})").body
     return None
 
 
@@ -128,7 +128,7 @@ def _with_result_inline(statements: Statements, frame: Frame) -> Statements:
     if rest and isinstance(last := rest[-1], ast.Return) and last.value:
         rest, result = rest[:-1], last.value
     else:
-        result = ast.parse(frame.result, mode="eval").body
+        result = syntax.expression(frame.result)
     while rest and not any(isinstance(node, _SCOPES) for node in ast.walk(result)):
         match rest[-1]:
             case ast.Assign([ast.Name(name)], value):

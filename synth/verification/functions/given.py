@@ -1,6 +1,5 @@
 """The examples that a user gives beside a reference, fitted to its parameters."""
 
-import ast
 import io
 import json
 import os
@@ -10,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from synth.source import syntax
 from synth.spec.cells import Cell, column_values, spelled
 from synth.spec.columns import Columns
 from synth.spec.delimited import Header, data_rows, find_header
@@ -103,7 +103,7 @@ def _values(cells: list[Cell], header: Header, at: int) -> list[Any]:
 
 def _literal(text: str) -> Any:
     """The value that it spells in JSON or in Python. `1,5` is not taken for a tuple."""
-    for decode in (json.loads, ast.literal_eval):
+    for decode in (json.loads, syntax.literal):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             if type(value := decode(text)) is not tuple or text.startswith("("):
                 return value

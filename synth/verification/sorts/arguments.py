@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from synth.source import syntax
+
 # These stand in a call for arguments that the verifier varies.
 KEY, DESCENDING, ASCENDING = "<key>", "<descending>", "<ascending>"
 COMPARE = "<compare>"
@@ -123,12 +125,12 @@ class Call:
         body = f"(({x}) > ({y})) - (({x}) < ({y}))"
         if self.operator != THREE_WAY:
             body = f"({x}) {self.operator or '<'} ({y})"
-        return ast.unparse(ast.parse(f"lambda x, y: {body}"))
+        return ast.unparse(syntax.parse(f"lambda x, y: {body}"))
 
 
 def _applied(key: str, name: str) -> str:
     """The key of the variable of that name, with a lambda written out."""
-    match ast.parse(key, mode="eval").body:
+    match syntax.expression(key):
         case ast.Lambda(ast.arguments(args=[ast.arg(given)], defaults=[]), body):
             for node in ast.walk(body):
                 if isinstance(node, ast.Name) and node.id == given:

@@ -1,11 +1,11 @@
 """The records that a sort is given: what they look like, from the paths that it reads."""
 
-import ast
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from synth.source import syntax
 from synth.verification.sorts.inside.records import ATTRIBUTE, CALL, ITEM, OTHER, as_fields
 
 Look: TypeAlias = tuple[str, Any]
@@ -45,7 +45,7 @@ class Layout:
         """A record to show. What is no record is left as it is."""
         if not isinstance(fields, tuple) or len(fields) != len(self.fields):
             return fields
-        places = ast.literal_eval(self.plain_template.format(*range(len(fields))))
+        places = syntax.literal(self.plain_template.format(*range(len(fields))))
         return _filled(places, fields)
 
 

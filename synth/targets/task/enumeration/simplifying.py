@@ -54,7 +54,7 @@ def _with_elements_first(tree: ast.expr) -> ast.expr:
 
 
 def reparsed(tree: ast.expr) -> ast.expr:
-    return ast.parse(ast.unparse(tree), mode="eval").body
+    return syntax.expression(ast.unparse(tree))
 
 
 def _is_number(node: ast.expr) -> bool:
@@ -130,7 +130,7 @@ def _plainer_call(node: ast.AST) -> ast.AST | None:
             return ast.Constant(float(number))
         case ast.Call(ast.Attribute(ast.Constant(str(form)), "format"), [value]):
             if form.count("{:") == 1 and set(code := ast.unparse(value)).isdisjoint("'\"\\:"):
-                return ast.parse("f" + repr(form.replace("{:", f"{{{code}:")), mode="eval").body
+                return syntax.expression("f" + repr(form.replace("{:", f"{{{code}:")))
         case ast.Call(ast.Name("min" | "max" as name), [_, _, *_] as arguments, []):
             flat = [operand for each in arguments for operand in _operands(name, each)]
             return ast.Call(node.func, flat, []) if flat != arguments else None

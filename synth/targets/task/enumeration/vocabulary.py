@@ -187,7 +187,7 @@ def _with_bodies_given(
     So a body is worked out once, in the loop's own bank, for all the operations that use it.
     """
     if isinstance(loop, ast.Call):
-        turns = {hole: ast.parse(f"next({hole})", mode="eval").body for hole in holes}
+        turns = {hole: syntax.expression(f"next({hole})") for hole in holes}
         return syntax.substitute(tree, turns), "".join(f"{h} = iter({h}); " for h in holes)
     names = [syntax.name(hole) for hole in holes]
     items = ast.Call(syntax.name("zip"), [loop.iter, *names], [])

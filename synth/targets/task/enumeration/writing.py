@@ -26,7 +26,7 @@ def expression(spelling: Any, operations: Sequence[Operation], taken: Collection
         if isinstance(spelling, str):
             return syntax.name(renamed.get(spelling, spelling))
         if isinstance(spelling, tuple):
-            return ast.parse(repr(spelling[0]), mode="eval").body
+            return syntax.expression(repr(spelling[0]))
         operation = operations[spelling[0]]
         own, used = sorted(syntax.names_bound([operation.tree])), {*taken, *renamed.values()}
         fresh: dict[str, str] = {}

@@ -8,6 +8,7 @@ from itertools import pairwise, permutations, product
 from random import Random
 from typing import NamedTuple
 
+from synth.source import syntax
 from synth.source.script import Script
 from synth.support.errors import InputError
 from synth.verification.sorts.arguments import FIELD, KEY, Call, Parameter
@@ -144,7 +145,7 @@ def _probe_by(
 
 def _words_given(call: str) -> list[str]:
     """Those of the arguments that may name a field."""
-    calls = [node for node in ast.walk(ast.parse(call)) if isinstance(node, ast.Call)]
+    calls = [node for node in ast.walk(syntax.parse(call)) if isinstance(node, ast.Call)]
     given = [each for call in calls for each in (*call.args, *(k.value for k in call.keywords))]
     constants = [each.value for each in given if isinstance(each, ast.Constant)]
     # A 0 is more often a lower bound.
