@@ -24,6 +24,7 @@ def make_runnable(module: ast.Module, problem: Problem, units: Units | None) -> 
         for node in (node for node in ast.walk(module) if isinstance(node, ast.Compare)):
             node.left, *node.comparators = map(_named_main, [node.left, *node.comparators])
     if any(word in problem.test for word in _EXITS):
+        _refuse_doubtful_exit(module, problem)
         _exit_only_on_failure(module)
     if not (names := names_read(_entry_point(problem))):
         return names
@@ -41,6 +42,27 @@ def make_runnable(module: ast.Module, problem: Problem, units: Units | None) -> 
 
 def _named_main(node: ast.expr) -> ast.expr:
     return ast.Constant("__main__") if getattr(node, "id", None) == "__name__" else node
+
+
+def _refuse_doubtful_exit(module: ast.Module, problem: Problem) -> None:
+    """In a script that has no ending for a failure, status 0 may follow `print("FAIL")`."""
+    zeros = []
+    for node in ast.walk(module):
+        match node:
+            case ast.Call(function, [status]) if ast.unparse(function) in _EXITS:
+                if not (isinstance(status, ast.Constant) and not status.value):
+                    return
+                zeros.append(node)
+            case ast.Assert(ast.Constant(False)):
+                return
+            case ast.Raise(error) if not (error and ast.unparse(error).startswith("SystemExit")):
+                return
+    branches = (node for node in ast.walk(module) if isinstance(node, ast.If | ast.ExceptHandler))
+    if any(node in zeros for branch in branches for node in ast.walk(branch)):
+        raise CannotRun(
+            f"the tests of problem {problem.task_id} exit with status 0 under a condition, and "
+            "never with another, so that may mean a pass or a failure; exit with 1 for a failure"
+        )
 
 
 def _exit_only_on_failure(module: ast.Module) -> None:

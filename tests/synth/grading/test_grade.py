@@ -178,6 +178,8 @@ def test_each_name_in_mbpp_tests_has_the_right_owner(box, problem, right, wrong)
         (mbpp("assert f( == 1"), "are not Python: line"),
         (mbpp("assert 1 == 1"), "never use the answer"),
         (mbpp("f()"), "check nothing"),
+        (mbpp("assert f()", "if f() != 2: print('FAIL'); exit(0)"), "a pass or a failure"),
+        (mbpp("assert f()", "try: f(1)\nexcept TypeError: raise SystemExit(0)"), "or a failure"),
         (mbpp("assert (f() == 2, 'two')"), "check nothing"),
         (mbpp("def f(): return 2", "assert f() == 2"), "define f themselves"),
         (mbpp("def f(): pass", "def check(c): assert c()", entry_point="f"), "define f themselves"),
