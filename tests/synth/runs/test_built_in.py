@@ -44,7 +44,7 @@ def test_every_target_resumes_from_data_alone_and_has_a_report(make):
     assert "Learning curve" in synth.report("run").read_text()
 
 
-@pytest.mark.parametrize("name", ["sort", "task", "policy", "dqn"])
+@pytest.mark.parametrize("name", ["sort", "task", "network", "policy", "dqn"])
 def test_a_run_stored_in_format_1_still_opens(synth_cli, name):
     """Never regenerate these folders to make the test pass: users have folders like them."""
     shutil.copytree(Path(__file__).with_name("format-1") / name, "run")
@@ -54,8 +54,8 @@ def test_a_run_stored_in_format_1_still_opens(synth_cli, name):
     assert synth_cli("report", "run")[0] == 0
 
     spent = stored["evaluations"]
-    _, out, _ = synth_cli("resume", "run", "--json", "--evaluations", spent + 50)
-    assert json.loads(out)["evaluations"] == spent + 50
+    _, out, _ = synth_cli("resume", "run", "--json", "--evaluations", spent + 48)
+    assert json.loads(out)["evaluations"] == spent + 48
     assert f'"resumed","evaluations":{spent}' in Path("run/events.jsonl").read_text()
 
 
