@@ -33,8 +33,8 @@ def sort(a):
         x1, x4 = x4, x1
     if x3 < x2:
         x2, x3 = x3, x2
-    if x6 < x5:
-        x5, x6 = x6, x5
+    if x7 < x5:
+        x5, x7 = x7, x5
     # Layer 5
     if x2 < x1:
         x1, x2 = x2, x1
@@ -45,8 +45,8 @@ def sort(a):
         x0, x1 = x1, x0
     if x3 < x2:
         x2, x3 = x3, x2
-    if x7 < x4:
-        x4, x7 = x7, x4
+    if x6 < x4:
+        x4, x6 = x6, x4
     # Layer 7
     if x5 < x4:
         x4, x5 = x5, x4
